@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.18)
+project(cexec VERSION 0.1.0 DESCRIPTION "Senders and receivers for C" LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+
+find_package(Threads REQUIRED)
+enable_testing()
+
+add_subdirectory(src)
+foreach(folder apps examples tests bench)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

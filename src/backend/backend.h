@@ -1,0 +1,104 @@
+/* The one interface between the library and a back end. */
+#ifndef CEXEC_BACKEND_BACKEND_H
+#define CEXEC_BACKEND_BACKEND_H
+
+#include "backend/segment.h"
+#include "backend/spec.h"
+#include "base/heap.h"
+#include "trace/counters.h"
+
+#include <stdio.h>
+
+typedef struct backend backend;
+struct pool;
+struct stop_node;
+struct task;
+
+struct cx_scheduler {
+  const backend *backend;
+  const char *name;
+  spec spec;
+  void *state;         /* the back end's */
+  struct pool *pool;   /* runs the host steps of `threads` and of device schedulers; else NULL */
+  unsigned generation; /* the process_generation that opened it */
+  _Alignas(CACHE_LINE) atomic_size_t refs;
+  _Alignas(CACHE_LINE) counters counters;
+};
+
+typedef enum memory_use {
+  USE_DEVICE, /* cx_alloc, and slots */
+  USE_PINNED  /* cx_alloc_host, and staging: one address for the host and for every device of the back end */
+} memory_use;
+
+/* What a pointer is to one scheduler. */
+typedef enum memory_kind {
+  MEMORY_HOST,     /* ordinary host memory */
+  MEMORY_SHARED,   /* pinned or managed: the host and the device can both touch it */
+  MEMORY_DEVICE,   /* this device's */
+  MEMORY_ELSEWHERE /* another device's */
+} memory_kind;
+
+/* The queues of a device. Every function is callable from any thread, and for one segment `wait` may run on several
+ * threads at once, also during a `submit` that names it in `after`. Errors say the cause; the caller adds the name. */
+typedef struct device_ops {
+  /* Queues the inputs and then the segment, without waiting for the device, and counts launches, queue waits and
+   * graph submits. A segment without a loop may be submitted again before it has finished.
+   * After a failure, nothing of this submission is still running. */
+  cx_status (*submit)(segment *seg, const submission *order, cx_error *err);
+
+  /* Blocks until the latest submission of `seg` has finished or failed. With `patience_ns` >= 0 it may give up after
+   * that time, and sets `*finished` to false. The caller counts the host wait. */
+  cx_status (*wait)(segment *seg, int64_t patience_ns, bool *finished, cx_error *err);
+
+  /* Whether `s` can keep loops and branches on the device. If not, the host drives them. */
+  bool (*takes_control_flow)(const cx_scheduler *s);
+
+  /* Whether the kernels of `s` can touch ordinary host memory. */
+  bool (*reaches_host_memory)(const cx_scheduler *s);
+
+  /* Knows memory from other allocators too. */
+  memory_kind (*locate)(const cx_scheduler *s, const void *p);
+
+  /* Whether `p` is memory of any device of this back end that the host cannot touch. Quick if none was opened. */
+  bool (*holds)(const void *p);
+
+  /* Copies in any direction, pageable memory too, and blocks until it is done. It waits for no scheduler's queue. */
+  cx_status (*copy_now)(void *dst, const void *src, size_t bytes, cx_error *err);
+} device_ops;
+
+struct backend {
+  const char *name;
+  unsigned options; /* OPTION_ bits */
+
+  /* `s` has its spec; `open` sets `state`, and cleans up after itself on failure. `close` runs when nothing of `s`
+   * is left, on any thread. It is not called in the child of a fork, and nor are `free` and `release`. */
+  cx_status (*open)(cx_scheduler *s, cx_error *err);
+  void (*close)(cx_scheduler *s);
+
+  /* 64-byte aligned; bytes > 0. `free` gets the same size and use. NULL slots mean the heap. */
+  void *(*alloc)(cx_scheduler *s, size_t bytes, memory_use use);
+  void (*free)(cx_scheduler *s, void *p, size_t bytes, memory_use use);
+
+  /* Optional: sets [*begin, *end) to the whole allocation that `p` lies in, for memory that is not from cx_alloc. */
+  bool (*find_allocation)(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end);
+
+  /* At connect: compiles, builds graphs and allocates scratch, so that running allocates nothing. Cleans up after
+   * itself on failure. `release` is called only when the segment is not running. */
+  cx_status (*prepare)(segment *seg, cx_error *err);
+  void (*release)(segment *seg);
+
+  /* Says how a prepared segment is launched and why, in one line with no newline. */
+  void (*explain)(const segment *seg, FILE *out);
+
+  /* Runs `task` later, on a thread of `s`. NULL if `s` has a pool, or runs everything in place. */
+  cx_status (*post)(cx_scheduler *s, struct task *task);
+
+  const device_ops *device; /* NULL on the CPU, where segments run through backend/cpu/execute.h */
+};
+
+extern const backend serial_backend, threads_backend, loop_backend, shuffle_backend, cuda_backend;
+
+/* Compiles `kernel` for sm_90, or the GPU that is there. CX_ERR_COMPILE names its file and line. */
+cx_status cuda_check_kernel(const cx_kernel_ *kernel, cx_error *err);
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(cexec_objects PRIVATE absent.c)

@@ -1,0 +1,21 @@
+/* The cuda back end of a build without the toolkit's headers: it only explains itself. */
+#include "backend/backend.h"
+#include "base/error.h"
+
+static cx_status explain_absence(cx_error *err) {
+  return error_set(err, CX_ERR_UNAVAILABLE,
+                   "cuda: this cexec was built without CUDA; install the CUDA toolkit and build it again");
+}
+
+static cx_status open_absent(cx_scheduler *s, cx_error *err) {
+  (void)s;
+  return explain_absence(err);
+}
+
+cx_status cuda_check_kernel(const cx_kernel_ *kernel, cx_error *err) {
+  (void)kernel;
+  return explain_absence(err);
+}
+
+const backend cuda_backend = {
+    .name = "cuda", .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE, .open = open_absent};

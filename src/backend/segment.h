@@ -1,0 +1,124 @@
+/* What a back end is handed: a run of steps that it can take whole, with every address final.
+ *
+ * The planner has already turned values into slots, CX_INTO and cx_if's results into copies, and ordinary host memory
+ * into pinned staging. So a back end sees only kernels, copies and control flow, on memory that its device can reach.
+ */
+#ifndef CEXEC_BACKEND_SEGMENT_H
+#define CEXEC_BACKEND_SEGMENT_H
+
+#include "base/kernel.h"
+
+#include <cexec/status.h>
+
+/* Loops, branches and forks nest at most this deep in one segment. */
+enum { MOST_SEGMENT_DEPTH = 12 };
+
+typedef struct node node;
+
+typedef struct kernel_node {
+  const cx_kernel_ *kernel;
+  void *args;       /* the kernel's argument struct, which starts with its cx_range */
+  void **results;   /* a reduction: one slot for each accumulator. An empty range stores the identities */
+  uint32_t inputs;  /* bit k: parameter k is a CX_IN, so it points to a slot that this kernel only reads */
+  uint32_t outputs; /* bit k: parameter k is a CX_OUT, so it points to a slot that no other node writes */
+
+  /* Proved by the planner: this kernel needs no barrier after the group of kernels before it in its list.
+   * A group is some range kernels over one range, then some run-once kernels; either part may be missing.
+   * In the first part, iteration i of a kernel needs only iteration i of the earlier ones, and none needs a result of
+   * the group's reductions. The run-once kernels run in order when all of the first part has finished. */
+  bool fused;
+} kernel_node;
+
+/* Either side may be a slot, device memory or pinned memory, at any alignment. They do not overlap; bytes > 0. */
+typedef struct copy_node {
+  void *dst;
+  const void *src;
+  size_t bytes;
+} copy_node;
+
+/* Independent lists, some perhaps empty. On a device they may hold loops, and every branch must make progress
+ * unless the stop signal is raised. */
+typedef struct fork_node {
+  node **branches;
+  size_t count;
+} fork_node;
+
+/*   for (*round = 0;;) {
+ *     head;                                           // cx_repeat_while's test, cx_repeat_until's body
+ *     if (condition && *condition == exit_on) break;
+ *     tail;                                           // cx_repeat_while's and cx_repeat_n's body
+ *     if (++*round == count) break;
+ *     if (stop signal) halt;                          // need not be looked at in every round, but within 5 ms
+ *   }
+ * A counted loop has no head and no condition. Halting skips everything that comes after the loop. */
+typedef struct loop_node {
+  node *head, *tail;
+  const bool *condition;
+  bool exit_on;
+  bool round_is_read; /* by cx_iteration; if not, `round` is the back end's to use or ignore */
+  int64_t count;      /* at least 1, or -1 if there is a condition */
+  int64_t *round;
+} loop_node;
+
+typedef struct branch_node {
+  const bool *condition;
+  node *yes, *no;
+} branch_node;
+
+typedef enum node_kind { NODE_KERNEL, NODE_COPY, NODE_FORK, NODE_LOOP, NODE_BRANCH } node_kind;
+
+/* Nodes form lists, which run in order. NULL is the empty list. */
+struct node {
+  node_kind kind;
+  node *next;
+  union {
+    kernel_node kernel;
+    copy_node copy;
+    fork_node fork;
+    loop_node loop;
+    branch_node branch;
+  };
+};
+
+/* In pinned memory. The run layer clears both before each submit. */
+typedef struct loop_signals {
+  _Atomic uint32_t stop;   /* the host sets it, at any time */
+  _Atomic uint32_t halted; /* the device sets it when a loop has halted */
+} loop_signals;
+
+typedef struct segment {
+  cx_scheduler *scheduler;
+  node *first;
+  const char *name; /* for messages: "segment axpy (solver.c:41) to norm (solver.c:48)" */
+
+  /* Values live in slots, within this block of the scheduler's own memory. Every `condition`, `round` and `results`
+   * address is in it. A slot is aligned to the largest power of two that divides its size, up to 64. */
+  char *slots;
+  size_t slot_bytes;
+
+  loop_signals *signals; /* on a device, if there is a loop; else NULL */
+  bool runs_once;        /* submitted just once, as under cx_run, so that a graph seldom repays its building */
+  bool own_queue;        /* must neither wait behind nor hold up other work on its scheduler */
+
+  void *prepared; /* the back end's */
+} segment;
+
+/* Fills a slot before the segment runs. */
+typedef struct slot_input {
+  void *slot;
+  const void *source;
+  size_t bytes;
+  bool on_device; /* `source` is a slot of a segment in `after`; else host memory, valid only during the submit */
+} slot_input;
+
+typedef struct submission {
+  /* Submitted segments of the same back end and device, which must finish first; they may have finished already.
+   * The back end counts a queue wait for each one that is on another queue. One may be this segment itself. */
+  segment *const *after;
+  size_t after_count;
+  const slot_input *inputs;
+  size_t input_count;
+  const void *owner; /* the same for all segments of one operation */
+} submission;
+
+#endif

@@ -1,0 +1,30 @@
+/* A scheduler's spec string, parsed and checked. */
+#ifndef CEXEC_BACKEND_SPEC_H
+#define CEXEC_BACKEND_SPEC_H
+
+#include <cexec/status.h>
+
+typedef enum launch_mode { MODE_AUTO, MODE_STREAM, MODE_GRAPH, MODE_PERSISTENT } launch_mode;
+
+/* What a back end accepts. */
+enum {
+  OPTION_COUNT = 1 << 0,
+  OPTION_DEVICE = 1 << 1,
+  OPTION_SEED = 1 << 2,
+  OPTION_FUSE = 1 << 3,
+  OPTION_QUEUE_MODE = 1 << 4, /* mode=stream|graph */
+  OPTION_GPU_MODE = 1 << 5    /* mode=auto|stream|graph|persistent */
+};
+
+typedef struct spec {
+  int count; /* 0 if not given */
+  int device;
+  uint64_t seed;
+  launch_mode mode;
+  bool fuse;
+} spec;
+
+/* `options` is what follows the name: "" or ",key=value,...". */
+cx_status spec_parse(const char *name, const char *options, unsigned accepted, spec *out, cx_error *err);
+
+#endif

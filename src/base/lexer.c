@@ -1,0 +1,74 @@
+#include "base/lexer.h"
+
+#include <string.h>
+
+/* Not <ctype.h>, which follows the program's locale. */
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+static bool is_name_part(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' || c == '$' || c == '\\' ||
+         (unsigned char)c >= 0x80;
+}
+
+static const char *skip_number(const char *p) {
+  while (is_name_part(*p) || *p == '.' || ((*p == '+' || *p == '-') && strchr("eEpP", p[-1]))) ++p;
+  return p;
+}
+
+static const char *skip_quoted(const char *p) {
+  const char quote = *p++;
+  while (*p && *p != quote) p += *p == '\\' && p[1] ? 2 : 1;
+  return *p ? p + 1 : p;
+}
+
+static size_t punctuation_length(const char *p) {
+  const char first = p[0];
+  const char second = p[1];
+  switch (first) {
+  case '<':
+  case '>': return second == first ? 2U + (p[2] == '=') : 1U + (second == '=');
+  case '.': return second == '.' && p[2] == '.' ? 3 : 1;
+  case '-': return 1U + (second == '-' || second == '=' || second == '>');
+  case '+':
+  case '&':
+  case '|': return 1U + (second == first || second == '=');
+  case '*':
+  case '/':
+  case '%':
+  case '^':
+  case '=':
+  case '!': return 1U + (second == '=');
+  default: return 1;
+  }
+}
+
+token next_token(const char **cursor) {
+  const char *start = *cursor;
+  while (is_space(*start)) ++start;
+  const char *end = start;
+  token_kind kind = TOKEN_END;
+  if (is_digit(*start) || (*start == '.' && is_digit(start[1]))) {
+    kind = TOKEN_NUMBER;
+    end = skip_number(start + 1);
+  } else if (is_name_part(*start)) {
+    kind = TOKEN_NAME;
+    while (is_name_part(*end)) ++end;
+  } else if (*start == '"' || *start == '\'') {
+    kind = TOKEN_QUOTED;
+    end = skip_quoted(start);
+  } else if (*start) {
+    kind = TOKEN_PUNCTUATION;
+    end += punctuation_length(start);
+  }
+  *cursor = end;
+  return (token){kind, start, (size_t)(end - start)};
+}
+
+bool token_is(token t, const char *text) { return strncmp(t.text, text, t.length) == 0 && text[t.length] == '\0'; }
+
+int token_nesting(token t) {
+  if (t.kind != TOKEN_PUNCTUATION) return 0;
+  const char c = *t.text;
+  return (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
+}

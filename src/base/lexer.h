@@ -1,0 +1,24 @@
+/* Splits the preprocessed C text that the kernel macros keep into tokens. */
+#ifndef CEXEC_BASE_LEXER_H
+#define CEXEC_BASE_LEXER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum token_kind { TOKEN_END, TOKEN_NAME, TOKEN_NUMBER, TOKEN_QUOTED, TOKEN_PUNCTUATION } token_kind;
+
+typedef struct token {
+  token_kind kind;
+  const char *text; /* not terminated */
+  size_t length;
+} token;
+
+/* Returns the token at `*cursor` and moves past it. Any text is accepted; operators are as long as possible. */
+token next_token(const char **cursor);
+
+bool token_is(token t, const char *text);
+
+/* 1 for an opening bracket of any kind, -1 for a closing one, else 0. */
+int token_nesting(token t);
+
+#endif
