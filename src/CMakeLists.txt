@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c trace/*.c pool/*.c sender/*.c plan/*.c run/*.c
+  base/*.c trace/*.c pool/*.c sender/*.c plan/*.c plan/fusion/*.c run/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c)
 
 # Tests of the internals link these objects; everything else links the library.

@@ -27,6 +27,7 @@ typedef struct kernel_node {
    * In the first part, iteration i of a kernel needs only iteration i of the earlier ones, and none needs a result of
    * the group's reductions. The run-once kernels run in order when all of the first part has finished. */
   bool fused;
+  const char *barrier_reason; /* if it follows a kernel and is not fused: why, for cx_op_explain */
 } kernel_node;
 
 /* Either side may be a slot, device memory or pinned memory, at any alignment. They do not overlap; bytes > 0. */

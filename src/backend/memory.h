@@ -1,0 +1,20 @@
+/* What is known about a pointer. Callable from any thread. */
+#ifndef CEXEC_BACKEND_MEMORY_H
+#define CEXEC_BACKEND_MEMORY_H
+
+#include "backend/backend.h"
+
+/* What `p` is to `s`. To a CPU scheduler, all that it can touch is MEMORY_HOST. */
+memory_kind memory_locate(const cx_scheduler *s, const void *p);
+
+/* The back end whose device memory `p` is, or NULL if the host can touch it. */
+const backend *memory_device_of(const void *p);
+
+/* Sets [*begin, *end) to the whole allocation that `p` lies in, if cx_alloc made it or the back end of `s` knows it. */
+bool memory_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end);
+
+/* Memory of `s` for the library's own use: not listed, and holding no reference to `s`. */
+void *memory_take(cx_scheduler *s, size_t bytes, memory_use use);
+void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use);
+
+#endif
