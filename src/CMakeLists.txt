@@ -1,16 +1,33 @@
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.c trace/*.c pool/*.c sender/*.c plan/*.c plan/fusion/*.c run/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c)
+set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
-# Tests of the internals link these objects; everything else links the library.
+# Tests of the internals link these objects; everything else links a library.
 add_library(cexec_objects OBJECT ${sources})
 set_target_properties(cexec_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(cexec_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(cexec_objects PUBLIC _GNU_SOURCE)
-target_link_libraries(cexec_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(cexec_objects PRIVATE -fno-semantic-interposition)
+target_link_libraries(cexec_objects PUBLIC ${system_libraries})
 add_subdirectory(backend/cuda)
 
 add_library(cexec SHARED $<TARGET_OBJECTS:cexec_objects>)
 add_library(cexec::cexec ALIAS cexec)
+set_target_properties(cexec PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(cexec PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(cexec PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(cexec PRIVATE ${system_libraries})
+# Thread-exit destructors point into the library, so dlclose must not unmap it.
+target_link_options(cexec PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+# An archive ignores visibility, and internal names have no prefix. So it holds one object, in which they are local.
+# That also brings every constructor into a program that calls any function.
+add_custom_command(OUTPUT cexec.o
+  COMMAND ${CMAKE_LINKER} -r -o cexec-linked.o $<TARGET_OBJECTS:cexec_objects>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden cexec-linked.o cexec.o
+  DEPENDS cexec_objects $<TARGET_OBJECTS:cexec_objects>
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(cexec_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/cexec.o)
+set_target_properties(cexec_static PROPERTIES OUTPUT_NAME cexec LINKER_LANGUAGE C)
+target_include_directories(cexec_static INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(cexec_static INTERFACE ${system_libraries})
