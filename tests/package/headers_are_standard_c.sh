@@ -1,0 +1,16 @@
+#!/bin/sh
+# Each header stands alone, and the macros expand cleanly in every dialect of C.
+# shellcheck source=tests/package/common.sh
+. "$SOURCE/tests/package/common.sh"
+
+compile() {
+  "$CC" -fsyntax-only -Wall -Wextra -Wshadow -Wconversion -Wundef -Wvla -pedantic-errors -Werror -I"$SOURCE/include" "$@"
+}
+
+for header in "$SOURCE"/include/cexec/*.h; do
+  echo "#include <cexec/${header##*/}>" >alone.c
+  compile -std=c11 alone.c || fail "${header##*/} does not compile alone"
+done
+for dialect in c11 c17 c2x gnu17; do
+  compile -std=$dialect "$SOURCE/tests/package/every_macro.c" || fail "the macros are not clean as $dialect"
+done

@@ -1,0 +1,16 @@
+#!/bin/sh
+# The headers compile as C++, and their functions keep C linkage.
+# shellcheck source=tests/package/common.sh
+. "$SOURCE/tests/package/common.sh"
+
+command -v "${CXX:=c++}" >/dev/null || skip "there is no C++ compiler"
+
+cat >user.cpp <<'END'
+#include <cexec/cexec.h>
+int main() {
+  cx_sender *steps[] = {cx_just(), cx_delay(1)};
+  return cx_sync_wait(cx_pipe_n(steps, 2), nullptr);
+}
+END
+"$CXX" -std=c++17 -Wall -Wextra -Wshadow -pedantic-errors -Werror -I"$SOURCE/include" -c user.cpp
+"$NM" -u user.o | grep -q ' cx_sync_wait$' || fail "cx_sync_wait has C++ linkage"

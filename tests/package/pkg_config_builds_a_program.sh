@@ -1,0 +1,24 @@
+#!/bin/sh
+# The first example builds against an installed tree, with either library, and prints the right answer.
+# shellcheck source=tests/package/common.sh
+. "$SOURCE/tests/package/common.sh"
+
+command -v pkg-config >/dev/null || skip "there is no pkg-config"
+install_and_move
+export PKG_CONFIG_PATH="$scratch/prefix/$LIBDIR/pkgconfig"
+[ "$(pkg-config --modversion cexec)" = "$VERSION" ] || fail "cexec.pc has the wrong version"
+
+first=$SOURCE/examples/first.c
+build_and_check() {
+  "$CC" -O2 "$first" -o first "$@"
+  sh "$SOURCE/examples/check.sh" ./first "$first" shuffle
+}
+
+libraries=$(pkg-config --variable=libdir cexec)
+# shellcheck disable=SC2046 # pkg-config prints several words
+build_and_check $(pkg-config --cflags --libs cexec) -Wl,-rpath,"$libraries"
+"$OBJDUMP" -p first | grep -q 'NEEDED.*libcexec' || fail "the shared library was not used"
+
+rm "$libraries"/libcexec.so*
+# shellcheck disable=SC2046
+build_and_check $(pkg-config --static --cflags --libs cexec)
