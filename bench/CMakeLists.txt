@@ -1,0 +1,35 @@
+# `make bench` builds and runs all that this machine can run. README.md says more.
+enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # so that the build folder can be copied to another machine
+
+add_library(bench_harness STATIC
+  harness/measure.cpp harness/options.cpp harness/process.cpp harness/report.cpp harness/suite.cpp)
+target_include_directories(bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bench_harness PUBLIC Threads::Threads)
+
+# cexec's contenders get the flags of the programs, and no others.
+add_library(bench_subjects STATIC
+  inputs/fields.cpp inputs/poisson.cpp subjects/connect.cpp subjects/solvers.cpp subjects/tasks.c
+  subjects/updates.cpp subjects/vectors.c)
+target_link_libraries(bench_subjects PUBLIC bench_harness cg_solver maxwell_solver)
+
+add_subdirectory(cpu)
+set(runs COMMAND bench-cpu --csv cpu.csv)
+
+if(CEXEC_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  find_package(CUDAToolkit 13.0 QUIET)
+endif()
+if(CEXEC_CUDA AND CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
+  add_subdirectory(gpu)
+  list(APPEND runs COMMAND bench-gpu --csv gpu.csv)
+else()
+  list(APPEND runs COMMAND ${CMAKE_COMMAND} -E echo "The GPU benchmarks are missing: they need nvcc 13 or later")
+endif()
+
+add_custom_target(bench ${runs} USES_TERMINAL VERBATIM)

@@ -1,0 +1,69 @@
+// The rows of the CPU benchmark.
+#include "cpu/openmp.hpp"
+#include "cpu/task_rows.hpp"
+#include "cpu/two_cores.hpp"
+#include "harness/process.hpp"
+#include "harness/suite.hpp"
+#include "subjects/solvers.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+// The library's own count, so that every peer gets as many threads as "threads" does.
+extern "C" int usable_cpu_count(void);
+
+namespace {
+
+Row cg(const std::string &group, int64_t side, const Specs &specs, bool with_openmp) {
+  auto [row, problem] = cg_row(group, side, 8 << 20);
+  add_subjects(row, specs, cexec_cg, problem);
+  if (with_openmp) row.contenders.push_back({"OpenMP", openmp_cg(usable_cpu_count(), problem)});
+  return row;
+}
+
+Row updates(bool chained, int64_t n, const Specs &specs) {
+  const UpdateProblem problem{n, std::clamp<int64_t>((8 << 20) / n, 5, 2000), chained};
+  Row row{chained ? "updates-chained" : "updates", n, microseconds, "round", problem.rounds};
+  row.tolerance = 1e-9;
+  add_subjects(row, specs, cexec_updates, problem);
+  row.contenders.push_back({"OpenMP", openmp_updates(usable_cpu_count(), problem)});
+  return row;
+}
+
+class Compile : public Trial {
+  TemporaryFolder folder;
+
+public:
+  double sample() override {
+    const std::string root = SOURCE_FOLDER;
+    return seconds_of([&] {
+      run_program({C_COMPILER, "-O2", "-I" + root + "/include", root + "/examples/first.c", CEXEC_LIBRARY, "-o",
+                   folder.path + "/first"});
+    });
+  }
+};
+
+std::vector<Row> cpu_rows(const Specs &added) {
+  const Specs specs = Specs{"threads"} + added;
+  std::vector<Row> rows;
+  for (const int64_t side : {32, 128, 512, 1024, 2048, 4096}) rows.push_back(cg("cg", side, specs, true));
+  for (const bool chained : {false, true})
+    for (const int64_t n : {1 << 10, 1 << 24}) rows.push_back(updates(chained, n, specs));
+  for (const Row &row : task_rows(specs, usable_cpu_count())) rows.push_back(row);
+
+  const Specs crowds = Specs{"threads,count=2", "threads,count=8"} + added;
+  for (const int64_t side : {128, 512}) rows.push_back(on_two_cores(cg("crowded-cg", side, crowds, false)));
+  rows.push_back(on_two_cores(fib_row("crowded-fib", crowds)));
+
+  rows.push_back({"compile", 1, milliseconds, "program", 1, {{"cc -O2 examples/first.c", trial<Compile>()}}});
+  return rows;
+}
+
+bool introduce_cpu() {
+  std::printf("%d threads\n", usable_cpu_count());
+  return true;
+}
+
+} // namespace
+
+int main(int argc, char **argv) { return run_suite(argc, argv, {9, 60, cpu_rows, introduce_cpu}); }

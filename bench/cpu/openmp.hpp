@@ -1,0 +1,8 @@
+// The numerical baselines. Each returns an empty MakeTrial if OpenMP is not installed.
+#pragma once
+
+#include "inputs/poisson.hpp"
+#include "subjects/updates.hpp"
+
+MakeTrial openmp_cg(int threads, const CgProblem &problem);
+MakeTrial openmp_updates(int threads, const UpdateProblem &problem);

@@ -1,0 +1,102 @@
+// The CUDA runtime, with destructors and exceptions.
+#pragma once
+
+#include "harness/row.hpp"
+
+#include <cuda_runtime.h>
+
+#include <stdexcept>
+
+#define CHECK(call) check(call, #call)
+
+inline void check(cudaError_t status, const char *call) {
+  if (status != cudaSuccess) throw std::runtime_error(std::string(call) + ": " + cudaGetErrorString(status));
+}
+
+template <class Handle> using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+// Zeroed, and ready for any stream.
+template <class T> std::shared_ptr<T> device_array(int64_t count) {
+  T *array = nullptr;
+  CHECK(cudaMalloc(&array, count * sizeof(T)));
+  std::shared_ptr<T> owned(array, [](T *p) { cudaFree(p); });
+  CHECK(cudaMemset(array, 0, count * sizeof(T)));
+  CHECK(cudaDeviceSynchronize());
+  return owned;
+}
+
+// In any direction. Even a plain cudaMemcpy may return before the device has the data.
+template <class T> void copy_and_wait(T *to, const T *from, int64_t count) {
+  CHECK(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyDefault));
+  CHECK(cudaDeviceSynchronize());
+}
+
+template <class T> std::shared_ptr<T> device_copy(const T *from, int64_t count) {
+  const std::shared_ptr<T> array = device_array<T>(count);
+  copy_and_wait(array.get(), from, count);
+  return array;
+}
+
+// Host memory that kernels can write.
+template <class T> std::shared_ptr<T> mapped_value() {
+  T *value = nullptr;
+  CHECK(cudaHostAlloc(&value, sizeof(T), cudaHostAllocMapped));
+  *value = T{};
+  return {value, [](T *p) { cudaFreeHost(p); }};
+}
+
+inline int multiprocessors() {
+  int count = 0;
+  CHECK(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0));
+  return count;
+}
+
+// How many blocks of this kernel the whole GPU holds at once.
+template <class Kernel> int resident_blocks(Kernel kernel, int threads) {
+  int each = 0;
+  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0));
+  return each * multiprocessors();
+}
+
+constexpr int block_threads = 256;
+
+inline int blocks_for(int64_t items, int threads = block_threads) {
+  return static_cast<int>((items + threads - 1) / threads);
+}
+
+class Stream {
+  cudaStream_t stream = nullptr;
+
+public:
+  Stream() { CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking)); }
+  Stream(const Stream &) = delete;
+  ~Stream() { cudaStreamDestroy(stream); }
+
+  operator cudaStream_t() const { return stream; }
+
+  // Also reports a launch that was refused since the last wait.
+  void wait() const {
+    CHECK(cudaGetLastError());
+    CHECK(cudaStreamSynchronize(stream));
+  }
+
+  // Adds what `launch` queues on this stream to `graph`.
+  template <class Launch> void capture(cudaGraph_t graph, Launch launch) const {
+    CHECK(cudaStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr, 0, cudaStreamCaptureModeThreadLocal));
+    launch();
+    CHECK(cudaGetLastError());
+    CHECK(cudaStreamEndCapture(stream, &graph));
+  }
+};
+
+inline Owned<cudaGraph_t> create_graph() {
+  cudaGraph_t graph = nullptr;
+  CHECK(cudaGraphCreate(&graph, 0));
+  return {graph, cudaGraphDestroy};
+}
+
+inline Owned<cudaGraphExec_t> instantiate(const Owned<cudaGraph_t> &graph) {
+  cudaGraphExec_t executable = nullptr;
+  CHECK(cudaGraphInstantiate(&executable, graph.get(), 0));
+  return {executable, cudaGraphExecDestroy};
+}

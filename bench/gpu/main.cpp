@@ -1,0 +1,109 @@
+// The rows of the GPU benchmark.
+#include "gpu/baselines.hpp"
+#include "harness/suite.hpp"
+#include "subjects/connect.hpp"
+#include "subjects/handles.hpp"
+#include "subjects/solvers.hpp"
+
+extern "C" {
+#include "subjects/vectors.h"
+}
+
+#include <algorithm>
+
+namespace {
+
+class CexecVectors : public Trial {
+protected:
+  std::shared_ptr<DeviceVectors> vectors;
+  Operation op;
+
+public:
+  explicit CexecVectors(const Shared<DeviceVectors> &input) : vectors(input()) {}
+
+  double sample() final {
+    return seconds_of([&] { start_and_wait(op.get()); });
+  }
+};
+
+struct CexecTriad : CexecVectors {
+  CexecTriad(const std::string &spec, const Shared<DeviceVectors> &input) : CexecVectors(input) {
+    const DeviceVectors &v = *vectors;
+    op = connect(open_scheduler(spec), vector_triad(v.n, v.a.get(), v.b.get(), triad_scale, v.c.get()));
+  }
+
+  Result result() override {
+    return vectors->triad_result([&] { sample(); });
+  }
+};
+
+struct CexecDot : CexecVectors {
+  double sum = 0;
+
+  CexecDot(const std::string &spec, const Shared<DeviceVectors> &input) : CexecVectors(input) {
+    op = connect(open_scheduler(spec), vector_dot(vectors->n, vectors->b.get(), vectors->c.get(), &sum));
+  }
+
+  Result result() override { return {sum}; }
+};
+
+// A copy is a fair ceiling only where the data is far larger than the GPU's cache.
+void add_baselines(Row &row, const std::vector<Contender> &baselines) {
+  row.contenders.insert(row.contenders.end(), baselines.begin(), baselines.end());
+  if (row.bytes_per_item > 1e9) row.contenders.push_back(copy_baseline(row));
+}
+
+Row cg(int64_t side, const Specs &specs) {
+  auto [row, problem] = cg_row("cg", side, side > 1024 ? 50 << 24 : 100 << 20);
+  add_subjects(row, specs, cexec_cg, problem);
+  add_baselines(row, cg_baselines(problem));
+  return row;
+}
+
+Row maxwell(int64_t size, const Specs &specs) {
+  const MaxwellProblem problem{shared<Fields>(size), std::clamp<int64_t>((800 << 20) / (size * size), 20, 2000)};
+  Row row{"maxwell", size, microseconds, "step", problem.steps};
+  row.tolerance = 1e-4;
+  row.bytes_per_item = double{MAXWELL_BYTES_PER_CELL} * size * size;
+  add_subjects(row, specs, cexec_maxwell, problem);
+  add_baselines(row, maxwell_baselines(problem));
+  return row;
+}
+
+template <class Subject, class Baselines>
+Row vector_row(const char *group, int arrays, const Specs &specs, Baselines baselines) {
+  Row row{group, 1 << 28, microseconds, "pass", 1};
+  row.tolerance = 1e-9;
+  row.bytes_per_item = double{sizeof(double)} * arrays * row.size;
+  const Shared<DeviceVectors> vectors = shared<DeviceVectors>(row.size);
+  add_subjects(row, specs, trial<Subject, std::string, Shared<DeviceVectors>>, vectors);
+  add_baselines(row, baselines(vectors));
+  return row;
+}
+
+std::vector<Row> gpu_rows(const Specs &added) {
+  const Specs plain = Specs{"cuda"} + added;
+  const Specs with_graph = Specs{"cuda", "cuda,mode=graph"} + added;
+  const Specs with_unfused = Specs{"cuda", "cuda,mode=graph", "cuda,mode=graph,fuse=off"} + added;
+  std::vector<Row> rows;
+  for (const int64_t side : {32, 128, 512, 1024, 4096}) rows.push_back(cg(side, with_unfused));
+  for (const int64_t size : {32, 128, 512, 2048, 8192}) rows.push_back(maxwell(size, with_graph));
+  rows.push_back(vector_row<CexecTriad>("triad", 3, plain, triad_baselines));
+  rows.push_back(vector_row<CexecDot>("dot", 2, plain, dot_baselines));
+
+  constexpr int64_t side = 128, unknowns = 1 << 18;
+  add_subjects(rows.emplace_back(Row{"stop-cg", side * side, microseconds, "stop", 1}), with_graph, cexec_stop_cg,
+               side);
+  add_subjects(rows.emplace_back(Row{"stop-maxwell", side, microseconds, "stop", 1}), with_graph, cexec_stop_maxwell,
+               side);
+  add_subjects(rows.emplace_back(Row{"connect", unknowns, microseconds, "connect", 1}), with_graph, cexec_reconnect,
+               unknowns);
+  add_subjects(rows.emplace_back(Row{"cold", unknowns, milliseconds, "connect", 1}), plain, cexec_cold_connect,
+               unknowns);
+  rows.back().forks = true;
+  return rows;
+}
+
+} // namespace
+
+int main(int argc, char **argv) { return run_suite(argc, argv, {5, 15, gpu_rows, introduce_gpu}); }
