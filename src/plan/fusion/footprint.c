@@ -40,7 +40,7 @@ static use scalar_use(const segment *seg, const cx_kernel_ *kernel, const cx_fie
            .base = address,
            .role = result ? ROLE_RESULT : ROLE_LIMIT,
            .writes = result != NULL,
-           .in_slot = (uintptr_t)address - (uintptr_t)seg->slots < seg->slot_bytes};
+           .in_slot = result || (uintptr_t)address - (uintptr_t)seg->slots < seg->slot_bytes};
   bound_to_elements(&u, 0, 1, result ? type_size(result->type) : sizeof(int64_t));
   return u;
 }

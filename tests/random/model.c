@@ -1,0 +1,96 @@
+/* The search for a run of the model that agrees with the record. */
+#include "interpreter.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum { MOST_ATTEMPTS = 3000000 };
+
+int choose(attempt *a, int options) {
+  if (a->choices_made == MOST_CHOICES) reject(a, "the model ran out of choices");
+  if (a->rejected || options == 1) return 0;
+  if (a->choices_made >= a->choices_fixed) a->choices[a->choices_made] = (choice){0, options};
+  return a->choices[a->choices_made++].taken;
+}
+
+static bool take_next_choices(attempt *a) {
+  for (int k = a->choices_made; k > 0; --k) {
+    if (++a->choices[k - 1].taken == a->choices[k - 1].options) continue;
+    a->choices_fixed = k;
+    return true;
+  }
+  return false;
+}
+
+void reject(attempt *a, const char *format, ...) {
+  if (a->rejected) return;
+  a->rejected = true;
+  if (a->progress <= a->furthest) return;
+  a->furthest = a->progress;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(a->verdict->why, sizeof a->verdict->why, format, arguments);
+  va_end(arguments);
+}
+
+static int64_t elements_in_use(const program *p, int array) {
+  return p->arrays_used >> array & 1 ? p->elements + SPARE_ELEMENTS : 0;
+}
+
+static void begin_attempt(attempt *a) {
+  a->rejected = false;
+  a->progress = a->verdict->kernels = 0;
+  a->choices_made = a->last_token = 0;
+  memset(a->splits, 0, sizeof a->splits);
+  for (int id = 0; id < a->program->step_count; ++id) a->kernel_runs[id] = a->call_count[id] = 0;
+  for (int array = 0; array < ARRAYS; ++array)
+    for (int64_t k = 0; k < elements_in_use(a->program, array); ++k) a->arrays[array][k] = initial_element(array, k);
+}
+
+static void compare_counts(attempt *a) {
+  for (int id = 0; id < a->program->step_count && !a->rejected; ++id) {
+    const int64_t seen = a->seen->call_count[id] + a->seen->kernel_runs[id];
+    const int64_t expected = a->call_count[id] + a->kernel_runs[id];
+    if (seen != expected) reject(a, "step %d ran %" PRId64 " times, not %" PRId64, id, seen, expected);
+  }
+  ++a->progress;
+}
+
+static void compare_arrays(attempt *a) {
+  for (int array = 0; array < ARRAYS; ++array) {
+    const int64_t *seen = a->seen->arrays[array];
+    const int64_t *expected = a->arrays[array];
+    for (int64_t k = 0; k < elements_in_use(a->program, array) && !a->rejected; ++k)
+      if (seen[k] != expected[k])
+        reject(a, "element %" PRId64 " of array %d is %" PRId64 ", not %" PRId64, k, array, seen[k], expected[k]);
+  }
+}
+
+static bool attempt_agrees(attempt *a) {
+  begin_attempt(a);
+  for (int start = 0; start < a->program->starts && !a->rejected; ++start) {
+    flow f = {.now = a->seen->started[start]};
+    interpret(a, a->program->root, NULL, &f);
+    interpret_call(a, a->program->receiver, &f);
+  }
+  settle_splits(a);
+  compare_counts(a);
+  compare_arrays(a);
+  return !a->rejected;
+}
+
+verdict judge(const program *p, const machine *m, const record *seen) {
+  static attempt a;
+  static verdict result;
+  result = (verdict){0};
+  a.program = p;
+  a.machine = m;
+  a.seen = seen;
+  a.verdict = &result;
+  a.furthest = -1;
+  a.choices_fixed = 0;
+  do result.allowed = attempt_agrees(&a);
+  while (++result.attempts < MOST_ATTEMPTS && !result.allowed && take_next_choices(&a));
+  return result;
+}
