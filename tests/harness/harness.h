@@ -80,10 +80,18 @@ const char *test_spec(void);
 bool test_is_on(unsigned flags);
 
 /* Whether AddressSanitizer or ThreadSanitizer is compiled in, so that huge cases can shrink. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef __has_feature
+#define TEST_HAS_FEATURE(feature) __has_feature(feature)
+#else
+#define TEST_HAS_FEATURE(feature) 0
+#endif
+#if defined(__SANITIZE_THREAD__) || TEST_HAS_FEATURE(thread_sanitizer)
+#define TEST_THREAD_SANITIZED 1
+#else
+#define TEST_THREAD_SANITIZED 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || TEST_HAS_FEATURE(address_sanitizer) || TEST_THREAD_SANITIZED
 #define TEST_SANITIZED 1
-#elif defined(__has_feature)
-#define TEST_SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
 #else
 #define TEST_SANITIZED 0
 #endif

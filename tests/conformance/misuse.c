@@ -1,0 +1,134 @@
+/* Bad arguments give a clear error, and never a crash. */
+#include "harness/kernels.h"
+
+TEST(null_sender_anywhere_is_refused_before_anything_runs) {
+  cx_scheduler *s = test_open("serial");
+  atomic_int released = 0;
+  cx_sender *broken[] = {
+      NULL,
+      cx_pipe(NULL),
+      cx_pipe(cx_just(), NULL, cx_just()),
+      cx_pipe_n(NULL, 2),
+      cx_pipe_n((cx_sender *[]){NULL}, 1),
+      cx_group(NULL),
+      cx_split(NULL),
+      cx_starts_on(s, NULL),
+      cx_on(s, NULL),
+      cx_when_all(cx_just(), NULL),
+      cx_when_all_n(NULL, 2),
+      cx_when_any(NULL, cx_just()),
+      cx_when_any_n(NULL, 2),
+      cx_repeat_n(0, NULL),
+      cx_repeat_while(NULL, cx_just()),
+      cx_repeat_while(just_bool(false), NULL),
+      cx_repeat_until(NULL),
+      cx_if(NULL, cx_just()),
+      cx_if(cx_just(), NULL),
+      cx_finally(NULL),
+      cx_stoppable(new_stop_source(), NULL),
+      cx_unstoppable(NULL),
+      cx_owning(NULL, &released, increment),
+      cx_label("name", NULL),
+  };
+  for (size_t k = 0; k < COUNT_OF(broken); ++k) {
+    CHECK(k == 0 || broken[k]);
+    CHECK_REFUSED(NULL, cx_pipe(forbidden(), broken[k], cx_upon_error(forbidden_call, NULL)), CX_ERR_INVALID, "NULL");
+  }
+}
+
+TEST(null_function_scheduler_or_handle_is_refused_and_the_constructor_is_named) {
+  const struct {
+    const char *name;
+    cx_sender *sender;
+  } cases[] = {
+      {"cx_then", cx_then(NULL, NULL)},
+      {"cx_upon_error", cx_upon_error(NULL, NULL)},
+      {"cx_upon_stopped", cx_upon_stopped(NULL, NULL)},
+      {"cx_let_value", cx_let_value(NULL, NULL)},
+      {"cx_let_error", cx_let_error(NULL, NULL)},
+      {"cx_let_stopped", cx_let_stopped(NULL, NULL)},
+      {"cx_defer", cx_defer(NULL, NULL)},
+      {"cx_bulk", cx_bulk(1, NULL, NULL)},
+      {"cx_async", cx_async(NULL, NULL)},
+      {"cx_schedule", cx_schedule(NULL)},
+      {"cx_continues_on", cx_continues_on(NULL)},
+      {"cx_starts_on", cx_starts_on(NULL, cx_just())},
+      {"cx_on", cx_on(NULL, cx_just())},
+      {"cx_stoppable", cx_stoppable(NULL, cx_just())},
+      {"cx_label", cx_label(NULL, cx_just())},
+      {"cx_owning", cx_owning(cx_just(), NULL, NULL)},
+      {"cx_scope_join", cx_scope_join(NULL)},
+      {"cx_spawn_future", cx_spawn_future(NULL, forbidden())},
+      {"CX_INTO", CX_INTO((int64_t *)NULL)},
+  };
+  for (size_t k = 0; k < COUNT_OF(cases); ++k) {
+    CHECK(cases[k].sender);
+    CHECK_REFUSED(NULL, cx_pipe(just(1), cases[k].sender), CX_ERR_INVALID, cases[k].name);
+  }
+}
+
+TEST(connecting_reports_the_first_broken_step) {
+  CHECK_REFUSED(NULL, cx_pipe(cx_just(), cx_when_all(cx_just(), cx_bulk(1, NULL, NULL)), cx_async(NULL, NULL)),
+                CX_ERR_INVALID, "cx_bulk");
+}
+
+TEST(senders_that_mean_nothing_are_refused) {
+  CHECK_REFUSED(NULL, cx_just_error(CX_OK, "fine"), CX_ERR_INVALID, "cx_just_error");
+  CHECK_REFUSED(NULL, cx_just_error(CX_STOPPED, "halt"), CX_ERR_INVALID, "cx_just_error");
+  CHECK_REFUSED(NULL, cx_when_any_n(NULL, 0), CX_ERR_INVALID, "cx_when_any");
+  CHECK_REFUSED(NULL, cx_iteration(), CX_ERR_INVALID, "loop");
+  CHECK_REFUSED(NULL, cx_pipe(cx_repeat_n(1, cx_pass()), cx_iteration()), CX_ERR_INVALID, "loop");
+}
+
+TEST(error_message_may_be_null) {
+  CHECK_EQ(cx_sync_wait(cx_just_error(FIRST_ERROR, NULL), &(cx_error){0}), FIRST_ERROR);
+}
+
+TEST(calls_with_null_handles_fail_and_still_take_their_sender) {
+  atomic_int released = 0;
+  cx_sender *work = cx_owning(forbidden(), &released, increment);
+  cx_error err = {0};
+  CHECK_EQ(cx_run(NULL, cx_ref(work), &err), CX_ERR_INVALID);
+  CHECK_CONTAINS(err.message, "NULL");
+  CHECK_EQ(cx_spawn(NULL, work, NULL), CX_ERR_INVALID);
+  CHECK_EQ(released, 1);
+
+  CHECK_FAILS(NULL, NULL, CX_ERR_INVALID, "NULL");
+  CHECK_FAILS(test_open("serial"), NULL, CX_ERR_INVALID, "NULL");
+  CHECK(!cx_connect(NULL, NULL, NULL));
+  CHECK_EQ(cx_spawn(new_scope(), NULL, NULL), CX_ERR_INVALID);
+  CHECK_FAILS(NULL, cx_spawn_future(new_scope(), NULL), CX_ERR_INVALID, "NULL");
+  CHECK_EQ(cx_check_kernels(NULL, NULL), CX_ERR_INVALID);
+  CHECK_EQ(cx_start(NULL), CX_ERR_INVALID);
+  CHECK_EQ(cx_wait(NULL, NULL), CX_ERR_INVALID);
+  CHECK_EQ(cx_op_explain(NULL, "text", stdout), CX_ERR_INVALID);
+  CHECK_EQ(cx_loop_run(NULL), CX_ERR_INVALID);
+  CHECK_EQ(cx_stop_on_signal(NULL, 2), CX_ERR_INVALID);
+}
+
+TEST(null_handles_are_ignored_where_there_is_no_status_to_return) {
+  cx_unref(NULL);
+  cx_free(NULL);
+  cx_op_destroy(NULL);
+  cx_scheduler_close(NULL);
+  cx_loop_finish(NULL);
+  cx_stop_source_destroy(NULL);
+  cx_scope_close(NULL);
+  cx_scope_request_stop(NULL);
+  cx_scope_destroy(NULL);
+  CHECK(!cx_ref(NULL));
+  CHECK(!cx_is_done(NULL));
+  CHECK(!cx_request_stop(NULL));
+  CHECK(!cx_alloc(NULL, 8));
+  CHECK(!cx_alloc_host(NULL, 8));
+  CHECK(cx_scheduler_name(NULL));
+  CHECK_EQ(cx_scheduler_count(NULL, CX_COUNT_LAUNCHES), 0);
+  CHECK_EQ(cx_scheduler_count(test_open("serial"), (cx_counter)7), 0);
+}
+
+TEST(receiver_without_its_size_is_refused) {
+  cx_error err = {0};
+  CHECK(!cx_connect(cx_just(), &(cx_receiver){0}, &err));
+  CHECK_EQ(err.code, CX_ERR_INVALID);
+  CHECK_CONTAINS(err.message, "size");
+}

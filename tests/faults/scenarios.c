@@ -1,0 +1,161 @@
+/* Scenarios that between them use every sender. */
+#include "sweep.h"
+
+#include <signal.h>
+
+#define SCENARIO(name)                                                                            \
+  static cx_sender *name(world *w);                                                               \
+  TEST_ON(name##_fail_cleanly_without_memory, ON_CPU | ON_SHUFFLE | OWN_PROCESS) { sweep(name); } \
+  static cx_sender *name(__attribute__((unused)) world *w)
+
+static cx_sender *sum_sevens(world *w) { return cx_pipe(fill(w->x, ELEMENTS, 7), sum_of(w->x, ELEMENTS)); }
+
+SCENARIO(kernels_and_copies) {
+  return cx_pipe(fill(w->x, ELEMENTS, 3), cx_copy(w->host, w->x, sizeof w->host),
+                 cx_copy(w->pinned, w->host, sizeof w->host), host_emit(4), add_incoming(w->pinned, ELEMENTS),
+                 cx_label("total", sum_of(w->pinned, ELEMENTS)), CX_INTO(w->x), device_load(w->x));
+}
+
+SCENARIO(moves) {
+  return cx_pipe(cx_schedule(w->other), sum_sevens(w), cx_continues_on(w->s), device_plus(1),
+                 cx_on(w->other, host_plus(1)), cx_starts_on(w->other, cx_group(device_plus(-2))));
+}
+
+SCENARIO(joins) {
+  cx_sender *halves = cx_when_all(fill(w->x, 50, 7), cx_on(w->other, fill(w->x + 50, 50, 7)), cx_pass());
+  cx_sender *values = cx_when_all(cx_forward(), host_plus(1), cx_when_all(device_plus(2), just(3)));
+  cx_sender *race = cx_when_any(until_stopped(&w->gate, CX_STOPPED), device_plus(0), cx_delay(AN_HOUR));
+  return cx_pipe(halves, sum_of(w->x, ELEMENTS), values, race);
+}
+
+SCENARIO(loops_and_branches) {
+  cx_sender *step = add_to(w->x, ELEMENTS, 1);
+  cx_sender *on_device = cx_repeat_while(cx_pipe(device_load(w->x), device_below(4)), cx_ref(step));
+  cx_sender *on_host = cx_repeat_until(cx_pipe(cx_ref(step), cx_iteration(), host_plus(0), device_at_least(1)));
+  cx_sender *choice = cx_pipe(device_load(w->x), device_below(7), cx_if(cx_ref(step), cx_pass()));
+  return cx_pipe(fill(w->x, ELEMENTS, 0), cx_repeat_n(2, step), on_device, on_host, choice, sum_of(w->x, ELEMENTS));
+}
+
+static cx_status fail_with_message(cx_call *call, void *user) {
+  (void)user;
+  return cx_fail(call, FIRST_ERROR, "on purpose");
+}
+
+SCENARIO(handlers) {
+  cx_sender *failures = cx_when_all(cx_label("first", cx_then(fail_with_message, NULL)), ending_with(SECOND_ERROR));
+  return cx_pipe(failures, cx_upon_error(count_call, &w->count), cx_just_stopped(),
+                 cx_upon_stopped(count_call, &w->count), returning(FIRST_ERROR),
+                 let_return(cx_let_error, cx_just_stopped()), let_return(cx_let_stopped, sum_sevens(w)),
+                 cx_finally(cx_pipe(fill(w->x, 1, 0), counting(&w->count))));
+}
+
+static cx_sender *count_to_answer(cx_call *call, void *user) {
+  const int64_t value = CX_GET(call, 0, int64_t);
+  if (value == ANSWER) return cx_forward();
+  cx_sender *next = cx_pipe(host_plus(1), cx_let_value(count_to_answer, user));
+  return value % 2 ? next : cx_pipe(next, device_plus(0));
+}
+
+static cx_sender *sum_in_scratch(cx_call *call, void *user) {
+  (void)user;
+  int64_t *scratch = cx_call_temp(call, ELEMENTS * sizeof *scratch);
+  return scratch ? cx_pipe(fill(scratch, ELEMENTS, 7), sum_of(scratch, ELEMENTS)) : cx_pass();
+}
+
+SCENARIO(lets_and_defer) {
+  return cx_pipe(cx_defer(sum_in_scratch, NULL), host_plus(-3), cx_let_value(count_to_answer, NULL));
+}
+
+static cx_status put_many(cx_call *call, void *user) {
+  (void)user;
+  for (int k = 0; k < 300; ++k) CX_PUT(call, int64_t, ANSWER + k);
+  return CX_OK;
+}
+
+static void put_many_and_complete(cx_call *call, void *user) { cx_complete(call, put_many(call, user)); }
+
+static cx_status ignore_chunk(cx_call *call, int64_t begin, int64_t end, void *user) {
+  (void)call;
+  (void)user;
+  CHECK_LT(begin, end);
+  return CX_OK;
+}
+
+SCENARIO(long_lists_bulk_and_async) {
+  cx_sender *bulk = test_is_on(ON_CPU) ? cx_bulk(1000, ignore_chunk, NULL) : cx_pass();
+  return cx_pipe(cx_then(put_many, NULL), cx_when_all(cx_forward(), cx_async(put_many_and_complete, NULL)), bulk);
+}
+
+SCENARIO(long_pipes_and_wide_joins) {
+  cx_sender *step = host_plus(1), *chain = just(ANSWER - 20), *branches[100];
+  for (int k = 0; k < 20; ++k) chain = cx_pipe(chain, cx_ref(step));
+  for (size_t k = 0; k < COUNT_OF(branches); ++k) branches[k] = cx_ref(step);
+  cx_unref(step);
+  return cx_pipe(chain, cx_when_all_n(branches, COUNT_OF(branches)), host_plus(-1));
+}
+
+SCENARIO(delays_and_stop_sources) {
+  cx_sender *stopped =
+      cx_stoppable(w->source, cx_pipe(requesting_stop(w->source), cx_unstoppable(cx_delay(1000)), cx_delay(AN_HOUR)));
+  return cx_pipe(stopped, cx_upon_stopped(count_call, &w->count), cx_delay(1000), just(ANSWER));
+}
+
+SCENARIO(signal_handlers) {
+  const cx_status status = cx_stop_on_signal(w->source, SIGUSR1);
+  return status == CX_OK ? just(ANSWER) : cx_just_error(status, "no signal");
+}
+
+SCENARIO(splits) {
+  cx_sender *shared = cx_split(cx_starts_on(w->other, sum_sevens(w)));
+  cx_sender *derived = cx_split(cx_pipe(cx_ref(shared), cx_continues_on(w->s), host_plus(0)));
+  return cx_when_all(cx_pipe(shared, device_plus(0)), derived);
+}
+
+SCENARIO(scopes_and_futures) {
+  cx_error err = {0};
+  const cx_status spawned =
+      cx_spawn(w->scope, cx_starts_on(w->s, cx_pipe(fill(w->pinned, ELEMENTS, 1), host_emit(1))), &err);
+  cx_unref(cx_spawn_future(w->scope, cx_starts_on(w->s, cx_delay(AN_HOUR))));
+  cx_sender *future = cx_spawn_future(w->scope, cx_starts_on(w->s, sum_sevens(w)));
+  return cx_pipe(spawned == CX_OK ? cx_pass() : cx_just_error(spawned, err.message), future, cx_scope_join(w->scope));
+}
+
+static cx_status run_inner(cx_call *call, void *user) {
+  world *w = user;
+  int64_t sum = 0;
+  const cx_status status = cx_run(w->other, cx_pipe(sum_sevens(w), CX_INTO(&sum)), NULL);
+  CX_PUT(call, int64_t, sum);
+  return status;
+}
+
+SCENARIO(waits_inside_a_step) { return cx_then(run_inner, w); }
+
+/* An executor whose tasks run on the world's own scheduler. */
+typedef struct errand {
+  void (*run)(void *);
+  void *task;
+} errand;
+
+static cx_status run_errand(cx_call *call, void *user) {
+  (void)user;
+  const errand e = CX_GET(call, 0, errand);
+  e.run(e.task);
+  return CX_OK;
+}
+
+static cx_status post_errand(void (*run)(void *), void *task, void *user) {
+  world *w = user;
+  return cx_spawn(w->scope, cx_pipe(cx_schedule(w->s), CX_JUST(errand, (errand){run, task}), cx_then(run_errand, NULL)),
+                  NULL);
+}
+
+static cx_sender *on_an_executor(world *w) {
+  cx_error err = {0};
+  cx_scheduler *executor = cx_scheduler_from_executor("errands", post_errand, w, NULL, &err);
+  if (!executor) return cx_just_error(err.code, err.message);
+  cx_sender *work = cx_on(executor, cx_when_all(sum_sevens(w), host_emit(1)));
+  cx_scheduler_close(executor);
+  return work;
+}
+
+TEST_ON(executors_fail_cleanly_without_memory, ON_LOOP | OWN_PROCESS) { sweep(on_an_executor); }
