@@ -6,8 +6,31 @@ function(add_app_library name)
   target_link_libraries(${name} PUBLIC cexec::cexec m)
 endfunction()
 
-add_app_library(app_common common/error.c)
+function(add_app name library)
+  add_executable(${name} ${ARGN})
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${name} PRIVATE ${library})
+  set_target_properties(${name} PROPERTIES BUILD_RPATH "$ORIGIN") # also runs from a folder that holds the library
+  install(TARGETS ${name})
+endfunction()
+
+add_app_library(app_common common/error.c common/options.c common/output.c common/program.c common/progress.c)
+
 add_app_library(cg_solver cg/csr.c cg/pipeline.c cg/solver.c)
-add_app_library(maxwell_solver maxwell/grid.c maxwell/scene.c maxwell/solver.c)
+add_app_library(cg_files cg/mtx/assemble.c cg/mtx/format.c cg/mtx/mtx.c cg/mtx/scanner.c)
 target_link_libraries(cg_solver PUBLIC app_common)
+target_link_libraries(cg_files PUBLIC cg_solver)
+add_app(cexec-cg cg_files cg/main.c cg/report.c)
+
+add_app_library(maxwell_solver maxwell/grid.c maxwell/scene.c maxwell/solver.c)
 target_link_libraries(maxwell_solver PUBLIC app_common)
+add_app(cexec-maxwell maxwell_solver maxwell/main.c maxwell/simulation.c maxwell/vtk.c)
+
+find_package(PNG 1.6 QUIET)
+if(PNG_FOUND)
+  target_sources(cexec-maxwell PRIVATE maxwell/picture.c)
+  target_link_libraries(cexec-maxwell PRIVATE PNG::PNG)
+else()
+  message(STATUS "No libpng (package libpng-dev): cexec-maxwell will refuse --png")
+  target_sources(cexec-maxwell PRIVATE maxwell/picture_absent.c)
+endif()

@@ -27,12 +27,6 @@ void csr_destroy(csr_matrix *a) {
   *a = (csr_matrix){0};
 }
 
-static void append(csr_matrix *a, int32_t row, int32_t column, double value) {
-  int32_t at = a->row_start[row + 1]++;
-  a->columns[at] = column;
-  a->values[at] = value;
-}
-
 cx_status csr_poisson(csr_matrix *a, int64_t side, cx_error *err) {
   enum { LONGEST_SIDE = 20724 }; /* the last whose entries can be counted in 32 bits */
   *a = (csr_matrix){0};
@@ -44,11 +38,11 @@ cx_status csr_poisson(csr_matrix *a, int64_t side, cx_error *err) {
   int32_t width = (int32_t)side;
   for (int32_t i = 0; i < a->n; ++i) {
     a->row_start[i + 1] = a->row_start[i];
-    if (i >= width) append(a, i, i - width, -1);
-    if (i % width > 0) append(a, i, i - 1, -1);
-    append(a, i, i, 4);
-    if (i % width < width - 1) append(a, i, i + 1, -1);
-    if (i < a->n - width) append(a, i, i + width, -1);
+    if (i >= width) csr_append(a, i, i - width, -1);
+    if (i % width > 0) csr_append(a, i, i - 1, -1);
+    csr_append(a, i, i, 4);
+    if (i % width < width - 1) csr_append(a, i, i + 1, -1);
+    if (i < a->n - width) csr_append(a, i, i + width, -1);
   }
   return CX_OK;
 }

@@ -17,6 +17,13 @@ typedef struct csr_matrix {
 /** Makes room for a matrix, with all offsets 0. Returns CX_ERR_LIMIT if it does not fit 32-bit indices. */
 cx_status csr_create(csr_matrix *a, int64_t n, int64_t entries, cx_error *err);
 
+/** While building: stores an entry at the end of `row`, and moves that end. */
+static inline void csr_append(csr_matrix *a, int32_t row, int32_t column, double value) {
+  int32_t at = a->row_start[row + 1]++;
+  a->columns[at] = column;
+  a->values[at] = value;
+}
+
 /** The five-point Laplacian of a side x side grid: 4 on the diagonal, and -1 for each neighbour. */
 cx_status csr_poisson(csr_matrix *a, int64_t side, cx_error *err);
 

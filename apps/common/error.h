@@ -4,6 +4,11 @@
 
 #include <cexec/status.h>
 
+enum {
+  ERR_BAD_FILE = 1, /**< the message starts with FILE:LINE */
+  ERR_SYSTEM,       /**< a file could not be opened, read or written */
+};
+
 /** Fills `err`, which may be NULL. */
 void describe_error(cx_error *err, cx_status code, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
