@@ -199,7 +199,7 @@ static step *loop(generator *g, step_kind kind, site *at) {
   const bool is_long = body.one_segment && g->program->flavour != FLAVOUR_RACY && g->program->elements < 5000;
   s->number = draw(g, is_long && one_in(g, 4) ? MOST_ROUNDS : 4);
   if (at->rounds * (s->number + 1) > MOST_ROUNDS) s->number = 0;
-  body.rounds *= s->number + 1;
+  body.rounds *= (int)s->number + 1;
   body.in_loop = true;
   if (kind == STEP_REPEAT_WHILE) add_child(s, round_test(g, body, s->number, false));
   step *pipe = generate_pipe(g, &body);

@@ -13,7 +13,7 @@ typedef struct site {
   certainty sent;  /* whether a step of this branch has sent */
   unsigned readable, writable;
   int depth;
-  int64_t rounds;
+  int rounds; /* of all loops round it together */
   bool in_loop, may_fail, in_split;
   bool one_segment; /* only what a device can take whole */
 } site;

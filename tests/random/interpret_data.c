@@ -54,7 +54,8 @@ void interpret_host_function(attempt *a, const step *s, flow *f) {
   const int64_t digest = interpret_call(a, s, f);
   stir(a, s->y, digest);
   if (s->kind == STEP_HOST_TEST) send_values(f, 1, (int64_t[]){test_holds(s, x)});
-  else send_values(f, s->sends, (int64_t[]){mix(digest, 0), mix(digest, 1)});
+  else send_values(f, 0, NULL);
+  for (int k = 0; k < s->sends; ++k) f->message.values[f->message.count++] = mix(digest, k);
   f->message.channel = outcome;
   f->message.code = FIRST_ERROR_CODE + s->id;
 }

@@ -9,10 +9,10 @@ enum { MOST_CHOICES = 20000 };
 /* The state of one path through the pipeline. */
 typedef struct flow {
   message message;
-  bool sent;        /* a sending step has run in this branch */
-  bool device_busy; /* so a host wait may come, which notices a stop */
   moment now;       /* the latest event that comes before this point */
   int noticed;      /* the id of a stop token that is known to be set */
+  bool sent;        /* a sending step has run in this branch */
+  bool device_busy; /* so a host wait may come, which notices a stop */
 } flow;
 
 /* The stop requests that can reach a step, innermost first. */
