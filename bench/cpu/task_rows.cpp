@@ -82,12 +82,13 @@ public:
 template <class Measure> Row row_of(const Workload &work, Unit unit, const Specs &specs, int threads) {
   Row row{work.group, work.size, unit, work.item, work.items * work.jobs};
   row.expected = {work.sum, work.most};
-  const auto trial_of = [&](const Runtime &runtime) {
-    const MakeJob &make = runtime.*work.job;
-    return make ? trial<Measure>(make, threads, work.jobs) : MakeTrial{};
-  };
-  add_subjects(row, specs, [&](const std::string &spec) { return trial_of(cexec_runtime(spec)); });
-  for (const Peer &peer : work.peers) row.contenders.push_back({peer.name, trial_of(peer.runtime())});
+  add_subjects(row, specs, [&](const std::string &spec) {
+    return trial<Measure>(cexec_runtime(spec).*work.job, threads, work.jobs);
+  });
+  for (const Peer &peer : work.peers) {
+    Contender &contender = row.contenders.emplace_back(Contender{peer.name, {}});
+    if (const MakeJob make = peer.runtime().*work.job) contender.make = trial<Measure>(make, threads, work.jobs);
+  }
   return row;
 }
 

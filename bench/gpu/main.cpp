@@ -106,4 +106,4 @@ std::vector<Row> gpu_rows(const Specs &added) {
 
 } // namespace
 
-int main(int argc, char **argv) { return run_suite(argc, argv, {5, 15, gpu_rows, introduce_gpu}); }
+int main(int argc, char **argv) { return run_suite(argc, argv, {5, 30, gpu_rows, introduce_gpu}); }

@@ -40,7 +40,7 @@ template <class T, class Wanted> void keep(std::vector<T> &list, Wanted wanted) 
 
 } // namespace
 
-Options parse_options(int argc, char **argv, Options defaults) {
+Options parse_options(int argc, char **argv, const Options &defaults) {
   const option known[] = {{"list", no_argument, nullptr, 'l'},         {"size", required_argument, nullptr, 'n'},
                           {"only", required_argument, nullptr, 'o'},   {"spec", required_argument, nullptr, 's'},
                           {"rounds", required_argument, nullptr, 'r'}, {"limit", required_argument, nullptr, 't'},

@@ -18,4 +18,4 @@ struct Options {
 };
 
 // Prints the usage and exits on --help. Throws on a bad argument.
-Options parse_options(int argc, char **argv, Options defaults);
+Options parse_options(int argc, char **argv, const Options &defaults);
