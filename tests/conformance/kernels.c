@@ -14,6 +14,7 @@ CX_SHARED(
 )
 CX_SHARED(static inline int64_t garnish(recipe r, int64_t i) { return TWICE(cook(r, i)) + BONUS; })
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): both sides must agree on that padding */
 CX_THEN_KERNEL(many,
                ((int8_t, a), (double, b), (uint8_t, c), (int16_t, d), (float, e), (uint16_t, f), (int32_t, g),
                 (bool, h), (uint32_t, i), (int64_t, j), (char, k), (uint64_t, l), (size_t, m), (int, n), (long, o),
@@ -141,9 +142,6 @@ ATOMIC_TEST(long_long, long long, -100LL)
 ATOMIC_TEST(unsigned_long_long, unsigned long long, 0x7fffffffffffff00ULL)
 ATOMIC_TEST(float, float, -100.5F)
 ATOMIC_TEST(double, double, -100.5)
-
-/* The compiler's own warning would reject these. */
-#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 TEST_ON(left_out_argument_is_refused_and_named, ON_ALL) {
   int64_t *x = device_array(s, 1);

@@ -5,6 +5,9 @@
 #include <limits.h>
 #include <math.h>
 
+/* Promoting a float argument is the point: C++ would pick another overload. */
+/* NOLINTBEGIN(performance-type-promotion-in-math-fn) */
+
 /* Each list is written once and evaluated twice: by a kernel, and by plain C. */
 /* clang-format off */
 #define EXACT_RESULTS(x, y, f) {                                                                                     \
@@ -13,7 +16,7 @@
   ldexp(x, 3), nextafter(x, 0.0), (double)lround(x), (double)(isnan(x * NAN) != 0), (double)(isinf(x * INFINITY) != 0),\
   (double)(isfinite(x) != 0), (double)(signbit(-x) != 0), (double)(fpclassify(x * DBL_MIN / 8) == FP_SUBNORMAL),     \
   (double)(f * FLT_MIN / 4), x * HUGE_VAL, M_PI, DBL_EPSILON, DBL_MAX, (double)FLT_MAX, (double)INT_MIN,             \
-  (double)UINT32_MAX, (double)INT64_MAX, (double)CHAR_BIT, (double)sizeof(long), (double)((int)-x / 2),              \
+  (double)UINT32_MAX, (double)INT64_MAX, (double)CHAR_BIT, (double)sizeof(long), (double)(int)(-x / 2),              \
   (double)((int)-x % 2), (double)(uint8_t)(int)(x * 100), (double)(float)x}
 #define CLOSE_RESULTS(x, y, f) {                                                                                     \
   sin(x), cos(x), tan(y), exp(x), log(x), pow(x, y), atan2(x, y), tanh(y), cbrt(x), hypot(x, y), erf(y), log1p(y),   \
@@ -47,6 +50,8 @@ TEST_ON(library_functions_agree_with_c_to_a_few_ulps, ON_ALL) {
   CHECK_RUN(s, CX_THEN(close_math, .x = x, .y = y, .f = f, .out = out));
   for (size_t k = 0; k < COUNT_OF(wanted); ++k) CHECK_NEAR(out[k], wanted[k], 4 * DBL_EPSILON * fabs(wanted[k]));
 }
+
+/* NOLINTEND(performance-type-promotion-in-math-fn) */
 
 CX_FOR_KERNEL(square_it, (i), ((double *, v)), { v[i] = v[i] * v[i]; })
 CX_FOR_KERNEL(less_one, (i), ((double *, v)), { v[i] = v[i] - 1; })

@@ -86,7 +86,7 @@ typedef struct executor {
 static cx_status post(void (*run)(void *), void *task, void *user) {
   executor *e = user;
   if (e->answer != CX_OK) return e->answer;
-  CHECK_LT(e->tail, COUNT_OF(e->posted));
+  CHECK(e->tail < COUNT_OF(e->posted));
   e->posted[e->tail].run = run;
   e->posted[e->tail++].task = task;
   return CX_OK;

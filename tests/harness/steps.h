@@ -120,7 +120,7 @@ typedef struct probe {
   bool stop_requested;
 } probe;
 
-cx_status probe_call(cx_call *call, void *seen);
+cx_status probe_call(cx_call *call, void *user); /* takes a probe */
 cx_sender *probing(probe *seen);
 
 /* Probes whichever channel arrives, and sends nothing. */
