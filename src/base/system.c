@@ -70,7 +70,7 @@ static void after_fork_in_child(void) {
   after_fork_in_parent();
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
+__attribute__((constructor(101))) static void watch_forks(void) {
   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
@@ -78,4 +78,12 @@ unsigned process_generation(void) { return generation; }
 
 int thread_start(pthread_t *thread, void *(*main)(void *), void *argument) {
   return heap_fault_due() ? EAGAIN : pthread_create(thread, NULL, main, argument);
+}
+
+void thread_finish(pthread_t thread) {
+  struct timespec deadline;
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  ++deadline.tv_sec;
+  if (pthread_equal(thread, pthread_self()) || pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+    pthread_detach(thread);
 }

@@ -61,4 +61,8 @@ unsigned process_generation(void);
 /* Starts a joinable thread. Returns 0 or an errno. */
 int thread_start(pthread_t *thread, void *(*main)(void *), void *argument);
 
+/* Joins a thread that has been told to end. If that is the caller, or is held up in user code that may be waiting for
+ * the caller, it is left to end by itself. */
+void thread_finish(pthread_t thread);
+
 #endif

@@ -14,7 +14,7 @@
 /* clang-format on */
 
 #define CX_ATOMIC_UPDATE_(name, type, needed, next)                                                     \
-  static inline CX_UNUSED_ type name(__typeof__(type) *p, type value) {                                 \
+  static inline CX_UNUSED_ type name(__typeof__(type) *p, type operand) {                               \
     type old;                                                                                           \
     __atomic_load(p, &old, __ATOMIC_RELAXED);                                                           \
     while (needed) {                                                                                    \
@@ -24,18 +24,18 @@
     return old;                                                                                         \
   }
 
-#define CX_ATOMIC_EXTREMES_(suffix, type)                             \
-  CX_ATOMIC_UPDATE_(cx_atomic_min_##suffix, type, value < old, value) \
-  CX_ATOMIC_UPDATE_(cx_atomic_max_##suffix, type, value > old, value)
+#define CX_ATOMIC_EXTREMES_(suffix, type)                                 \
+  CX_ATOMIC_UPDATE_(cx_atomic_min_##suffix, type, operand < old, operand) \
+  CX_ATOMIC_UPDATE_(cx_atomic_max_##suffix, type, operand > old, operand)
 
-#define CX_ATOMIC_INTEGER_(suffix, type)                                                  \
-  static inline CX_UNUSED_ type cx_atomic_add_##suffix(__typeof__(type) *p, type value) { \
-    return __atomic_fetch_add(p, value, __ATOMIC_RELAXED);                                \
-  }                                                                                       \
+#define CX_ATOMIC_INTEGER_(suffix, type)                                                    \
+  static inline CX_UNUSED_ type cx_atomic_add_##suffix(__typeof__(type) *p, type operand) { \
+    return __atomic_fetch_add(p, operand, __ATOMIC_RELAXED);                                \
+  }                                                                                         \
   CX_ATOMIC_EXTREMES_(suffix, type)
 
-#define CX_ATOMIC_REAL_(suffix, type)                                \
-  CX_ATOMIC_UPDATE_(cx_atomic_add_##suffix, type, true, old + value) \
+#define CX_ATOMIC_REAL_(suffix, type)                                  \
+  CX_ATOMIC_UPDATE_(cx_atomic_add_##suffix, type, true, old + operand) \
   CX_ATOMIC_EXTREMES_(suffix, type)
 
 CX_ATOMIC_INTEGER_(int_, int)

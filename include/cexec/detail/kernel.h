@@ -57,7 +57,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 
 /* Clang checks for overlap at run time by itself, and told to assume none it would share a body's local arrays. */
 #ifdef __clang__
-#define CX_INDEPENDENT_
+#define CX_INDEPENDENT_ _Pragma("clang loop unroll(disable)")
 #define CX_UNROLLED_
 #define CX_IN_STRIPS_(kind) ((kind) == CX_KIND_REDUCE_)
 #else

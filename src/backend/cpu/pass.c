@@ -1,0 +1,101 @@
+#include "backend/cpu/pass.h"
+
+#include <string.h>
+
+enum {
+  /* Fused kernels take turns over this many iterations, so that a few arrays of doubles stay in the first cache. */
+  STRIP = 1024,
+  /* Even a short range of slow iterations is shared out among this many threads. */
+  LEAST_BLOCKS = 16,
+  /* Bounds a reduction's scratch memory, and the time to combine it. */
+  MOST_BLOCKS = 16384,
+  /* Less is not worth a thread. */
+  LEAST_COPY_BLOCK = 64 << 10
+};
+
+/* It depends on the count alone, so that a reduction gives the same bits on any number of threads. About twice the
+ * square root balances the cost of a block against having enough of them. */
+static int64_t block_size_for(int64_t count) {
+  int64_t size = 1;
+  while (size < STRIP && size * size / 4 < count && 2 * size * LEAST_BLOCKS <= count) size *= 2;
+  return size;
+}
+
+static void cut(pass *p, int64_t count) {
+  p->count = count;
+  p->block_size = p->first->kind == NODE_COPY ? LEAST_COPY_BLOCK : block_size_for(count);
+  while (count / p->block_size >= MOST_BLOCKS) p->block_size *= 2;
+  p->blocks = (uint32_t)(count / p->block_size + (count % p->block_size != 0));
+}
+
+void pass_measure(pass *p) { cut(p, range_count(p->first->kernel.args)); }
+
+static bool is_range_kernel(const node *n) { return n && n->kind == NODE_KERNEL && n->kernel.kernel->rank > 0; }
+
+bool pass_init(pass *p, const node **at, arena *memory) {
+  const node *first = *at;
+  *p = (pass){.first = first};
+  *at = first->next;
+  if (first->kind == NODE_COPY) {
+    cut(p, (int64_t)first->copy.bytes);
+    return true;
+  }
+  const cx_range *range = first->kernel.args;
+  cut(p, is_range_kernel(first) ? range_most(range) : 1);
+  p->size_varies = is_range_kernel(first) && range->limit_;
+  for (p->kernel_count = 1; is_range_kernel(first) && is_range_kernel(*at) && (*at)->kernel.fused; *at = (*at)->next)
+    ++p->kernel_count;
+
+  p->kernels = arena_alloc(memory, p->kernel_count * sizeof *p->kernels);
+  if (!p->kernels) return false;
+  const size_t most_blocks = !p->size_varies ? p->blocks : p->count < MOST_BLOCKS ? (size_t)p->count : MOST_BLOCKS;
+  const node *n = first;
+  for (pass_kernel *k = p->kernels; k < p->kernels + p->kernel_count; ++k, n = n->next) {
+    const cx_kernel_ *kernel = n->kernel.kernel;
+    *k = (pass_kernel){kernel_cpu_code(kernel), &n->kernel, NULL};
+    if (kernel->kind != CX_KIND_REDUCE_) continue;
+    k->parts = arena_alloc(memory, (most_blocks + 1) * kernel->results_size);
+    if (!k->parts) return false;
+  }
+  return true;
+}
+
+static int64_t block_start(const pass *p, uint32_t block) {
+  return block < p->blocks ? block * p->block_size : p->count;
+}
+
+static void run_kernel(const pass *p, const pass_kernel *k, uint32_t begin, uint32_t end) {
+  if (!k->parts) {
+    k->run(k->node->args, block_start(p, begin), block_start(p, end), NULL);
+    return;
+  }
+  const size_t part_size = k->node->kernel->results_size;
+  for (uint32_t block = begin; block < end; ++block)
+    k->run(k->node->args, block_start(p, block), block_start(p, block + 1), k->parts + block * part_size);
+}
+
+void pass_run(const pass *p, uint32_t begin, uint32_t end) {
+  if (p->kernel_count == 0) {
+    const copy_node *copy = &p->first->copy;
+    const int64_t from = block_start(p, begin);
+    memcpy((char *)copy->dst + from, (const char *)copy->src + from, (size_t)(block_start(p, end) - from));
+  } else if (p->kernel_count == 1) {
+    run_kernel(p, p->kernels, begin, end);
+  } else {
+    const uint32_t strip = p->block_size < STRIP ? (uint32_t)(STRIP >> __builtin_ctzll((uint64_t)p->block_size)) : 1;
+    for (; begin < end; begin += strip)
+      for (uint32_t k = 0; k < p->kernel_count; ++k)
+        run_kernel(p, &p->kernels[k], begin, end - begin < strip ? end : begin + strip);
+  }
+}
+
+void pass_finish(const pass *p) {
+  for (const pass_kernel *k = p->kernels; k && k < p->kernels + p->kernel_count; ++k) {
+    if (!k->parts) continue;
+    const cx_kernel_ *kernel = k->node->kernel;
+    char *total = k->parts + p->blocks * kernel->results_size;
+    kernel->fold(total, k->parts, p->blocks);
+    for (size_t r = 0; kernel->results[r].name; ++r)
+      memcpy(k->node->results[r], total + kernel->results[r].offset, type_size(kernel->results[r].type));
+  }
+}

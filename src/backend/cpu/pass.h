@@ -1,0 +1,35 @@
+/* One pass over memory on the CPU, cut into blocks: a copy, a run-once kernel, or fused kernels over one range. */
+#ifndef CEXEC_BACKEND_CPU_PASS_H
+#define CEXEC_BACKEND_CPU_PASS_H
+
+#include "backend/segment.h"
+#include "base/arena.h"
+
+typedef struct pass_kernel {
+  cx_run_fn_ *run;
+  const kernel_node *node;
+  char *parts; /* a reduction: a result struct for each block, and one for the total */
+} pass_kernel;
+
+typedef struct pass {
+  const node *first;
+  pass_kernel *kernels;
+  uint32_t kernel_count;
+  uint32_t blocks;
+  int64_t count; /* iterations or bytes */
+  int64_t block_size;
+  bool size_varies; /* cx_range_at: call pass_measure before each run */
+} pass;
+
+/* Takes the kernel or copy at `*at`, with the range kernels fused to it, and moves past them. */
+bool pass_init(pass *p, const node **at, arena *memory);
+
+void pass_measure(pass *p);
+
+/* Blocks may run in any order, on any threads. */
+void pass_run(const pass *p, uint32_t begin, uint32_t end);
+
+/* After all blocks: combines the reductions' parts, in order. */
+void pass_finish(const pass *p);
+
+#endif

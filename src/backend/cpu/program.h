@@ -1,0 +1,39 @@
+/* A segment prepared for the CPU: a flat program, so that it can pause between the rounds of a loop. */
+#ifndef CEXEC_BACKEND_CPU_PROGRAM_H
+#define CEXEC_BACKEND_CPU_PROGRAM_H
+
+#include "backend/cpu/pass.h"
+
+/* Passes that run side by side, with a barrier after them. Their blocks are numbered through. */
+typedef struct phase {
+  pass *passes;
+  uint32_t *ends; /* for each pass, the number after its last block */
+  uint32_t pass_count;
+  uint32_t launches;
+  bool size_varies;
+  double work;        /* iterations and bytes */
+  double ns_per_work; /* as last measured */
+  int width;          /* the threads that this phase repays; 0 until it has been measured */
+  unsigned runs;
+} phase;
+
+typedef enum opcode { OP_PHASE, OP_LOOP_BEGIN, OP_LOOP_TEST, OP_LOOP_END, OP_BRANCH, OP_JUMP, OP_END } opcode;
+
+typedef struct instruction {
+  opcode code;
+  struct instruction *next, *target;
+  union {
+    phase phase;
+    const loop_node *loop;
+    const bool *condition;
+  };
+} instruction;
+
+typedef struct program {
+  arena memory;
+  instruction *first;
+  instruction *paused_at;
+  const phase *widest; /* the last phase that repaid a team */
+} program;
+
+#endif

@@ -1,0 +1,128 @@
+/* cx_alloc, and the list of its allocations. */
+#include "backend/memory.h"
+
+#include "backend/scheduler.h"
+
+#include <cexec/memory.h>
+
+#include <search.h>
+
+typedef struct allocation {
+  char *begin;
+  size_t bytes;
+  cx_scheduler *scheduler;
+  memory_use use;
+} allocation;
+
+static mutex lock;
+static void *allocations;
+
+__attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_fork(&lock); }
+
+/* Allocations that overlap are equal, so that one byte finds the allocation around it. */
+static int compare(const void *left, const void *right) {
+  const allocation *a = left;
+  const allocation *b = right;
+  return ((uintptr_t)a->begin >= (uintptr_t)b->begin + b->bytes) -
+         ((uintptr_t)a->begin + a->bytes <= (uintptr_t)b->begin);
+}
+
+/* Under the lock. */
+static allocation *find(const void *p) {
+  const allocation byte = {.begin = (char *)p, .bytes = 1};
+  allocation **found = tfind(&byte, &allocations, compare);
+  return found ? *found : NULL;
+}
+
+typedef struct listing {
+  uintptr_t begin, end;
+  const backend *backend;
+  int device;
+  memory_use use;
+} listing;
+
+static bool look_up(const void *p, listing *out) {
+  mutex_lock(&lock);
+  const allocation *a = find(p);
+  if (a)
+    *out = (listing){(uintptr_t)a->begin, (uintptr_t)a->begin + a->bytes, a->scheduler->backend,
+                     a->scheduler->spec.device, a->use};
+  mutex_unlock(&lock);
+  return a != NULL;
+}
+
+void *memory_take(cx_scheduler *s, size_t bytes, memory_use use) {
+  return s->backend->alloc ? s->backend->alloc(s, bytes, use) : heap_alloc_aligned(bytes);
+}
+
+void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
+  if (!p) return;
+  if (!s->backend->free) heap_free(p);
+  else if (!scheduler_is_inherited(s)) s->backend->free(s, p, bytes, use);
+}
+
+static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
+  if (!s || bytes > PTRDIFF_MAX || (scheduler_is_device(s) && scheduler_is_inherited(s))) return NULL;
+  allocation *a = heap_alloc(sizeof *a);
+  if (!a) return NULL;
+  if (bytes == 0) bytes = 1;
+  *a = (allocation){memory_take(s, bytes, use), bytes, s, use};
+  mutex_lock(&lock);
+  const bool listed = a->begin && tsearch(a, &allocations, compare);
+  mutex_unlock(&lock);
+  if (!listed) {
+    memory_give_back(s, a->begin, bytes, use);
+    heap_free(a);
+    return NULL;
+  }
+  scheduler_ref(s);
+  return a->begin;
+}
+
+void *cx_alloc(cx_scheduler *s, size_t bytes) { return allocate(s, bytes, USE_DEVICE); }
+
+void *cx_alloc_host(cx_scheduler *s, size_t bytes) { return allocate(s, bytes, USE_PINNED); }
+
+void cx_free(void *p) {
+  if (!p) return;
+  mutex_lock(&lock);
+  allocation *a = find(p);
+  const bool known = a && a->begin == p;
+  if (known) tdelete(a, &allocations, compare);
+  mutex_unlock(&lock);
+  if (!known) return;
+  memory_give_back(a->scheduler, p, a->bytes, a->use);
+  cx_scheduler_close(a->scheduler);
+  heap_free(a);
+}
+
+static const backend *foreign_device_of(const void *p) {
+  for (const backend *const *kind = all_backends; *kind; ++kind)
+    if ((*kind)->device && (*kind)->device->holds(p)) return *kind;
+  return NULL;
+}
+
+const backend *memory_device_of(const void *p) {
+  listing found;
+  if (!look_up(p, &found)) return foreign_device_of(p);
+  return found.backend->device && found.use == USE_DEVICE ? found.backend : NULL;
+}
+
+memory_kind memory_locate(const cx_scheduler *s, const void *p) {
+  listing found;
+  if (look_up(p, &found)) {
+    if (!found.backend->device) return MEMORY_HOST;
+    if (found.use == USE_PINNED) return found.backend == s->backend ? MEMORY_SHARED : MEMORY_HOST;
+    return found.backend == s->backend && found.device == s->spec.device ? MEMORY_DEVICE : MEMORY_ELSEWHERE;
+  }
+  const memory_kind kind = scheduler_is_device(s) ? s->backend->device->locate(s, p) : MEMORY_HOST;
+  return kind == MEMORY_HOST && foreign_device_of(p) ? MEMORY_ELSEWHERE : kind;
+}
+
+bool memory_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end) {
+  listing found;
+  if (!look_up(p, &found)) return s->backend->find_allocation && s->backend->find_allocation(s, p, begin, end);
+  *begin = found.begin;
+  *end = found.end;
+  return true;
+}

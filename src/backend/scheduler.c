@@ -1,0 +1,93 @@
+#include "backend/scheduler.h"
+
+#include "base/error.h"
+#include "pool/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Host steps may block, so a device's pool has seats for a few even on a small machine. Threads start on demand. */
+enum { LEAST_HOST_SEATS = 4, MOST_HOST_SEATS = 16 };
+
+const backend *const all_backends[] = {&serial_backend,  &threads_backend, &cuda_backend,
+                                       &shuffle_backend, &loop_backend,    NULL};
+
+cx_scheduler unnamed_scheduler = {.backend = &serial_backend, .name = "serial", .spec = {.fuse = true}};
+
+cx_scheduler *scheduler_create(const backend *kind) {
+  cx_scheduler *s = heap_alloc_aligned(sizeof *s);
+  if (s)
+    *s = (cx_scheduler){
+        .backend = kind, .name = kind->name, .spec = {.fuse = true}, .generation = process_generation(), .refs = 1};
+  return s;
+}
+
+cx_scheduler *scheduler_ref(cx_scheduler *s) {
+  if (s != &unnamed_scheduler) atomic_fetch_add_explicit(&s->refs, 1, memory_order_relaxed);
+  return s;
+}
+
+void cx_scheduler_close(cx_scheduler *s) {
+  if (!s || s == &unnamed_scheduler || atomic_fetch_sub_explicit(&s->refs, 1, memory_order_acq_rel) != 1) return;
+  if (scheduler_is_inherited(s)) return;
+  if (s->pool) pool_destroy(s->pool);
+  if (s->backend->close) s->backend->close(s);
+  heap_free(s);
+}
+
+static const backend *find_backend(const char *text, size_t length, cx_error *err) {
+  char names[128] = "";
+  for (const backend *const *kind = all_backends; *kind; ++kind) {
+    if (strncmp(text, (*kind)->name, length) == 0 && (*kind)->name[length] == '\0') return *kind;
+    const size_t used = strlen(names);
+    (void)snprintf(names + used, sizeof names - used, "%s%s", used == 0 ? "" : kind[1] ? ", " : " or ", (*kind)->name);
+  }
+  error_set(err, CX_ERR_INVALID, "unknown scheduler \"%.*s\"; use %s", length < 200 ? (int)length : 200, text, names);
+  return NULL;
+}
+
+static cx_status open_host_pool(cx_scheduler *s, cx_error *err) {
+  const int cpus = usable_cpu_count();
+  const int seats = cpus < LEAST_HOST_SEATS ? LEAST_HOST_SEATS : cpus > MOST_HOST_SEATS ? MOST_HOST_SEATS : cpus;
+  return pool_create(seats, 1, &s->pool, err);
+}
+
+static cx_scheduler *open_spec(const char *text, cx_error *err) {
+  const size_t length = strcspn(text, ",");
+  const backend *kind = find_backend(text, length, err);
+  if (!kind) return NULL;
+  cx_scheduler *s = scheduler_create(kind);
+  if (!s) {
+    error_no_memory(err);
+    return NULL;
+  }
+  if (spec_parse(kind->name, text + length, kind->options, &s->spec, err) != CX_OK ||
+      (kind->open && kind->open(s, err) != CX_OK)) {
+    heap_free(s);
+    return NULL;
+  }
+  if (kind->device && open_host_pool(s, err) != CX_OK) {
+    cx_scheduler_close(s);
+    return NULL;
+  }
+  return s;
+}
+
+cx_scheduler *cx_scheduler_open(const char *spec_text, cx_error *err) {
+  if (spec_text) return open_spec(spec_text, err);
+  const char *chosen = getenv("CEXEC_SCHEDULER");
+  if (chosen && *chosen) {
+    cx_scheduler *s = open_spec(chosen, err);
+    if (!s) error_prefix(err, "CEXEC_SCHEDULER");
+    return s;
+  }
+  cx_scheduler *gpu = open_spec(cuda_backend.name, &(cx_error){0});
+  return gpu ? gpu : open_spec(threads_backend.name, err);
+}
+
+const char *cx_scheduler_name(const cx_scheduler *s) { return s ? s->name : ""; }
+
+uint64_t cx_scheduler_count(const cx_scheduler *s, cx_counter which) {
+  return s && (unsigned)which < COUNTER_KINDS ? atomic_load_explicit(&s->counters.counts[which], memory_order_relaxed)
+                                              : 0;
+}

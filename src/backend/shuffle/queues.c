@@ -1,0 +1,199 @@
+#include "backend/shuffle/queues.h"
+
+#include "base/error.h"
+#include "base/system.h"
+
+#include <string.h>
+
+typedef struct dependency {
+  queue *queue;
+  uint64_t ticket;
+} dependency;
+
+/* One submission. Its dependencies, its inputs and their bytes follow it. */
+typedef struct job {
+  struct job *next;
+  shuffled_segment *segment;
+  const void *owner;
+  size_t capacity;
+  dependency *after;
+  size_t after_count; /* those that are not known to have finished */
+  slot_input *inputs;
+  size_t input_count;
+  bool begun;
+} job;
+
+enum { SPARE_JOB_BYTES = 512 };
+
+static mutex lock;
+static queue *busy_queues;
+static futex_word steps_taken;
+static int sleepers;
+
+static void forget_parent(void) {
+  busy_queues = NULL;
+  sleepers = 0;
+}
+
+__attribute__((constructor(101))) static void guard_fork(void) {
+  mutex_guard_fork(&lock);
+  pthread_atfork(NULL, NULL, forget_parent);
+}
+
+static job *create_job(size_t capacity) {
+  job *j = heap_alloc(sizeof *j + capacity);
+  if (j) *j = (job){.capacity = capacity};
+  return j;
+}
+
+bool queue_reserve(shuffled_segment *s, size_t input_bytes) {
+  s->spare_jobs = create_job(SPARE_JOB_BYTES + input_bytes);
+  return s->spare_jobs != NULL;
+}
+
+void queue_free_jobs(shuffled_segment *s) {
+  for (job *j = s->spare_jobs, *next; j; j = next) {
+    next = j->next;
+    heap_free(j);
+  }
+}
+
+static job *take_job(shuffled_segment *s, const submission *order) {
+  size_t bytes = order->after_count * sizeof(dependency) + order->input_count * sizeof(slot_input);
+  for (size_t i = 0; i < order->input_count; ++i) bytes += order->inputs[i].on_device ? 0 : order->inputs[i].bytes;
+  job *j = s->spare_jobs;
+  if (j) s->spare_jobs = j->next;
+  if (j && j->capacity >= bytes) return j;
+  heap_free(j);
+  return create_job(bytes);
+}
+
+static void fill_job(job *j, segment *seg, const submission *order) {
+  shuffled_segment *s = seg->prepared;
+  *j = (job){.segment = s, .owner = order->owner, .capacity = j->capacity, .input_count = order->input_count};
+  j->after = (dependency *)(j + 1);
+  for (size_t i = 0; i < order->after_count; ++i) {
+    const shuffled_segment *earlier = order->after[i]->prepared;
+    if (earlier->queue != s->queue) j->after[j->after_count++] = (dependency){earlier->queue, earlier->ticket};
+  }
+  j->inputs = (slot_input *)(j->after + j->after_count);
+  char *bytes = (char *)(j->inputs + j->input_count);
+  for (size_t i = 0; i < j->input_count; ++i) {
+    slot_input *input = &j->inputs[i];
+    *input = order->inputs[i];
+    if (input->on_device) continue;
+    input->source = memcpy(bytes, input->source, input->bytes);
+    bytes += input->bytes;
+  }
+}
+
+static void enqueue(queue *q, job *j) {
+  if (q->first) {
+    q->last->next = j;
+  } else {
+    q->first = j;
+    q->next_busy = busy_queues;
+    q->previous_busy = &busy_queues;
+    if (busy_queues) busy_queues->previous_busy = &q->next_busy;
+    busy_queues = q;
+  }
+  q->last = j;
+  j->segment->ticket = ++q->submitted;
+  j->segment->owner = j->owner;
+}
+
+static void retire_first(queue *q) {
+  job *j = q->first;
+  q->first = j->next;
+  ++q->finished;
+  j->next = j->segment->spare_jobs;
+  j->segment->spare_jobs = j;
+  if (q->first) return;
+  *q->previous_busy = q->next_busy;
+  if (q->next_busy) q->next_busy->previous_busy = q->previous_busy;
+}
+
+cx_status queue_submit(segment *seg, const submission *order, cx_error *err) {
+  shuffled_segment *s = seg->prepared;
+  counters *counts = &seg->scheduler->counters;
+  mutex_lock(&lock);
+  job *j = take_job(s, order);
+  if (j) {
+    fill_job(j, seg, order);
+    enqueue(s->queue, j);
+    count_event(counts, CX_COUNT_QUEUE_WAITS, j->after_count);
+    count_event(counts, CX_COUNT_LAUNCHES, s->walk.launches);
+    count_event(counts, CX_COUNT_GRAPH_SUBMITS, seg->scheduler->spec.mode == MODE_GRAPH);
+  }
+  mutex_unlock(&lock);
+  return j ? CX_OK : error_no_memory(err);
+}
+
+/* A queue, chosen at random, that the first job of `q` still waits for; or NULL. */
+static queue *find_blocker(queue *q, uint64_t *random) {
+  job *j = q->first;
+  while (j->after_count > 0) {
+    dependency *d = &j->after[random_below(random, j->after_count)];
+    if (d->queue->finished < d->ticket) return d->queue;
+    *d = j->after[--j->after_count];
+  }
+  return NULL;
+}
+
+static bool is_shared_queue(const queue *q) { return q != &q->first->segment->own; }
+
+/* Work on a queue of its own may be endless, so it is run only for those who depend on it. */
+static queue *choose_queue(const shuffled_segment *s) {
+  uint64_t *random = &s->queue->random;
+  queue *chosen = s->queue;
+  uint64_t candidates = 1;
+  for (queue *q = is_shared_queue(s->queue) ? busy_queues : NULL; q; q = q->next_busy) {
+    const bool runnable = q != s->queue && q->first->owner == s->owner && is_shared_queue(q) && !q->claimed;
+    if (runnable && !find_blocker(q, random) && random_below(random, ++candidates) == 0) chosen = q;
+  }
+  for (queue *blocker; (blocker = find_blocker(chosen, random));) chosen = blocker;
+  return chosen;
+}
+
+static void step_queue(queue *q) {
+  job *j = q->first;
+  walk *w = &j->segment->walk;
+  const uint64_t seed = j->begun ? 0 : random_below(&q->random, UINT64_MAX);
+  q->claimed = true;
+  mutex_unlock(&lock);
+  if (!j->begun) {
+    j->begun = true;
+    for (size_t i = 0; i < j->input_count; ++i) memcpy(j->inputs[i].slot, j->inputs[i].source, j->inputs[i].bytes);
+    walk_restart(w, seed);
+  }
+  const bool finished = walk_step(w);
+  mutex_lock(&lock);
+  q->claimed = false;
+  if (finished) retire_first(q);
+  atomic_fetch_add(&steps_taken, 1);
+  if (sleepers > 0) futex_wake_all(&steps_taken);
+}
+
+static void await_step(void) {
+  const uint32_t seen = atomic_load(&steps_taken);
+  ++sleepers;
+  mutex_unlock(&lock);
+  futex_wait(&steps_taken, seen);
+  mutex_lock(&lock);
+  --sleepers;
+}
+
+/* The waiter runs the kernels, and one may take any time; so an impatient waiter only looks. */
+cx_status queue_wait(segment *seg, int64_t patience_ns, bool *finished, cx_error *err) {
+  (void)err;
+  const shuffled_segment *s = seg->prepared;
+  mutex_lock(&lock);
+  while (patience_ns < 0 && s->queue->finished < s->ticket) {
+    queue *q = choose_queue(s);
+    if (q->claimed) await_step();
+    else step_queue(q);
+  }
+  *finished = s->queue->finished >= s->ticket;
+  mutex_unlock(&lock);
+  return CX_OK;
+}

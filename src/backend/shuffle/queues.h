@@ -1,0 +1,34 @@
+/* Deferred queues: nothing runs until a thread waits, and then only what that thread's operation has submitted or
+ * depends on. So a missing wait shows as a wrong result every time. */
+#ifndef CEXEC_BACKEND_SHUFFLE_QUEUES_H
+#define CEXEC_BACKEND_SHUFFLE_QUEUES_H
+
+#include "backend/backend.h"
+#include "backend/shuffle/walk.h"
+
+/* One lock guards every queue and job of the process. All zero is an empty queue. */
+typedef struct queue {
+  struct job *first, *last;
+  uint64_t submitted, finished;
+  uint64_t random;
+  struct queue *next_busy, **previous_busy;
+  bool claimed; /* a thread is running part of the first job */
+} queue;
+
+typedef struct shuffled_segment {
+  arena memory;
+  walk walk;
+  queue own, *queue;
+  uint64_t ticket; /* of its latest job */
+  const void *owner;
+  struct job *spare_jobs;
+} shuffled_segment;
+
+/* Makes a job ready, so that a submit need not allocate. */
+bool queue_reserve(shuffled_segment *s, size_t input_bytes);
+void queue_free_jobs(shuffled_segment *s);
+
+cx_status queue_submit(segment *seg, const submission *order, cx_error *err);
+cx_status queue_wait(segment *seg, int64_t patience_ns, bool *finished, cx_error *err);
+
+#endif

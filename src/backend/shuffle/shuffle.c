@@ -1,0 +1,96 @@
+/* `shuffle`: a strict stand-in for a GPU. Its memory is the heap's; the list of allocations tells it from the host's.
+ */
+#include "backend/shuffle/queues.h"
+#include "base/error.h"
+
+#include <string.h>
+
+/* Fresh memory is filled, so that a program which counts on zeros fails here as it would on a GPU. */
+enum { POISON = 0xA5, MOST_POISONED_BYTES = 16 << 20 };
+
+static cx_status open_shuffle(cx_scheduler *s, cx_error *err) {
+  queue *q = heap_alloc_zero(1, sizeof *q);
+  if (!q) return error_no_memory(err);
+  q->random = s->spec.seed;
+  s->state = q;
+  return CX_OK;
+}
+
+static void close_shuffle(cx_scheduler *s) { heap_free(s->state); }
+
+static void *alloc_poisoned(cx_scheduler *s, size_t bytes, memory_use use) {
+  (void)s;
+  (void)use;
+  void *p = heap_alloc_aligned(bytes);
+  return p ? memset(p, POISON, bytes < MOST_POISONED_BYTES ? bytes : MOST_POISONED_BYTES) : NULL;
+}
+
+static cx_status prepare(segment *seg, cx_error *err) {
+  cx_scheduler *scheduler = seg->scheduler;
+  arena memory = {0};
+  shuffled_segment *s = arena_alloc_zero(&memory, sizeof *s);
+  if (!s || !walk_init(&s->walk, seg, &memory) || !queue_reserve(s, seg->slot_bytes)) {
+    arena_free(&memory);
+    return error_no_memory(err);
+  }
+  s->memory = memory;
+  s->own.random = scheduler->spec.seed;
+  s->queue = seg->own_queue ? &s->own : scheduler->state;
+  seg->prepared = s;
+  count_event(&scheduler->counters, CX_COUNT_GRAPHS_BUILT, scheduler->spec.mode == MODE_GRAPH);
+  return CX_OK;
+}
+
+static void release(segment *seg) {
+  shuffled_segment *s = seg->prepared;
+  arena memory = s->memory;
+  queue_free_jobs(s);
+  arena_free(&memory);
+}
+
+static bool in_graph_mode(const cx_scheduler *s) { return s->spec.mode == MODE_GRAPH; }
+
+static void explain(const segment *seg, FILE *out) {
+  (void)fputs(in_graph_mode(seg->scheduler) ? "one graph, since mode=graph" : "stream launches, since mode=stream",
+              out);
+}
+
+static bool reaches_host_memory(const cx_scheduler *s) {
+  (void)s;
+  return false;
+}
+
+static memory_kind locate(const cx_scheduler *s, const void *p) {
+  (void)s;
+  (void)p;
+  return MEMORY_HOST;
+}
+
+static bool holds(const void *p) {
+  (void)p;
+  return false;
+}
+
+static cx_status copy_now(void *dst, const void *src, size_t bytes, cx_error *err) {
+  (void)err;
+  memcpy(dst, src, bytes);
+  return CX_OK;
+}
+
+static const device_ops shuffle_device = {.submit = queue_submit,
+                                          .wait = queue_wait,
+                                          .takes_control_flow = in_graph_mode,
+                                          .reaches_host_memory = reaches_host_memory,
+                                          .locate = locate,
+                                          .holds = holds,
+                                          .copy_now = copy_now};
+
+const backend shuffle_backend = {.name = "shuffle",
+                                 .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE,
+                                 .open = open_shuffle,
+                                 .close = close_shuffle,
+                                 .alloc = alloc_poisoned,
+                                 .prepare = prepare,
+                                 .release = release,
+                                 .explain = explain,
+                                 .device = &shuffle_device};

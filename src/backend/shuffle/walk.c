@@ -1,0 +1,156 @@
+#include "backend/shuffle/walk.h"
+
+#include "backend/cpu/pass.h"
+
+/* One node of a strand, or one pass. */
+typedef struct station {
+  const node *node;
+  struct station *next;
+  pass pass;
+  strand *parts; /* a fork's branches, the unfinished ones first; a loop's head and tail; a branch's yes and no */
+  size_t part_count;
+  size_t current; /* a fork: how many are unfinished; else the part that is running */
+  bool entered;
+  bool halted; /* a fork: one of its branches has */
+} station;
+
+typedef enum progress { RUNNING, FINISHED, HALTED } progress;
+
+uint64_t random_below(uint64_t *state, uint64_t bound) {
+  uint64_t z = *state += 0x9e3779b97f4a7c15U;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+  z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+  return (z ^ z >> 31) % bound;
+}
+
+static bool build_strand(walk *w, strand *s, const node *at, arena *memory);
+
+static bool build_parts(walk *w, station *o, node *const *lists, size_t count, arena *memory) {
+  o->parts = arena_alloc_zero(memory, count * sizeof(strand));
+  o->part_count = count;
+  bool built = o->parts != NULL;
+  for (size_t i = 0; built && i < count; ++i) built = build_strand(w, &o->parts[i], lists[i], memory);
+  return built;
+}
+
+static bool build_station(walk *w, station *o, const node **at, arena *memory) {
+  const node *n = o->node = *at;
+  if (n->kind == NODE_KERNEL || n->kind == NODE_COPY) {
+    if (!pass_init(&o->pass, at, memory)) return false;
+    if (n->kind == NODE_KERNEL && !n->kernel.fused)
+      for (const node *k = n; k != *at; k = k->next) {
+        if (o->pass.count == 0 && k->kernel.kernel->kind == CX_KIND_FOR_) continue;
+        ++w->launches;
+        break;
+      }
+    return true;
+  }
+  *at = n->next;
+  if (n->kind == NODE_FORK) return build_parts(w, o, n->fork.branches, n->fork.count, memory);
+  if (n->kind == NODE_LOOP) return build_parts(w, o, (node *const[]){n->loop.head, n->loop.tail}, 2, memory);
+  return build_parts(w, o, (node *const[]){n->branch.yes, n->branch.no}, 2, memory);
+}
+
+static bool build_strand(walk *w, strand *s, const node *at, arena *memory) {
+  for (station **end = &s->first; at; end = &(*end)->next) {
+    *end = arena_alloc_zero(memory, sizeof **end);
+    if (!*end || !build_station(w, *end, &at, memory)) return false;
+  }
+  return true;
+}
+
+bool walk_init(walk *w, const segment *seg, arena *memory) {
+  *w = (walk){.signals = seg->signals};
+  return build_strand(w, &w->main, seg->first, memory);
+}
+
+void walk_restart(walk *w, uint64_t seed) {
+  w->random = seed;
+  w->main.at = w->main.first;
+}
+
+static uint32_t common_divisor(uint32_t a, uint32_t b) { return b == 0 ? a : common_divisor(b, a % b); }
+
+/* The blocks run out of order too, which shows iterations that depend on each other. */
+static void run_pass(walk *w, pass *p) {
+  if (p->size_varies) pass_measure(p);
+  if (p->blocks > 0) {
+    uint32_t stride = 1 + (uint32_t)random_below(&w->random, p->blocks);
+    while (common_divisor(stride, p->blocks) != 1) ++stride;
+    uint32_t block = (uint32_t)random_below(&w->random, p->blocks);
+    for (uint32_t done = 0; done < p->blocks; ++done, block = (block + stride) % p->blocks)
+      pass_run(p, block, block + 1);
+  }
+  pass_finish(p);
+}
+
+static progress step_strand(walk *w, strand *s);
+
+static void begin_part(station *o, size_t part) {
+  o->current = part;
+  o->parts[part].at = o->parts[part].first;
+}
+
+static progress step_fork(walk *w, station *o) {
+  if (!o->entered) {
+    for (size_t i = 0; i < o->part_count; ++i) begin_part(o, i);
+    o->current = o->part_count;
+    o->halted = false;
+  }
+  if (o->current > 0) {
+    strand *branch = &o->parts[random_below(&w->random, o->current)];
+    const progress result = step_strand(w, branch);
+    if (result == RUNNING) return RUNNING;
+    o->halted |= result == HALTED;
+    const strand ended = *branch;
+    *branch = o->parts[--o->current];
+    o->parts[o->current] = ended;
+  }
+  return o->current > 0 ? RUNNING : o->halted ? HALTED : FINISHED;
+}
+
+static progress step_loop(walk *w, station *o) {
+  enum { HEAD, TAIL };
+  const loop_node *loop = &o->node->loop;
+  if (!o->entered) {
+    *loop->round = 0;
+    begin_part(o, HEAD);
+  }
+  const progress result = step_strand(w, &o->parts[o->current]);
+  if (result != FINISHED) return result;
+  if (o->current == HEAD) {
+    if (loop->condition && *loop->condition == loop->exit_on) return FINISHED;
+    begin_part(o, TAIL);
+    return RUNNING;
+  }
+  if (++*loop->round == loop->count) return FINISHED;
+  if (atomic_load(&w->signals->stop)) {
+    atomic_store(&w->signals->halted, 1);
+    return HALTED;
+  }
+  begin_part(o, HEAD);
+  return RUNNING;
+}
+
+static progress step_node(walk *w, station *o) {
+  switch (o->node->kind) {
+  case NODE_FORK: return step_fork(w, o);
+  case NODE_LOOP: return step_loop(w, o);
+  case NODE_BRANCH:
+    if (!o->entered) begin_part(o, *o->node->branch.condition ? 0 : 1);
+    return step_strand(w, &o->parts[o->current]);
+  default: run_pass(w, &o->pass); return FINISHED;
+  }
+}
+
+static progress step_strand(walk *w, strand *s) {
+  station *o = s->at;
+  if (!o) return FINISHED;
+  const progress result = step_node(w, o);
+  o->entered = result == RUNNING;
+  if (result != FINISHED) return result;
+  s->at = o->next;
+  return s->at ? RUNNING : FINISHED;
+}
+
+bool walk_step(walk *w) { return step_strand(w, &w->main) != RUNNING; }

@@ -1,0 +1,29 @@
+/* Runs a segment one kernel at a time, in a random order among those that its dependencies allow. */
+#ifndef CEXEC_BACKEND_SHUFFLE_WALK_H
+#define CEXEC_BACKEND_SHUFFLE_WALK_H
+
+#include "backend/segment.h"
+#include "base/arena.h"
+
+/* A list of nodes, and how far it has got. */
+typedef struct strand {
+  struct station *first, *at;
+} strand;
+
+typedef struct walk {
+  strand main;
+  loop_signals *signals;
+  uint64_t random;
+  uint64_t launches; /* in the segment */
+} walk;
+
+/* A number below `bound`, from the SplitMix64 sequence of `state`. */
+uint64_t random_below(uint64_t *state, uint64_t bound);
+
+bool walk_init(walk *w, const segment *seg, arena *memory);
+void walk_restart(walk *w, uint64_t seed);
+
+/* Returns true when the segment has finished or halted. */
+bool walk_step(walk *w);
+
+#endif

@@ -1,0 +1,15 @@
+/* `threads`: a work-stealing pool. */
+#include "backend/cpu/execute.h"
+#include "pool/pool.h"
+
+static cx_status open_threads(cx_scheduler *s, cx_error *err) {
+  const int count = s->spec.count > 0 ? s->spec.count : usable_cpu_count();
+  return pool_create(count, count, &s->pool, err);
+}
+
+const backend threads_backend = {.name = "threads",
+                                 .options = OPTION_COUNT | OPTION_FUSE,
+                                 .open = open_threads,
+                                 .prepare = cpu_prepare,
+                                 .release = cpu_release,
+                                 .explain = cpu_explain};

@@ -1,0 +1,169 @@
+#include "base/stop.h"
+
+#include "base/system.h"
+
+/* On the stack of the thread that is inside a listener's function. */
+typedef struct active_call {
+  struct active_call *next;
+  const stop_listener *listener;
+  pthread_t thread;
+  bool awaited;
+} active_call;
+
+_Atomic uint64_t stop_epoch = 1;
+
+static mutex lock;
+static active_call *active_calls;
+static futex_word calls_ended;
+
+static void forget_other_threads(void) {
+  for (active_call **at = &active_calls; *at;) {
+    if (pthread_equal((*at)->thread, pthread_self())) at = &(*at)->next;
+    else *at = (*at)->next;
+  }
+}
+
+__attribute__((constructor(101))) static void guard_fork(void) {
+  mutex_guard_fork(&lock);
+  pthread_atfork(NULL, NULL, forget_other_threads);
+}
+
+static void list_add(stop_link **list, stop_link *link) {
+  link->next = *list;
+  link->previous = list;
+  if (*list) (*list)->previous = &link->next;
+  *list = link;
+}
+
+static void list_remove(stop_link *link) {
+  if (!link->previous) return;
+  *link->previous = link->next;
+  if (link->next) link->next->previous = link->previous;
+  link->previous = NULL;
+}
+
+static stop_link *list_take(stop_link **list) {
+  stop_link *first = *list;
+  if (!first) return NULL;
+  *list = first->next;
+  if (*list) (*list)->previous = list;
+  first->previous = NULL;
+  return first;
+}
+
+static bool is_marked(const stop_node *node) {
+  return atomic_load(&node->requested) || (node->source && atomic_load(&node->source->requested));
+}
+
+/* Notes the answer along the path, so that deep trees are not searched again and again. */
+bool stop_search(stop_node *node) {
+  const uint64_t epoch = atomic_load(&stop_epoch);
+  stop_node *top = node;
+  bool stopped = false;
+  for (; top && atomic_load_explicit(&top->clear_at, memory_order_relaxed) != epoch; top = top->parent) {
+    stopped = is_marked(top);
+    if (stopped) break;
+  }
+  for (; node != top; node = node->parent) {
+    if (stopped) atomic_store(&node->requested, true);
+    else atomic_store_explicit(&node->clear_at, epoch, memory_order_relaxed);
+  }
+  return stopped;
+}
+
+void stop_unlink(stop_node *node) {
+  mutex_lock(&lock);
+  list_remove(&node->in_parent);
+  list_remove(&node->in_source);
+  mutex_unlock(&lock);
+  node->linked = false;
+}
+
+/* Entered and left with the lock held. The listener may be gone afterwards. */
+static void call_listener(const stop_listener *listener) {
+  void (*fn)(void *) = listener->fn;
+  void *user = listener->user;
+  active_call call = {active_calls, listener, pthread_self(), false};
+  active_calls = &call;
+  mutex_unlock(&lock);
+  fn(user);
+  mutex_lock(&lock);
+  active_call **at = &active_calls;
+  while (*at != &call) at = &(*at)->next;
+  *at = call.next;
+  if (call.awaited) {
+    atomic_fetch_add(&calls_ended, 1);
+    futex_wake_all(&calls_ended);
+  }
+}
+
+bool stop_raise(stop_node *node) {
+  const bool first = !atomic_exchange(&node->requested, true);
+  atomic_fetch_add(&stop_epoch, 1);
+  return first;
+}
+
+/* All listeners are gathered first, since any of them may free the whole tree. */
+bool stop_request(stop_node *node) {
+  stop_link *nodes = NULL;
+  stop_link *listeners = NULL;
+  mutex_lock(&lock);
+  const bool first = stop_raise(node);
+  while (node) {
+    for (stop_link *link; (link = list_take(&node->links));) list_add(link->child ? &nodes : &listeners, link);
+    const stop_link *next = list_take(&nodes);
+    node = next ? next->child : NULL;
+  }
+  for (stop_link *link; (link = list_take(&listeners));) call_listener(CONTAINER_OF(link, stop_listener, link));
+  mutex_unlock(&lock);
+  return first;
+}
+
+static void link_upwards(stop_node *node) {
+  for (; node && !node->linked && (node->parent || node->source); node = node->parent) {
+    node->linked = true;
+    node->in_parent = node->in_source = (stop_link){.child = node};
+    if (node->parent) list_add(&node->parent->links, &node->in_parent);
+    if (node->source) list_add(&node->source->links, &node->in_source);
+  }
+}
+
+void stop_listen(stop_listener *listener, stop_node *node, void (*fn)(void *), void *user) {
+  if (!node) return;
+  mutex_lock(&lock);
+  if (!listener->closed && !listener->fn) {
+    listener->fn = fn;
+    listener->user = user;
+    if (stop_requested(node)) {
+      call_listener(listener);
+    } else {
+      list_add(&node->links, &listener->link);
+      link_upwards(node);
+    }
+  }
+  mutex_unlock(&lock);
+}
+
+static active_call *find_call(const stop_listener *listener) {
+  active_call *call = active_calls;
+  while (call && call->listener != listener) call = call->next;
+  return call;
+}
+
+void stop_listener_close(stop_listener *listener) {
+  mutex_lock(&lock);
+  listener->closed = true;
+  list_remove(&listener->link);
+  for (active_call *call; (call = find_call(listener));) {
+    if (pthread_equal(call->thread, pthread_self())) {
+      call->listener = NULL; /* its address may be used again before the function returns */
+      break;
+    }
+    call->awaited = true;
+    const uint32_t seen = atomic_load(&calls_ended);
+    mutex_unlock(&lock);
+    futex_wait(&calls_ended, seen);
+    mutex_lock(&lock);
+  }
+  mutex_unlock(&lock);
+}

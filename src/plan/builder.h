@@ -1,0 +1,52 @@
+/* The passes of plan_build, and what they share. */
+#ifndef CEXEC_PLAN_BUILDER_H
+#define CEXEC_PLAN_BUILDER_H
+
+#include "plan/plan.h"
+
+/* Whether the steps since the start of a branch have replaced its values. */
+typedef enum sending { PASSES, SENDS, MAY_SEND } sending;
+
+typedef struct builder {
+  plan *plan;
+  const plan_context *context;
+  cx_error *err;
+  cx_status status;          /* after the first failure, nothing more is planned */
+  size_t capacity, promised; /* steps that the array can hold, and that the senders so far may need */
+
+  /* At the step being planned: */
+  cx_scheduler *scheduler;
+  const shape *values;
+  sending sending;
+  const char *label;
+  unsigned depth;
+  unsigned loops;
+
+  unsigned entered_by_failures; /* steps so far that an error or a stop would enter */
+  unsigned error_handlers;
+  bool has_segments;
+  bool kernel_reads_host; /* a device kernel has a pointer to ordinary host memory */
+} builder;
+
+void flatten(builder *b, const cx_sender *work);
+
+/* Checks the kernel's pointers and incoming values, and returns the shape that it sends, if it sends. */
+const shape *check_kernel(builder *b, const cx_sender *s);
+void check_incoming(builder *b, const cx_sender *s, size_t k, cx_type_ wanted);
+
+/* Checks that the last value is a bool, and returns the others. */
+const shape *take_condition(builder *b, const cx_sender *s);
+
+void cut_segments(builder *b);
+
+/* These record the first failure. builder_blame adds the sender's name to the message in `b->err`. */
+void builder_blame(builder *b, const cx_sender *s, cx_status status);
+void *builder_alloc(builder *b, size_t bytes);
+shape *builder_shape(builder *b, size_t count, cx_type_ **types);
+
+/* Keeps `s` as long as the plan. Takes it also on failure. */
+bool builder_hold(builder *b, cx_sender *s);
+
+bool same_shape(const shape *a, const shape *b);
+
+#endif

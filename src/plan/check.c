@@ -1,0 +1,72 @@
+/* What connecting checks about kernels and values. */
+#include "backend/memory.h"
+#include "plan/builder.h"
+#include "sender/placeholder.h"
+
+void check_incoming(builder *b, const cx_sender *s, size_t k, cx_type_ wanted) {
+  const shape *values = b->values;
+  if (b->status != CX_OK || !values || (k < values->count && values->types[k] == wanted)) return;
+  builder_blame(b, s, type_mismatch(b->err, k, values->count, wanted, k < values->count ? values->types[k] : 0));
+}
+
+const shape *take_condition(builder *b, const cx_sender *s) {
+  const shape *values = b->values;
+  if (b->status != CX_OK || !values) return NULL;
+  const cx_type_ last = values->count > 0 ? values->types[values->count - 1] : 0;
+  if (last != BOOL_TYPE) {
+    builder_blame(b, s, condition_mismatch(b->err, values->count, last));
+    return NULL;
+  }
+  shape *rest = builder_alloc(b, sizeof *rest);
+  if (rest) *rest = (shape){values->count - 1, values->types};
+  return rest;
+}
+
+static void check_memory(builder *b, const cx_sender *s, const char *name, const char *pointer) {
+  const cx_scheduler *where = b->scheduler;
+  const memory_kind kind = memory_locate(where, pointer);
+  if (kind == MEMORY_ELSEWHERE) {
+    builder_blame(
+        b, s,
+        error_set(b->err, CX_ERR_MEMORY_SPACE,
+                  "argument %s is %s memory, which %s cannot read; cx_copy it, or allocate it with cx_alloc on "
+                  "this scheduler",
+                  name, scheduler_is_device(where) ? "another device's" : "device", where->name));
+    return;
+  }
+  if (kind != MEMORY_HOST || !scheduler_is_device(where)) return;
+  if (memory_locate(where, pointer - 1) == MEMORY_DEVICE) return; /* the end of an array */
+  if (where->backend->device->reaches_host_memory(where)) b->kernel_reads_host = true;
+  else
+    builder_blame(b, s,
+                  error_set(b->err, CX_ERR_MEMORY_SPACE,
+                            "argument %s is ordinary host memory, which %s cannot read; allocate it with cx_alloc",
+                            name, where->name));
+}
+
+static placeholder check_pointer(builder *b, const cx_sender *s, const char *name, const void *pointer) {
+  const placeholder p = placeholder_read(pointer);
+  if (b->status != CX_OK || b->context->only_inspected) return p;
+  if (p.kind == PLACEHOLDER_IN) check_incoming(b, s, p.k, p.type);
+  else if (p.kind == PLACEHOLDER_NONE && pointer) check_memory(b, s, name, pointer);
+  return p;
+}
+
+const shape *check_kernel(builder *b, const cx_sender *s) {
+  const cx_kernel_ *kernel = s->kernel;
+  const cx_range *range = sender_data(s);
+  cx_type_ sent[MOST_PARAMS];
+  size_t count = 0;
+  check_pointer(b, s, "n of cx_range_at", range->limit_);
+  for (const cx_field_ *param = kernel->params; param->name; ++param) {
+    if (!param->is_pointer) continue;
+    const placeholder p = check_pointer(b, s, param->name, field_pointer(param, sender_data(s)));
+    if (p.kind == PLACEHOLDER_OUT) sent[count++] = p.type;
+  }
+  for (const cx_field_ *result = kernel->results; result->name; ++result) sent[count++] = result->type;
+  if (count == 0) return &no_values;
+  cx_type_ *types = NULL;
+  const shape *result = builder_shape(b, count, &types);
+  if (result) memcpy(types, sent, count * sizeof *types);
+  return result;
+}

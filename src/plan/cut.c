@@ -1,0 +1,195 @@
+/* Finds the longest runs of steps that one back end can take whole, and makes each a segment. */
+#include "backend/memory.h"
+#include "plan/builder.h"
+#include "plan/lower.h"
+
+/* Larger copies of ordinary memory would pin too much, and gain nothing from being queued. */
+#define MOST_STAGED_BYTES ((size_t)64 << 20)
+
+typedef enum role {
+  ROLE_HOST,    /* never part of a segment */
+  ROLE_NEUTRAL, /* part of a segment if there is work after it */
+  ROLE_STORE,   /* part of a segment if there is work before or after it */
+  ROLE_WORK
+} role;
+
+/* Running totals, so that what a step opens can be judged without looking at it again. */
+typedef struct totals {
+  uint32_t obstacles; /* host steps, and changes of scheduler */
+  uint32_t work, stores;
+  role role; /* of this step, which the totals do not count yet */
+} totals;
+
+typedef struct cutter {
+  builder *b;
+  const totals *before;         /* for each step */
+  unsigned loops, forks, races; /* that the host runs, around the current step */
+} cutter;
+
+static role role_of_access(const builder *b, const step *s, const void *address, size_t bytes) {
+  const memory_kind kind = memory_locate(s->scheduler, address);
+  if (kind == MEMORY_ELSEWHERE) return ROLE_HOST;
+  if (kind != MEMORY_HOST) return ROLE_WORK;
+  const bool cannot_stage = bytes > MOST_STAGED_BYTES || b->kernel_reads_host;
+  return scheduler_is_device(s->scheduler) && cannot_stage ? ROLE_HOST : ROLE_STORE;
+}
+
+static role combine(role a, role b) { return a == ROLE_HOST || b == ROLE_HOST ? ROLE_HOST : a > b ? a : b; }
+
+static role role_of(const builder *b, const step *s) {
+  const cx_sender *sender = s->sender;
+  switch (s->kind) {
+  case STEP_KERNEL: return ROLE_WORK;
+  case STEP_COPY:
+    return combine(
+        combine(role_of_access(b, s, sender->dst, sender->size), role_of_access(b, s, sender->src, sender->size)),
+        scheduler_is_device(s->scheduler) ? ROLE_STORE : ROLE_WORK);
+  case STEP_INTO: {
+    const cx_target_ *targets = sender_data(sender);
+    role all = ROLE_STORE;
+    for (int64_t k = 0; k < sender->count; ++k) all = combine(all, role_of_access(b, s, targets[k].address, 1));
+    return all;
+  }
+  case STEP_BODY: return s->flags & STEP_GUARDS ? ROLE_HOST : ROLE_NEUTRAL;
+  case STEP_FORK: return is_race(s) ? ROLE_HOST : ROLE_NEUTRAL;
+  case STEP_FORWARD:
+  case STEP_JUST:
+  case STEP_ITERATION:
+  case STEP_MOVE:
+  case STEP_BRANCH_END:
+  case STEP_JOIN:
+  case STEP_LOOP:
+  case STEP_LOOP_TEST:
+  case STEP_LOOP_END:
+  case STEP_IF:
+  case STEP_ELSE:
+  case STEP_IF_END: return ROLE_NEUTRAL;
+  default: return ROLE_HOST;
+  }
+}
+
+static const totals *count_roles(builder *b) {
+  const plan *p = b->plan;
+  totals *before = builder_alloc(b, (p->count + 1) * sizeof *before);
+  if (!before) return NULL;
+  totals sum = {0};
+  for (uint32_t i = 0; i < p->count; ++i) {
+    sum.role = role_of(b, &p->steps[i]);
+    before[i] = sum;
+    sum.obstacles += sum.role == ROLE_HOST || (i > 0 && p->steps[i].scheduler != p->steps[i - 1].scheduler);
+    sum.work += sum.role == ROLE_WORK;
+    sum.stores += sum.role == ROLE_STORE;
+  }
+  before[p->count] = sum;
+  return before;
+}
+
+static bool opens(const step *s) { return s->kind == STEP_FORK || s->kind == STEP_LOOP || s->kind == STEP_IF; }
+
+static bool closes(const step *s) {
+  return s->kind == STEP_BRANCH_END || s->kind == STEP_JOIN || s->kind == STEP_LOOP_TEST || s->kind == STEP_LOOP_END ||
+         s->kind == STEP_ELSE || s->kind == STEP_IF_END;
+}
+
+static const step *after(const step *s) { return s + 1 + (opens(s) ? s->jump : 0); }
+
+/* The role of `s` with all that it opens. A loop with no work in it stays with the host. */
+static role whole_role(const cutter *c, const step *s, const cx_scheduler *scheduler) {
+  const step *steps = c->b->plan->steps;
+  const totals *first = &c->before[s - steps];
+  const totals *end = &c->before[after(s) - steps];
+  if (first->role == ROLE_HOST || closes(s) || s->scheduler != scheduler || end->obstacles != first[1].obstacles)
+    return ROLE_HOST;
+  if (end->work != first->work) return ROLE_WORK;
+  return s->kind == STEP_LOOP ? ROLE_HOST : end->stores != first->stores ? ROLE_STORE : ROLE_NEUTRAL;
+}
+
+/* Where a segment that begins with the next work would start, or NULL with `*resume` set if there is none.
+ * A move before the first work stays with the host, which looks for a stop request there. */
+static step *find_start(const cutter *c, step *s, step **resume) {
+  const cx_scheduler *scheduler = s->scheduler;
+  step *start = s;
+  for (step *at = s;; at += after(at) - at) {
+    const role r = whole_role(c, at, scheduler);
+    if (r == ROLE_WORK) return start;
+    if (r == ROLE_HOST) {
+      *resume = at == s ? NULL : at;
+      return NULL;
+    }
+    if (at->kind == STEP_MOVE || opens(at)) start = at + (after(at) - at);
+  }
+}
+
+/* Lowers steps for as long as they fit, and returns the step after the last that does work or stores. */
+static const step *lower_run(const cutter *c, lowering *l, const step *start) {
+  const step *end = start;
+  lowering_state kept = l->now;
+  for (const step *at = start; at;) {
+    const role r = whole_role(c, at, start->scheduler);
+    at = r == ROLE_HOST ? NULL : lower_next(l, at);
+    if (!at || r == ROLE_NEUTRAL) continue;
+    end = at;
+    kept = l->now;
+  }
+  lowering_undo(l, &kept);
+  return end;
+}
+
+static void make_segment(const cutter *c, lowering *l, step *start, const step *end) {
+  builder *b = c->b;
+  const plan_context *context = b->context;
+  planned_segment *s = builder_alloc(b, sizeof *s);
+  if (!s) return;
+  const bool on_device = scheduler_is_device(start->scheduler);
+  *s = (planned_segment){.segment.scheduler = start->scheduler,
+                         .next = b->plan->segments,
+                         .label = start->label,
+                         .reads_host = on_device && b->kernel_reads_host};
+  b->plan->segments = s;
+  b->plan->has_device_work |= on_device;
+  lowering_finish(l, s, end->kind == STEP_END && context->drops_values);
+  s->segment.runs_once = context->runs_once && c->loops == 0;
+  s->segment.own_queue = context->in_race || c->races > 0 || (s->has_loop && (context->in_fork || c->forks > 0));
+  b->status = planned_segment_prepare(l, s, b->err);
+  *start = (step){.kind = STEP_SEGMENT,
+                  .jump = (int32_t)(end - start),
+                  .scheduler = start->scheduler,
+                  .sender = start->sender,
+                  .label = start->label,
+                  .incoming = start->incoming,
+                  .state = s};
+}
+
+static step *leave_with_host(cutter *c, step *s) {
+  const int change = s->kind == STEP_FORK || s->kind == STEP_LOOP       ? 1
+                     : s->kind == STEP_JOIN || s->kind == STEP_LOOP_END ? -1
+                                                                        : 0;
+  if (s->kind == STEP_LOOP || s->kind == STEP_LOOP_END) c->loops += (unsigned)change;
+  else c->forks += (unsigned)change;
+  if (change != 0 && is_race(s)) c->races += (unsigned)change;
+  return s + 1;
+}
+
+/* Returns the first step that it has not dealt with. */
+static step *cut_from(cutter *c, step *s) {
+  step *resume = NULL;
+  step *start = find_start(c, s, &resume);
+  if (!start) return resume ? resume : leave_with_host(c, s);
+  lowering l;
+  lowering_begin(&l, &c->b->plan->memory, start);
+  const step *end = lower_run(c, &l, start);
+  if (l.out_of_memory) c->b->status = error_no_memory(c->b->err);
+  if (l.out_of_memory || !l.now.first_work) {
+    /* The first step did not fit. A kernel fits once its values are left to be checked at run time. */
+    if (start->kind != STEP_KERNEL) return leave_with_host(c, start);
+    start->incoming = NULL;
+    return start;
+  }
+  make_segment(c, &l, start, end);
+  return start + (end - start);
+}
+
+void cut_segments(builder *b) {
+  cutter c = {.b = b, .before = count_roles(b)};
+  for (step *s = b->plan->steps; b->status == CX_OK && s->kind != STEP_END;) s = cut_from(&c, s);
+}

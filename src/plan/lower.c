@@ -1,0 +1,375 @@
+#include "plan/lower.h"
+
+#include "backend/memory.h"
+#include "sender/placeholder.h"
+
+enum { MOST_SLOT_ALIGNMENT = 64 };
+
+static void *take(lowering *l, size_t bytes) {
+  void *p = arena_alloc_zero(l->memory, bytes);
+  l->out_of_memory |= !p;
+  return p;
+}
+
+/* Returns element `index` of `v`, which grows with zeros as needed. */
+static void *vector_at(lowering *l, vector *v, size_t index, size_t size) {
+  if (index >= v->capacity) {
+    const size_t capacity = index < 8 ? 8 : 2 * index;
+    void *items = take(l, capacity * size);
+    if (!items) return NULL;
+    if (v->capacity > 0) memcpy(items, v->items, v->capacity * size);
+    *v = (vector){items, capacity};
+  }
+  return (char *)v->items + index * size;
+}
+
+#define APPEND(l, name, type, ...)                                             \
+  do {                                                                         \
+    type *const added = vector_at(l, &(l)->name, (l)->now.name, sizeof(type)); \
+    if (added) *added = (type){__VA_ARGS__};                                   \
+    (l)->now.name += added != NULL;                                            \
+  } while (0)
+
+static size_t new_slot(lowering *l, cx_type_ type) {
+  const size_t size = type_size(type) > 0 ? type_size(type) : 1;
+  const size_t alignment = size & -size;
+  const size_t offset = round_up(l->now.slot_bytes, alignment < MOST_SLOT_ALIGNMENT ? alignment : MOST_SLOT_ALIGNMENT);
+  l->now.slot_bytes = offset + size;
+  return offset;
+}
+
+static void use_slot(lowering *l, void *pointer, size_t offset) { APPEND(l, uses, slot_use, pointer, offset); }
+
+static node *add_node(lowering *l, node_kind kind) {
+  node *n = take(l, sizeof *n);
+  if (!n) return NULL;
+  n->kind = kind;
+  *l->now.end = n;
+  l->now.end = &n->next;
+  return n;
+}
+
+static void note_work(lowering *l, const cx_sender *s) {
+  if (!l->now.first_work) l->now.first_work = s;
+  l->now.last_work = s;
+}
+
+static size_t add_import(lowering *l, import_kind kind, size_t k, cx_type_ type, const cx_sender *s) {
+  const size_t offset = new_slot(l, type);
+  APPEND(l, imports, import, kind, k, type, offset, s);
+  return offset;
+}
+
+static item item_at(const lowering *l, const item_list *values, size_t k) {
+  return values->items ? values->items[k] : (item){l->incoming ? l->incoming->types[k] : 0, true, k};
+}
+
+/* The slot of a value, which is imported if need be. */
+static size_t slot_of(lowering *l, item value_item, const cx_sender *s) {
+  if (!value_item.is_incoming) return value_item.at;
+  size_t *known = vector_at(l, &l->import_of_value, value_item.at, sizeof *known);
+  if (!known) return 0;
+  const import *earlier = *known < l->now.imports ? (const import *)l->imports.items + *known : NULL;
+  if (earlier && earlier->kind == IMPORT_VALUE && earlier->k == value_item.at && earlier->type == value_item.type)
+    return earlier->offset;
+  *known = l->now.imports;
+  return add_import(l, IMPORT_VALUE, value_item.at, value_item.type, s);
+}
+
+/* False if value `k` is missing or has another type. The step then stays with the host, to fail if it is reached. */
+static bool bind_value(lowering *l, void *pointer, size_t k, cx_type_ type, const cx_sender *s) {
+  if (k >= l->now.values.count) return false;
+  item found = item_at(l, &l->now.values, k);
+  if (found.type != 0 && found.type != type) return false;
+  found.type = type;
+  use_slot(l, pointer, slot_of(l, found, s));
+  return true;
+}
+
+static item *send_items(lowering *l, size_t count) {
+  item *items = take(l, count * sizeof *items);
+  if (items) l->now.values = (item_list){items, count, true};
+  return items;
+}
+
+static bool send_slot(lowering *l, cx_type_ type, size_t offset) {
+  item *sent = send_items(l, 1);
+  if (sent) *sent = (item){type, false, offset};
+  return sent != NULL;
+}
+
+/* Binds the last value, and leaves the others. */
+static bool bind_condition(lowering *l, const bool **condition, const cx_sender *s) {
+  item_list *values = &l->now.values;
+  if (values->count == SIZE_MAX || !bind_value(l, (void *)condition, values->count - 1, BOOL_TYPE, s)) return false;
+  --values->count;
+  values->sent = true;
+  return true;
+}
+
+static bool lower_kernel(lowering *l, const cx_sender *s) {
+  const cx_kernel_ *kernel = s->kernel;
+  const size_t result_count = field_count(kernel->results);
+  node *n = add_node(l, NODE_KERNEL);
+  char *args = arena_alloc_aligned(l->memory, kernel->args_size, kernel->args_align);
+  void **results = result_count > 0 ? take(l, result_count * sizeof(void *)) : NULL;
+  l->out_of_memory |= !args;
+  if (!n || l->out_of_memory) return false;
+  n->kernel =
+      (kernel_node){.kernel = kernel, .args = memcpy(args, sender_data(s), kernel->args_size), .results = results};
+  note_work(l, s);
+
+  cx_range *range = n->kernel.args;
+  const placeholder limit = placeholder_read(range->limit_);
+  if (limit.kind == PLACEHOLDER_IN && !bind_value(l, (void *)&range->limit_, limit.k, limit.type, s)) return false;
+  item sent[MOST_PARAMS];
+  size_t count = 0;
+  for (unsigned k = 0; kernel->params[k].name; ++k) {
+    const cx_field_ *param = &kernel->params[k];
+    const placeholder p = placeholder_read(param->is_pointer ? field_pointer(param, args) : NULL);
+    if (p.kind == PLACEHOLDER_IN) {
+      n->kernel.inputs |= 1U << k;
+      if (!bind_value(l, args + param->offset, p.k, p.type, s)) return false;
+    } else if (p.kind == PLACEHOLDER_OUT) {
+      n->kernel.outputs |= 1U << k;
+      sent[count] = (item){p.type, false, new_slot(l, p.type)};
+      use_slot(l, args + param->offset, sent[count++].at);
+    }
+  }
+  for (size_t r = 0; r < result_count; ++r) {
+    sent[count] = (item){kernel->results[r].type, false, new_slot(l, kernel->results[r].type)};
+    use_slot(l, (void *)&results[r], sent[count++].at);
+  }
+  if (kernel->kind == CX_KIND_FOR_) return true;
+  item *items = send_items(l, count);
+  return items && memcpy(items, sent, count * sizeof *items);
+}
+
+static copy_node *add_copy(lowering *l, void *dst, const void *src, size_t bytes) {
+  node *n = add_node(l, NODE_COPY);
+  if (!n) return NULL;
+  n->copy = (copy_node){dst, src, bytes};
+  return &n->copy;
+}
+
+copy_node *lower_copy_out(lowering *l, void *dst, size_t offset, size_t bytes) {
+  copy_node *copy = add_copy(l, dst, NULL, bytes);
+  if (copy) use_slot(l, (void *)&copy->src, offset);
+  return copy;
+}
+
+/* A write inside a loop or a branch, or after a loop that may halt, might not happen. */
+static void stage_if_needed(lowering *l, copy_node *copy, const void *address, bool is_write) {
+  if (!scheduler_is_device(l->scheduler) || memory_locate(l->scheduler, address) != MEMORY_HOST) return;
+  const bool certain = l->conditions == 0 && !l->now.has_loop;
+  APPEND(l, staged, staged_range, .host = (char *)address, .bytes = copy->bytes, .copy_in = !is_write || !certain,
+         .copy_out = is_write, .copy = copy);
+}
+
+static bool lower_copy(lowering *l, const cx_sender *s) {
+  copy_node *copy = add_copy(l, s->dst, s->src, s->size);
+  if (!copy) return false;
+  note_work(l, s);
+  stage_if_needed(l, copy, s->src, false);
+  stage_if_needed(l, copy, s->dst, true);
+  return true;
+}
+
+static bool lower_into(lowering *l, const cx_sender *s) {
+  const cx_target_ *targets = sender_data(s);
+  note_work(l, s);
+  for (size_t k = 0; k < (size_t)s->count; ++k) {
+    copy_node *copy = add_copy(l, targets[k].address, NULL, type_size(targets[k].type));
+    if (!copy || !bind_value(l, (void *)&copy->src, k, targets[k].type, s)) return false;
+    stage_if_needed(l, copy, targets[k].address, true);
+  }
+  return true;
+}
+
+static const step *lower_step(lowering *l, const step *s);
+
+/* Lowers the steps after `from` and before `to` into a list of their own. */
+static bool lower_list(lowering *l, const step *from, const step *to, node **list) {
+  l->now.end = list;
+  for (const step *s = from + 1; s != to;) {
+    s = lower_step(l, s);
+    if (!s) return false;
+  }
+  return true;
+}
+
+static bool join_branches(lowering *l, const item_list *ends, size_t count) {
+  size_t total = 0;
+  bool sent = false;
+  for (size_t i = 0; i < count; ++i) {
+    if (ends[i].sent && ends[i].count == SIZE_MAX) return false;
+    total += ends[i].sent ? ends[i].count : 0;
+    sent |= ends[i].sent;
+  }
+  if (!sent) return true;
+  item *items = total <= MOST_VALUES ? send_items(l, total) : NULL;
+  for (size_t i = 0; items && i < count; ++i)
+    for (size_t k = 0; ends[i].sent && k < ends[i].count; ++k) *items++ = item_at(l, &ends[i], k);
+  return items != NULL;
+}
+
+static bool lower_fork(lowering *l, const step *fork) {
+  const size_t count = fork->sender->child_count;
+  const item_list incoming = l->now.values;
+  node *n = add_node(l, NODE_FORK);
+  node **branches = take(l, count * sizeof(node *));
+  item_list *ends = take(l, count * sizeof *ends);
+  if (l->out_of_memory) return false;
+  n->fork = (fork_node){branches, count};
+  ++l->forks;
+  const step *from = fork;
+  for (size_t i = 0; i < count; ++i, from += from->link) {
+    l->now.values = (item_list){incoming.items, incoming.count, false};
+    if (!lower_list(l, from, from + from->link, &branches[i])) return false;
+    ends[i] = l->now.values;
+  }
+  --l->forks;
+  l->now.end = &n->next;
+  l->now.values = incoming;
+  return join_branches(l, ends, count);
+}
+
+static bool lower_loop(lowering *l, const step *begin) {
+  const cx_sender *s = begin->sender;
+  if (s->kind == SENDER_REPEAT_N && s->count == 0) return true;
+  const item_list incoming = l->now.values;
+  loop_node *const outer = l->loop;
+  const size_t outer_round = l->round_slot;
+  node *n = add_node(l, NODE_LOOP);
+  if (!n) return false;
+  l->loop = &n->loop;
+  n->loop = (loop_node){.exit_on = s->kind == SENDER_REPEAT_UNTIL, .count = s->kind == SENDER_REPEAT_N ? s->count : -1};
+  l->round_slot = new_slot(l, ROUND_TYPE);
+  use_slot(l, (void *)&n->loop.round, l->round_slot);
+  l->now.has_loop = true;
+
+  const step *test = begin + begin->link;
+  if (test != begin && !(lower_list(l, begin, test, &n->loop.head) && bind_condition(l, &n->loop.condition, s)))
+    return false;
+  const item_list rest = l->now.values;
+  l->now.values = incoming;
+  if (!lower_list(l, test, begin + begin->jump, &n->loop.tail)) return false;
+  l->now.values = s->kind == SENDER_REPEAT_UNTIL ? rest : incoming;
+  l->now.end = &n->next;
+  l->loop = outer;
+  l->round_slot = outer_round;
+  return true;
+}
+
+/* Where the two branches leave a value in different places, each copies it to a new slot as its last step. */
+static bool merge_branches(lowering *l, const item_list sides[2], node **ends[2], const cx_sender *s) {
+  item *items = sides[0].count == sides[1].count ? send_items(l, sides[0].count) : NULL;
+  for (size_t k = 0; items && k < sides[0].count; ++k) {
+    const item pair[2] = {item_at(l, &sides[0], k), item_at(l, &sides[1], k)};
+    if (pair[0].type != pair[1].type) return false;
+    items[k] = pair[0];
+    if (pair[0].is_incoming == pair[1].is_incoming && pair[0].at == pair[1].at) continue;
+    items[k] = (item){pair[0].type, false, new_slot(l, pair[0].type)};
+    for (int side = 0; side < 2; ++side) {
+      l->now.end = ends[side];
+      copy_node *copy = lower_copy_out(l, NULL, slot_of(l, pair[side], s), type_size(pair[side].type));
+      if (copy) use_slot(l, (void *)&copy->dst, items[k].at);
+      ends[side] = l->now.end;
+    }
+  }
+  return items != NULL;
+}
+
+static bool lower_if(lowering *l, const step *test) {
+  node *n = add_node(l, NODE_BRANCH);
+  if (!n || !bind_condition(l, &n->branch.condition, test->sender)) return false;
+  const item_list rest = l->now.values;
+  const step *const bounds[3] = {test, test + test->link, test + test->jump};
+  node **ends[2] = {&n->branch.yes, &n->branch.no};
+  item_list sides[2];
+  ++l->conditions;
+  for (int side = 0; side < 2; ++side) {
+    l->now.values = rest;
+    if (!lower_list(l, bounds[side], bounds[side + 1], ends[side])) return false;
+    sides[side] = l->now.values;
+    ends[side] = l->now.end;
+  }
+  --l->conditions;
+  const bool merged = merge_branches(l, sides, ends, test->sender);
+  l->now.end = &n->next;
+  return merged;
+}
+
+/* On the CPU a fork runs in step, level by level, which leaves no room for a loop or a branch in it. */
+static bool lower_nested(lowering *l, const step *s) {
+  const cx_scheduler *where = l->scheduler;
+  const bool takes_control =
+      scheduler_is_device(where) ? where->backend->device->takes_control_flow(where) : l->forks == 0;
+  if (l->depth == MOST_SEGMENT_DEPTH || (s->kind != STEP_FORK && !takes_control)) return false;
+  ++l->depth;
+  const bool lowered = s->kind == STEP_FORK   ? lower_fork(l, s)
+                       : s->kind == STEP_LOOP ? lower_loop(l, s)
+                                              : lower_if(l, s);
+  --l->depth;
+  return lowered;
+}
+
+static bool lower_plain(lowering *l, const step *s) {
+  const cx_sender *sender = s->sender;
+  switch (s->kind) {
+  case STEP_KERNEL: return lower_kernel(l, sender);
+  case STEP_COPY: return lower_copy(l, sender);
+  case STEP_INTO: return lower_into(l, sender);
+  case STEP_FORWARD: l->now.values.sent = true; return true;
+  case STEP_JUST:
+    if (sender->sends.count == 0) return send_items(l, 0) != NULL;
+    return send_slot(l, sender->type, add_import(l, IMPORT_CONSTANT, 0, sender->type, sender));
+  case STEP_ITERATION:
+    if (!l->loop) return send_slot(l, ROUND_TYPE, add_import(l, IMPORT_ROUND, 0, ROUND_TYPE, sender));
+    l->loop->round_is_read = true;
+    return send_slot(l, ROUND_TYPE, l->round_slot);
+  default: return true; /* a move to the same scheduler, or a body with no handlers */
+  }
+}
+
+static const step *lower_step(lowering *l, const step *s) {
+  const bool opens = s->kind == STEP_FORK || s->kind == STEP_LOOP || s->kind == STEP_IF;
+  if (!(opens ? lower_nested(l, s) : lower_plain(l, s)) || l->out_of_memory) return NULL;
+  return s + 1 + (opens ? s->jump : 0);
+}
+
+void lowering_begin(lowering *l, arena *memory, const step *first) {
+  *l = (lowering){.memory = memory, .scheduler = first->scheduler, .incoming = first->incoming};
+  l->now.end = &l->first;
+  l->now.values.count = l->incoming ? l->incoming->count : SIZE_MAX;
+}
+
+void lowering_undo(lowering *l, const lowering_state *to) {
+  l->now = *to;
+  *l->now.end = NULL;
+  l->loop = NULL;
+  l->depth = l->forks = l->conditions = 0;
+}
+
+const step *lower_next(lowering *l, const step *s) {
+  const lowering_state before = l->now;
+  const step *next = lower_step(l, s);
+  if (!next) lowering_undo(l, &before);
+  return next;
+}
+
+void lowering_finish(lowering *l, planned_segment *s, bool drops_values) {
+  const item_list values = l->now.values;
+  s->imports = l->imports.items;
+  s->import_count = l->now.imports;
+  s->inputs = take(l, s->import_count * sizeof *s->inputs);
+  s->staged = l->staged.items;
+  s->staged_count = l->now.staged;
+  s->has_loop = l->now.has_loop;
+  s->sends = values.sent;
+  s->forwards = values.count == SIZE_MAX;
+  if (!s->sends || s->forwards || drops_values) return;
+  s->exports = take(l, values.count * sizeof *s->exports);
+  for (; s->exports && s->export_count < values.count; ++s->export_count)
+    s->exports[s->export_count] = item_at(l, &values, s->export_count);
+}

@@ -1,0 +1,64 @@
+/* Turns steps into a segment's nodes, and values into slots. */
+#ifndef CEXEC_PLAN_LOWER_H
+#define CEXEC_PLAN_LOWER_H
+
+#include "plan/planned_segment.h"
+
+/* A growing array in an arena. Its count is kept in lowering_state. */
+typedef struct vector {
+  void *items;
+  size_t capacity;
+} vector;
+
+/* The values at one place in a segment. */
+typedef struct item_list {
+  const item *items; /* NULL: they are the first `count` incoming values */
+  size_t count;      /* SIZE_MAX: all incoming values, however many they are */
+  bool sent;
+} item_list;
+
+/* A pointer that will hold the address of a slot. */
+typedef struct slot_use {
+  void *pointer;
+  size_t offset;
+} slot_use;
+
+/* What is undone when a step turns out not to fit. */
+typedef struct lowering_state {
+  node **end;
+  item_list values;
+  size_t slot_bytes;
+  size_t uses, imports, staged; /* counts */
+  bool has_loop;
+  const cx_sender *first_work, *last_work;
+} lowering_state;
+
+struct lowering {
+  arena *memory;
+  cx_scheduler *scheduler;
+  const shape *incoming;
+  bool out_of_memory;
+  node *first;
+  lowering_state now;
+  vector uses, imports, staged;
+  vector import_of_value; /* for each k, the index of the import that may hold it */
+  size_t round_slot;      /* of the innermost loop */
+  loop_node *loop;
+  unsigned depth, forks, conditions; /* around the step being lowered */
+};
+
+void lowering_begin(lowering *l, arena *memory, const step *first);
+
+/* Adds the step at `s`, with all that it opens, and returns the step after that.
+ * Returns NULL and adds nothing if the back end cannot take it. */
+const step *lower_next(lowering *l, const step *s);
+
+void lowering_undo(lowering *l, const lowering_state *to);
+
+/* Fills in `s`, apart from its memory. `drops_values`: nobody reads what it sends. */
+void lowering_finish(lowering *l, planned_segment *s, bool drops_values);
+
+/* Appends a copy from the slots at `offset` to `dst`, and returns it. */
+copy_node *lower_copy_out(lowering *l, void *dst, size_t offset, size_t bytes);
+
+#endif

@@ -1,0 +1,72 @@
+#include "plan/builder.h"
+#include "plan/planned_segment.h"
+
+typedef struct held_sender {
+  struct held_sender *next;
+  cx_sender *sender;
+} held_sender;
+
+const shape no_values = {0, NULL};
+
+void builder_blame(builder *b, const cx_sender *s, cx_status status) {
+  char name[KERNEL_NAME_BYTES];
+  if (s->kind == SENDER_KERNEL) error_prefix(b->err, kernel_name(s->kernel, name));
+  else if (s->kind != SENDER_BROKEN) error_prefix(b->err, sender_name(s));
+  if (b->label) error_prefix(b->err, b->label);
+  b->status = status;
+}
+
+void *builder_alloc(builder *b, size_t bytes) {
+  void *p = b->status == CX_OK ? arena_alloc(&b->plan->memory, bytes) : NULL;
+  if (!p && b->status == CX_OK) b->status = error_no_memory(b->err);
+  return p;
+}
+
+shape *builder_shape(builder *b, size_t count, cx_type_ **types) {
+  shape *s = builder_alloc(b, sizeof *s + count * sizeof **types);
+  if (!s) return NULL;
+  *types = (cx_type_ *)(s + 1);
+  *s = (shape){count, *types};
+  return s;
+}
+
+bool builder_hold(builder *b, cx_sender *s) {
+  held_sender *held = builder_alloc(b, sizeof *held);
+  if (!held) {
+    cx_unref(s);
+    return false;
+  }
+  *held = (held_sender){b->plan->held, s};
+  b->plan->held = held;
+  return true;
+}
+
+bool same_shape(const shape *a, const shape *b) {
+  if (a == b || !a || !b) return a == b;
+  return a->count == b->count && (a->count == 0 || memcmp(a->types, b->types, a->count * sizeof *a->types) == 0);
+}
+
+cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err) {
+  *p = (plan){.root = work, .memory = p->memory};
+  if (!work) return sender_flaw(NULL, err);
+  builder b = {.plan = p,
+               .context = context,
+               .err = err,
+               .scheduler = context->scheduler,
+               .values = context->incoming,
+               .label = context->label,
+               .depth = context->depth,
+               .loops = context->in_loop};
+  flatten(&b, work);
+  p->outgoing = b.values;
+  if (b.status == CX_OK && b.has_segments && !context->only_inspected) cut_segments(&b);
+  return b.status;
+}
+
+void plan_destroy(plan *p) {
+  for (planned_segment *s = p->segments; s; s = s->next) planned_segment_release(s);
+  if (p->temps) free_temps(p->temps);
+  for (held_sender *held = p->held; held; held = held->next) cx_unref(held->sender);
+  cx_unref(p->root);
+  if (p->memory.chunks) arena_free(&p->memory);
+}

@@ -1,0 +1,105 @@
+/* A connected pipeline: one flat array of steps. Steps that a back end can take whole are cut out as segments. */
+#ifndef CEXEC_PLAN_PLAN_H
+#define CEXEC_PLAN_PLAN_H
+
+#include "backend/scheduler.h"
+#include "sender/call.h"
+
+enum { MOST_DEPTH = 1000 };
+
+/* `jump` counts steps from the one that holds it. A step that opens something jumps to the step that closes it. */
+typedef enum step_kind {
+  STEP_FORWARD,
+  STEP_JUST,
+  STEP_JUST_ERROR,
+  STEP_JUST_STOPPED,
+  STEP_ITERATION,
+  STEP_AWAIT,
+  STEP_MOVE,
+  STEP_BODY, /* errors and stops go to `jump`, the step after the body */
+  STEP_THEN,
+  STEP_LET,
+  STEP_BULK,
+  STEP_ASYNC,
+  STEP_DELAY,
+  STEP_INTO,
+  STEP_COPY,
+  STEP_KERNEL,     /* always inside a segment */
+  STEP_SEGMENT,    /* replaces the first step of a segment; `jump` is the step after it */
+  STEP_FORK,       /* `link` is the first STEP_BRANCH_END */
+  STEP_BRANCH_END, /* `link` is the next one, or the STEP_JOIN */
+  STEP_JOIN,
+  STEP_LOOP,      /* `link` is the STEP_LOOP_TEST, or 0 in a counted loop */
+  STEP_LOOP_TEST, /* `jump` leads back to the STEP_LOOP, as in all steps that close something */
+  STEP_LOOP_END,
+  STEP_IF, /* `link` is the STEP_ELSE */
+  STEP_ELSE,
+  STEP_IF_END,
+  STEP_FINALLY,
+  STEP_FINALLY_END,
+  STEP_STOPPABLE,
+  STEP_STOPPABLE_END,
+  STEP_END
+} step_kind;
+
+enum {
+  STEP_ALL_CHANNELS = 1 << 0,    /* a move that errors and stops make too */
+  STEP_GUARDS = 1 << 1,          /* a body with steps that an earlier error or stop would enter */
+  STEP_HIDES_HANDLER = 1 << 2,   /* it opens steps with an error handler, which must not see an earlier device fault */
+  STEP_ON_DEVICE = 1 << 3,       /* a STEP_AWAIT that may complete while device work runs */
+  STEP_STORES_ON_DEVICE = 1 << 4 /* a STEP_INTO with a target that the host cannot touch */
+};
+
+typedef struct step {
+  uint8_t kind; /* a step_kind */
+  uint8_t flags;
+  int32_t jump, link;
+  cx_scheduler *scheduler; /* where it runs */
+  const cx_sender *sender;
+  const char *label; /* the innermost cx_label, or NULL */
+  const shape *incoming;
+  void *state; /* a STEP_SEGMENT's planned_segment; else run/'s */
+} step;
+
+typedef struct plan {
+  step *steps;
+  uint32_t count;
+  bool has_device_work; /* a segment on a device, or a split that has one */
+  bool owns_resources;  /* cx_owning, cx_defer or cx_label: it must outlive the work of a cx_let in it */
+  bool has_state;       /* some step needs run-time state */
+  cx_sender *root;
+  const shape *outgoing;
+  struct held_sender *held; /* what cx_defer returned */
+  temp *temps;
+  struct planned_segment *segments;
+  arena memory;
+} plan;
+
+/* What lies around a pipeline. */
+typedef struct plan_context {
+  cx_scheduler *scheduler;
+  const shape *incoming;
+  const char *label;
+  unsigned depth;
+  bool in_loop;        /* cx_iteration has a loop */
+  bool in_fork;        /* other work of the operation may run beside it */
+  bool in_race;        /* inside cx_when_any */
+  bool runs_once;      /* it will be started just once */
+  bool drops_values;   /* nobody reads what it sends */
+  bool only_inspected; /* for cx_check_kernels: no memory checks, and no segments */
+} plan_context;
+
+extern const shape no_values;
+
+/* Takes `work`. `p->memory` is set up by the caller. `p` is to be destroyed after a failure too. */
+cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err);
+void plan_destroy(plan *p);
+
+cx_status plan_explain(const plan *p, FILE *out);
+
+/* Its label, else the function that made it. */
+static inline const char *step_name(const step *s) { return s->label ? s->label : sender_name(s->sender); }
+
+static inline bool is_race(const step *fork) { return fork->sender->kind == SENDER_WHEN_ANY; }
+
+#endif

@@ -1,0 +1,191 @@
+#include "pool/internal.h"
+
+#include <string.h>
+
+enum { MOST_TEAMS = 64 };
+
+/* The unclaimed chunks of one member. Whoever claims a chunk may read the team's loop, which cannot end before that
+ * chunk has; so a late member needs no check that the loop is still the one it came for. */
+typedef struct share {
+  _Alignas(CACHE_LINE) _Atomic uint64_t chunks; /* begin in the high half, end in the low */
+  _Atomic uint32_t batch;                       /* how many to claim at once */
+  atomic_bool occupied;                         /* a member other than the leader works here */
+  team_fn *fn;                                  /* beside `chunks`, so that one cache miss brings the whole loop */
+  void *context;
+} share;
+
+struct team {
+  _Alignas(CACHE_LINE) futex_word unfinished; /* chunks times WORD_STEP; members subtract */
+  _Alignas(CACHE_LINE) atomic_int width;      /* the leader writes these, seldom */
+  _Atomic(const void *) owner;                /* NULL while closed */
+  atomic_int members;                         /* besides the leader */
+  pool *pool;
+  share *shares;
+};
+
+bool teams_create(pool *p) {
+  if (p->seat_count == 1) return true;
+  const int count = 2 * p->seat_count < MOST_TEAMS ? 2 * p->seat_count : MOST_TEAMS;
+  const size_t bytes = (size_t)count * (sizeof(team) + (size_t)p->seat_count * sizeof(share));
+  p->teams = heap_alloc_aligned(bytes);
+  if (!p->teams) return false;
+  memset(p->teams, 0, bytes);
+  p->team_count = count;
+  share *shares = (share *)(void *)(p->teams + count);
+  for (int i = 0; i < count; ++i) {
+    p->teams[i].pool = p;
+    p->teams[i].shares = shares + (ptrdiff_t)i * p->seat_count;
+  }
+  return true;
+}
+
+void teams_free(pool *p) { heap_free(p->teams); }
+
+int team_cpu_count(const team *t) { return t->pool->cpu_count; }
+
+team *team_open(pool *p, const void *owner) {
+  for (int i = 0; i < p->team_count; ++i) {
+    const uint64_t bit = (uint64_t)1 << i;
+    if ((atomic_load(&p->open_teams) & bit) || (atomic_fetch_or(&p->open_teams, bit) & bit)) continue;
+    atomic_store(&p->teams[i].owner, owner);
+    return &p->teams[i];
+  }
+  return NULL;
+}
+
+void team_close(team *t) {
+  atomic_store_explicit(&t->owner, NULL, memory_order_relaxed);
+  atomic_fetch_and(&t->pool->open_teams, ~((uint64_t)1 << (t - t->pool->teams)));
+}
+
+static uint64_t pack(uint32_t begin, uint32_t end) { return (uint64_t)begin << 32 | end; }
+static bool is_empty(uint64_t chunks) { return (uint32_t)(chunks >> 32) >= (uint32_t)chunks; }
+
+static bool belongs_to(team *t, const void *owner) {
+  const void *found = atomic_load(&t->owner);
+  return owner ? found == owner : found != NULL;
+}
+
+/* A share's member claims from the front, and others from the back. Returns how many chunks it ran. */
+static uint32_t drain(team *t, share *s, bool from_front, const void *owner) {
+  uint32_t done = 0;
+  for (uint64_t seen = atomic_load(&s->chunks); !is_empty(seen) && (!owner || belongs_to(t, owner));) {
+    const uint32_t begin = (uint32_t)(seen >> 32);
+    const uint32_t end = (uint32_t)seen;
+    const uint32_t batch = atomic_load_explicit(&s->batch, memory_order_relaxed);
+    const uint32_t count = end - begin < batch ? end - begin : batch;
+    const uint32_t first = from_front ? begin : end - count;
+    const uint64_t rest = from_front ? pack(begin + count, end) : pack(begin, first);
+    if (!atomic_compare_exchange_weak(&s->chunks, &seen, rest)) continue;
+    s->fn(s->context, first, first + count);
+    done += count;
+    seen = rest;
+  }
+  return done;
+}
+
+static uint32_t drain_others(team *t, int own, const void *owner) {
+  const int width = atomic_load_explicit(&t->width, memory_order_relaxed);
+  uint32_t done = 0;
+  for (int i = 1; i <= width; ++i)
+    if ((own + i) % width != own) done += drain(t, &t->shares[(own + i) % width], false, owner);
+  return done;
+}
+
+/* Returns what is left. */
+static uint32_t report(team *t, uint32_t done) {
+  if (done == 0) return word_read(&t->unfinished);
+  const uint32_t left = atomic_fetch_sub(&t->unfinished, done * WORD_STEP) - done * WORD_STEP;
+  if (left == WORD_SLEEPERS) futex_wake(&t->unfinished, 1);
+  return left & ~(uint32_t)WORD_SLEEPERS;
+}
+
+static bool needs_member(team *t) {
+  const int width = atomic_load(&t->width);
+  bool vacancy = false;
+  for (int i = 1; i < width && !vacancy; ++i) vacancy = !atomic_load(&t->shares[i].occupied);
+  for (int i = 0; vacancy && i < width; ++i)
+    if (!is_empty(atomic_load(&t->shares[i].chunks))) return true;
+  return false;
+}
+
+team *team_find(pool *p, const void *owner) {
+  for (uint64_t open = atomic_load(&p->open_teams); open; open &= open - 1) {
+    team *t = &p->teams[__builtin_ctzll(open)];
+    if (belongs_to(t, owner) && needs_member(t)) return t;
+  }
+  return NULL;
+}
+
+/* Prefers the same share for the same seat, whose cache may still hold that part of the data. Returns 0 if full. */
+static int occupy_share(team *t) {
+  const int others = atomic_load(&t->width) - 1;
+  for (int i = 0; i < others; ++i) {
+    const int index = 1 + (current_seat->index + others - 1 + i) % others;
+    if (!atomic_load(&t->shares[index].occupied) && !atomic_exchange(&t->shares[index].occupied, true)) return index;
+  }
+  return 0;
+}
+
+static bool is_needed_elsewhere(pool *p, const void *owner) {
+  return atomic_load(&p->claimants) > 0 || (!owner && pool_has_tasks(p));
+}
+
+void team_help(team *t, const void *owner) {
+  const int own = occupy_share(t);
+  if (own == 0) return;
+  atomic_fetch_add(&t->members, 1);
+  pool_pass_on_work(t->pool);
+  bool look_around = true;
+  for (spin idle = {0};;) {
+    const uint32_t done = drain(t, &t->shares[own], true, owner);
+    if ((done > 0 && report(t, done) > 0) || look_around) {
+      const uint32_t stolen = drain_others(t, own, owner);
+      if (stolen > 0) report(t, stolen);
+    }
+    if (done > 0) idle = (spin){0};
+    if (!spin_on(&idle, 1)) break;
+    look_around = idle.pauses == 0;
+    if ((look_around || done > 0) && (!belongs_to(t, owner) || is_needed_elsewhere(t->pool, owner))) break;
+  }
+  atomic_fetch_sub(&t->members, 1);
+  atomic_store(&t->shares[own].occupied, false);
+}
+
+static void await_members(team *t) {
+  for (spin busy = {0}; word_read(&t->unfinished) != 0;) {
+    if (spin_on(&busy, 1)) continue;
+    const visit v = visit_begin();
+    for (uint32_t left; (left = word_read(&t->unfinished)) != 0;) {
+      visit_step_aside(&v);
+      if (atomic_fetch_or(&t->unfinished, WORD_SLEEPERS) >= WORD_STEP) futex_wait(&t->unfinished, left | WORD_SLEEPERS);
+    }
+    visit_end(&v);
+  }
+}
+
+void team_run(team *t, int width, team_fn *fn, void *context, uint32_t chunks, team_effort *effort) {
+  if (width > t->pool->seat_count) width = t->pool->seat_count;
+  if ((uint32_t)width > chunks) width = (int)chunks;
+  if (atomic_load_explicit(&t->width, memory_order_relaxed) != width) atomic_store(&t->width, width);
+  const uint32_t batch = chunks / ((uint32_t)width * CLAIMS_PER_SHARE);
+  atomic_store_explicit(&t->unfinished, chunks * WORD_STEP, memory_order_relaxed);
+  for (int i = width - 1; i >= 0; --i) {
+    share *s = &t->shares[i];
+    s->fn = fn;
+    s->context = context;
+    atomic_store_explicit(&s->batch, batch > 0 ? batch : 1, memory_order_relaxed);
+    const uint64_t part = pack((uint32_t)((uint64_t)chunks * (uint64_t)i / (uint64_t)width),
+                               (uint32_t)((uint64_t)chunks * (uint64_t)(i + 1) / (uint64_t)width));
+    /* The last store is ordered before the look at `members`, so that a member that is leaving is called back. */
+    if (i > 0) atomic_store_explicit(&s->chunks, part, memory_order_release);
+    else atomic_store(&s->chunks, part);
+  }
+  const int missing = width - 1 - atomic_load(&t->members);
+  if (missing > 0) pool_call_workers(t->pool, missing);
+
+  const int64_t began = effort ? now_ns() : 0;
+  const uint32_t done = drain(t, &t->shares[0], true, NULL);
+  if (effort) *effort = (team_effort){done, now_ns() - began};
+  if (report(t, done) > 0 && report(t, drain_others(t, 0, NULL)) > 0) await_members(t);
+}

@@ -1,0 +1,29 @@
+/* How long the pool's threads spin, and how they share out work. */
+#ifndef CEXEC_POOL_TUNING_H
+#define CEXEC_POOL_TUNING_H
+
+enum {
+  /* An idle thread sleeps after this long. Waking it takes tens of microseconds, so a shorter spin would cost a solver
+   * more between its steps than the spin costs an idle program. */
+  IDLE_SPIN_NS = 100000,
+
+  /* A spinner lets other threads have its core after this long, which keeps too large a pool from slowing down. */
+  YIELD_AFTER_NS = 8000,
+
+  /* Pauses between two looks for a task. Looking more often takes cache lines from the threads that have work. */
+  PAUSES_PER_SEARCH = 32,
+
+  /* A worker serves the shared queue first once in this many tasks, so that its own cannot starve it. */
+  TASKS_PER_INBOX_TURN = 61,
+
+  /* Tasks that a worker moves from the shared queue to its own at once, to take the lock less often. */
+  INBOX_BATCH = 32,
+
+  /* Threads that may be started in place of blocked ones. Past this, a blocked worker runs other tasks itself. */
+  MOST_SPARE_THREADS = 256,
+
+  /* A member of a team claims its share in this many pieces; idle members take the pieces that are left. */
+  CLAIMS_PER_SHARE = 16
+};
+
+#endif

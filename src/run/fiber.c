@@ -1,0 +1,76 @@
+#include "run/runner.h"
+
+void fiber_init(fiber *f) {
+  f->task.run = run_posted_fiber;
+  f->failure = NULL;
+  f->pending = (pending_set){0};
+  buffer_init(&f->buffers[0]);
+  buffer_init(&f->buffers[1]);
+}
+
+void root_rewind(root *r, frame *top, stop_node *stop) {
+  fiber *f = &r->fiber;
+  fiber_recover(f);
+  f->task.owner = r;
+  f->at = top->plan.steps;
+  f->frame = top;
+  f->sent = f->resumed = f->stranded = f->in_race = false;
+  f->stop = stop;
+  f->round = NULL;
+  f->fork = NULL;
+}
+
+void fiber_fail(fiber *f, failure *cause) {
+  if (f->channel == CHANNEL_ERROR) {
+    failure_unref(cause);
+    return;
+  }
+  f->channel = CHANNEL_ERROR;
+  f->failure = cause;
+  f->values = (value_list){0};
+}
+
+void fiber_fail_step(fiber *f, const char *name, cx_error *error) {
+  error_prefix(error, name);
+  fiber_fail(f, failure_from(error));
+}
+
+bool fiber_check_kept(fiber *f, const step *s, cx_status status) {
+  if (status != CX_OK) fiber_fail(f, failure_create(status, "%.300s: %s", step_name(s), buffer_problem(status)));
+  return status == CX_OK;
+}
+
+void fiber_stop(fiber *f) {
+  if (f->channel != CHANNEL_VALUE) return;
+  f->channel = CHANNEL_STOPPED;
+  f->values = (value_list){0};
+}
+
+void fiber_recover(fiber *f) {
+  if (f->failure) failure_unref(f->failure);
+  f->failure = NULL;
+  f->channel = CHANNEL_VALUE;
+  f->values = (value_list){0};
+}
+
+void fiber_conclude(fiber *f, const step *s, cx_call *call, cx_status status) {
+  failure *cause = call_conclude(call, status, step_name(s));
+  if (call->out) fiber_recover(f);
+  if (cause) fiber_fail(f, cause);
+  else if (status == CX_STOPPED) fiber_stop(f);
+  else if (call->out) fiber_send(f, buffer_list(call->out));
+}
+
+void fiber_own_values(fiber *f, const step *s) {
+  if (f->values.count == 0) return;
+  value_buffer *spare = fiber_spare(f);
+  if (fiber_check_kept(f, s, buffer_append_from_host(spare, f->values))) f->values = buffer_list(spare);
+}
+
+void fiber_inherit_pending(fiber *f, const pending_set *from) {
+  if (from->count == 0 || pending_inherit(&f->pending, from)) return;
+  const visit v = visit_begin();
+  failure *fault = pending_await(from, &v);
+  visit_end(&v);
+  if (fault) fiber_fail(f, fault);
+}

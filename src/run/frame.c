@@ -1,0 +1,107 @@
+/* Frames: a plan with the state of its steps. */
+#include "run/steps.h"
+
+/* A small plan's steps share the frame's own block. */
+enum { MOST_INLINE_STEPS = 32 };
+
+static void *create_state(frame *owner, step *s) {
+  switch (s->kind) {
+  case STEP_FORK: return fork_state_create(owner, s);
+  case STEP_LOOP:
+  case STEP_FINALLY: return saved_state_create(owner, s);
+  case STEP_STOPPABLE: return stop_scope_create(owner, s);
+  case STEP_ASYNC: return async_state_create(owner, s);
+  case STEP_DELAY: return delay_state_create(owner, s);
+  case STEP_AWAIT: return waiter_create(owner, s);
+  case STEP_JUST_ERROR: {
+    failure *f = failure_create(s->sender->code, "%s", (const char *)sender_data(s->sender));
+    return f == failure_no_memory() ? NULL : f;
+  }
+  default: return s;
+  }
+}
+
+static step *next_host_step(step *s) { return s + (s->kind == STEP_SEGMENT ? s->jump : 1); }
+
+static bool create_states(frame *owner) {
+  for (step *s = owner->plan.steps; s->kind != STEP_END; s = next_host_step(s)) {
+    void *state = create_state(owner, s);
+    if (!state) return false;
+    if (state != s) s->state = state;
+  }
+  return true;
+}
+
+frame *frame_create(cx_sender *work, const plan_context *context, cx_error *err) {
+  const size_t steps = work && work->steps < MOST_INLINE_STEPS ? work->steps + 1 : 0;
+  const size_t header = round_up(sizeof(frame), sizeof(max_align_t));
+  const size_t bytes = header + round_up(steps * sizeof(step), sizeof(max_align_t));
+  frame *f = block_alloc(bytes);
+  if (!f) {
+    cx_unref(work);
+    error_no_memory(err);
+    return NULL;
+  }
+  f->plan.memory = (arena){.next = (char *)f + header, .end = (char *)f + bytes};
+  f->parent = NULL;
+  f->scheduler = NULL;
+  f->bytes = (uint32_t)bytes;
+  atomic_init(&f->keeps_children, false);
+  if (plan_build(&f->plan, work, context, err) != CX_OK) f->plan.has_state = false;
+  else if (!f->plan.has_state || create_states(f)) return f;
+  else error_set(err, CX_ERR_NO_MEMORY, "out of memory, or of threads, while connecting");
+  frame_destroy(f);
+  return NULL;
+}
+
+static void free_states(frame *owner, frame **dead) {
+  for (step *s = owner->plan.steps; s->kind != STEP_END; s = next_host_step(s)) {
+    if (!s->state) continue;
+    switch (s->kind) {
+    case STEP_FORK: fork_state_free(s->state); break;
+    case STEP_LOOP:
+    case STEP_FINALLY: saved_state_free(s->state); break;
+    case STEP_DELAY: delay_state_free(s->state); break;
+    case STEP_AWAIT: waiter_return_loan(s->state); break;
+    case STEP_JUST_ERROR: failure_unref(s->state); break;
+    case STEP_LET:
+      ((frame *)s->state)->next_dead = *dead;
+      *dead = s->state;
+      break;
+    default: break;
+    }
+  }
+}
+
+static void free_frame(frame *f) {
+  plan_destroy(&f->plan);
+  if (f->scheduler) cx_scheduler_close(f->scheduler);
+  block_free(f, f->bytes);
+}
+
+/* Children go before their parents, whose senders keep their schedulers and their user data alive. */
+void frame_destroy(frame *top) {
+  frame *unvisited = top;
+  frame *visited = NULL;
+  top->next_dead = NULL;
+  while (unvisited) {
+    frame *f = unvisited;
+    unvisited = f->next_dead;
+    if (f->plan.has_state || atomic_load_explicit(&f->keeps_children, memory_order_relaxed)) free_states(f, &unvisited);
+    f->next_dead = visited;
+    visited = f;
+  }
+  for (frame *next; visited; visited = next) {
+    next = visited->next_dead;
+    free_frame(visited);
+  }
+}
+
+void frame_release_device_work(frame *top) {
+  for (step *s = top->plan.steps; s->kind != STEP_END; s = next_host_step(s)) {
+    if (s->kind == STEP_AWAIT) waiter_return_loan(s->state);
+    if (s->kind != STEP_LET || !s->state) continue;
+    frame_destroy(s->state);
+    s->state = NULL;
+  }
+}

@@ -1,0 +1,202 @@
+/* The constructors of sender.h and cx_copy. */
+#include "backend/scheduler.h"
+#include "base/stop_source.h"
+#include "sender/sender.h"
+
+#include <cexec/memory.h>
+
+#define STATIC_SENDER(which) \
+  { .kind = (which), .flags = SENDER_IS_STATIC, .steps = 1 }
+
+static cx_sender pass = STATIC_SENDER(SENDER_PASS);
+static cx_sender forward = STATIC_SENDER(SENDER_FORWARD);
+static cx_sender just = STATIC_SENDER(SENDER_JUST);
+static cx_sender just_stopped = STATIC_SENDER(SENDER_JUST_STOPPED);
+static cx_sender iteration = STATIC_SENDER(SENDER_ITERATION);
+
+cx_sender *cx_pass(void) { return &pass; }
+cx_sender *cx_forward(void) { return &forward; }
+cx_sender *cx_just(void) { return &just; }
+cx_sender *cx_just_stopped(void) { return &just_stopped; }
+cx_sender *cx_iteration(void) { return &iteration; }
+
+static cx_sender *leaf(sender_kind kind) { return sender_create(kind, NULL, 0, NULL, 0); }
+static cx_sender *wrap(sender_kind kind, cx_sender *body) { return sender_create(kind, &body, 1, NULL, 0); }
+
+static cx_sender *wrap_pair(sender_kind kind, cx_sender *first, cx_sender *second) {
+  return sender_create(kind, (cx_sender *const[]){first, second}, 2, NULL, 0);
+}
+
+static cx_sender *missing(cx_sender *body, const char *function, const char *what) {
+  return sender_broken(body, CX_ERR_INVALID, "%s: the %s is NULL", function, what);
+}
+
+static cx_sender *with_count(cx_sender *s, int64_t count) {
+  if (s->kind != SENDER_BROKEN) s->count = count > 0 ? count : 0;
+  return s;
+}
+
+/* ---- Lists ---- */
+
+static cx_sender *list(sender_kind kind, const char *function, cx_sender *const *items, size_t n) {
+  if (!items && n > 0) return missing(NULL, function, "array");
+  return sender_create(kind, items, n, NULL, 0);
+}
+
+static size_t list_length(cx_sender *const *items) {
+  size_t n = 0;
+  while (items[n] != CX_LIST_END_) ++n;
+  return n;
+}
+
+cx_sender *cx_pipe_n(cx_sender *const *steps, size_t n) { return list(SENDER_PIPE, "cx_pipe_n", steps, n); }
+
+cx_sender *cx_when_all_n(cx_sender *const *branches, size_t n) {
+  return n == 0 ? &pass : list(SENDER_WHEN_ALL, "cx_when_all_n", branches, n);
+}
+
+cx_sender *cx_when_any_n(cx_sender *const *branches, size_t n) {
+  if (n == 0) return sender_broken(NULL, CX_ERR_INVALID, "cx_when_any: with no branches it could never complete");
+  return list(SENDER_WHEN_ANY, "cx_when_any_n", branches, n);
+}
+
+cx_sender *cx_pipe_list_(cx_sender *const *steps) { return cx_pipe_n(steps, list_length(steps)); }
+cx_sender *cx_when_all_list_(cx_sender *const *branches) { return cx_when_all_n(branches, list_length(branches)); }
+cx_sender *cx_when_any_list_(cx_sender *const *branches) { return cx_when_any_n(branches, list_length(branches)); }
+
+/* ---- Values and memory ---- */
+
+cx_sender *cx_just_value_(cx_type_ type, const void *data) {
+  if (type_size(type) > MOST_VALUE_BYTES)
+    return sender_broken(NULL, CX_ERR_LIMIT, "CX_JUST: %s", buffer_problem(CX_ERR_LIMIT));
+  cx_sender *s = sender_create(SENDER_JUST, NULL, 0, data, type_size(type));
+  if (s->kind == SENDER_BROKEN) return s;
+  s->type = type;
+  s->sends = (shape){1, &s->type};
+  return s;
+}
+
+cx_sender *cx_just_error(cx_status code, const char *message) {
+  if (code == CX_OK || code == CX_STOPPED)
+    return sender_broken(NULL, CX_ERR_INVALID, "cx_just_error: %s is not an error; use %s",
+                         code == CX_OK ? "CX_OK" : "CX_STOPPED", code == CX_OK ? "cx_just" : "cx_just_stopped");
+  char fallback[48];
+  if (!message) {
+    (void)snprintf(fallback, sizeof fallback, "cx_just_error: failed with code %d", code);
+    message = fallback;
+  }
+  cx_sender *s = sender_create(SENDER_JUST_ERROR, NULL, 0, message, strlen(message) + 1);
+  if (s->kind != SENDER_BROKEN) s->code = code;
+  return s;
+}
+
+cx_sender *cx_into_(const cx_target_ *targets, size_t n) {
+  for (size_t k = 0; k < n; ++k) {
+    if (!targets[k].address) return sender_broken(NULL, CX_ERR_INVALID, "CX_INTO: pointer %zu is NULL", k);
+    if (type_size(targets[k].type) > MOST_VALUE_BYTES)
+      return sender_broken(NULL, CX_ERR_LIMIT, "CX_INTO: %s", buffer_problem(CX_ERR_LIMIT));
+  }
+  return with_count(sender_create(SENDER_INTO, NULL, 0, targets, n * sizeof *targets), (int64_t)n);
+}
+
+cx_sender *cx_copy(void *dst, const void *src, size_t bytes) {
+  if (bytes == 0) return &pass;
+  if (!dst || !src) return missing(NULL, "cx_copy", dst ? "source" : "destination");
+  if (bytes > PTRDIFF_MAX) return sender_broken(NULL, CX_ERR_LIMIT, "cx_copy: %zu bytes is more than can exist", bytes);
+  if ((uintptr_t)dst - (uintptr_t)src < bytes || (uintptr_t)src - (uintptr_t)dst < bytes)
+    return sender_broken(NULL, CX_ERR_INVALID, "cx_copy: the source and the destination overlap");
+  cx_sender *s = leaf(SENDER_COPY);
+  if (s->kind == SENDER_BROKEN) return s;
+  s->dst = dst;
+  s->src = src;
+  s->size = bytes;
+  return s;
+}
+
+/* ---- Moves ---- */
+
+static cx_sender *moving_to(cx_scheduler *scheduler, cx_sender *s) {
+  if (s->kind == SENDER_BROKEN) return s;
+  if (!scheduler) return missing(s, sender_name(s), "scheduler");
+  s->scheduler = scheduler_ref(scheduler);
+  return s;
+}
+
+cx_sender *cx_schedule(cx_scheduler *s) { return moving_to(s, leaf(SENDER_SCHEDULE)); }
+cx_sender *cx_continues_on(cx_scheduler *s) { return moving_to(s, leaf(SENDER_CONTINUES_ON)); }
+cx_sender *cx_starts_on(cx_scheduler *s, cx_sender *body) { return moving_to(s, wrap(SENDER_STARTS_ON, body)); }
+cx_sender *cx_on(cx_scheduler *s, cx_sender *body) { return moving_to(s, wrap(SENDER_ON, body)); }
+
+/* ---- Host functions ---- */
+
+/* The function is kept as a cx_then_fn, and read back through the union as what it is. */
+static cx_sender *calling(sender_kind kind, channel handled, void (*fn)(void), void *user) {
+  cx_sender *s = leaf(kind);
+  if (s->kind == SENDER_BROKEN) return s;
+  s->channel = handled;
+  s->then = (cx_then_fn *)fn;
+  s->user = user;
+  return fn ? s : missing(s, sender_name(s), "function");
+}
+
+#define ANY_FUNCTION(fn) ((void (*)(void))(fn))
+
+cx_sender *cx_then(cx_then_fn *fn, void *user) { return calling(SENDER_THEN, CHANNEL_VALUE, ANY_FUNCTION(fn), user); }
+cx_sender *cx_upon_error(cx_then_fn *fn, void *user) {
+  return calling(SENDER_THEN, CHANNEL_ERROR, ANY_FUNCTION(fn), user);
+}
+cx_sender *cx_upon_stopped(cx_then_fn *fn, void *user) {
+  return calling(SENDER_THEN, CHANNEL_STOPPED, ANY_FUNCTION(fn), user);
+}
+cx_sender *cx_let_value(cx_let_fn *fn, void *user) {
+  return calling(SENDER_LET, CHANNEL_VALUE, ANY_FUNCTION(fn), user);
+}
+cx_sender *cx_let_error(cx_let_fn *fn, void *user) {
+  return calling(SENDER_LET, CHANNEL_ERROR, ANY_FUNCTION(fn), user);
+}
+cx_sender *cx_let_stopped(cx_let_fn *fn, void *user) {
+  return calling(SENDER_LET, CHANNEL_STOPPED, ANY_FUNCTION(fn), user);
+}
+cx_sender *cx_defer(cx_let_fn *fn, void *user) { return calling(SENDER_DEFER, CHANNEL_VALUE, ANY_FUNCTION(fn), user); }
+cx_sender *cx_async(cx_async_fn *fn, void *user) {
+  return calling(SENDER_ASYNC, CHANNEL_VALUE, ANY_FUNCTION(fn), user);
+}
+
+cx_sender *cx_bulk(int64_t n, cx_bulk_fn *fn, void *user) {
+  return with_count(calling(SENDER_BULK, CHANNEL_VALUE, ANY_FUNCTION(fn), user), n);
+}
+
+cx_sender *cx_delay(int64_t nanoseconds) { return with_count(leaf(SENDER_DELAY), nanoseconds); }
+
+/* ---- Steps with a body ---- */
+
+cx_sender *cx_group(cx_sender *body) { return wrap(SENDER_GROUP, body); }
+cx_sender *cx_repeat_n(int64_t n, cx_sender *body) { return with_count(wrap(SENDER_REPEAT_N, body), n); }
+cx_sender *cx_repeat_while(cx_sender *test, cx_sender *body) { return wrap_pair(SENDER_REPEAT_WHILE, test, body); }
+cx_sender *cx_repeat_until(cx_sender *body) { return wrap(SENDER_REPEAT_UNTIL, body); }
+cx_sender *cx_if(cx_sender *yes, cx_sender *no) { return wrap_pair(SENDER_IF, yes, no); }
+cx_sender *cx_finally(cx_sender *cleanup) { return wrap(SENDER_FINALLY, cleanup); }
+cx_sender *cx_unstoppable(cx_sender *body) { return wrap(SENDER_STOPPABLE, body); }
+
+cx_sender *cx_stoppable(cx_stop_source *source, cx_sender *body) {
+  if (!source) return missing(body, "cx_stoppable", "stop source");
+  cx_sender *s = wrap(SENDER_STOPPABLE, body);
+  if (s->kind != SENDER_BROKEN) s->source = stop_source_ref(source);
+  return s;
+}
+
+cx_sender *cx_owning(cx_sender *body, void *p, void (*destroy)(void *)) {
+  if (!destroy) return missing(body, "cx_owning", "destroy function");
+  cx_sender *s = wrap(SENDER_OWNING, body);
+  if (s->kind == SENDER_BROKEN) {
+    destroy(p);
+    return s;
+  }
+  s->destroy = destroy;
+  s->user = p;
+  return s;
+}
+
+cx_sender *cx_label(const char *name, cx_sender *body) {
+  return name ? sender_create(SENDER_LABEL, &body, 1, name, strlen(name) + 1) : missing(body, "cx_label", "name");
+}

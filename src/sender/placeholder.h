@@ -1,0 +1,23 @@
+/* The pointers that CX_IN and CX_OUT make. They lie in a part of the address space that no process can use. */
+#ifndef CEXEC_SENDER_PLACEHOLDER_H
+#define CEXEC_SENDER_PLACEHOLDER_H
+
+#include "base/kernel.h"
+
+typedef enum placeholder_kind {
+  PLACEHOLDER_NONE, /* a real pointer */
+  PLACEHOLDER_IN,
+  PLACEHOLDER_OUT,
+  PLACEHOLDER_TOO_LARGE, /* its k or its type */
+  PLACEHOLDER_MOVED      /* something was added to it */
+} placeholder_kind;
+
+typedef struct placeholder {
+  placeholder_kind kind;
+  size_t k;
+  cx_type_ type;
+} placeholder;
+
+placeholder placeholder_read(const void *pointer);
+
+#endif
