@@ -14,9 +14,24 @@ static const shape round_shape = {1, (const cx_type_[]){ROUND_TYPE}};
 
 static void add(builder *b, const cx_sender *s);
 
+/* A mistake in building comes before any that planning would find, since it may be their cause. */
+static void report_flaw(builder *b, const cx_sender *s) {
+  while (s->kind != SENDER_BROKEN) {
+    if (s->kind == SENDER_LABEL) b->label = sender_data(s);
+    cx_sender *const *child = s->children;
+    while (!((*child)->flags & SENDER_HAS_FLAW)) ++child;
+    s = *child;
+  }
+  builder_blame(b, s, sender_flaw(s, b->err));
+}
+
 /* Makes room for the steps of `s` and the STEP_END. Each sender knows its need, so only cx_defer makes the array grow.
  */
 static void reserve(builder *b, const cx_sender *s) {
+  if (s->flags & SENDER_HAS_FLAW) {
+    report_flaw(b, s);
+    return;
+  }
   plan *p = b->plan;
   const size_t more = s->steps > 0 ? s->steps : 1;
   b->promised += more;
@@ -361,9 +376,7 @@ static void add_nested(builder *b, const cx_sender *s) {
 }
 
 static void add_single(builder *b, const cx_sender *s) {
-  if (s->kind == SENDER_BROKEN) {
-    builder_blame(b, s, sender_flaw(s, b->err));
-  } else if (s->child_count == 0 && s->kind != SENDER_DEFER && s->kind != SENDER_AWAIT) {
+  if (s->child_count == 0 && s->kind != SENDER_DEFER && s->kind != SENDER_AWAIT) {
     add_leaf(b, s);
   } else if (b->depth == MOST_DEPTH) {
     builder_blame(b, s, error_set(b->err, CX_ERR_LIMIT, "steps other than pipes may nest %d deep", MOST_DEPTH));

@@ -7,8 +7,9 @@
 
 /* What a constructor returns when it has no memory. Its children cannot be freed yet, since another argument of the
  * same expression may be about to cx_ref one; they wait as orphans until the last use of this sender is gone. */
-static cx_sender no_memory = {.kind = SENDER_BROKEN, .code = CX_ERR_NO_MEMORY};
-static cx_sender null_child = {.kind = SENDER_BROKEN, .flags = SENDER_IS_STATIC, .code = CX_ERR_INVALID};
+static cx_sender no_memory = {.kind = SENDER_BROKEN, .flags = SENDER_HAS_FLAW, .code = CX_ERR_NO_MEMORY};
+static cx_sender null_child = {
+    .kind = SENDER_BROKEN, .flags = SENDER_IS_STATIC | SENDER_HAS_FLAW, .code = CX_ERR_INVALID};
 
 static mutex orphan_lock;
 static cx_sender *orphans;
@@ -134,8 +135,9 @@ static void summarise(cx_sender *s) {
     all &= child->flags;
   }
   s->steps = steps > MOST_STEPS ? MOST_STEPS + 1 : (uint32_t)steps;
-  s->flags = any & SENDER_NAMES_SCHEDULER;
+  s->flags = any & (SENDER_NAMES_SCHEDULER | SENDER_HAS_FLAW);
   switch (s->kind) {
+  case SENDER_BROKEN: s->flags |= SENDER_HAS_FLAW; break;
   case SENDER_PIPE:
   case SENDER_GROUP:
   case SENDER_LABEL:

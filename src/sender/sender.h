@@ -54,6 +54,7 @@ typedef enum sender_kind {
 
 enum {
   SENDER_IS_STATIC = 1 << 0,
+  SENDER_HAS_FLAW = 1 << 3,        /* it is broken, or holds a sender that is */
   SENDER_NAMES_SCHEDULER = 1 << 1, /* anywhere in it */
   SENDER_ENDS_MOVED = 1 << 2       /* and ends on one that it names */
 };

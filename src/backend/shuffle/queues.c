@@ -23,7 +23,11 @@ typedef struct job {
   bool begun;
 } job;
 
-enum { SPARE_JOB_BYTES = 512 };
+enum {
+  SPARE_JOB_BYTES = 512,
+  /* Long beside the time that the host takes to reach a step whose wait is missing. */
+  UNWATCHED_NS = 20000000
+};
 
 static mutex lock;
 static queue *busy_queues;
@@ -113,6 +117,13 @@ static void retire_first(queue *q) {
   if (q->next_busy) q->next_busy->previous_busy = q->previous_busy;
 }
 
+static void wake_if_idle(main_queue *q) {
+  if (!q->idle) return;
+  q->idle = false;
+  atomic_fetch_add(&q->news, 1);
+  futex_wake(&q->news, 1);
+}
+
 cx_status queue_submit(segment *seg, const submission *order, cx_error *err) {
   shuffled_segment *s = seg->prepared;
   counters *counts = &seg->scheduler->counters;
@@ -121,6 +132,7 @@ cx_status queue_submit(segment *seg, const submission *order, cx_error *err) {
   if (j) {
     fill_job(j, seg, order);
     enqueue(s->queue, j);
+    wake_if_idle(seg->scheduler->state);
     count_event(counts, CX_COUNT_QUEUE_WAITS, j->after_count);
     count_event(counts, CX_COUNT_LAUNCHES, s->walk.launches);
     count_event(counts, CX_COUNT_GRAPH_SUBMITS, seg->scheduler->spec.mode == MODE_GRAPH);
@@ -140,6 +152,11 @@ static queue *find_blocker(queue *q, uint64_t *random) {
   return NULL;
 }
 
+static queue *first_to_run(queue *q, uint64_t *random) {
+  for (queue *blocker; (blocker = find_blocker(q, random));) q = blocker;
+  return q;
+}
+
 static bool is_shared_queue(const queue *q) { return q != &q->first->segment->own; }
 
 /* Work on a queue of its own may be endless, so it is run only for those who depend on it. */
@@ -151,8 +168,7 @@ static queue *choose_queue(const shuffled_segment *s) {
     const bool runnable = q != s->queue && q->first->owner == s->owner && is_shared_queue(q) && !q->claimed;
     if (runnable && !find_blocker(q, random) && random_below(random, ++candidates) == 0) chosen = q;
   }
-  for (queue *blocker; (blocker = find_blocker(chosen, random));) chosen = blocker;
-  return chosen;
+  return first_to_run(chosen, random);
 }
 
 static void step_queue(queue *q) {
@@ -174,7 +190,11 @@ static void step_queue(queue *q) {
   if (sleepers > 0) futex_wake_all(&steps_taken);
 }
 
-static void await_step(void) {
+static void advance(queue *q) {
+  if (!q->claimed) {
+    step_queue(q);
+    return;
+  }
   const uint32_t seen = atomic_load(&steps_taken);
   ++sleepers;
   mutex_unlock(&lock);
@@ -188,12 +208,36 @@ cx_status queue_wait(segment *seg, int64_t patience_ns, bool *finished, cx_error
   (void)err;
   const shuffled_segment *s = seg->prepared;
   mutex_lock(&lock);
-  while (patience_ns < 0 && s->queue->finished < s->ticket) {
-    queue *q = choose_queue(s);
-    if (q->claimed) await_step();
-    else step_queue(q);
-  }
+  while (patience_ns < 0 && s->queue->finished < s->ticket) advance(choose_queue(s));
   *finished = s->queue->finished >= s->ticket;
   mutex_unlock(&lock);
   return CX_OK;
+}
+
+static void *run_unwatched(void *argument) {
+  main_queue *own = argument;
+  queue *q = &own->queue;
+  mutex_lock(&lock);
+  while (!own->closing) {
+    const uint64_t submitted = q->submitted;
+    const uint32_t seen = atomic_load(&own->news);
+    const bool idle = own->idle = !q->first;
+    mutex_unlock(&lock);
+    if (idle) futex_wait(&own->news, seen);
+    else futex_wait_for(&own->news, seen, UNWATCHED_NS);
+    mutex_lock(&lock);
+    while (!idle && q->finished < submitted && !q->claimed) advance(first_to_run(q, &q->random));
+  }
+  mutex_unlock(&lock);
+  return NULL;
+}
+
+bool main_queue_open(main_queue *q) { return thread_start(&q->thread, run_unwatched, q) == 0; }
+
+void main_queue_close(main_queue *q) {
+  mutex_lock(&lock);
+  q->closing = q->idle = true;
+  wake_if_idle(q);
+  mutex_unlock(&lock);
+  pthread_join(q->thread, NULL);
 }

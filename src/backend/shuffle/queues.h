@@ -1,10 +1,12 @@
 /* Deferred queues: nothing runs until a thread waits, and then only what that thread's operation has submitted or
- * depends on. So a missing wait shows as a wrong result every time. */
+ * depends on. So a missing wait shows as a wrong result. Work that nobody waits for does run in the end, as on a GPU.
+ */
 #ifndef CEXEC_BACKEND_SHUFFLE_QUEUES_H
 #define CEXEC_BACKEND_SHUFFLE_QUEUES_H
 
 #include "backend/backend.h"
 #include "backend/shuffle/walk.h"
+#include "base/system.h"
 
 /* One lock guards every queue and job of the process. All zero is an empty queue. */
 typedef struct queue {
@@ -14,6 +16,17 @@ typedef struct queue {
   struct queue *next_busy, **previous_busy;
   bool claimed; /* a thread is running part of the first job */
 } queue;
+
+/* A scheduler's own queue, and the thread that runs what is left lying in it. */
+typedef struct main_queue {
+  queue queue;
+  pthread_t thread;
+  futex_word news;
+  bool idle, closing;
+} main_queue;
+
+bool main_queue_open(main_queue *q);
+void main_queue_close(main_queue *q);
 
 typedef struct shuffled_segment {
   arena memory;

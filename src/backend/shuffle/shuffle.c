@@ -9,14 +9,18 @@
 enum { POISON = 0xA5, MOST_POISONED_BYTES = 16 << 20 };
 
 static cx_status open_shuffle(cx_scheduler *s, cx_error *err) {
-  queue *q = heap_alloc_zero(1, sizeof *q);
+  main_queue *q = s->state = heap_alloc_zero(1, sizeof *q);
   if (!q) return error_no_memory(err);
-  q->random = s->spec.seed;
-  s->state = q;
-  return CX_OK;
+  q->queue.random = s->spec.seed;
+  if (main_queue_open(q)) return CX_OK;
+  heap_free(q);
+  return error_set(err, CX_ERR_NO_MEMORY, "shuffle: cannot start a thread; raise the process's limits");
 }
 
-static void close_shuffle(cx_scheduler *s) { heap_free(s->state); }
+static void close_shuffle(cx_scheduler *s) {
+  main_queue_close(s->state);
+  heap_free(s->state);
+}
 
 static void *alloc_poisoned(cx_scheduler *s, size_t bytes, memory_use use) {
   (void)s;
@@ -35,7 +39,7 @@ static cx_status prepare(segment *seg, cx_error *err) {
   }
   s->memory = memory;
   s->own.random = scheduler->spec.seed;
-  s->queue = seg->own_queue ? &s->own : scheduler->state;
+  s->queue = seg->own_queue ? &s->own : &((main_queue *)scheduler->state)->queue;
   seg->prepared = s;
   count_event(&scheduler->counters, CX_COUNT_GRAPHS_BUILT, scheduler->spec.mode == MODE_GRAPH);
   return CX_OK;
