@@ -25,6 +25,8 @@ typedef struct job {
 
 enum {
   SPARE_JOB_BYTES = 512,
+  /* Like a GPU's, a queue fills up: a host loop that gets further ahead than this runs its earlier rounds. */
+  JOBS_PER_SEGMENT = 3,
   /* Long beside the time that the host takes to reach a step whose wait is missing. */
   UNWATCHED_NS = 20000000
 };
@@ -51,8 +53,13 @@ static job *create_job(size_t capacity) {
 }
 
 bool queue_reserve(shuffled_segment *s, size_t input_bytes) {
-  s->spare_jobs = create_job(SPARE_JOB_BYTES + input_bytes);
-  return s->spare_jobs != NULL;
+  for (int i = 0; i < JOBS_PER_SEGMENT; ++i) {
+    job *j = create_job(SPARE_JOB_BYTES + input_bytes);
+    if (!j) return false;
+    j->next = s->spare_jobs;
+    s->spare_jobs = j;
+  }
+  return true;
 }
 
 void queue_free_jobs(shuffled_segment *s) {
@@ -62,14 +69,18 @@ void queue_free_jobs(shuffled_segment *s) {
   }
 }
 
+static queue *first_to_run(queue *q, uint64_t *random);
+static void advance(queue *q);
+
 static job *take_job(shuffled_segment *s, const submission *order) {
   size_t bytes = order->after_count * sizeof(dependency) + order->input_count * sizeof(slot_input);
   for (size_t i = 0; i < order->input_count; ++i) bytes += order->inputs[i].on_device ? 0 : order->inputs[i].bytes;
-  job *j = s->spare_jobs;
-  if (j) s->spare_jobs = j->next;
-  if (j && j->capacity >= bytes) return j;
-  heap_free(j);
-  return create_job(bytes);
+  while (!s->spare_jobs) advance(first_to_run(s->queue, &s->queue->random));
+  job *spare = s->spare_jobs;
+  job *j = spare->capacity >= bytes ? spare : create_job(bytes);
+  if (j) s->spare_jobs = spare->next;
+  if (j && j != spare) heap_free(spare);
+  return j;
 }
 
 static void fill_job(job *j, segment *seg, const submission *order) {

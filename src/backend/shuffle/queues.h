@@ -37,7 +37,7 @@ typedef struct shuffled_segment {
   struct job *spare_jobs;
 } shuffled_segment;
 
-/* Makes a job ready, so that a submit need not allocate. */
+/* Makes jobs ready, so that a submit need not allocate. */
 bool queue_reserve(shuffled_segment *s, size_t input_bytes);
 void queue_free_jobs(shuffled_segment *s);
 

@@ -34,6 +34,7 @@ static cx_status prepare(segment *seg, cx_error *err) {
   arena memory = {0};
   shuffled_segment *s = arena_alloc_zero(&memory, sizeof *s);
   if (!s || !walk_init(&s->walk, seg, &memory) || !queue_reserve(s, seg->slot_bytes)) {
+    if (s) queue_free_jobs(s);
     arena_free(&memory);
     return error_no_memory(err);
   }
