@@ -31,7 +31,7 @@ static cx_status parse(settings *set, int argc, char **argv, cx_error *err) {
   *set = (settings){.size = DEFAULT_SIZE, .steps = NOT_GIVEN};
   const option_spec options[] = {
       {"size", "N", "a grid of N x N cells (640)", .count = &set->size, .least = 1},
-      {"steps", "N", "time steps (as many as the size)", .count = &set->steps},
+      {"steps", "N", "time steps (9/10 of the size)", .count = &set->steps},
       {"scheduler", "SPEC", "cuda, threads, serial, ... (the best present)", .text = &set->scheduler},
       {"vtk", "DIR", "write up to 21 snapshots, for ParaView", .text = &set->vtk},
       {"png", "FILE", "draw the final Ez", .text = &set->png},
@@ -41,7 +41,7 @@ static cx_status parse(settings *set, int argc, char **argv, cx_error *err) {
                                 "Follows an electromagnetic pulse over soil with a buried object (2-D FDTD).",
                                 "Exit status: 0 done; 2 bad input, or could not run; 130 interrupted.", options, NULL};
   cx_status status = options_parse(&command, argc, argv, err);
-  if (set->steps == NOT_GIVEN) set->steps = set->size;
+  if (set->steps == NOT_GIVEN) set->steps = set->size - set->size / 10; /* the pulse nearly reaches the edges */
   return status;
 }
 

@@ -5,12 +5,12 @@
 static const maxwell_material materials[] = {
     [SCENE_AIR] = {.permittivity = 1, .permeability = 1},
     [SCENE_SOIL] = {.permittivity = 2.5, .permeability = 1, .conductivity = 1},
-    [SCENE_OBJECT] = {.permittivity = 12, .permeability = 1.5},
+    [SCENE_OBJECT] = {.permittivity = 9, .permeability = 1.2},
 };
 
-static const double ground = 0.56;
-static const double object_x = 0.57, object_y = 0.43, object_radius = 0.055;
-static const double pulse_x = 0.46, pulse_y = 0.64, pulse_width = 0.008;
+static const double ground = 0.46;
+static const double object_x = 0.57, object_y = 0.34, object_radius = 0.055;
+static const double pulse_x = 0.5, pulse_y = 0.52, pulse_width = 0.009;
 
 /* In widths. Beyond it the pulse is cut to 0, since its tail would be denormal numbers, which slow many CPUs. */
 static const double pulse_reach = 7;

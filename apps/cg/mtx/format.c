@@ -48,7 +48,8 @@ static cx_status read_banner(scanner *in, mtx_header *header) {
   if (is(in, "skew-symmetric")) return BAD(in, "the matrix is skew-symmetric, so not symmetric");
   header->is_symmetric = is(in, "symmetric") || is(in, "hermitian");
   if (!header->is_symmetric && !is(in, "general")) return refuse_keyword(in, "'symmetric' or 'general'");
-  return scanner_word(in) ? BAD(in, "unexpected '%.40s' after the banner", in->word) : CX_OK;
+  scanner_skip_line(in);
+  return CX_OK;
 }
 
 /* ---- The sizes ---- */

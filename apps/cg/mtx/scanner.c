@@ -19,14 +19,20 @@ static int take_byte(scanner *in) {
   return c;
 }
 
+static bool take_if(scanner *in, int wanted) {
+  int c = take_byte(in);
+  if (c != wanted) ungetc(c, in->file);
+  return c == wanted;
+}
+
 /* A final line end starts no new line, so that a message about the end of the file names a line that exists. */
 static void advance(scanner *in) {
   int c = take_byte(in);
   if (c == '\r') {
-    c = take_byte(in);
-    if (c != '\n') ungetc(c, in->file);
+    take_if(in, '\n');
     c = '\n';
   }
+  if (c == 0xC2 && take_if(in, 0xA0)) c = ' '; /* a no-break space, from a web page */
   if (in->next == '\n' && c != EOF) ++in->line;
   in->next = c;
 }
@@ -39,7 +45,7 @@ static void skip_blanks(scanner *in) {
 }
 
 /* Gives up at a zero byte: that is no text, and may be an endless device. */
-static void skip_line(scanner *in) {
+void scanner_skip_line(scanner *in) {
   while (in->next != '\n' && in->next != EOF && in->next != 0) advance(in);
   if (in->next == '\n') advance(in);
 }
@@ -89,7 +95,7 @@ bool scanner_word(scanner *in) {
 }
 
 bool scanner_skip_to_data(scanner *in) {
-  for (skip_blanks(in); in->next == '\n' || in->next == '%'; skip_blanks(in)) skip_line(in);
+  for (skip_blanks(in); in->next == '\n' || in->next == '%'; skip_blanks(in)) scanner_skip_line(in);
   return in->next != EOF;
 }
 
@@ -97,7 +103,7 @@ bool scanner_skip_to_banner(scanner *in) {
   for (skip_blanks(in); in->next == '\n' || in->next == '%'; skip_blanks(in)) {
     while (in->next == '%') advance(in);
     if (scanner_word(in) && strcasecmp(in->word, "MatrixMarket") == 0) return true;
-    skip_line(in);
+    scanner_skip_line(in);
   }
   return false;
 }

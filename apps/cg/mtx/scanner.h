@@ -33,6 +33,9 @@ void scanner_describe(const scanner *in, int64_t line, const char *format, ...) 
 /** Takes the line's next word, if there is one before its end or a comment. */
 bool scanner_word(scanner *in);
 
+/** Moves to the start of the next line. */
+void scanner_skip_line(scanner *in);
+
 /** Moves to the next word, over comments and line ends. Returns false at the end of the file. */
 bool scanner_skip_to_data(scanner *in);
 
