@@ -17,10 +17,8 @@ TEST_ON(launched_work_has_finished_before_an_error_or_stop_completes, ON_ALL) {
 
 TEST_ON(error_in_one_branch_waits_for_a_running_kernel_in_another, ON_DEVICE) {
   int64_t *cells = pinned_array(s, 3);
-  gate failing = {0};
-  cx_op *op = start_on(s, cx_when_all(held_at(&failing), spin_until_told(cells)));
+  cx_op *op = start_on(s, cx_when_all(spin_until_told(cells), returning(FIRST_ERROR)));
   await_cell(cells, 1);
-  open_gate(&failing, FIRST_ERROR);
   CHECK_STILL_RUNNING(op);
   set_cell(cells + 1, 1);
   CHECK_ENDS(op, FIRST_ERROR);

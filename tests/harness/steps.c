@@ -243,7 +243,8 @@ static cx_sender *give_sender(cx_call *call, void *next) {
 static void drop_sender(void *sender) { cx_unref(sender); }
 
 cx_sender *let_return(cx_sender *(*let)(cx_let_fn *, void *), cx_sender *next) {
-  return cx_owning(let(give_sender, next), next, drop_sender);
+  /* Not owning(let), since an error would skip that body whole. */
+  return cx_pipe(cx_owning(cx_pass(), next, drop_sender), let(give_sender, next));
 }
 
 cx_status probe_call(cx_call *call, void *user) {
