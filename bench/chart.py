@@ -62,7 +62,7 @@ def by_contender(points: list[Point]) -> dict[str, list[Point]]:
 def finish(axes: Axes, title: str, ratio_axis: str) -> None:
     axis = axes.xaxis if ratio_axis == "x" else axes.yaxis
     axis.set_major_locator(
-        LogLocator(subs=(1, 1.5, 2, 3, 5, 7) if ratio_axis == "y" else (1, 3))
+        LogLocator(subs=(1, 1.5, 2, 3, 5, 7) if ratio_axis == "y" else (1,))
     )
     axis.set_major_formatter(StrMethodFormatter("{x:g}×"))
     axis.set_minor_formatter(NullFormatter())
