@@ -208,12 +208,14 @@ static bool run_round(attempt *a, const step *s, const stop_token *stop, flow *f
 static void loop(attempt *a, const step *s, const stop_token *stop, flow *f) {
   const flow entry = *f;
   const int64_t outer_round = a->round;
+  const uint64_t rounds = begin_sequence(a);
   bool goes_on = s->kind != STEP_REPEAT_N || s->number > 0;
   for (a->round = 0; goes_on; ++a->round) {
     const moment began = f->now;
     f->message = entry.message;
     /* A back end need not look in every round, but it cannot take a loop that calls a host function. */
     goes_on = run_round(a, s, stop, f) && !notice_stop(a, stop, f, f->now > began ? MUST_NOTICE : MAY_NOTICE);
+    if (goes_on) reject_if_explored(a, rounds, a->round, f);
   }
   a->round = outer_round;
   f->sent = entry.sent || s->kind == STEP_REPEAT_UNTIL;
@@ -310,11 +312,13 @@ static bool is_kernel(const step *s) { return s->kind >= STEP_KERNEL && s->kind 
 
 /* The host never waits between two neighbouring kernels. */
 static void sequence(attempt *a, const step *s, const stop_token *stop, flow *f) {
+  const uint64_t steps = begin_sequence(a);
   for (int k = 0; k < s->child_count; ++k) {
     const step *next = s->children[k];
     if (k > 0 && is_kernel(s->children[k - 1]) && is_kernel(next) && has_values(f) && !a->rejected)
       enter(a, next, stop, f);
     else interpret(a, next, stop, f);
+    reject_if_explored(a, steps, k, f);
   }
 }
 
@@ -325,5 +329,8 @@ void interpret(attempt *a, const step *s, const stop_token *stop, flow *f) {
     return;
   }
   maybe_wait_for_device(a, stop, f);
+  const int outer_token = a->last_token;
   if (is_entered_on(s->kind, f->message.channel)) enter(a, s, stop, f);
+  a->last_token = outer_token;
+  if (f->noticed > outer_token) f->noticed = 0;
 }

@@ -40,7 +40,8 @@ typedef struct attempt {
   bool rejected;
   long progress, furthest;
   int choices_made, choices_fixed; /* the fixed ones are replayed, and each later one takes option 0 */
-  int last_token;
+  uint64_t path;                   /* a hash of the choices made and the sequences begun */
+  int last_token;                  /* the id of the innermost */
   int64_t round;
   split_state splits[MOST_SPLITS];
   int call_count[MOST_STEPS];
@@ -50,6 +51,12 @@ typedef struct attempt {
 } attempt;
 
 int choose(attempt *a, int options);
+
+/* Names this point of this attempt, and the same point of those that made the same choices so far. */
+uint64_t begin_sequence(attempt *a);
+
+/* Ends the attempt if other choices within `sequence` have led to the same state. Else the search is exponential. */
+void reject_if_explored(attempt *a, uint64_t sequence, int64_t position, const flow *f);
 
 /* Ends the attempt. */
 void reject(attempt *a, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -44,7 +44,7 @@ typedef struct options {
 
 typedef struct tally {
   long run, failed, raced;
-  long straight, fused; /* of pipelines whose launches can be told from their kernels: all, and those with fewer */
+  long straight, fused; /* pipelines of several kernels and no loops: all, and those with fewer launches */
 } tally;
 
 /* Written ahead of time, for the signal handler. */
@@ -93,13 +93,15 @@ static void check_seed(stage *st, const options *o, uint64_t seed, tally *t) {
   perform(st, &p);
   alarm(0);
   const verdict v = judge(&p, &o->machine, &st->record);
+  if (o->prints) fprintf(stderr, "%ld runs of the model\n", v.attempts);
   if (!v.allowed)
     fprintf(stderr, "FAILED: %s (the closest of %ld runs of the model)\n%s\n", v.why, v.attempts, description);
+  const bool is_telling = is_straight(&p) && v.kernels >= 4 * p.starts;
   ++t->run;
   t->failed += !v.allowed;
   t->raced += v.attempts > 1;
-  t->straight += is_straight(&p) && v.kernels > 1;
-  t->fused += is_straight(&p) && v.kernels > 1 && (int64_t)st->launches < v.kernels;
+  t->straight += is_telling;
+  t->fused += is_telling && (int64_t)st->launches < v.kernels;
 }
 
 static bool fuses_enough(const machine *m, const tally *t) {
@@ -119,8 +121,8 @@ static int run_job(const options *o, uint64_t job) {
   tally t = {0};
   for (uint64_t k = job; k < o->count && t.failed < MOST_FAILURES; k += o->jobs) check_seed(st, o, o->seed + k, &t);
   close_stage(st);
-  printf("%ld pipelines, %ld failed; %ld needed a choice of the model; %ld of %ld without loops or branches fused\n",
-         t.run, t.failed, t.raced, t.fused, t.straight);
+  printf("%ld pipelines, %ld failed; %ld needed a choice of the model; %ld of %ld chains of kernels fused\n", t.run,
+         t.failed, t.raced, t.fused, t.straight);
   if (!fuses_enough(&o->machine, &t)) fprintf(stderr, "FAILED: too few pipelines fused\n");
   return t.failed == 0 && fuses_enough(&o->machine, &t) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

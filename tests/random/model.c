@@ -5,12 +5,18 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_ATTEMPTS = 3000000 };
+enum { MOST_ATTEMPTS = 3000000, REMEMBERED_STATES = 1 << 18 };
+
+static uint64_t hash(uint64_t so_far, int64_t more) {
+  const uint64_t product = (so_far + (uint64_t)more + 1) * 0x9e3779b97f4a7c15U;
+  return product ^ product >> 29;
+}
 
 int choose(attempt *a, int options) {
   if (a->choices_made == MOST_CHOICES) reject(a, "the model ran out of choices");
   if (a->rejected || options == 1) return 0;
   if (a->choices_made >= a->choices_fixed) a->choices[a->choices_made] = (choice){0, options};
+  a->path = hash(a->path, a->choices[a->choices_made].taken);
   return a->choices[a->choices_made++].taken;
 }
 
@@ -38,7 +44,34 @@ static int64_t elements_in_use(const program *p, int array) {
   return p->arrays_used >> array & 1 ? p->elements + SPARE_ELEMENTS : 0;
 }
 
+static uint64_t hash_flow(uint64_t h, const flow *f) {
+  h = hash(hash(h, digest_of(&f->message, 0)), f->now);
+  return hash(h, f->noticed * 4 + f->sent * 2 + f->device_busy);
+}
+
+static uint64_t hash_state(uint64_t h, const attempt *a) {
+  for (int id = 0; id < a->program->step_count; ++id) h = hash(h, a->call_count[id] + a->kernel_runs[id]);
+  for (int array = 0; array < ARRAYS; ++array)
+    for (int64_t k = 0; k < elements_in_use(a->program, array); ++k) h = hash(h, a->arrays[array][k]);
+  for (const split_state *s = a->splits; s < a->splits + a->program->split_count; ++s)
+    h = hash(hash_flow(h, &s->result), s->has_run * 8 + s->was_stopped * 4 + s->has_starter * 2 + s->has_leaver);
+  return h;
+}
+
+uint64_t begin_sequence(attempt *a) { return a->path = hash(a->path, -2); }
+
+void reject_if_explored(attempt *a, uint64_t sequence, int64_t position, const flow *f) {
+  static uint64_t explored[REMEMBERED_STATES];
+  /* Before its last fixed choice an attempt only repeats an earlier one. Most programs need no second attempt. */
+  if (a->rejected || a->choices_fixed == 0 || a->choices_made < a->choices_fixed) return;
+  const uint64_t state = hash_state(hash_flow(hash(sequence, position), f), a);
+  const size_t at = state % REMEMBERED_STATES;
+  if (explored[at] == state) a->rejected = true;
+  explored[at] = state;
+}
+
 static void begin_attempt(attempt *a) {
+  a->path = hash(0, (int64_t)a->program->seed);
   a->rejected = false;
   a->progress = a->verdict->kernels = 0;
   a->choices_made = a->last_token = 0;
@@ -69,10 +102,12 @@ static void compare_arrays(attempt *a) {
 
 static bool attempt_agrees(attempt *a) {
   begin_attempt(a);
+  const uint64_t starts = begin_sequence(a);
   for (int start = 0; start < a->program->starts && !a->rejected; ++start) {
     flow f = {.now = a->seen->started[start]};
     interpret(a, a->program->root, NULL, &f);
     interpret_call(a, a->program->receiver, &f);
+    reject_if_explored(a, starts, start, &(flow){0});
   }
   settle_splits(a);
   compare_counts(a);
