@@ -34,7 +34,7 @@ UpdateTrial::UpdateTrial(const std::string &spec, const UpdateProblem &problem)
 void UpdateTrial::reset() {
   fill_with_noise(loop.x, loop.n, 0);
   fill_with_noise(loop.r, loop.n, 1);
-  *loop.alpha = UPDATE_ALPHA(loop.n, 0);
+  *loop.alpha = UPDATE_ALPHA(loop.n, 0.0);
 }
 
 double UpdateTrial::sample() {
