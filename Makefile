@@ -26,9 +26,9 @@ test: configure
 bench: configure-bench
 	@$(call build,$(BUILD)/with-bench) --target bench
 
-# CMake reads DESTDIR from the environment, where make also puts a variable from its command line.
+# CMake takes DESTDIR from the environment, where make puts it. Not every shell expands the tilde of PREFIX=~/.local.
 install: all
-	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	cmake --install "$(BUILD)" --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
 format:
 	@$(call need,clang-format,clang-format)$(call need,ruff,ruff (from PyPI))sh .ci/lint rewrite
