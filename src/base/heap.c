@@ -16,17 +16,29 @@
 #define CACHE_BLOCKS true
 #endif
 
-/* A thread keeps at most BYTES_PER_CLASS of each size: enough for a pipeline of a few thousand steps. */
-enum { CLASS_STEP = 64, CLASS_COUNT = 48, BYTES_PER_CLASS = 256 << 10 };
+/* A thread keeps two lists of each size, enough for a pipeline of two thousand steps. Further lists go to a depot, so
+ * that a thread which only frees hands its blocks back to one which only allocates. */
+enum { CLASS_STEP = 64, CLASS_COUNT = 48, BYTES_PER_LIST = 64 << 10, DEPOT_LISTS = 64 };
 
 typedef struct free_block {
   struct free_block *next;
 } free_block;
 
+typedef struct block_list {
+  free_block *first;
+  size_t count;
+} block_list;
+
 typedef struct block_cache {
-  free_block *lists[CLASS_COUNT];
-  uint32_t bytes[CLASS_COUNT];
+  block_list lists[CLASS_COUNT], reserves[CLASS_COUNT];
 } block_cache;
+
+static mutex depot_lock; /* never waited for, so a thread may allocate while it holds another lock that fork takes */
+static block_list depot[CLASS_COUNT][DEPOT_LISTS];
+static atomic_int depot_counts[CLASS_COUNT]; /* written under the lock */
+static int depot_total;
+
+__attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_fork(&depot_lock); }
 
 static bool (*_Atomic fault_hook)(void);
 static THREAD_LOCAL block_cache *thread_cache;
@@ -55,13 +67,18 @@ void *heap_resize(void *p, size_t bytes) { return heap_fault_due() ? NULL : real
 
 void heap_free(void *p) { free(p); }
 
+static void free_list(block_list list) {
+  for (free_block *block = list.first, *next; block; block = next) {
+    next = block->next;
+    free(block);
+  }
+}
+
 static void drop_cache(void *p) {
   block_cache *cache = p;
   for (size_t size_class = 0; size_class < CLASS_COUNT; ++size_class) {
-    for (free_block *block = cache->lists[size_class], *next; block; block = next) {
-      next = block->next;
-      free(block);
-    }
+    free_list(cache->lists[size_class]);
+    free_list(cache->reserves[size_class]);
   }
   free(cache);
   thread_cache = NULL;
@@ -86,28 +103,84 @@ static bool is_cached(size_t size_class) {
   return CACHE_BLOCKS && size_class < CLASS_COUNT && !atomic_load_explicit(&fault_hook, memory_order_relaxed);
 }
 
-void *block_alloc(size_t bytes) {
-  const size_t size_class = (bytes - 1) / CLASS_STEP;
-  if (!CACHE_BLOCKS || size_class >= CLASS_COUNT) return heap_alloc(bytes);
-  const size_t rounded = (size_class + 1) * CLASS_STEP;
-  block_cache *cache = thread_cache;
-  if (!is_cached(size_class) || !cache || !cache->lists[size_class]) return heap_alloc(rounded);
-  free_block *block = cache->lists[size_class];
-  cache->lists[size_class] = block->next;
-  cache->bytes[size_class] -= (uint32_t)rounded;
+static size_t class_bytes(size_t size_class) { return (size_class + 1) * CLASS_STEP; }
+
+static bool is_full(const block_list *list, size_t size_class) {
+  return list->count * class_bytes(size_class) >= BYTES_PER_LIST;
+}
+
+/* Takes a full list: the thread's reserve, else one that another thread has left in the depot. */
+static bool refill(block_cache *cache, size_t size_class) {
+  block_list *list = &cache->lists[size_class];
+  *list = cache->reserves[size_class];
+  cache->reserves[size_class] = (block_list){0};
+  if (list->first || atomic_load_explicit(&depot_counts[size_class], memory_order_relaxed) == 0 ||
+      !mutex_try_lock(&depot_lock))
+    return list->first;
+  if (depot_counts[size_class] > 0) {
+    *list = depot[size_class][--depot_counts[size_class]];
+    --depot_total;
+  }
+  mutex_unlock(&depot_lock);
+  return list->first;
+}
+
+static void retire_list(block_cache *cache, size_t size_class) {
+  const block_list spare = cache->reserves[size_class];
+  cache->reserves[size_class] = cache->lists[size_class];
+  cache->lists[size_class] = (block_list){0};
+  if (!spare.first) return;
+  const bool locked = mutex_try_lock(&depot_lock);
+  const bool kept = locked && depot_total < DEPOT_LISTS;
+  if (kept) {
+    depot[size_class][depot_counts[size_class]++] = spare;
+    ++depot_total;
+  }
+  if (locked) mutex_unlock(&depot_lock);
+  if (!kept) free_list(spare);
+}
+
+static inline void *take_block(block_list *list) {
+  free_block *block = list->first;
+  *list = (block_list){block->next, list->count - 1};
+  __builtin_prefetch(list->first, 1);
   return block;
 }
 
-void block_free(void *p, size_t bytes) {
-  if (!p) return;
-  const size_t size_class = (bytes - 1) / CLASS_STEP;
+__attribute__((noinline)) static void *alloc_slowly(size_t bytes, size_t size_class) {
+  if (!CACHE_BLOCKS || size_class >= CLASS_COUNT) return heap_alloc(bytes);
   block_cache *cache = !is_cached(size_class) ? NULL : thread_cache ? thread_cache : create_cache();
-  if (!cache || cache->bytes[size_class] >= BYTES_PER_CLASS) {
+  return cache && refill(cache, size_class) ? take_block(&cache->lists[size_class])
+                                            : heap_alloc(class_bytes(size_class));
+}
+
+void *block_alloc(size_t bytes) {
+  const size_t size_class = (bytes - 1) / CLASS_STEP;
+  block_cache *cache = thread_cache;
+  if (cache && is_cached(size_class) && cache->lists[size_class].first) return take_block(&cache->lists[size_class]);
+  return alloc_slowly(bytes, size_class);
+}
+
+static inline void add_block(block_list *list, free_block *block) {
+  block->next = list->first;
+  *list = (block_list){block, list->count + 1};
+}
+
+__attribute__((noinline)) static void free_slowly(void *p, size_t size_class) {
+  block_cache *cache = !is_cached(size_class) ? NULL : thread_cache ? thread_cache : create_cache();
+  if (!cache) {
     free(p);
     return;
   }
-  free_block *block = p;
-  block->next = cache->lists[size_class];
-  cache->lists[size_class] = block;
-  cache->bytes[size_class] += (uint32_t)((size_class + 1) * CLASS_STEP);
+  if (is_full(&cache->lists[size_class], size_class)) retire_list(cache, size_class);
+  add_block(&cache->lists[size_class], p);
+}
+
+void block_free(void *p, size_t bytes) {
+  const size_t size_class = (bytes - 1) / CLASS_STEP;
+  block_cache *cache = thread_cache;
+  if (!p) return;
+  if (cache && is_cached(size_class) && !is_full(&cache->lists[size_class], size_class))
+    add_block(&cache->lists[size_class], p);
+  else free_slowly(p, size_class);
 }

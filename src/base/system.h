@@ -41,10 +41,13 @@ typedef struct mutex {
 
 void mutex_lock_contended(mutex *m);
 
-static inline void mutex_lock(mutex *m) {
+static inline bool mutex_try_lock(mutex *m) {
   uint32_t expected = 0;
-  if (!atomic_compare_exchange_strong_explicit(&m->state, &expected, 1, memory_order_acquire, memory_order_relaxed))
-    mutex_lock_contended(m);
+  return atomic_compare_exchange_strong_explicit(&m->state, &expected, 1, memory_order_acquire, memory_order_relaxed);
+}
+
+static inline void mutex_lock(mutex *m) {
+  if (!mutex_try_lock(m)) mutex_lock_contended(m);
 }
 
 static inline void mutex_unlock(mutex *m) {

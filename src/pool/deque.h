@@ -28,6 +28,8 @@ static inline task *deque_peek(deque *d, int64_t index, const void *owner) {
   return atomic_load_explicit(&cell->task, memory_order_relaxed);
 }
 
+static inline int64_t deque_length(deque *d) { return atomic_load(&d->bottom) - atomic_load(&d->top); }
+
 static inline bool deque_is_empty(deque *d) { return atomic_load(&d->top) >= atomic_load(&d->bottom); }
 
 /* The last store is sequentially consistent, so that the holder sees sleepers or they see the task. */

@@ -29,6 +29,12 @@ int pool_seats(const pool *p);
 void pool_post(pool *p, task *t);
 void pool_post_last(pool *p, task *t);
 
+/* For a task that has finished: the newest task of its seat, if that has the given owner. */
+task *pool_take_own(const void *owner);
+
+/* Removes `t` if it is the newest task of the caller's seat. */
+bool pool_take_back(const task *t);
+
 /* The pool in which the calling thread has a seat, or NULL. */
 pool *pool_current(void);
 

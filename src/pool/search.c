@@ -34,16 +34,47 @@ static task *take_from_inbox(seat *own, const void *owner) {
   return t;
 }
 
+/* The deque's top moves whenever its oldest task is taken, also by its holder. */
+static bool stays_untaken(deque *victim, const void *owner) {
+  const int64_t top = atomic_load(&victim->top);
+  if (!deque_peek(victim, top, owner)) return false;
+  for (const int64_t until = now_ns() + STEAL_AFTER_NS; now_ns() < until;) cpu_relax();
+  return atomic_load(&victim->top) == top;
+}
+
+static task *steal(seat *own, const void *owner) {
+  pool *p = own->pool;
+  for (int i = 1; i < p->seat_count; ++i) {
+    deque *victim = &p->seats[(own->index + i) % p->seat_count].tasks;
+    const int64_t length = deque_length(victim);
+    if (length <= 0 || (length < LONG_DEQUE && !stays_untaken(victim, owner))) continue;
+    task *first = deque_steal(victim, owner);
+    if (!first) continue;
+    const int64_t left = owner ? 0 : deque_length(victim);
+    task *t = NULL;
+    for (int64_t more = left < LONG_DEQUE ? 0 : left / 2; more > 0 && (t = deque_steal(victim, NULL)); --more) {
+      pool_post(p, t);
+    }
+    return first;
+  }
+  return NULL;
+}
+
+task *pool_take_own(const void *owner) { return deque_pop(&current_seat->tasks, owner); }
+
+bool pool_take_back(const task *t) {
+  deque *own = &current_seat->tasks;
+  return deque_peek(own, atomic_load_explicit(&own->bottom, memory_order_relaxed) - 1, NULL) == t &&
+         deque_pop(own, NULL);
+}
+
 task *pool_find_task(const void *owner) {
   seat *own = current_seat;
-  const pool *p = own->pool;
   task *t = NULL;
   if (++own->turn % TASKS_PER_INBOX_TURN == 0) t = take_from_inbox(own, owner);
   if (!t) t = deque_pop(&own->tasks, owner);
   if (!t) t = take_from_inbox(own, owner);
-  for (int i = 1; !t && i < p->seat_count; ++i)
-    t = deque_steal(&p->seats[(own->index + i) % p->seat_count].tasks, owner);
-  return t;
+  return t ? t : steal(own, owner);
 }
 
 bool pool_has_tasks(pool *p) {

@@ -13,6 +13,13 @@ enum {
   /* Pauses between two looks for a task. Looking more often takes cache lines from the threads that have work. */
   PAUSES_PER_SEARCH = 32,
 
+  /* A thief takes a task only after it has lain this long. Moving a task and its data to another core costs more than
+   * running dozens of small ones where they are (bench: fork). */
+  STEAL_AFTER_NS = 6000,
+
+  /* From a deque this long, a thief takes half at once (bench: spawn). */
+  LONG_DEQUE = 32,
+
   /* A worker serves the shared queue first once in this many tasks, so that its own cannot starve it. */
   TASKS_PER_INBOX_TURN = 61,
 

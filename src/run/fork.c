@@ -4,13 +4,18 @@
 typedef struct branch {
   fiber fiber;
   step *first, *end;
-  uint32_t span; /* it starts this many branches, from itself on */
+
 } branch;
 
+/* On a pool, threads claim the branches in order. While some are unclaimed an offer lies in a queue, so that other
+ * threads can join in, and so that a branch which blocks or waits holds up no other. */
 typedef struct fork_state {
-  atomic_size_t running;     /* branches decrement, acq_rel, so that the last sees every result */
+  atomic_size_t claimed;
+  atomic_size_t running;     /* branches and the offer decrement, acq_rel, so that the last sees every result */
   _Atomic(fiber *) decisive; /* the first to fail; in a race, the first to end */
   atomic_bool stopped;       /* a branch was stopped */
+  task offer;
+  bool in_parallel;
   fiber *parent;
   step *step;
   size_t count;
@@ -45,7 +50,7 @@ static fiber *begin_branch(fork_state *fork, branch *b) {
   const fiber *parent = fork->parent;
   fiber *f = &b->fiber;
   f->task.owner = parent->task.owner;
-  f->task.run = run_posted_fiber;
+
   f->at = b->first;
   f->frame = parent->frame;
   f->channel = CHANNEL_VALUE;
@@ -60,39 +65,52 @@ static fiber *begin_branch(fork_state *fork, branch *b) {
   return f;
 }
 
-static void run_span(task *t);
+static fiber *join(fork_state *fork);
 
-/* Offers the upper half of the branches to other threads, again and again, and keeps the first for this one. */
-static fiber *share_out(fork_state *fork, branch *first, uint32_t span) {
-  for (; span > 1; span -= span / 2) {
-    branch *other = first + (span - span / 2);
-    other->span = span / 2;
-    other->fiber.fork = fork;
-    other->fiber.task.owner = fork->parent->task.owner;
-    other->fiber.task.run = run_span;
-    fiber_post(&other->fiber, fork->step->scheduler->pool);
-  }
-  return begin_branch(fork, first);
+static bool is_last_to_end(fork_state *fork, size_t ended) {
+  return atomic_load_explicit(&fork->running, memory_order_acquire) == ended ||
+         atomic_fetch_sub_explicit(&fork->running, ended, memory_order_acq_rel) == ended;
 }
 
-static void run_span(task *t) {
-  branch *b = CONTAINER_OF(t, branch, fiber.task);
-  run_posted_fiber(&share_out(b->fiber.fork, b, b->span)->task);
+static size_t claim(fork_state *fork) {
+  const size_t seen = atomic_load_explicit(&fork->claimed, memory_order_relaxed);
+  return seen >= fork->count ? seen : atomic_fetch_add_explicit(&fork->claimed, 1, memory_order_relaxed);
+}
+
+/* Returns the claimed branch, if there was one, or the parent, if all have ended. */
+static fiber *go_on(fork_state *fork, size_t index, size_t ended) {
+  fiber *next = index < fork->count ? begin_branch(fork, &fork->branches[index]) : NULL;
+  return ended > 0 && is_last_to_end(fork, ended) ? join(fork) : next;
+}
+
+static void take_offer(task *offer) {
+  fork_state *fork = CONTAINER_OF(offer, fork_state, offer);
+  const size_t index = claim(fork);
+  const bool more = index + 1 < fork->count;
+  if (more) pool_post(fork->step->scheduler->pool, offer);
+  fiber *f = go_on(fork, index, !more);
+  if (f) fiber_run_as_task(f);
 }
 
 /* On a device the branches only submit, which is quick, and in a fixed order it repeats. */
 fiber *run_fork(runner *r, fiber *f, step *s) {
   if (!enter(r, &f, s, s + s->jump)) return f;
-  const bool in_parallel = s->scheduler->pool && !scheduler_is_device(s->scheduler);
+  const bool in_parallel = s->scheduler->pool && !scheduler_is_device(s->scheduler) && s->sender->child_count > 1;
   if (in_parallel && !move_to(r, &f, s->scheduler)) return f;
   fork_state *fork = s->state;
   fork->parent = f;
-  atomic_init(&fork->running, fork->count);
+  fork->in_parallel = in_parallel;
+  atomic_init(&fork->running, fork->count + in_parallel);
   atomic_init(&fork->decisive, NULL);
   atomic_init(&fork->stopped, false);
   stop_enter(&fork->stop, f->stop, NULL);
-  if (in_parallel) return share_out(fork, fork->branches, (uint32_t)fork->count);
-  for (size_t i = fork->count - 1; i > 0; --i) runner_add_ready(r, begin_branch(fork, &fork->branches[i]));
+  if (in_parallel) {
+    atomic_init(&fork->claimed, 1);
+    fork->offer = (task){.run = take_offer, .owner = f->task.owner};
+    pool_post(s->scheduler->pool, &fork->offer);
+  } else {
+    for (size_t i = fork->count - 1; i > 0; --i) runner_add_ready(r, begin_branch(fork, &fork->branches[i]));
+  }
   return begin_branch(fork, fork->branches);
 }
 
@@ -142,7 +160,7 @@ fiber *run_branch_end(runner *r, fiber *f, step *s) {
     else atomic_store(&fork->stopped, true);
     if (!atomic_load(&fork->stop.requested)) stop_request(&fork->stop);
   }
-  const bool last = atomic_load_explicit(&fork->running, memory_order_acquire) == 1 ||
-                    atomic_fetch_sub_explicit(&fork->running, 1, memory_order_acq_rel) == 1;
-  return last ? join(fork) : NULL;
+  if (!fork->in_parallel || !runner_is_on(r, fork->step->scheduler)) return go_on(fork, fork->count, 1);
+  const size_t index = claim(fork);
+  return go_on(fork, index, 1 + (index + 1 >= fork->count && pool_take_back(&fork->offer)));
 }

@@ -68,6 +68,11 @@ void fiber_start_later(fiber *f) {
   append(&later, &last_later, f);
 }
 
+void start_due_fibers(void) {
+  fiber *f = depth < MOST_NESTED_RUNNERS ? take_first(&later) : NULL;
+  if (f) run_nested(&(runner){.home = f->posted_to}, f);
+}
+
 void run_posted_fiber(task *t) {
   fiber *f = fiber_of(t);
   run_nested(&(runner){.home = f->posted_to, .owns_thread = !f->posted_to}, f);

@@ -18,10 +18,19 @@ struct runner {
 /* Runs `f` on this thread as far as it can go without waiting for a pool or a device. */
 void fiber_start(fiber *f);
 
-/* The same, once the current runner has ended or this thread waits. Only from within a runner. */
+/* The same, once the current runner has ended or this thread waits. */
 void fiber_start_later(fiber *f);
 
+/* Outside a runner: starts the fibers that were to start later. */
+void start_due_fibers(void);
+
 void run_posted_fiber(task *t);
+
+/* From within a pool's task: runs `f` as if that task were its own. */
+static inline void fiber_run_as_task(fiber *f) {
+  f->posted_to = NULL;
+  run_posted_fiber(&f->task);
+}
 
 /* Queues `f` on a pool. */
 static inline void fiber_post(fiber *f, pool *p) {

@@ -1,4 +1,3 @@
-/* Scopes and cx_spawn. */
 #include "run/scope.h"
 
 #include "run/suspension.h"
@@ -7,7 +6,8 @@ struct cx_scope {
   awaitable awaitable;
   atomic_bool closed;
   stop_node stop;
-  atomic_size_t refs; /* the handle, each join sender, and one while there is work */
+  _Atomic(cx_scheduler *) pool; /* counted; the first spawn on a pool sets it */
+  atomic_size_t refs;           /* the handle, each join sender, and one while there is work */
 
   _Alignas(CACHE_LINE) atomic_size_t running;
 
@@ -23,6 +23,7 @@ static void unref_scope(awaitable *self) {
   cx_scope *scope = scope_of(self);
   if (atomic_fetch_sub_explicit(&scope->refs, 1, memory_order_acq_rel) != 1) return;
   failure_unref(scope->first_failure);
+  cx_scheduler_close(atomic_load(&scope->pool));
   heap_free(scope);
 }
 
@@ -36,31 +37,36 @@ static waiter *release_joiners(cx_scope *scope) {
   return joiners;
 }
 
-void scope_leave(cx_scope *scope, failure *cause, bool in_runner) {
-  if (cause) {
-    mutex_lock(&scope->lock);
-    if (!scope->first_failure) scope->first_failure = failure_ref(cause);
-    mutex_unlock(&scope->lock);
-    failure_unref(cause);
-  }
-  if (atomic_fetch_sub(&scope->running, 1) != 1) return;
+void scope_note_failure(cx_scope *scope, failure *cause) {
+  mutex_lock(&scope->lock);
+  if (!scope->first_failure) scope->first_failure = failure_ref(cause);
+  mutex_unlock(&scope->lock);
+}
+
+stop_node *scope_stop(cx_scope *scope) { return &scope->stop; }
+
+bool scope_keep_pool(cx_scope *scope, cx_scheduler *s) {
+  cx_scheduler *kept = atomic_load(&scope->pool);
+  if (!kept && atomic_compare_exchange_strong(&scope->pool, &kept, s)) kept = scheduler_ref(s);
+  return kept == s;
+}
+
+void scope_leave(cx_scope *scope, size_t count) {
+  if (atomic_fetch_sub(&scope->running, count) != count) return;
   mutex_lock(&scope->lock);
   waiter *joiners = atomic_load(&scope->running) == 0 ? release_joiners(scope) : NULL;
   word_advance(&scope->emptyings);
   mutex_unlock(&scope->lock);
   unref_scope(&scope->awaitable);
-  if (in_runner) waiters_complete_later(joiners);
-  for (waiter *next; !in_runner && joiners; joiners = next) {
-    next = joiners->next;
-    waiter_complete(joiners);
-  }
+  waiters_complete_later(joiners);
 }
 
 /* Counted before the look at `closed`, so that whoever closes and then finds the scope empty is right. */
 stop_node *scope_enter(cx_scope *scope) {
   if (atomic_fetch_add(&scope->running, 1) == 0) atomic_fetch_add(&scope->refs, 1);
   if (!atomic_load(&scope->closed)) return &scope->stop;
-  scope_leave(scope, NULL, false);
+  scope_leave(scope, 1);
+  start_due_fibers();
   return NULL;
 }
 
@@ -136,49 +142,4 @@ void cx_scope_destroy(cx_scope *scope) {
     waiting_end(&w);
   }
   unref_scope(&scope->awaitable);
-}
-
-typedef struct spawned {
-  root root;
-  cx_scope *scope;
-} spawned;
-
-/* What the work owns is released before a join can complete. */
-static fiber *finish_spawned(root *self, runner *r) {
-  spawned *work = CONTAINER_OF(self, spawned, root);
-  cx_scope *scope = work->scope;
-  failure *cause = failure_ref(self->fiber.failure);
-  r->owner = NULL;
-  frame_destroy(self->fiber.frame);
-  fiber_free(&self->fiber);
-  block_free(work, sizeof *work);
-  scope_leave(scope, cause, true);
-  return NULL;
-}
-
-static const root_kind spawned_kind = {.finish = finish_spawned};
-
-cx_status cx_spawn(cx_scope *scope, cx_sender *work, cx_error *err) {
-  static const plan_context context = {
-      .scheduler = &unnamed_scheduler, .incoming = &no_values, .runs_once = true, .drops_values = true};
-  stop_node *stop = scope ? scope_enter(scope) : NULL;
-  if (!stop) {
-    cx_unref(work);
-    return scope ? error_set(err, CX_STOPPED, "cx_spawn: the scope is closed")
-                 : error_set(err, CX_ERR_INVALID, "cx_spawn: the scope is NULL");
-  }
-  cx_error flaw;
-  frame *top = frame_create(work, &context, &flaw);
-  spawned *s = top ? block_alloc(sizeof *s) : NULL;
-  if (!s) {
-    if (top) frame_destroy(top);
-    scope_leave(scope, NULL, false);
-    return top ? error_no_memory(err) : error_copy(err, &flaw);
-  }
-  s->scope = scope;
-  s->root.kind = &spawned_kind;
-  fiber_init(&s->root.fiber);
-  root_rewind(&s->root, top, stop);
-  fiber_start(&s->root.fiber);
-  return CX_OK;
 }

@@ -9,8 +9,14 @@
 /* Counts one more piece of work, and returns the node that stops it; NULL if the scope is closed. */
 stop_node *scope_enter(cx_scope *scope);
 
-/* Ends that work. Takes `cause`, which may be NULL. The scope may be gone afterwards.
- * `in_runner`: joins go on after the current runner, and not inside this call. */
-void scope_leave(cx_scope *scope, failure *cause, bool in_runner);
+stop_node *scope_stop(cx_scope *scope);
+void scope_note_failure(cx_scope *scope, failure *cause);
+
+/* Whether the scope keeps `s` alive, as it does for the first scheduler that it is asked about. */
+bool scope_keep_pool(cx_scope *scope, cx_scheduler *s);
+
+/* Ends `count` pieces of work. The scope may be gone afterwards.
+ * Joins go on after the current runner; outside one, the caller calls start_due_fibers. */
+void scope_leave(cx_scope *scope, size_t count);
 
 #endif

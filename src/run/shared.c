@@ -163,7 +163,7 @@ static fiber *finish_body(root *self, runner *r) {
   mutex_unlock(&s->lock);
   cx_scope *scope = s->scope;
   unref_shared(s);
-  if (scope) scope_leave(scope, NULL, true);
+  if (scope) scope_leave(scope, 1);
   waiters_complete_later(consumers);
   return NULL;
 }
@@ -263,7 +263,8 @@ cx_sender *cx_spawn_future(cx_scope *scope, cx_sender *work) {
   cx_error flaw;
   if (s) s->scope = scope;
   if (!s || connect_body(s, &unnamed_scheduler, 0, &flaw) != CX_OK) {
-    scope_leave(scope, NULL, false);
+    scope_leave(scope, 1);
+    start_due_fibers();
     return future;
   }
   stop_enter(&s->stop, stop, NULL);

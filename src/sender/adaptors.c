@@ -12,7 +12,7 @@ static cx_sender pass = STATIC_SENDER(SENDER_PASS);
 static cx_sender forward = STATIC_SENDER(SENDER_FORWARD);
 static cx_sender just = STATIC_SENDER(SENDER_JUST);
 static cx_sender just_stopped = STATIC_SENDER(SENDER_JUST_STOPPED);
-static cx_sender iteration = STATIC_SENDER(SENDER_ITERATION);
+static cx_sender iteration = {.kind = SENDER_ITERATION, .flags = SENDER_IS_STATIC | SENDER_NEEDS_CHECKS, .steps = 1};
 
 cx_sender *cx_pass(void) { return &pass; }
 cx_sender *cx_forward(void) { return &forward; }

@@ -124,7 +124,13 @@ static uint64_t own_steps(sender_kind kind, size_t child_count) {
   }
 }
 
-static void summarise(cx_sender *s) {
+static unsigned own_checks(sender_kind kind) {
+  const bool plain = kind == SENDER_THEN || kind == SENDER_LET || kind == SENDER_JUST || kind == SENDER_PIPE ||
+                     kind == SENDER_GROUP || kind == SENDER_OWNING || kind == SENDER_LABEL;
+  return plain ? 0 : SENDER_NEEDS_CHECKS;
+}
+
+static inline void summarise(cx_sender *s) {
   uint64_t steps = own_steps(s->kind, s->child_count);
   unsigned any = 0;
   unsigned all = s->child_count > 0 ? SENDER_ENDS_MOVED : 0;
@@ -135,7 +141,7 @@ static void summarise(cx_sender *s) {
     all &= child->flags;
   }
   s->steps = steps > MOST_STEPS ? MOST_STEPS + 1 : (uint32_t)steps;
-  s->flags = any & (SENDER_NAMES_SCHEDULER | SENDER_HAS_FLAW);
+  s->flags = (any & (SENDER_NAMES_SCHEDULER | SENDER_HAS_FLAW | SENDER_NEEDS_CHECKS)) | own_checks(s->kind);
   switch (s->kind) {
   case SENDER_BROKEN: s->flags |= SENDER_HAS_FLAW; break;
   case SENDER_PIPE:
@@ -187,8 +193,28 @@ cx_sender *sender_await(awaitable *shared, unsigned flags) {
   cx_sender *s = sender_create(SENDER_AWAIT, NULL, 0, NULL, 0);
   if (s->kind != SENDER_AWAIT) return s;
   s->awaited = shared;
-  s->flags = flags & (SENDER_NAMES_SCHEDULER | SENDER_ENDS_MOVED);
+  s->flags |= flags & (SENDER_NAMES_SCHEDULER | SENDER_ENDS_MOVED);
   return s;
+}
+
+cx_scheduler *sender_first_move(const cx_sender *work) {
+  enum { MOST_PLAIN_STEPS = 32 };
+  if (!work || work->child_count == 0 || work->steps > MOST_PLAIN_STEPS || (work->flags & SENDER_HAS_FLAW) ||
+      atomic_load_explicit(&work->refs, memory_order_acquire) != 1)
+    return NULL;
+  const bool is_pipe = work->kind == SENDER_PIPE && work->children[0]->kind == SENDER_SCHEDULE;
+  if (!is_pipe && work->kind != SENDER_STARTS_ON) return NULL;
+  for (size_t i = is_pipe; i < work->child_count; ++i)
+    if (work->children[i]->flags & SENDER_NEEDS_CHECKS) return NULL;
+  return is_pipe ? work->children[0]->scheduler : work->scheduler;
+}
+
+cx_sender *sender_after_first_move(cx_sender *work) {
+  cx_sender *first = work->children[0];
+  const bool is_pipe = work->kind == SENDER_PIPE;
+  work->children[0] = cx_just();
+  cx_unref(is_pipe ? first : work);
+  return is_pipe ? work : first;
 }
 
 const char *sender_name(const cx_sender *s) {

@@ -54,6 +54,7 @@ typedef enum sender_kind {
 
 enum {
   SENDER_IS_STATIC = 1 << 0,
+  SENDER_NEEDS_CHECKS = 1 << 4,    /* connecting it can fail for a reason other than memory, or runs user code */
   SENDER_HAS_FLAW = 1 << 3,        /* it is broken, or holds a sender that is */
   SENDER_NAMES_SCHEDULER = 1 << 1, /* anywhere in it */
   SENDER_ENDS_MOVED = 1 << 2       /* and ends on one that it names */
@@ -151,6 +152,11 @@ void sender_resume_burial(sender_burial paused);
 
 /* Takes `shared`, unless the result is broken. */
 cx_sender *sender_await(awaitable *shared, unsigned flags);
+
+/* The scheduler of `work` if it is cx_starts_on(s, rest) or cx_pipe(cx_schedule(s), rest...), nobody else holds it, and
+ * the rest is small and needs no checks; else NULL. sender_after_first_move then takes `work` and returns the rest. */
+cx_scheduler *sender_first_move(const cx_sender *work);
+cx_sender *sender_after_first_move(cx_sender *work);
 
 /* The function that made it, such as "cx_upon_error". */
 const char *sender_name(const cx_sender *s);
