@@ -68,13 +68,13 @@ TEST_ON(cavity_mode_has_its_analytic_frequency, ON_ALL) {
   enum { N = 64, STRIDE = 3, CROSSINGS = 5 };
   const maxwell_material medium = {.permittivity = 2, .permeability = 1.5};
   box *b = new_mode(s, N, medium);
-  double before = b->host.ez[0], time = 0, last_crossing = 0, stride_time = STRIDE * MAXWELL_COURANT / N;
-  for (int crossings = 0; crossings < CROSSINGS; time += stride_time) {
-    CHECK_LT(time, 5);
+  double before = b->host.ez[0], last_crossing = 0, stride_time = STRIDE * MAXWELL_COURANT / N;
+  for (int crossings = 0, strides = 0; crossings < CROSSINGS; ++strides) {
+    CHECK_LT(strides, 200);
     advance(b, STRIDE);
     double now = b->host.ez[0];
     if ((before < 0) != (now < 0)) {
-      last_crossing = time + stride_time * before / (before - now);
+      last_crossing = stride_time * (strides + before / (before - now));
       ++crossings;
     }
     before = now;

@@ -6,10 +6,10 @@
 #include <limits.h>
 #include <regex.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,15 +63,20 @@ size_t scratch_read(const char *name, char *bytes, size_t size) {
 static outcome last;
 static char last_command[LONGEST_COMMAND];
 
-/* The limit on CPU time ends an endless program whose test has died. */
+/* An endless program must not outlive a failed test: the shell dies with it, and its children run out of CPU time. */
 static pid_t launch(const char *prefix, const char *err_path) {
   char self[PATH_MAX], script[4 * PATH_MAX];
   CHECK(realpath("/proc/self/exe", self));
   snprintf(script, sizeof script,
            "ulimit -t 120; PATH='%s:" PROGRAM_FOLDER ":'$PATH; cd '%s' && exec <%s >.out 2>%s; %s%s", dirname(self),
            scratch_path(""), "/dev/null", err_path, prefix, last_command);
-  pid_t child;
-  CHECK_EQ(posix_spawn(&child, "/bin/sh", NULL, NULL, (char *[]){"sh", "-c", script, NULL}, environ), 0);
+  pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    execl("/bin/sh", "sh", "-c", script, (char *)NULL);
+    _exit(127);
+  }
+  CHECK_LT(0, child);
   return child;
 }
 
