@@ -86,7 +86,7 @@ cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err
   seg->slot_bytes = l->now.slot_bytes;
   if (seg->slot_bytes > 0)
     seg->slots = on_device ? memory_take(seg->scheduler, seg->slot_bytes, USE_DEVICE)
-                           : arena_alloc_aligned(l->memory, seg->slot_bytes, CACHE_LINE);
+                           : arena_alloc_aligned(l->memory, round_up(seg->slot_bytes, CACHE_LINE), CACHE_LINE);
   if (!on_device) s->mirror = seg->slots;
   if (!seg->name || (seg->slot_bytes > 0 && !seg->slots) || (on_device && !take_pinned_memory(l, s)) ||
       l->out_of_memory)

@@ -74,9 +74,11 @@ void teams_free(pool *p);
 
 /* One stretch of busy waiting. All zero begins one. */
 typedef struct spin {
-  int64_t since;
+  int64_t since, now;
   unsigned pauses;
 } spin;
+
+static inline int64_t spin_time(const spin *s) { return s->now - s->since; }
 
 /* Pauses, and returns false when it is time to sleep. */
 bool spin_on(spin *s, unsigned pauses);

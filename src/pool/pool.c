@@ -16,10 +16,10 @@ bool spin_on(spin *s, unsigned pauses) {
   s->pauses += pauses;
   if (s->pauses < PAUSES_PER_SEARCH) return true;
   s->pauses = 0;
-  const int64_t now = now_ns();
-  if (s->since == 0) s->since = now;
-  if (now - s->since > YIELD_AFTER_NS) sched_yield();
-  return now - s->since < IDLE_SPIN_NS;
+  s->now = now_ns();
+  if (s->since == 0) s->since = s->now;
+  if (spin_time(s) > YIELD_AFTER_NS) sched_yield();
+  return spin_time(s) < IDLE_SPIN_NS;
 }
 
 bool pool_take_seat(pool *p) {

@@ -84,11 +84,15 @@ static uint32_t drain(team *t, share *s, bool from_front, const void *owner) {
   return done;
 }
 
-static uint32_t drain_others(team *t, int own, const void *owner) {
+/* `absent_only` leaves the shares whose members are at work. */
+static uint32_t drain_others(team *t, int own, const void *owner, bool absent_only) {
   const int width = atomic_load_explicit(&t->width, memory_order_relaxed);
   uint32_t done = 0;
-  for (int i = 1; i <= width; ++i)
-    if ((own + i) % width != own) done += drain(t, &t->shares[(own + i) % width], false, owner);
+  for (int i = 1; i <= width; ++i) {
+    const int index = (own + i) % width;
+    if (index != own && !(absent_only && (index == 0 || atomic_load(&t->shares[index].occupied))))
+      done += drain(t, &t->shares[index], false, owner);
+  }
   return done;
 }
 
@@ -136,25 +140,31 @@ void team_help(team *t, const void *owner) {
   if (own == 0) return;
   atomic_fetch_add(&t->members, 1);
   pool_pass_on_work(t->pool);
-  bool look_around = true;
   for (spin idle = {0};;) {
-    const uint32_t done = drain(t, &t->shares[own], true, owner);
-    if ((done > 0 && report(t, done) > 0) || look_around) {
-      const uint32_t stolen = drain_others(t, own, owner);
-      if (stolen > 0) report(t, stolen);
+    uint32_t done = drain(t, &t->shares[own], true, owner);
+    const bool look_around = done == 0 && idle.pauses == 0 && idle.since != 0;
+    if (look_around && spin_time(&idle) > STEAL_AFTER_NS) done = drain_others(t, own, owner, false);
+    if (done > 0) {
+      report(t, done);
+      idle = (spin){0};
     }
-    if (done > 0) idle = (spin){0};
-    if (!spin_on(&idle, 1)) break;
-    look_around = idle.pauses == 0;
     if ((look_around || done > 0) && (!belongs_to(t, owner) || is_needed_elsewhere(t->pool, owner))) break;
+    if (!spin_on(&idle, 1)) break;
   }
   atomic_fetch_sub(&t->members, 1);
   atomic_store(&t->shares[own].occupied, false);
 }
 
+/* A chunk is taken from a member only if that is well behind, since its data would have to move there and back. */
 static void await_members(team *t) {
+  bool drained = false;
   for (spin busy = {0}; word_read(&t->unfinished) != 0;) {
-    if (spin_on(&busy, 1)) continue;
+    if (!drained && spin_time(&busy) > STEAL_AFTER_NS) {
+      report(t, drain_others(t, 0, NULL, false));
+      drained = true;
+      busy = (spin){0};
+    }
+    if (spin_on(&busy, 1) || !drained) continue;
     const visit v = visit_begin();
     for (uint32_t left; (left = word_read(&t->unfinished)) != 0;) {
       visit_step_aside(&v);
@@ -187,5 +197,5 @@ void team_run(team *t, int width, team_fn *fn, void *context, uint32_t chunks, t
   const int64_t began = effort ? now_ns() : 0;
   const uint32_t done = drain(t, &t->shares[0], true, NULL);
   if (effort) *effort = (team_effort){done, now_ns() - began};
-  if (report(t, done) > 0 && report(t, drain_others(t, 0, NULL)) > 0) await_members(t);
+  if (report(t, done + (missing > 0 ? drain_others(t, 0, NULL, true) : 0)) > 0) await_members(t);
 }

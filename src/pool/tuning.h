@@ -13,8 +13,8 @@ enum {
   /* Pauses between two looks for a task. Looking more often takes cache lines from the threads that have work. */
   PAUSES_PER_SEARCH = 32,
 
-  /* A thief takes a task only after it has lain this long. Moving a task and its data to another core costs more than
-   * running dozens of small ones where they are (bench: fork). */
+  /* A thief takes a task or a chunk only after it has lain this long. Moving a task and its data to another core costs
+   * more than running dozens of small ones where they are (bench: fork, cg). */
   STEAL_AFTER_NS = 6000,
 
   /* From a deque this long, a thief takes half at once (bench: spawn). */

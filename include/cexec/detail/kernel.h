@@ -27,7 +27,8 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
 
 /* ---- Walking a range, one row at a time ---- */
 
-/* GCC at -O2 vectorises only loops of a fixed length. A reduction keeps this many partial results, on every CPU. */
+/* GCC at -O2 vectorises only loops that leave no remainder. A reduction keeps this many partial results, on every CPU.
+ */
 enum { CX_LANES_ = 16 };
 
 typedef struct cx_cursor_ {
@@ -55,13 +56,15 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   }
 }
 
-/* Clang checks for overlap at run time by itself, and told to assume none it would share a body's local arrays. */
+/* Clang checks for overlap at run time instead: told to assume none, it would share a body's local arrays. */
 #ifdef __clang__
-#define CX_INDEPENDENT_ _Pragma("clang loop unroll(disable)")
+#define CX_INDEPENDENT_
+#define CX_INDEPENDENT_LANES_ _Pragma("clang loop unroll(disable)")
 #define CX_UNROLLED_
 #define CX_IN_STRIPS_(kind) ((kind) == CX_KIND_REDUCE_)
 #else
 #define CX_INDEPENDENT_ _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define CX_INDEPENDENT_LANES_ CX_INDEPENDENT_
 #define CX_UNROLLED_ _Pragma("GCC unroll 16")
 #define CX_IN_STRIPS_(kind) 1
 #endif
@@ -191,16 +194,23 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
          cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                                       \
       CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                                 \
       CX_UNUSED_ const int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                     \
-      int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                                      \
+      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                                \
       int64_t cx_left_ = cx_end_ - cx_at_;                                                                         \
       if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                                          \
         cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                                          \
       cx_at_ += cx_left_;                                                                                          \
-      for (; CX_IN_STRIPS_(kind) && cx_left_ >= CX_LANES_; cx_left_ -= CX_LANES_, cx_col_ += CX_LANES_) {          \
+      const int64_t cx_whole_ = CX_IN_STRIPS_(kind) ? cx_left_ & -CX_LANES_ : 0;                                   \
+      if ((kind) == CX_KIND_FOR_) {                                                                                \
         CX_INDEPENDENT_                                                                                            \
-        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_l_); \
+        for (int64_t cx_k_ = 0; cx_k_ < cx_whole_; ++cx_k_) CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_); \
       }                                                                                                            \
-      for (int64_t cx_k_ = 0; cx_k_ < cx_left_; ++cx_k_) CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);    \
+      for (int64_t cx_k_ = 0; (kind) == CX_KIND_REDUCE_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                \
+        CX_INDEPENDENT_LANES_                                                                                      \
+        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                                            \
+          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                                       \
+      }                                                                                                            \
+      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                                   \
+        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                                     \
     }                                                                                                              \
     CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                                           \
   }

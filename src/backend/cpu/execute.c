@@ -7,7 +7,7 @@
 
 enum {
   /* The work that repays one more thread: its barrier, and moving its part of the data to its cache. */
-  NS_PER_THREAD = 2500,
+  NS_PER_THREAD = 4000,
   /* A phase longer than this uses every seat, even where the pool has more seats than the machine has cores. */
   LONG_PHASE_NS = 1000000,
   /* Reading the clock costs as much as a small kernel, so a phase is timed in its first runs and then now and then. */
@@ -38,6 +38,9 @@ static void run_blocks(void *context, uint32_t begin, uint32_t end) {
     begin = stop;
   }
 }
+
+/* Members then read nothing of the phase, which the leader writes to in every round. */
+static void run_only_pass(void *only, uint32_t begin, uint32_t end) { pass_run(only, begin, end); }
 
 static void choose_width(phase *ph) {
   const double threads = ph->ns_per_work * ph->work / NS_PER_THREAD;
@@ -72,8 +75,9 @@ static void run_shared(execution *e, phase *ph, uint32_t blocks) {
   const int width = team_width(e, ph);
   const int64_t began = timed ? now_ns() : 0;
   team_effort effort = {0};
-  if (width > 1) team_run(e->team, width, run_blocks, ph, blocks, timed ? &effort : NULL);
-  else run_blocks(ph, 0, blocks);
+  if (width == 1) run_blocks(ph, 0, blocks);
+  else if (ph->pass_count == 1) team_run(e->team, width, run_only_pass, ph->passes, blocks, timed ? &effort : NULL);
+  else team_run(e->team, width, run_blocks, ph, blocks, timed ? &effort : NULL);
   ++ph->runs;
   if (!timed) return;
   const double elapsed = (double)(now_ns() - began);

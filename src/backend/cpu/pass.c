@@ -1,5 +1,7 @@
 #include "backend/cpu/pass.h"
 
+#include "base/heap.h"
+
 #include <string.h>
 
 enum {
@@ -54,7 +56,7 @@ bool pass_init(pass *p, const node **at, arena *memory) {
     const cx_kernel_ *kernel = n->kernel.kernel;
     *k = (pass_kernel){kernel_cpu_code(kernel), &n->kernel, NULL};
     if (kernel->kind != CX_KIND_REDUCE_) continue;
-    k->parts = arena_alloc(memory, (most_blocks + 1) * kernel->results_size);
+    k->parts = arena_alloc_aligned(memory, round_up((most_blocks + 1) * kernel->results_size, CACHE_LINE), CACHE_LINE);
     if (!k->parts) return false;
   }
   return true;

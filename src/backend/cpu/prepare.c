@@ -77,7 +77,8 @@ static void emit_phases(builder *b, const node **at) {
   for (const placed_pass *p = b->placed; p; p = p->next) ++phases[p->level]->pass_count;
   for (uint32_t level = 0; level < levels; ++level) {
     phase *ph = phases[level];
-    ph->passes = take(b, ph->pass_count * sizeof *ph->passes);
+    ph->passes = arena_alloc_aligned(b->memory, round_up(ph->pass_count * sizeof *ph->passes, CACHE_LINE), CACHE_LINE);
+    b->failed |= !ph->passes;
     ph->ends = take(b, ph->pass_count * sizeof *ph->ends);
     ph->pass_count = 0;
   }
