@@ -8,13 +8,7 @@
 #include <stdlib.h>
 
 /* A cached block would hide a use after free from AddressSanitizer. */
-#if defined(__SANITIZE_ADDRESS__)
-#define CACHE_BLOCKS false
-#elif defined(__has_feature)
-#define CACHE_BLOCKS (!__has_feature(address_sanitizer))
-#else
-#define CACHE_BLOCKS true
-#endif
+#define CACHE_BLOCKS (!UNDER_ASAN)
 
 /* A thread keeps two lists of each size, enough for a pipeline of two thousand steps. Further lists go to a depot, so
  * that a thread which only frees hands its blocks back to one which only allocates. */

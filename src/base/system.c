@@ -26,8 +26,10 @@ void sleep_ns(int64_t nanoseconds) {
   nanosleep(&span, NULL);
 }
 
+/* ThreadSanitizer holds back a signal's handler until the thread wakes, and only a timed wait is ended by a signal. */
 void futex_wait(futex_word *word, uint32_t expected) {
-  syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, NULL, NULL, 0);
+  if (UNDER_TSAN) futex_wait_for(word, expected, (int64_t)3600 * NS_PER_SECOND);
+  else syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, NULL, NULL, 0);
 }
 
 void futex_wait_for(futex_word *word, uint32_t expected, int64_t nanoseconds) {

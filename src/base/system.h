@@ -11,6 +11,20 @@
 /* Without a call for each use. The library's few words fit the room that the loader keeps for dlopen. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+#ifdef __has_feature
+#define UNDER_ASAN __has_feature(address_sanitizer)
+#define UNDER_TSAN __has_feature(thread_sanitizer)
+#elif defined(__SANITIZE_ADDRESS__)
+#define UNDER_ASAN true
+#define UNDER_TSAN false
+#elif defined(__SANITIZE_THREAD__)
+#define UNDER_ASAN false
+#define UNDER_TSAN true
+#else
+#define UNDER_ASAN false
+#define UNDER_TSAN false
+#endif
+
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 static inline void cpu_relax(void) {
