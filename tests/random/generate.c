@@ -54,12 +54,6 @@ site inside(const site *at) {
   return inner;
 }
 
-site apart(const site *at) {
-  site inner = inside(at);
-  inner.in_loop = false;
-  return inner;
-}
-
 step *generate_pipe(generator *g, site *at) {
   step *pipe = new_step(g, STEP_PIPE, at);
   int left = 1 + draw(g, at->depth == 0 ? MOST_CHILDREN - 2 : 3);
@@ -163,7 +157,7 @@ static step *finally(generator *g, step_kind kind, site *at) {
 static step *let(generator *g, step_kind kind, site *at) {
   step *s = new_step(g, kind, at);
   s->x = host_element(g, at->readable);
-  site body = apart(at);
+  site body = inside(at);
   if (kind != STEP_LET_VALUE) note_sending(&body, 0, 0);
   add_child(s, generate_pipe(g, &body));
   if (kind == STEP_LET_VALUE) take_values(at, &body);

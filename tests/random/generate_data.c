@@ -135,15 +135,29 @@ step *generate_test(generator *g, site *at) {
   return s;
 }
 
-step *generate_copy(generator *g, site *at) {
-  const place to = array_start(g, at->writable);
-  const place from = array_start(g, at->readable & ~array_bit(to));
+static step *copy_among(generator *g, site *at, unsigned targets, unsigned sources) {
+  const place to = array_start(g, at->writable & targets);
+  const place from = array_start(g, at->readable & sources & ~array_bit(to));
   if (to.kind == NOWHERE || from.kind == NOWHERE) return generate_kernel(g, at);
   step *s = new_step(g, STEP_COPY, at);
   s->y = written(g, to);
   s->x = from;
   s->number = one_in(g, 3) ? draw(g, (int)g->program->elements) : g->program->elements;
   return s;
+}
+
+/* A device must stage the heap, and the second copy may be in another segment than the first. */
+static step *relay_through_heap(generator *g, site *at) {
+  const unsigned heap = 1U << (FIRST_HEAP_ARRAY + draw(g, ARRAYS - FIRST_HEAP_ARRAY));
+  step *pipe = new_step(g, STEP_PIPE, at);
+  add_child(pipe, copy_among(g, at, heap, ALL_ARRAYS));
+  if (!at->one_segment) add_child(pipe, generate_move(g, STEP_CONTINUES_ON, at));
+  add_child(pipe, copy_among(g, at, ALL_ARRAYS, heap));
+  return pipe;
+}
+
+step *generate_copy(generator *g, site *at) {
+  return one_in(g, 4) ? relay_through_heap(g, at) : copy_among(g, at, ALL_ARRAYS, ALL_ARRAYS);
 }
 
 step *generate_into(generator *g, site *at) {

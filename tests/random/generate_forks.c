@@ -25,10 +25,13 @@ step *generate_when_all(generator *g, step_kind kind, site *at) {
   site branches[MOST_BRANCHES];
   const int count = one_in(g, 4) ? draw(g, MOST_BRANCHES + 1) : 2;
   const bool are_single = one_in(g, 3); /* such branches can fuse */
+  const bool are_spread = !at->one_segment && one_in(g, 4);
   share_out(g, at, branches, count);
   site joined = {.sent = NEVER};
   for (site *b = branches; b < branches + count; ++b) {
-    add_child(s, are_single ? generate_kernel(g, b) : generate_pipe(g, b));
+    step *move = are_spread ? generate_move(g, STEP_CONTINUES_ON, b) : NULL;
+    step *work = are_single ? generate_kernel(g, b) : generate_pipe(g, b);
+    add_child(s, move ? pair_of(g, STEP_PIPE, b, move, work) : work);
     if (b->sent == ALWAYS) joined.least += b->least;
     if (b->sent != NEVER) joined.most += b->most;
     if (b->sent > joined.sent) joined.sent = b->sent;
@@ -66,6 +69,13 @@ step *generate_when_any(generator *g, step_kind kind, site *at) {
   if (at->sent > branches[0].sent) branches[0].sent = at->sent;
   take_values(at, &branches[0]);
   return s;
+}
+
+/* The start of work that is spawned. */
+static site apart(const site *at) {
+  site inner = inside(at);
+  inner.in_loop = false;
+  return inner;
 }
 
 step *on_own_scheduler(generator *g, site *at) {

@@ -45,9 +45,6 @@ void note_either(site *at, const site *other);
 
 site inside(const site *at);
 
-/* The start of a sender that is connected by itself, at run time. */
-site apart(const site *at);
-
 /* An element of one of `arrays` that the host can touch, or NOWHERE. */
 place host_element(generator *g, unsigned arrays);
 

@@ -61,8 +61,8 @@ void interpret_host_function(attempt *a, const step *s, flow *f) {
 }
 
 static void count_run(attempt *a, const step *s) {
-  if (++a->kernel_runs[s->id] > a->seen->kernel_runs[s->id])
-    reject(a, "step %d ran only %" PRId64 " times", s->id, a->seen->kernel_runs[s->id]);
+  const int64_t seen = a->seen->runs[a->start][s->id];
+  if (++a->kernel_runs[s->id] > seen) reject(a, "step %d had run only %" PRId64 " times", s->id, seen);
   ++a->progress;
 }
 

@@ -42,6 +42,7 @@ typedef struct attempt {
   int choices_made, choices_fixed; /* the fixed ones are replayed, and each later one takes option 0 */
   uint64_t path;                   /* a hash of the choices made and the sequences begun */
   int last_token;                  /* the id of the innermost */
+  int start;
   int64_t round;
   split_state splits[MOST_SPLITS];
   int call_count[MOST_STEPS];

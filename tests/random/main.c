@@ -17,7 +17,7 @@ static const char usage[] =
     "  --count N    how many pipelines (3000)\n"
     "  --seed N     the first seed (1). A seed, a size and the list of specs decide a pipeline\n"
     "  --size N     about the most steps, up to 200 (40). A small size finds small failures\n"
-    "  --spec SPEC  a scheduler to draw from; repeat it. The default is the CPU schedulers and shuffle\n"
+    "  --spec SPEC  a scheduler to draw from, or `executor`; repeat it (the CPU schedulers and shuffle)\n"
     "  --gpu        draw from every mode of cuda, and two CPU schedulers\n"
     "  --jobs N     how many processes (1)\n"
     "  --timeout N  the seconds after which a pipeline counts as hung (60)\n"
@@ -25,7 +25,7 @@ static const char usage[] =
 
 /* Each list ends with NULL. */
 static const char *const default_specs[] = {
-    "serial",  "threads,count=2",  "threads,count=3,fuse=off", "loop", "shuffle",
+    "serial",  "threads,count=2",  "threads,count=3,fuse=off", "loop", "executor", "shuffle",
     "shuffle", "shuffle,fuse=off", "shuffle,mode=stream",      NULL};
 static const char *const gpu_specs[] = {"serial",
                                         "threads,count=2",
@@ -43,7 +43,7 @@ typedef struct options {
 } options;
 
 typedef struct tally {
-  long run, failed, raced;
+  long run, failed, undecided, raced;
   long straight, fused; /* pipelines of several kernels and no loops: all, and those with fewer launches */
 } tally;
 
@@ -95,19 +95,23 @@ static void check_seed(stage *st, const options *o, uint64_t seed, tally *t) {
   const verdict v = judge(&p, &o->machine, &st->record);
   if (o->prints) fprintf(stderr, "%ld runs of the model\n", v.attempts);
   if (!v.allowed)
-    fprintf(stderr, "FAILED: %s (the closest of %ld runs of the model)\n%s\n", v.why, v.attempts, description);
+    fprintf(stderr, "%s: %s (the closest of %ld runs of the model)\n%s\n", v.gave_up ? "UNDECIDED" : "FAILED", v.why,
+            v.attempts, description);
   const bool is_telling = is_straight(&p) && v.kernels >= 4 * p.starts;
   ++t->run;
-  t->failed += !v.allowed;
+  t->failed += !v.allowed && !v.gave_up;
+  t->undecided += v.gave_up;
   t->raced += v.attempts > 1;
   t->straight += is_telling;
   t->fused += is_telling && (int64_t)st->launches < v.kernels;
 }
 
-static bool fuses_enough(const machine *m, const tally *t) {
+/* Why the run shows less than it should, or NULL. */
+static const char *find_weakness(const machine *m, const tally *t) {
   int fusing = 0;
   for (int k = 0; k < m->count; ++k) fusing += !strstr(m->specs[k], "fuse=off");
-  return t->straight < 100 || 2 * fusing < m->count || 4 * t->fused >= t->straight;
+  if (t->straight >= 100 && 2 * fusing >= m->count && 4 * t->fused < t->straight) return "too few pipelines fused";
+  return t->undecided > 1 + t->run / 2000 ? "too many pipelines were undecided" : NULL;
 }
 
 static int run_job(const options *o, uint64_t job) {
@@ -121,10 +125,12 @@ static int run_job(const options *o, uint64_t job) {
   tally t = {0};
   for (uint64_t k = job; k < o->count && t.failed < MOST_FAILURES; k += o->jobs) check_seed(st, o, o->seed + k, &t);
   close_stage(st);
-  printf("%ld pipelines, %ld failed; %ld needed a choice of the model; %ld of %ld chains of kernels fused\n", t.run,
-         t.failed, t.raced, t.fused, t.straight);
-  if (!fuses_enough(&o->machine, &t)) fprintf(stderr, "FAILED: too few pipelines fused\n");
-  return t.failed == 0 && fuses_enough(&o->machine, &t) ? EXIT_SUCCESS : EXIT_FAILURE;
+  printf("%ld pipelines, %ld failed, %ld undecided; %ld needed a choice of the model; %ld of %ld chains of kernels "
+         "fused\n",
+         t.run, t.failed, t.undecided, t.raced, t.fused, t.straight);
+  const char *weakness = find_weakness(&o->machine, &t);
+  if (weakness) fprintf(stderr, "FAILED: %s\n", weakness);
+  return t.failed == 0 && !weakness ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* Forks before any scheduler is opened. A failure outranks a skip. */

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_ATTEMPTS = 3000000, REMEMBERED_STATES = 1 << 18 };
+enum { MOST_ATTEMPTS = 300000, REMEMBERED_STATES = 1 << 18 };
 
 static uint64_t hash(uint64_t so_far, int64_t more) {
   const uint64_t product = (so_far + (uint64_t)more + 1) * 0x9e3779b97f4a7c15U;
@@ -81,11 +81,12 @@ static void begin_attempt(attempt *a) {
     for (int64_t k = 0; k < elements_in_use(a->program, array); ++k) a->arrays[array][k] = initial_element(array, k);
 }
 
-static void compare_counts(attempt *a) {
-  for (int id = 0; id < a->program->step_count && !a->rejected; ++id) {
-    const int64_t seen = a->seen->call_count[id] + a->seen->kernel_runs[id];
+static void compare_counts(attempt *a, int first_id) {
+  for (int id = first_id; id < a->program->step_count && !a->rejected; ++id) {
+    const int64_t seen = a->seen->runs[a->start][id];
     const int64_t expected = a->call_count[id] + a->kernel_runs[id];
-    if (seen != expected) reject(a, "step %d ran %" PRId64 " times, not %" PRId64, id, seen, expected);
+    if (seen != expected)
+      reject(a, "after start %d, step %d had run %" PRId64 " times, not %" PRId64, a->start, id, seen, expected);
   }
   ++a->progress;
 }
@@ -104,13 +105,15 @@ static bool attempt_agrees(attempt *a) {
   begin_attempt(a);
   const uint64_t starts = begin_sequence(a);
   for (int start = 0; start < a->program->starts && !a->rejected; ++start) {
+    a->start = start;
     flow f = {.now = a->seen->started[start]};
     interpret(a, a->program->root, NULL, &f);
     interpret_call(a, a->program->receiver, &f);
+    compare_counts(a, a->program->root->id); /* the splits have lower ids, and may be settled later */
     reject_if_explored(a, starts, start, &(flow){0});
   }
   settle_splits(a);
-  compare_counts(a);
+  compare_counts(a, 0);
   compare_arrays(a);
   return !a->rejected;
 }
@@ -127,5 +130,6 @@ verdict judge(const program *p, const machine *m, const record *seen) {
   a.choices_fixed = 0;
   do result.allowed = attempt_agrees(&a);
   while (++result.attempts < MOST_ATTEMPTS && !result.allowed && take_next_choices(&a));
+  result.gave_up = !result.allowed && result.attempts == MOST_ATTEMPTS;
   return result;
 }

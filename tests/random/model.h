@@ -9,6 +9,7 @@
 
 typedef struct verdict {
   bool allowed;
+  bool gave_up; /* there were too many choices to try them all */
   long attempts;
   int64_t kernels; /* how many ran */
   char why[400];   /* if not allowed: where the attempt that came furthest disagreed */

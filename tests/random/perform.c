@@ -27,6 +27,8 @@ static void start(stage *st) {
 
 static void receive(stage *st, cx_call *call, channel incoming, const cx_error *error) {
   record_call(&st->actors[st->program->receiver->id], call, incoming, error);
+  for (int id = 0; id < st->program->step_count; ++id)
+    st->record.runs[st->starts - 1][id] = st->record.call_count[id] + st->cells[id].runs;
   st->last_outcome = error ? error->code : incoming == STOPPED ? CX_STOPPED : CX_OK;
   if (st->program->receiver_restarts && st->starts < st->program->starts) start(st);
 }
@@ -102,12 +104,12 @@ void perform(stage *st, const program *p) {
   cx_error err;
   st->op = cx_connect(build(st, p->root), &receiver, &err);
   require(st->op, "cx_connect", &err);
+  require(cx_op_explain(st->op, "text", st->discard) == CX_OK, "cx_op_explain", NULL);
   while (st->starts < p->starts) {
     start(st);
     const cx_status outcome = cx_wait(st->op, &err);
     require(outcome == st->last_outcome, "the receiver's outcome from cx_wait", outcome ? &err : NULL);
   }
-  for (int id = 0; id < p->step_count; ++id) st->record.kernel_runs[id] = st->cells[id].runs;
   st->launches = count_launches(st) - launches_before;
   copy_arrays(st, st->record.arrays, st->arrays);
   tear_down(st);

@@ -37,8 +37,9 @@ typedef struct record {
   moment started[MOST_STARTS];
   request requests[STOP_SOURCES];
   int call_count[MOST_STEPS];
-  int64_t kernel_runs[MOST_STEPS]; /* of those with at least one iteration; also of cx_bulk */
-  int64_t *arrays[ARRAYS];         /* at the end */
+  /* How often each step had run when each start completed. A kernel with no iterations does not count. */
+  int64_t runs[MOST_STARTS][MOST_STEPS];
+  int64_t *arrays[ARRAYS]; /* at the end */
   host_call calls[MOST_STEPS][MOST_CALLS];
 } record;
 

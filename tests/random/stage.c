@@ -25,6 +25,31 @@ static void *serve(void *loop) {
   return NULL;
 }
 
+typedef struct posted {
+  void (*run)(void *task);
+  void *task;
+} posted;
+
+static cx_status run_posted(cx_call *call, void *user) {
+  const posted work = *(posted *)user;
+  (void)call;
+  free(user);
+  work.run(work.task);
+  return CX_OK;
+}
+
+static cx_status post_to_outsider(void (*run)(void *task), void *task, void *user) {
+  posted *work = allocated(malloc(sizeof *work));
+  *work = (posted){run, task};
+  send_outsider(user, run_posted, work);
+  return CX_OK;
+}
+
+static cx_scheduler *open_scheduler(stage *st, const char *spec, cx_error *err) {
+  if (strcmp(spec, "executor") != 0) return cx_scheduler_open(spec, err);
+  return cx_scheduler_from_executor(spec, post_to_outsider, st, NULL, err);
+}
+
 static void allocate_memory(stage *st) {
   const unsigned devices = st->machine->devices;
   cx_scheduler *owner = st->schedulers[devices ? __builtin_ctz(devices) : 0];
@@ -39,10 +64,11 @@ static void allocate_memory(stage *st) {
 stage *open_stage(const machine *m, cx_error *err) {
   stage *st = allocated(calloc(1, sizeof *st));
   st->machine = m;
+  st->discard = allocated(fopen("/dev/null", "w"));
   st->outsider = cx_scheduler_open("threads,count=1", err);
   require(st->outsider, "a thread", err);
   for (int k = 0; k < m->count; ++k) {
-    st->schedulers[k] = cx_scheduler_open(m->specs[k], err);
+    st->schedulers[k] = open_scheduler(st, m->specs[k], err);
     if (!st->schedulers[k]) {
       close_stage(st);
       return NULL;
@@ -68,6 +94,7 @@ void close_stage(stage *st) {
     cx_scheduler_close(st->schedulers[k]);
   }
   cx_scheduler_close(st->outsider);
+  fclose(st->discard);
   free(st);
 }
 

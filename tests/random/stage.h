@@ -30,9 +30,10 @@ typedef struct stage {
   const machine *machine;
   cx_scheduler *schedulers[MOST_SCHEDULERS];
   pthread_t loop_servers[MOST_SCHEDULERS];
-  cx_scheduler *outsider; /* the thread of callbacks and stop requests */
+  cx_scheduler *outsider; /* the thread of callbacks, stop requests and the executor */
   int64_t *arrays[ARRAYS];
   kernel_cells *cells;
+  FILE *discard;
 
   /* For one program. */
   const program *program;
