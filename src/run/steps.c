@@ -38,12 +38,28 @@ static fiber *run_move(runner *r, fiber *f, step *s) {
 
 static fiber *run_body(runner *r, fiber *f, step *s) { return enter(r, &f, s, s + s->jump) ? go_to(f, s + 1) : f; }
 
+static bool continues_chain(const step *s) {
+  return s[1].kind == STEP_THEN && s[1].scheduler == s->scheduler && s[1].sender->channel == CHANNEL_VALUE;
+}
+
+/* The functions of a chain are already where they must be, and share one call. */
 static fiber *run_then(runner *r, fiber *f, step *s) {
   if (!reach_function(r, &f, s)) return f;
   cx_call call = call_for(f, s, fiber_spare(f));
-  const cx_status status = s->sender->then(&call, s->sender->user);
-  if (status == CX_OK && !call.failure && has_values(f)) fiber_send(f, buffer_list(call.out));
-  else fiber_conclude(f, s, &call, status);
+  for (const bool handles_values = has_values(f);; ++s) {
+    const cx_status status = s->sender->then(&call, s->sender->user);
+    if (status != CX_OK || call.failure || !handles_values) {
+      fiber_conclude(f, s, &call, status);
+      break;
+    }
+    call.in = buffer_list(call.out);
+    if (!continues_chain(s)) {
+      fiber_send(f, call.in);
+      break;
+    }
+    call.out = &f->buffers[call.out == f->buffers];
+    buffer_clear(call.out);
+  }
   return go_to(f, s + 1);
 }
 
