@@ -172,17 +172,6 @@ TEST_ON(when_any_is_won_by_finishing_and_not_by_submitting, ON_DEVICE) {
   CHECK_SENDS(s, cx_when_any(cx_pipe(ticking_for_ever(cell), device_emit(1)), cx_pipe(cx_delay(1000000), just(2))), 2);
 }
 
-typedef struct doomed {
-  cx_op *op;
-  atomic_int destroyed;
-} doomed;
-
-static void destroy_own_operation(void *user) {
-  doomed *d = user;
-  cx_op_destroy(d->op);
-  ++d->destroyed;
-}
-
 TEST_ON(branches_may_complete_in_stop_callbacks_while_the_receiver_destroys_the_operation, ON_ALL) {
   cx_sender *(*const joins[])(cx_sender *const *, size_t) = {cx_when_all_n, cx_when_any_n};
   for (size_t n = 0; n < COUNT_OF(joins); ++n) {
@@ -191,13 +180,11 @@ TEST_ON(branches_may_complete_in_stop_callbacks_while_the_receiver_destroys_the_
     cx_sender *branches[4];
     for (int k = 0; k < 4; ++k) branches[k] = until_stopped(&gates[k], CX_STOPPED);
     doomed d = {0};
-    any_receiver receiver = {destroy_own_operation, &d, 0};
-    d.op = connect_to(s, cx_stoppable(source, cx_when_all(joins[n](branches, 4), cx_pass())), &receiver);
-    CHECK_EQ(cx_start(d.op), CX_OK);
+    start_doomed(&d, s, cx_stoppable(source, cx_when_all(joins[n](branches, 4), cx_pass())));
     for (int k = 0; k < 4; ++k) await_count(&gates[k].entered, 1);
     CHECK(cx_request_stop(source));
-    await_count(&d.destroyed, 1);
-    CHECK_EQ(receiver.status, CX_STOPPED);
+    await_count(&d.calls, 1);
+    CHECK_EQ(d.receiver.status, CX_STOPPED);
     for (int k = 0; k < 4; ++k) CHECK_EQ(gates[k].stops, 1);
   }
 }

@@ -77,6 +77,7 @@ TEST(senders_that_mean_nothing_are_refused) {
   CHECK_REFUSED(NULL, cx_just_error(CX_STOPPED, "halt"), CX_ERR_INVALID, "cx_just_error");
   CHECK_REFUSED(NULL, cx_when_any_n(NULL, 0), CX_ERR_INVALID, "cx_when_any");
   CHECK_REFUSED(NULL, cx_iteration(), CX_ERR_INVALID, "loop");
+  CHECK_REFUSED(NULL, cx_repeat_n(2, cx_split(cx_iteration())), CX_ERR_INVALID, "loop");
   CHECK_REFUSED(NULL, cx_pipe(cx_repeat_n(1, cx_pass()), cx_iteration()), CX_ERR_INVALID, "loop");
 }
 

@@ -119,38 +119,27 @@ TEST_ON(receiver_may_restart_and_restarts_do_not_recurse, ON_ALL) {
   }
 }
 
-static void destroy_self(void *user) {
-  actor *a = user;
-  cx_op_destroy(a->op);
-  ++a->calls;
-}
-
 TEST_ON(receiver_may_destroy_its_operation, ON_ALL) {
   for (int k = 0; k < CHANNEL_COUNT; ++k) {
-    actor a = {0};
+    doomed d = {0};
     atomic_int released = 0;
-    any_receiver receiver = {destroy_self, &a, 0};
-    a.op = connect_to(s, cx_owning(cx_pipe(ending_with(channel_status[k]), device_emit(1)), &released, increment),
-                      &receiver);
-    CHECK_EQ(cx_start(a.op), CX_OK);
+    start_doomed(&d, s, cx_owning(cx_pipe(ending_with(channel_status[k]), device_emit(1)), &released, increment));
     await_count(&released, 1);
-    await_count(&a.calls, 1);
-    CHECK_EQ(receiver.status, channel_status[k]);
+    await_count(&d.calls, 1);
+    CHECK_EQ(d.receiver.status, channel_status[k]);
   }
 }
 
 TEST_ON(receiver_may_destroy_its_operation_while_another_thread_waits, ON_ALL) {
   for (int k = 0; k < CHANNEL_COUNT; ++k) {
-    actor a = {0};
-    any_receiver receiver = {destroy_self, &a, 0};
-    a.op = connect_to(s, held_at(&a.linger), &receiver);
-    CHECK_EQ(cx_start(a.op), CX_OK);
-    await_count(&a.linger.entered, 1);
-    waiter w = {.op = a.op};
+    doomed d = {0};
+    gate g = {0};
+    start_doomed(&d, s, held_at(&g));
+    waiter w = {.op = d.op};
     start_waiter(&w);
-    open_gate(&a.linger, channel_status[k]);
+    open_gate(&g, channel_status[k]);
     CHECK_EQ(join_waiter(&w), channel_status[k]);
-    CHECK_EQ(a.calls, 1);
+    CHECK_EQ(d.calls, 1);
   }
 }
 
@@ -233,6 +222,26 @@ TEST_ON(destroying_an_operation_ends_its_endless_loop, ON_ALL & ~ON_SERIAL) {
   const int64_t rounds = *cell;
   sleep_microseconds(1000);
   CHECK_EQ(*cell, rounds);
+}
+
+static void restart_for_ever(void *user) {
+  actor *a = user;
+  const cx_status status = cx_start(a->op);
+  CHECK(status == CX_OK || status == CX_STOPPED);
+  ++a->calls;
+}
+
+TEST_ON(destroying_an_operation_ends_the_restarts_of_its_receiver, ON_ALL & ~ON_SERIAL) {
+  actor a = {0};
+  any_receiver receiver = {restart_for_ever, &a, 0};
+  a.op = connect_to(s, device_emit(1), &receiver);
+  CHECK_EQ(cx_start(a.op), CX_OK);
+  await_count(&a.calls, 10);
+  CHECK_SENDS(s, host_emit(1), 1);
+  cx_op_destroy(a.op);
+  const int calls = a.calls;
+  sleep_microseconds(1000);
+  CHECK_EQ(a.calls, calls);
 }
 
 /* ---- cx_op_explain ---- */

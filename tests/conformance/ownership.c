@@ -30,7 +30,7 @@ static cx_sender *append_null(cx_sender *body) { return cx_pipe(body, NULL); }
 static cx_sender *append_broken(cx_sender *body) { return cx_pipe(body, cx_then(NULL, NULL)); }
 static cx_sender *on_null(cx_sender *body) { return cx_on(NULL, body); }
 static cx_sender *join_null(cx_sender *body) { return cx_when_any(NULL, body); }
-static cx_sender *choose_null(cx_sender *body) { return cx_pipe(just_bool(true), cx_if(body, NULL)); }
+static cx_sender *choose_null(cx_sender *body) { return cx_if(body, NULL); }
 
 TEST(sender_that_was_given_away_lives_until_the_expression_ends) {
   CHECK_SENDS(NULL, give_away_first(append, cx_pipe(just(1), host_plus(1))), 12, 102);

@@ -113,23 +113,19 @@ static int thread_count(void) {
   return count;
 }
 
-static void destroy_operation(void *op) { cx_op_destroy(*(cx_op **)op); }
-
 TEST_ON(last_reference_to_a_scheduler_may_be_dropped_on_its_own_worker, ON_THREADS | ON_SHUFFLE | OWN_PROCESS) {
   CHECK_SENDS(s, cx_pipe(cx_delay(1000), device_emit(1)), 1); /* starts any threads that the process keeps */
   const int threads_before = thread_count();
-  cx_scheduler *doomed = cx_scheduler_open(test_spec(), NULL);
+  cx_scheduler *closed = cx_scheduler_open(test_spec(), NULL);
   gate g = {0};
   atomic_int released = 0;
-  cx_op *op = NULL;
-  any_receiver receiver = {destroy_operation, &op, 0};
-  op = connect_to(doomed, cx_owning(cx_pipe(held_at(&g), device_emit(1)), &released, increment), &receiver);
-  cx_scheduler_close(doomed);
-  CHECK_EQ(cx_start(op), CX_OK);
+  doomed d = {0};
+  start_doomed(&d, closed, cx_owning(cx_pipe(held_at(&g), device_emit(1)), &released, increment));
+  cx_scheduler_close(closed);
   open_gate(&g, CX_OK);
   await_count(&released, 1);
   while (thread_count() > threads_before) sleep_microseconds(100);
-  CHECK_EQ(receiver.status, CX_OK);
+  CHECK_EQ(d.receiver.status, CX_OK);
 }
 
 static double cpu_seconds(void) {

@@ -137,8 +137,9 @@ TEST_ON(what_a_split_body_owns_is_released_when_it_has_finished, ON_ALL) {
   await_count(&body.entered, 1);
   CHECK_EQ(destroyed, 0);
   open_gate(&body, CX_OK);
-  CHECK_ENDS(op, CX_OK);
+  CHECK_EQ(cx_wait(op, NULL), CX_OK);
   await_count(&destroyed, 1);
+  cx_op_destroy(op);
   CHECK_SENDS(s, cx_pipe(shared, device_plus(1)), 6);
   CHECK_EQ(destroyed, 1);
 }

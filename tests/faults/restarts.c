@@ -1,4 +1,4 @@
-/* Starting a connected operation allocates nothing. */
+/* Running again, by a restart or a tail call, takes no more memory. */
 #include "base/heap.h"
 #include "harness/kernels.h"
 #include "ledger.h"
@@ -39,4 +39,28 @@ TEST_ON(host_steps_joins_and_loops_started_again_allocate_nothing, ON_ALL) {
   CHECK_EQ(result, 3);
   CHECK_EQ(cleanups, 100);
   CHECK_EQ(fetch(s, x), 200);
+}
+
+typedef struct recursion {
+  int left;
+  bool with_kernel;
+  size_t early_blocks, late_blocks;
+} recursion;
+
+static cx_sender *recurse(cx_call *call, void *user) {
+  (void)call;
+  recursion *r = user;
+  if (--r->left == 1900) r->early_blocks = live_blocks();
+  if (r->left > 0) return cx_pipe(r->with_kernel ? device_emit(1) : host_emit(1), cx_let_value(recurse, r));
+  r->late_blocks = live_blocks();
+  return cx_pass();
+}
+
+TEST_ON(tail_recursive_lets_need_no_more_memory_as_they_go, ON_CPU | ON_SHUFFLE) {
+  heap_set_fault_hook(never_fails);
+  for (int with_kernel = 0; with_kernel < 2; ++with_kernel) {
+    recursion r = {.left = 2000, .with_kernel = with_kernel};
+    CHECK_RUN(s, cx_let_value(recurse, &r));
+    CHECK_LE(r.late_blocks, r.early_blocks + 10);
+  }
 }

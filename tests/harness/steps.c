@@ -95,6 +95,23 @@ cx_op *connect_to(cx_scheduler *s, cx_sender *work, any_receiver *receiver) {
                       &(cx_receiver){sizeof(cx_receiver), receive_values, receive_error, receive_stop, receiver});
 }
 
+static void restart_or_destroy(void *user) {
+  doomed *d = user;
+  if (d->restarts-- > 0) CHECK_EQ(cx_start(d->op), CX_OK);
+  else cx_op_destroy(d->op);
+  ++d->calls;
+}
+
+void connect_doomed(doomed *d, cx_scheduler *s, cx_sender *work) {
+  d->receiver = (any_receiver){restart_or_destroy, d, CX_OK};
+  d->op = connect_to(s, work, &d->receiver);
+}
+
+void start_doomed(doomed *d, cx_scheduler *s, cx_sender *work) {
+  connect_doomed(d, s, work);
+  CHECK_EQ(cx_start(d->op), CX_OK);
+}
+
 static void destroy_stop_source(void *source) { cx_stop_source_destroy(source); }
 
 cx_stop_source *new_stop_source(void) {

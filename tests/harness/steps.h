@@ -48,6 +48,17 @@ typedef struct any_receiver {
 
 cx_op *connect_to(cx_scheduler *s, cx_sender *work, any_receiver *receiver);
 
+/* An operation that its own receiver restarts `restarts` times, and then destroys. */
+typedef struct doomed {
+  int restarts;
+  cx_op *op;
+  any_receiver receiver;
+  atomic_int calls; /* counted last, so the test may go on once it sees the final one */
+} doomed;
+
+void connect_doomed(doomed *d, cx_scheduler *s, cx_sender *work);
+void start_doomed(doomed *d, cx_scheduler *s, cx_sender *work);
+
 /* These two are destroyed when the test ends. */
 cx_stop_source *new_stop_source(void);
 cx_scope *new_scope(void);

@@ -5,50 +5,35 @@ typedef struct subject {
   cx_scheduler *s;
   cx_op *op;
   cx_sender *work;
-  gate gates[RACERS];
-  int starts_left;
   atomic_int calls;
   atomic_int accepted;
 } subject;
-
-static void restart_then_destroy(void *user) {
-  subject *x = user;
-  if (--x->starts_left > 0) CHECK_EQ(cx_start(x->op), CX_OK);
-  else cx_op_destroy(x->op);
-  ++x->calls;
-}
 
 static cx_sender *mixed_work(void) {
   return cx_pipe(device_emit(1), cx_when_all(host_plus(1), device_plus(2), cx_when_any(host_emit(1), cx_delay(1000))));
 }
 
-static void complete_own_branch(void *user, int racer) {
-  open_gate(&((subject *)user)->gates[racer], channel_status[racer]);
-}
+static void complete_own_branch(void *gates, int racer) { open_gate((gate *)gates + racer, channel_status[racer]); }
 
 TEST_ON(receiver_destroys_the_operation_while_branches_complete_and_others_wait, STRESSED) {
   for (int round = 0; round < race_rounds() / 2; ++round) {
-    subject x = {.starts_left = 1};
-    any_receiver receiver = {restart_then_destroy, &x, 0};
-    x.op = connect_to(s, cx_when_all(held_at(&x.gates[0]), held_at(&x.gates[1]), held_at(&x.gates[2]), mixed_work()),
-                      &receiver);
-    CHECK_EQ(cx_start(x.op), CX_OK);
-    waiter waiters[2] = {{.op = x.op}, {.op = x.op}};
+    doomed d = {0};
+    gate gates[RACERS] = {{0}};
+    start_doomed(&d, s, cx_when_all(held_at(&gates[0]), held_at(&gates[1]), held_at(&gates[2]), mixed_work()));
+    waiter waiters[2] = {{.op = d.op}, {.op = d.op}};
     for (int k = 0; k < 2; ++k) start_waiter(&waiters[k]);
-    race(complete_own_branch, &x);
+    race(complete_own_branch, gates);
     for (int k = 0; k < 2; ++k) CHECK_EQ(join_waiter(&waiters[k]), FIRST_ERROR);
-    CHECK_EQ(x.calls, 1);
+    CHECK_EQ(d.calls, 1);
   }
 }
 
 TEST_ON(receiver_restarts_and_then_destroys_with_nobody_waiting, STRESSED) {
   for (int round = 0; round < race_rounds(); ++round) {
-    subject x = {.starts_left = 3};
-    any_receiver receiver = {restart_then_destroy, &x, 0};
-    x.op = connect_to(s, mixed_work(), &receiver);
-    CHECK_EQ(cx_start(x.op), CX_OK);
-    await_count(&x.calls, 3);
-    CHECK_EQ(receiver.status, CX_OK);
+    doomed d = {.restarts = 2};
+    start_doomed(&d, s, mixed_work());
+    await_count(&d.calls, 3);
+    CHECK_EQ(d.receiver.status, CX_OK);
   }
 }
 
@@ -128,15 +113,13 @@ TEST_ON(threads_connect_run_and_drop_one_sender, STRESSED) {
 
 TEST_ON(last_reference_to_a_scheduler_goes_on_any_thread, ON_THREADS | ON_SHUFFLE | ON_CUDA_AUTO) {
   for (int round = 0; round < race_rounds() / 2; ++round) {
-    subject x = {.starts_left = 1, .s = cx_scheduler_open(test_spec(), NULL)};
-    any_receiver receiver = {restart_then_destroy, &x, 0};
-    cx_sender *work = cx_owning(mixed_work(), cx_alloc(x.s, 8), cx_free);
-    x.op = connect_to(x.s, cx_owning(round % 2 ? work : cx_pipe(work, cx_continues_on(s)), &x.calls, increment),
-                      &receiver);
-    CHECK_EQ(cx_start(x.op), CX_OK);
-    cx_scheduler_close(x.s);
-    await_count(&x.calls, 2);
-    CHECK_EQ(receiver.status, CX_OK);
+    cx_scheduler *closed = cx_scheduler_open(test_spec(), NULL);
+    doomed d = {0};
+    cx_sender *work = cx_owning(mixed_work(), cx_alloc(closed, 8), cx_free);
+    start_doomed(&d, closed, cx_owning(round % 2 ? work : cx_pipe(work, cx_continues_on(s)), &d.calls, increment));
+    cx_scheduler_close(closed);
+    await_count(&d.calls, 2);
+    CHECK_EQ(d.receiver.status, CX_OK);
   }
 }
 

@@ -4,22 +4,15 @@
 #include <stdlib.h>
 
 typedef struct contest {
-  cx_op *op;
+  doomed doomed;
   cx_stop_source *source;
   gate gate;
   atomic_int first_requests;
-  atomic_int completions;
 } contest;
-
-static void destroy_and_count(void *user) {
-  contest *c = user;
-  cx_op_destroy(c->op);
-  ++c->completions;
-}
 
 static void start_or_stop(void *user, int racer) {
   contest *c = user;
-  if (racer == 0) CHECK_EQ(cx_start(c->op), CX_OK);
+  if (racer == 0) CHECK_EQ(cx_start(c->doomed.op), CX_OK);
   else c->first_requests += cx_request_stop(c->source);
 }
 
@@ -37,12 +30,11 @@ static cx_sender *stoppable_work(int kind, contest *c) {
 TEST_ON(stop_is_never_lost_while_an_operation_starts, STRESSED) {
   for (int round = 0; round < 2 * race_rounds(); ++round) {
     contest c = {.source = cx_stop_source_create()};
-    any_receiver receiver = {destroy_and_count, &c, 0};
-    c.op = connect_to(s, cx_stoppable(c.source, stoppable_work(round, &c)), &receiver);
+    connect_doomed(&c.doomed, s, cx_stoppable(c.source, stoppable_work(round, &c)));
     race(start_or_stop, &c);
     cx_stop_source_destroy(c.source);
-    await_count(&c.completions, 1);
-    CHECK_EQ(receiver.status, CX_STOPPED);
+    await_count(&c.doomed.calls, 1);
+    CHECK_EQ(c.doomed.receiver.status, CX_STOPPED);
     CHECK_EQ(c.first_requests, 1);
   }
 }
@@ -78,14 +70,12 @@ TEST_ON(stop_callback_never_outlives_complete, STRESSED) {
   for (int round = 0; round < race_rounds(); ++round) {
     request r = {.contest.source = cx_stop_source_create(), .stops = calloc(1, sizeof(int))};
     CHECK(r.stops);
-    any_receiver receiver = {destroy_and_count, &r.contest, 0};
-    r.contest.op =
-        connect_to(s, cx_stoppable(r.contest.source, cx_when_all(cx_async(send_request, &r), cx_pass())), &receiver);
-    CHECK_EQ(cx_start(r.contest.op), CX_OK);
+    start_doomed(&r.contest.doomed, s,
+                 cx_stoppable(r.contest.source, cx_when_all(cx_async(send_request, &r), cx_pass())));
     await_count(&r.contest.gate.entered, 1);
     race(reply_or_stop, &r);
-    await_count(&r.contest.completions, 1);
-    CHECK_EQ(receiver.status, CX_OK);
+    await_count(&r.contest.doomed.calls, 1);
+    CHECK_EQ(r.contest.doomed.receiver.status, CX_OK);
     cx_stop_source_destroy(r.contest.source);
   }
 }
