@@ -11,5 +11,6 @@
 #include <cexec/sender.h>
 #include <cexec/status.h>
 #include <cexec/stop.h>
+#include <cexec/trace.h>
 
 #endif

@@ -42,7 +42,7 @@ CX_API cx_status cx_wait(cx_op *op, cx_error *err);
 CX_API void cx_op_destroy(cx_op *op);
 
 /** Describes the plan: steps, segments, how each is launched, and every host wait with its reason.
- *  `format` is "text". The wording is for people, and may change. */
+ *  `format` is "text", or "dot" for Graphviz. The wording is for people, and may change. */
 CX_API cx_status cx_op_explain(const cx_op *op, const char *format, FILE *out);
 
 #endif

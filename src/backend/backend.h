@@ -20,6 +20,7 @@ struct cx_scheduler {
   spec spec;
   void *state;         /* the back end's */
   struct pool *pool;   /* runs the host steps of `threads` and of device schedulers; else NULL */
+  unsigned number;     /* tells device schedulers apart in a timeline */
   unsigned generation; /* the process_generation that opened it */
   _Alignas(CACHE_LINE) atomic_size_t refs;
   _Alignas(CACHE_LINE) counters counters;

@@ -61,6 +61,12 @@ void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
   else if (!scheduler_is_inherited(s)) s->backend->free(s, p, bytes, use);
 }
 
+static void report(cx_event_kind kind, const allocation *a) {
+  const char *name = a->use == USE_DEVICE ? "cx_alloc" : "cx_alloc_host";
+  trace_report_now(&(trace_event){.shown = {kind, name, a->scheduler, .count = 1, .bytes = a->bytes},
+                                  .target = {a->begin, a->use == USE_DEVICE && scheduler_is_device(a->scheduler)}});
+}
+
 static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
   if (!s || bytes > PTRDIFF_MAX || (scheduler_is_device(s) && scheduler_is_inherited(s))) return NULL;
   allocation *a = heap_alloc(sizeof *a);
@@ -76,6 +82,7 @@ static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
     return NULL;
   }
   scheduler_ref(s);
+  if (trace_is_on()) report(CX_EVENT_ALLOC, a);
   return a->begin;
 }
 
@@ -91,6 +98,7 @@ void cx_free(void *p) {
   if (known) tdelete(a, &allocations, compare);
   mutex_unlock(&lock);
   if (!known) return;
+  if (trace_is_on()) report(CX_EVENT_FREE, a);
   memory_give_back(a->scheduler, p, a->bytes, a->use);
   cx_scheduler_close(a->scheduler);
   heap_free(a);

@@ -70,10 +70,13 @@ static cx_scheduler *open_spec(const char *text, cx_error *err) {
     cx_scheduler_close(s);
     return NULL;
   }
+  static atomic_uint devices_opened;
+  if (kind->device) s->number = atomic_fetch_add(&devices_opened, 1) + 1;
   return s;
 }
 
 cx_scheduler *cx_scheduler_open(const char *spec_text, cx_error *err) {
+  if (trace_start(err) != CX_OK) return NULL;
   if (spec_text) return open_spec(spec_text, err);
   const char *chosen = getenv("CEXEC_SCHEDULER");
   if (chosen && *chosen) {

@@ -12,6 +12,8 @@ typedef struct builder {
   const plan_context *context;
   cx_error *err;
   cx_status status;          /* after the first failure, nothing more is planned */
+  unsigned tracing;          /* TRACE_ bits */
+  uint64_t special_leaves;   /* a bit for each kind of childless sender that is more than its own steps */
   size_t capacity, promised; /* steps that the array can hold, and that the senders so far may need */
 
   /* At the step being planned: */
@@ -21,6 +23,7 @@ typedef struct builder {
   const char *label;
   unsigned depth;
   unsigned loops;
+  struct open_region *region; /* the innermost that has been pushed */
 
   unsigned entered_by_failures; /* steps so far that an error or a stop would enter */
   unsigned error_handlers;
@@ -36,6 +39,11 @@ void check_incoming(builder *b, const cx_sender *s, size_t k, cx_type_ wanted);
 
 /* Checks that the last value is a bool, and returns the others. */
 const shape *take_condition(builder *b, const cx_sender *s);
+
+/* Pair up cx_push_region and cx_pop_region. `opener` is the STEP_REGION, or -1. */
+void check_push(builder *b, const cx_sender *s, int32_t opener);
+int32_t check_pop(builder *b, const cx_sender *s);
+void check_all_popped(builder *b);
 
 void cut_segments(builder *b);
 

@@ -52,6 +52,8 @@ static role role_of(const builder *b, const step *s) {
   }
   case STEP_BODY: return s->flags & STEP_GUARDS ? ROLE_HOST : ROLE_NEUTRAL;
   case STEP_FORK: return is_race(s) ? ROLE_HOST : ROLE_NEUTRAL;
+  case STEP_REGION: return s->flags & STEP_TAKES_TURNS ? ROLE_HOST : ROLE_NEUTRAL;
+  case STEP_REGION_END:
   case STEP_FORWARD:
   case STEP_JUST:
   case STEP_ITERATION:
@@ -84,11 +86,13 @@ static const totals *count_roles(builder *b) {
   return before;
 }
 
-static bool opens(const step *s) { return s->kind == STEP_FORK || s->kind == STEP_LOOP || s->kind == STEP_IF; }
+static bool opens(const step *s) {
+  return s->kind == STEP_FORK || s->kind == STEP_LOOP || s->kind == STEP_IF || s->kind == STEP_REGION;
+}
 
 static bool closes(const step *s) {
   return s->kind == STEP_BRANCH_END || s->kind == STEP_JOIN || s->kind == STEP_LOOP_TEST || s->kind == STEP_LOOP_END ||
-         s->kind == STEP_ELSE || s->kind == STEP_IF_END;
+         s->kind == STEP_ELSE || s->kind == STEP_IF_END || s->kind == STEP_REGION_END;
 }
 
 static const step *after(const step *s) { return s + 1 + (opens(s) ? s->jump : 0); }
@@ -104,19 +108,35 @@ static role whole_role(const cutter *c, const step *s, const cx_scheduler *sched
   return s->kind == STEP_LOOP ? ROLE_HOST : end->stores != first->stores ? ROLE_STORE : ROLE_NEUTRAL;
 }
 
+/* Whether a move in the region comes before all of its work, or after; the host looks for a stop request there. */
+static bool has_outer_move(const cutter *c, const step *region) {
+  const totals *first = &c->before[region - c->b->plan->steps];
+  for (int32_t k = 1; k < region->jump; ++k)
+    if (region[k].kind == STEP_MOVE && (first[k].work == first->work || first[k].work == first[region->jump].work))
+      return true;
+  return false;
+}
+
+/* The role of a step that is in no fork, loop or branch of the segment. */
+static role outer_role(const cutter *c, const step *s, const cx_scheduler *scheduler) {
+  const role r = whole_role(c, s, scheduler);
+  if (r == ROLE_HOST || s->kind != STEP_REGION || s->sender->kind != SENDER_PUSH_REGION) return r;
+  return (c->b->tracing & TRACE_RANGES) || has_outer_move(c, s) ? ROLE_HOST : r;
+}
+
 /* Where a segment that begins with the next work would start, or NULL with `*resume` set if there is none.
  * A move before the first work stays with the host, which looks for a stop request there. */
 static step *find_start(const cutter *c, step *s, step **resume) {
   const cx_scheduler *scheduler = s->scheduler;
   step *start = s;
   for (step *at = s;; at += after(at) - at) {
-    const role r = whole_role(c, at, scheduler);
+    const role r = outer_role(c, at, scheduler);
     if (r == ROLE_WORK) return start;
     if (r == ROLE_HOST) {
       *resume = at == s ? NULL : at;
       return NULL;
     }
-    if (at->kind == STEP_MOVE || opens(at)) start = at + (after(at) - at);
+    if (at->kind == STEP_MOVE || (opens(at) && at->kind != STEP_REGION)) start = at + (after(at) - at);
   }
 }
 
@@ -125,7 +145,7 @@ static const step *lower_run(const cutter *c, lowering *l, const step *start) {
   const step *end = start;
   lowering_state kept = l->now;
   for (const step *at = start; at;) {
-    const role r = whole_role(c, at, start->scheduler);
+    const role r = outer_role(c, at, start->scheduler);
     at = r == ROLE_HOST ? NULL : lower_next(l, at);
     if (!at || r == ROLE_NEUTRAL) continue;
     end = at;
@@ -177,6 +197,7 @@ static step *cut_from(cutter *c, step *s) {
   if (!start) return resume ? resume : leave_with_host(c, s);
   lowering l;
   lowering_begin(&l, &c->b->plan->memory, start);
+  l.tracing = c->b->tracing;
   const step *end = lower_run(c, &l, start);
   if (l.out_of_memory) c->b->status = error_no_memory(c->b->err);
   if (l.out_of_memory || !l.now.first_work) {

@@ -1,71 +1,87 @@
-/* cx_op_explain as text. */
+/* cx_op_explain: walks a plan, and says in an outline what it does. */
+#include "plan/outline.h"
 #include "plan/planned_segment.h"
 
+enum { METHOD_BYTES = 512 };
+
 typedef struct printer {
-  FILE *out;
-  int indent;
+  outline out;
   bool device_busy; /* device work may be unfinished here */
   unsigned waits;
 } printer;
 
-static void begin_line(const printer *p) { (void)fprintf(p->out, "%*s", 2 * p->indent, ""); }
-
-__attribute__((format(printf, 2, 3))) static void line(const printer *p, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  begin_line(p);
-  (void)vfprintf(p->out, format, args);
-  (void)fputc('\n', p->out);
-  va_end(args);
-}
+#define line(p, kind, ...) outline_add(&(p)->out, kind, __VA_ARGS__)
 
 static void host_wait(printer *p, const char *who, const char *why) {
   if (!p->device_busy) return;
-  line(p, "host wait: %s %s", who, why);
+  line(p, LINE_WAIT, "host wait: %s %s", who, why);
   p->device_busy = false;
   ++p->waits;
 }
 
 static void print_nodes(printer *p, const node *n);
 
-static void print_part(printer *p, const char *title, const node *list) {
-  if (!list) return;
-  line(p, "%s", title);
+static void print_part(printer *p, line_kind kind, const char *title, const node *list) {
+  line(p, kind, "%s", title);
   print_nodes(p, list);
 }
 
-static void print_kernel(const printer *p, const kernel_node *k) {
+static void print_kernel(printer *p, const kernel_node *k) {
+  if (k->is_mark) return;
   char name[KERNEL_NAME_BYTES];
   const cx_range *range = k->args;
-  if (!k->fused && k->barrier_reason) line(p, "barrier: %s", k->barrier_reason);
-  begin_line(p);
-  (void)fprintf(p->out, "%s%s", k->fused ? "fused: " : "", kernel_name(k->kernel, name));
-  if (k->kernel->rank == 0) (void)fputs(", once\n", p->out);
-  else (void)fprintf(p->out, ", %s%lld iterations\n", range->limit_ ? "at most " : "", (long long)range_most(range));
+  const line_kind kind = k->fused ? LINE_FUSED : LINE_WORK;
+  const char *prefix = k->fused ? "fused: " : "";
+  if (!k->fused && k->barrier_reason) line(p, LINE_BARRIER, "barrier: %s", k->barrier_reason);
+  kernel_name(k->kernel, name);
+  if (k->kernel->rank == 0) line(p, kind, "%s%s, once", prefix, name);
+  else
+    line(p, kind, "%s%s, %s%lld iterations", prefix, name, range->limit_ ? "at most " : "",
+         (long long)range_most(range));
+}
+
+static void print_loop(printer *p, const loop_node *loop) {
+  if (!loop->condition) {
+    line(p, LINE_LOOP, "repeat %lld times", (long long)loop->count);
+    print_nodes(p, loop->tail);
+    return;
+  }
+  print_part(p, LINE_LOOP, loop->exit_on ? "repeat until this sends true" : "repeat while this sends true", loop->head);
+  if (loop->tail) print_part(p, LINE_STAGE, "do", loop->tail);
 }
 
 static void print_nodes(printer *p, const node *n) {
-  ++p->indent;
+  ++p->out.indent;
   for (; n; n = n->next) {
     switch (n->kind) {
     case NODE_KERNEL: print_kernel(p, &n->kernel); break;
-    case NODE_COPY: line(p, "copy %zu bytes", n->copy.bytes); break;
+    case NODE_COPY: line(p, LINE_WORK, "copy %zu bytes", n->copy.bytes); break;
     case NODE_FORK:
-      for (size_t i = 0; i < n->fork.count; ++i) print_part(p, i == 0 ? "side by side" : "and", n->fork.branches[i]);
+      for (size_t i = 0; i < n->fork.count; ++i)
+        print_part(p, i == 0 ? LINE_FORK : LINE_PART, i == 0 ? "side by side" : "and", n->fork.branches[i]);
       break;
-    case NODE_LOOP:
-      if (!n->loop.condition) line(p, "repeat %lld times", (long long)n->loop.count);
-      print_part(p, n->loop.exit_on ? "repeat until this sends true" : "repeat while this sends true", n->loop.head);
-      if (n->loop.condition) print_part(p, "do", n->loop.tail);
-      else print_nodes(p, n->loop.tail);
-      break;
+    case NODE_LOOP: print_loop(p, &n->loop); break;
     case NODE_BRANCH:
-      print_part(p, "if true", n->branch.yes);
-      print_part(p, "if false", n->branch.no);
+      print_part(p, LINE_FORK, "if true", n->branch.yes);
+      print_part(p, LINE_PART, "if false", n->branch.no);
       break;
     }
   }
-  --p->indent;
+  --p->out.indent;
+}
+
+static void print_segment_title(printer *p, const segment *seg) {
+  char method[METHOD_BYTES] = "";
+  FILE *text = fmemopen(method, sizeof method - 1, "w");
+  p->out.failed |= !text;
+  if (!text) return;
+  seg->scheduler->backend->explain(seg, text);
+  (void)fclose(text);
+  char queue[32] = "";
+  if (scheduler_is_device(seg->scheduler))
+    (void)snprintf(queue, sizeof queue, seg->own_queue ? ", on a queue of its own" : ", queue %u",
+                   seg->scheduler->number);
+  line(p, LINE_BLOCK, "segment on %s%s: %s", seg->scheduler->name, queue, method);
 }
 
 /* `*last` is the latest segment on a device. */
@@ -76,13 +92,11 @@ static void print_segment(printer *p, const planned_segment *s, const planned_se
     host_wait(p, seg->scheduler->name, "cannot queue behind the device before it");
   else if (*last && segment_must_follow_on_host(s, *last))
     host_wait(p, "the next segment", "uses ordinary host memory that the one before it has yet to fill");
-  begin_line(p);
-  (void)fprintf(p->out, "segment on %s%s: ", seg->scheduler->name,
-                on_device && seg->own_queue ? ", on a queue of its own" : "");
-  seg->scheduler->backend->explain(seg, p->out);
-  (void)fputc('\n', p->out);
+  print_segment_title(p, seg);
   print_nodes(p, seg->first);
-  if (s->staged_count > 0) line(p, "  ordinary host memory is staged through pinned memory");
+  ++p->out.indent;
+  if (s->staged_count > 0) line(p, LINE_NOTE, "ordinary host memory is staged through pinned memory");
+  --p->out.indent;
   if (!on_device) return;
   *last = s;
   p->device_busy = true;
@@ -111,34 +125,56 @@ static void print_wait_before(printer *p, const step *s) {
     if (is_race(s)) host_wait(p, step_name(s), "must learn which branch finishes first");
     break;
   case STEP_AWAIT: host_wait(p, step_name(s), "may start or wait for work that must follow the device's"); break;
+  case STEP_REGION:
+  case STEP_REGION_END:
+    if ((s->kind == STEP_REGION ? s : s + s->jump)->flags & STEP_TAKES_TURNS)
+      host_wait(p, "Kokkos Tools", "must see named work finish");
+    break;
   case STEP_END: host_wait(p, "the operation", "completes when its work has finished"); break;
   default: break;
   }
 }
 
+static line_kind kind_of_line(const step *s) {
+  if (s->kind == STEP_FORK || s->kind == STEP_IF) return LINE_FORK;
+  return s->kind == STEP_LOOP ? LINE_LOOP : s->jump > 0 ? LINE_BLOCK : LINE_STEP;
+}
+
+static void print_region(printer *p, const step *s) {
+  if (s->sender->kind != SENDER_PUSH_REGION) return;
+  if (s->kind == STEP_REGION) line(p, LINE_BLOCK, "region %s", (const char *)sender_data(s->sender));
+  p->out.indent += s->kind == STEP_REGION ? 1 : -1;
+}
+
 static void print_step(printer *p, const step *s) {
   switch (s->kind) {
+  case STEP_REGION:
+  case STEP_REGION_END: print_region(p, s); return;
   case STEP_BODY:
   case STEP_END: return;
-  case STEP_MOVE: line(p, "move to %s", s->scheduler->name); return;
+  case STEP_MOVE: line(p, LINE_STEP, "move to %s", s->scheduler->name); return;
   case STEP_BRANCH_END:
     if (s[s->link].kind == STEP_JOIN) return; /* fall through */
   case STEP_LOOP_TEST:
   case STEP_ELSE:
-    --p->indent;
-    line(p, "%s", s->kind == STEP_BRANCH_END ? "and" : s->kind == STEP_ELSE ? "else" : "test the last value");
-    ++p->indent;
+    --p->out.indent;
+    line(p, s->kind == STEP_LOOP_TEST ? LINE_STAGE : LINE_PART, "%s",
+         s->kind == STEP_BRANCH_END ? "and"
+         : s->kind == STEP_ELSE     ? "else"
+                                    : "test the last value");
+    ++p->out.indent;
     return;
   case STEP_LOOP_END:
     if (p->device_busy)
-      line(p, "the host runs about 2 ms ahead of the device, so that a stop is noticed"); /* fall through */
+      line(p, LINE_NOTE, "the host runs about 2 ms ahead of the device, so that a stop is noticed"); /* fall through */
   case STEP_JOIN:
   case STEP_IF_END:
   case STEP_FINALLY_END:
-  case STEP_STOPPABLE_END: --p->indent; return;
+  case STEP_STOPPABLE_END: --p->out.indent; return;
   default:
-    line(p, "%s%s%s on %s", s->label ? s->label : "", s->label ? ": " : "", sender_name(s->sender), s->scheduler->name);
-    p->indent += s->jump > 0;
+    line(p, kind_of_line(s), "%s%s%s on %s", s->label ? s->label : "", s->label ? ": " : "", sender_name(s->sender),
+         s->scheduler->name);
+    p->out.indent += s->jump > 0;
     p->device_busy |= (s->flags & STEP_ON_DEVICE) != 0;
   }
 }
@@ -167,10 +203,11 @@ static const step *print_steps(printer *p, const step *s, const planned_segment 
   }
 }
 
-cx_status plan_explain(const plan *p, FILE *out) {
-  printer to = {.out = out};
+cx_status plan_explain(const plan *p, explain_format format, FILE *out) {
+  printer to = {0};
+  outline_begin(&to.out, format == EXPLAIN_DOT, out);
   const planned_segment *last = NULL;
   print_steps(&to, p->steps, &last);
-  line(&to, "%u place%s where the host waits for a device", to.waits, to.waits == 1 ? "" : "s");
-  return ferror(out) ? CX_ERR_INVALID : CX_OK;
+  line(&to, LINE_NOTE, "%u place%s where the host waits for a device", to.waits, to.waits == 1 ? "" : "s");
+  return outline_end(&to.out);
 }

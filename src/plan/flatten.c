@@ -41,7 +41,7 @@ static void reserve(builder *b, const cx_sender *s) {
   }
   if (b->promised < b->capacity) return;
   b->capacity = b->capacity > 0 ? 2 * b->promised : b->promised + 1;
-  step *steps = builder_alloc(b, b->capacity * sizeof(step));
+  step *steps = builder_alloc(b, b->capacity * (b->tracing ? 3 * sizeof(step) : sizeof(step))); /* see add_named */
   if (steps && p->count > 0) memcpy(steps, p->steps, p->count * sizeof(step));
   if (steps) p->steps = steps;
 }
@@ -375,9 +375,29 @@ static void add_nested(builder *b, const cx_sender *s) {
   }
 }
 
+static int32_t open_region(builder *b, const cx_sender *s) {
+  const int32_t opener = emit_with_state(b, STEP_REGION, s);
+  if ((b->tracing & TRACE_IN_TURN) && s->kind != SENDER_THEN && s->kind != SENDER_BULK)
+    step_at(b, opener)->flags = STEP_TAKES_TURNS;
+  return opener;
+}
+
+/* A region's edge, which has no step unless the plan is traced; or a leaf that a tool wants to see. */
+static void add_named(builder *b, const cx_sender *s) {
+  if (s->kind == SENDER_PUSH_REGION) {
+    check_push(b, s, b->tracing & TRACE_EVENTS ? open_region(b, s) : -1);
+    return;
+  }
+  const int32_t opener = s->kind == SENDER_POP_REGION ? check_pop(b, s) : open_region(b, s);
+  if (s->kind != SENDER_POP_REGION) add_leaf(b, s);
+  if (opener >= 0) close_with(b, STEP_REGION_END, opener);
+}
+
 static void add_single(builder *b, const cx_sender *s) {
-  if (s->child_count == 0 && s->kind != SENDER_DEFER && s->kind != SENDER_AWAIT) {
+  if (s->child_count == 0 && !(b->special_leaves >> s->kind & 1)) {
     add_leaf(b, s);
+  } else if (s->child_count == 0 && s->kind != SENDER_DEFER && s->kind != SENDER_AWAIT) {
+    add_named(b, s);
   } else if (b->depth == MOST_DEPTH) {
     builder_blame(b, s, error_set(b->err, CX_ERR_LIMIT, "steps other than pipes may nest %d deep", MOST_DEPTH));
   } else {
@@ -403,14 +423,24 @@ static void add(builder *b, const cx_sender *s) {
       }
       stack[open++] = (open_pipe){s, 0};
     }
-    if (open == 0) return;
+    if (open == 0) break;
     open_pipe *top = &stack[open - 1];
     s = top->pipe->children[top->next++];
     open -= top->next == top->pipe->child_count;
   }
+  if (b->region) check_all_popped(b);
 }
 
+#define LEAF(kind) (UINT64_C(1) << (kind))
+
 void flatten(builder *b, const cx_sender *work) {
+  b->special_leaves = LEAF(SENDER_DEFER) | LEAF(SENDER_AWAIT) | LEAF(SENDER_PUSH_REGION) | LEAF(SENDER_POP_REGION);
+  if (trace_now_needs() && !b->context->only_inspected) {
+    trace_start(NULL);
+    b->tracing = trace_now_needs();
+    if (b->tracing & TRACE_TIMES) b->special_leaves |= LEAF(SENDER_THEN) | LEAF(SENDER_BULK) | LEAF(SENDER_COPY);
+    if (b->tracing & TRACE_IN_TURN) b->special_leaves |= LEAF(SENDER_KERNEL) | LEAF(SENDER_COPY);
+  }
   reserve(b, work);
   add(b, work);
   if (b->status == CX_OK) emit(b, STEP_END, work);

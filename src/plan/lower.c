@@ -220,7 +220,7 @@ static bool lower_fork(lowering *l, const step *fork) {
   node **branches = take(l, count * sizeof(node *));
   item_list *ends = take(l, count * sizeof *ends);
   if (l->out_of_memory) return false;
-  n->fork = (fork_node){branches, count};
+  n->fork = (fork_node){.branches = branches, .count = count};
   ++l->forks;
   const step *from = fork;
   for (size_t i = 0; i < count; ++i, from += from->link) {
@@ -332,7 +332,19 @@ static bool lower_plain(lowering *l, const step *s) {
   }
 }
 
+static bool lower_region(lowering *l, const step *s) {
+  if (!lowering_is_probed(l)) return lower_list(l, s, s + s->jump, l->now.end);
+  node *n = add_node(l, NODE_FORK);
+  node **body = take(l, sizeof(node *));
+  if (l->out_of_memory) return false;
+  n->fork = (fork_node){body, 1, s->sender};
+  const bool lowered = lower_list(l, s, s + s->jump, body);
+  l->now.end = &n->next;
+  return lowered;
+}
+
 static const step *lower_step(lowering *l, const step *s) {
+  if (s->kind == STEP_REGION) return lower_region(l, s) ? s + s->jump + 1 : NULL;
   const bool opens = s->kind == STEP_FORK || s->kind == STEP_LOOP || s->kind == STEP_IF;
   if (!(opens ? lower_nested(l, s) : lower_plain(l, s)) || l->out_of_memory) return NULL;
   return s + 1 + (opens ? s->jump : 0);

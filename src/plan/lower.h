@@ -37,6 +37,7 @@ struct lowering {
   arena *memory;
   cx_scheduler *scheduler;
   const shape *incoming;
+  unsigned tracing; /* TRACE_ bits */
   bool out_of_memory;
   node *first;
   lowering_state now;
@@ -46,6 +47,11 @@ struct lowering {
   loop_node *loop;
   unsigned depth, forks, conditions; /* around the step being lowered */
 };
+
+/* Whether the segment gets a probe. Work that takes turns is timed by the host. */
+static inline bool lowering_is_probed(const lowering *l) {
+  return (l->tracing & (TRACE_TIMES | TRACE_IN_TURN)) == TRACE_TIMES;
+}
 
 void lowering_begin(lowering *l, arena *memory, const step *first);
 

@@ -60,6 +60,7 @@ cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_e
   flatten(&b, work);
   p->outgoing = b.values;
   if (b.status == CX_OK && b.has_segments && !context->only_inspected) cut_segments(&b);
+  if ((b.tracing & TRACE_EXPLAIN) && context->is_operation && b.status == CX_OK) plan_explain(p, EXPLAIN_TEXT, stderr);
   return b.status;
 }
 

@@ -39,6 +39,8 @@ typedef enum step_kind {
   STEP_FINALLY_END,
   STEP_STOPPABLE,
   STEP_STOPPABLE_END,
+  STEP_REGION, /* only in a traced plan. Its sender is a cx_push_region, or the one step inside */
+  STEP_REGION_END,
   STEP_END
 } step_kind;
 
@@ -47,6 +49,7 @@ enum {
   STEP_GUARDS = 1 << 1,          /* a body with steps that an earlier error or stop would enter */
   STEP_HIDES_HANDLER = 1 << 2,   /* it opens steps with an error handler, which must not see an earlier device fault */
   STEP_ON_DEVICE = 1 << 3,       /* a STEP_AWAIT that may complete while device work runs */
+  STEP_TAKES_TURNS = 1 << 7,     /* a STEP_REGION whose work runs alone, and is awaited */
   STEP_STORES_ON_DEVICE = 1 << 4 /* a STEP_INTO with a target that the host cannot touch */
 };
 
@@ -86,6 +89,7 @@ typedef struct plan_context {
   bool in_race;        /* inside cx_when_any */
   bool runs_once;      /* it will be started just once */
   bool drops_values;   /* nobody reads what it sends */
+  bool is_operation;   /* and not a part that is planned by itself */
   bool only_inspected; /* for cx_check_kernels: no memory checks, and no segments */
 } plan_context;
 
@@ -95,7 +99,8 @@ extern const shape no_values;
 cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err);
 void plan_destroy(plan *p);
 
-cx_status plan_explain(const plan *p, FILE *out);
+typedef enum explain_format { EXPLAIN_TEXT, EXPLAIN_DOT } explain_format;
+cx_status plan_explain(const plan *p, explain_format format, FILE *out);
 
 /* Its label, else the function that made it. */
 static inline const char *step_name(const step *s) { return s->label ? s->label : sender_name(s->sender); }

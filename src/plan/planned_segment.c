@@ -2,6 +2,7 @@
 #include "backend/memory.h"
 #include "plan/fusion/fuse.h"
 #include "plan/lower.h"
+#include "plan/probe.h"
 
 #include <stdlib.h>
 
@@ -66,7 +67,7 @@ static const char *work_name(const cx_sender *s, char buffer[KERNEL_NAME_BYTES])
 
 /* Only a device can fail in a way that needs the name, so the CPU's small segments do not pay for it. */
 static const char *describe(lowering *l, const planned_segment *s) {
-  if (!scheduler_is_device(l->scheduler)) return "segment";
+  if (!scheduler_is_device(l->scheduler) && !s->is_traced) return "segment";
   char first[KERNEL_NAME_BYTES];
   char last[KERNEL_NAME_BYTES];
   char text[3 * KERNEL_NAME_BYTES];
@@ -82,6 +83,7 @@ static const char *describe(lowering *l, const planned_segment *s) {
 cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err) {
   segment *seg = &s->segment;
   const bool on_device = scheduler_is_device(seg->scheduler);
+  s->is_traced = (l->tracing & TRACE_EVENTS) != 0;
   seg->name = describe(l, s);
   seg->slot_bytes = l->now.slot_bytes;
   if (seg->slot_bytes > 0)
@@ -100,6 +102,7 @@ cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err
   }
   seg->first = l->first;
   if (seg->scheduler->spec.fuse) fuse_segment(seg, l->memory);
+  if (lowering_is_probed(l) && !(s->probe = probe_create(seg, l->memory))) return error_no_memory(err);
   const cx_status status = seg->scheduler->backend->prepare(seg, err);
   s->is_prepared = status == CX_OK;
   if (status != CX_OK && status != CX_ERR_COMPILE && on_device) error_prefix(err, seg->name);
@@ -111,6 +114,7 @@ void planned_segment_release(planned_segment *s) {
   cx_scheduler *scheduler = seg->scheduler;
   failure_unref(s->failure);
   if (scheduler_is_device(scheduler) && scheduler_is_inherited(scheduler)) return;
+  if (s->probe) probe_destroy(s->probe);
   if (s->is_prepared) scheduler->backend->release(seg);
   if (!scheduler_is_device(scheduler)) return;
   memory_give_back(scheduler, seg->slots, seg->slot_bytes, USE_DEVICE);

@@ -36,6 +36,8 @@ typedef struct planned_segment {
   segment segment;
   struct planned_segment *next;
   const char *label;
+  struct probe *probe; /* if a tool wants times */
+  bool is_traced;
 
   import *imports;
   slot_input *inputs; /* room for one for each import */

@@ -1,6 +1,6 @@
 /* cx_bulk. */
-#include "pool/team.h"
 #include "run/steps.h"
+#include "trace/shares.h"
 
 /* Enough chunks for idle threads to even out uneven ones. */
 enum { CHUNKS_PER_SEAT = 32 };
@@ -42,7 +42,9 @@ fiber *run_bulk(runner *r, fiber *f, step *s) {
   if (chunks == 0) return go_to(f, s + 1);
   bulk b = {.fiber = f, .step = s, .chunk_size = count / chunks, .longer_chunks = count % chunks};
   if (t) {
-    team_run(t, pool_seats(threads), run_chunks, &b, (uint32_t)chunks, NULL);
+    if (trace_now_needs() & TRACE_TIMES)
+      team_run_timed(step_name(s), s->scheduler, t, pool_seats(threads), run_chunks, &b, (uint32_t)chunks, NULL);
+    else team_run(t, pool_seats(threads), run_chunks, &b, (uint32_t)chunks, NULL);
     team_close(t);
   } else {
     run_chunks(&b, 0, 1);

@@ -41,6 +41,8 @@ void *fork_state_create(frame *owner, step *s) {
   return NULL;
 }
 
+const fiber *fiber_parent(const fiber *f) { return f->fork ? f->fork->parent : NULL; }
+
 void fork_state_free(void *state) {
   fork_state *fork = state;
   for (size_t i = 0; i < fork->count; ++i) fiber_free(&fork->branches[i].fiber);

@@ -13,6 +13,7 @@ static void *create_state(frame *owner, step *s) {
   case STEP_ASYNC: return async_state_create(owner, s);
   case STEP_DELAY: return delay_state_create(owner, s);
   case STEP_AWAIT: return waiter_create(owner, s);
+  case STEP_REGION: return region_state_create(owner, s);
   case STEP_JUST_ERROR: {
     failure *f = failure_create(s->sender->code, "%s", (const char *)sender_data(s->sender));
     return f == failure_no_memory() ? NULL : f;
@@ -63,6 +64,7 @@ static void free_states(frame *owner, frame **dead) {
     case STEP_FINALLY: saved_state_free(s->state); break;
     case STEP_DELAY: delay_state_free(s->state); break;
     case STEP_AWAIT: waiter_return_loan(s->state); break;
+    case STEP_REGION: region_state_free(s->state); break;
     case STEP_JUST_ERROR: failure_unref(s->state); break;
     case STEP_LET:
       ((frame *)s->state)->next_dead = *dead;

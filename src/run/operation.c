@@ -136,7 +136,7 @@ cx_op *cx_connect(cx_sender *work, const cx_receiver *receiver, cx_error *err) {
     return NULL;
   }
   const plan_context context = {
-      .scheduler = &unnamed_scheduler, .incoming = &no_values, .drops_values = !copy.set_value};
+      .scheduler = &unnamed_scheduler, .incoming = &no_values, .drops_values = !copy.set_value, .is_operation = true};
   *op = (cx_op){.root.kind = &connected_op, .receiver = copy, .generation = process_generation(), .users = 1};
   op->frame = frame_create(work, &context, &flaw);
   if (!op->frame) {
@@ -233,8 +233,9 @@ void cx_op_destroy(cx_op *op) {
 }
 
 cx_status cx_op_explain(const cx_op *op, const char *format, FILE *out) {
-  if (!op || !format || !out || strcmp(format, "text") != 0) return CX_ERR_INVALID;
-  return plan_explain(&op->frame->plan, out);
+  if (!op || !format || !out) return CX_ERR_INVALID;
+  if (strcmp(format, "dot") == 0) return plan_explain(&op->frame->plan, EXPLAIN_DOT, out);
+  return strcmp(format, "text") == 0 ? plan_explain(&op->frame->plan, EXPLAIN_TEXT, out) : CX_ERR_INVALID;
 }
 
 /* An operation that lives on its waiter's stack, and so needs no lock. */
@@ -252,8 +253,11 @@ static fiber *finish_awaited(root *self, runner *r) {
 static const root_kind awaited_kind = {.finish = finish_awaited};
 
 cx_status cx_sync_wait(cx_sender *work, cx_error *err) {
-  static const plan_context context = {
-      .scheduler = &unnamed_scheduler, .incoming = &no_values, .runs_once = true, .drops_values = true};
+  static const plan_context context = {.scheduler = &unnamed_scheduler,
+                                       .incoming = &no_values,
+                                       .runs_once = true,
+                                       .drops_values = true,
+                                       .is_operation = true};
   cx_error flaw;
   frame *top = frame_create(work, &context, &flaw);
   if (!top) return error_copy(err, &flaw);

@@ -1,5 +1,7 @@
 #include "run/pending.h"
 
+#include "plan/probe.h"
+
 #include <stdlib.h>
 
 enum {
@@ -71,7 +73,7 @@ bool pending_blocks(const pending_set *set, const planned_segment *next) {
     const planned_segment *earlier = set->entries[i].segment;
     if (!same_device(earlier->segment.scheduler, next->segment.scheduler) || segment_must_follow_on_host(next, earlier))
       return true;
-    covered += set->entries[i].covered;
+    covered += set->entries[i].covered && (!earlier->probe || earlier->staged_count > 0);
   }
   return covered > MOST_COVERED;
 }
@@ -82,12 +84,23 @@ static void cover_with(pending_set *set, planned_segment *next, uint64_t serial)
   for (uint32_t i = 0; i < set->count; ++i) {
     pending_entry entry = set->entries[i];
     const planned_segment *s = entry.segment;
-    const bool stays = s->staged_count > 0 || s->reads_host || (entry.inherited && !entry.covered);
+    const bool stays = s->staged_count > 0 || s->reads_host || s->probe || (entry.inherited && !entry.covered);
     entry.covered = true;
     if (s != next && stays) set->entries[kept++] = entry;
   }
   set->entries[kept] = (pending_entry){.segment = next, .serial = serial};
   set->count = kept + 1;
+}
+
+static cx_status submit_traced(planned_segment *next, const submission *order, cx_error *err) {
+  segment *seg = &next->segment;
+  trace_event e = {.shown = {.kind = CX_EVENT_SEGMENT, .name = seg->name, .scheduler = seg->scheduler}};
+  trace_enter(&e);
+  if (next->probe) probe_submitting(next->probe);
+  const cx_status status = seg->scheduler->backend->device->submit(seg, order, err);
+  if (next->probe && status != CX_OK) probe_submitted(next->probe, 0);
+  trace_leave(&e);
+  return status;
 }
 
 cx_status pending_submit(pending_set *set, planned_segment *next, size_t input_count, const void *owner,
@@ -101,7 +114,8 @@ cx_status pending_submit(pending_set *set, planned_segment *next, size_t input_c
       if (!set->entries[i].covered) after[order.after_count++] = &set->entries[i].segment->segment;
     for (const staged_range *r = next->staged; r && r < next->staged + next->staged_count; ++r)
       if (r->copy_in) memcpy(r->pinned, r->host, r->bytes);
-    status = next->segment.scheduler->backend->device->submit(&next->segment, &order, err);
+    status = next->is_traced ? submit_traced(next, &order, err)
+                             : next->segment.scheduler->backend->device->submit(&next->segment, &order, err);
   }
   if (after != usual) heap_free((void *)after);
   if (status != CX_OK) return status;
@@ -111,6 +125,7 @@ cx_status pending_submit(pending_set *set, planned_segment *next, size_t input_c
   next->failure = NULL;
   next->submitted = serial;
   mutex_unlock(&next->lock);
+  if (next->probe) probe_submitted(next->probe, serial);
   cover_with(set, next, serial);
   return CX_OK;
 }
@@ -158,4 +173,9 @@ failure *pending_await(const pending_set *set, const visit *v) {
     if (fault) first = fault;
   }
   return first;
+}
+
+void pending_collect(const pending_set *set) {
+  for (uint32_t i = 0; i < set->count; ++i)
+    if (set->entries[i].segment->probe) probe_collect(set->entries[i].segment->probe, set->entries[i].serial);
 }

@@ -46,4 +46,7 @@ cx_status pending_submit(pending_set *set, planned_segment *next, size_t input_c
  * Returns the first fault, or NULL. */
 failure *pending_await(const pending_set *set, const visit *v);
 
+/* After pending_await: reports the times of traced segments. */
+void pending_collect(const pending_set *set);
+
 #endif

@@ -107,6 +107,11 @@ void waiting_end(const waiting *w) {
 
 static bool may_block(const runner *r) { return r->owns_thread && !r->ready; }
 
+static const char *waiter_name(const step *s) {
+  if (s->kind == STEP_SEGMENT) return ((const planned_segment *)s->state)->segment.name;
+  return s->kind == STEP_END ? "the end of the operation" : step_name(s);
+}
+
 bool await_device_slowly(runner *r, fiber **fiber_at, wait_kind kind) {
   fiber *f = *fiber_at;
   cx_scheduler *device = f->pending.entries[f->pending.count - 1].segment->segment.scheduler;
@@ -115,10 +120,12 @@ bool await_device_slowly(runner *r, fiber **fiber_at, wait_kind kind) {
     fiber_post(f, device->pool);
     return false;
   }
-  if (kind != WAIT_TO_PACE) count_event(&device->counters, CX_COUNT_HOST_WAITS, 1);
+  const int64_t began = kind == WAIT_TO_PACE ? 0 : count_beginning(&device->counters, CX_COUNT_HOST_WAITS);
   const visit own = visit_begin();
   failure *fault = pending_await(&f->pending, r->guest ? r->guest : &own);
   if (!r->guest) visit_end(&own);
+  if (began) report_counted(&device->counters, CX_COUNT_HOST_WAITS, 1, waiter_name(f->at), began);
+  pending_collect(&f->pending);
   f->pending.count = 0;
   const uint8_t before = f->channel;
   if (fault) fiber_fail(f, fault);

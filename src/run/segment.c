@@ -1,5 +1,6 @@
 /* Running a segment: its values go in, the back end takes it, and its values come out. */
 #include "backend/cpu/execute.h"
+#include "plan/probe.h"
 #include "run/steps.h"
 
 /* The value that `wanted` asks for; or NULL, with the step failed. */
@@ -67,6 +68,17 @@ static bool should_pause(void *user) {
   return turn_is_over(turn->runner, turn->scheduler);
 }
 
+static cpu_outcome execute_traced(planned_segment *s, const cpu_run *run) {
+  segment *seg = &s->segment;
+  trace_event e = {.shown = {.kind = CX_EVENT_SEGMENT, .name = seg->name, .scheduler = seg->scheduler, .count = 1}};
+  trace_enter(&e);
+  const cpu_outcome outcome = cpu_execute(seg, run);
+  trace_leave(&e);
+  trace_report(&e);
+  if (s->probe) probe_collect_here(s->probe, outcome == CPU_PAUSED);
+  return outcome;
+}
+
 static fiber *run_on_cpu(runner *r, fiber *f, step *s, planned_segment *seg) {
   if (!reach_host(r, &f, s)) return f;
   const size_t inputs = collect_inputs(f, s, seg);
@@ -75,7 +87,7 @@ static fiber *run_on_cpu(runner *r, fiber *f, step *s, planned_segment *seg) {
     copy_value_bytes(input->slot, input->source, input->bytes);
   seg->has_constants = true;
   const cpu_run run = {f->stop, f->task.owner, should_pause, &(cpu_turn){r, s->scheduler}};
-  const cpu_outcome outcome = cpu_execute(&seg->segment, &run);
+  const cpu_outcome outcome = seg->is_traced ? execute_traced(seg, &run) : cpu_execute(&seg->segment, &run);
   if (outcome == CPU_PAUSED) return give_way(r, f, s->scheduler);
   if (outcome == CPU_STOPPED) fiber_stop(f);
   else send_exports(f, s, seg);

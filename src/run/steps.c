@@ -94,6 +94,8 @@ void run_steps(runner *r, fiber *f) {
     case STEP_FINALLY_END: f = run_finally_end(r, f, s); break;
     case STEP_STOPPABLE: f = run_stoppable(r, f, s); break;
     case STEP_STOPPABLE_END: f = run_stoppable_end(r, f, s); break;
+    case STEP_REGION: f = run_region(r, f, s); break;
+    case STEP_REGION_END: f = run_region_end(r, f, s); break;
     case STEP_END: f = run_end(r, f, s); break;
     case STEP_KERNEL: /* reached only by an error or a stop that has jumped into a segment */
     case STEP_JOIN:

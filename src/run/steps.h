@@ -9,10 +9,14 @@ typedef fiber *step_fn(runner *r, fiber *f, step *s);
 step_fn run_let, run_end;
 step_fn run_bulk, run_into, run_copy, run_segment;
 step_fn run_async, run_delay, run_await;
+step_fn run_region, run_region_end;
 step_fn run_fork, run_branch_end;
 step_fn run_loop, run_loop_test, run_loop_end, run_if, run_finally, run_finally_end, run_stoppable, run_stoppable_end;
 
 void run_steps(runner *r, fiber *f);
+
+/* The fiber that forked `f`, or NULL. */
+const fiber *fiber_parent(const fiber *f);
 
 static inline fiber *go_to(fiber *f, step *s) {
   f->at = s;
@@ -59,6 +63,8 @@ void *stop_scope_create(frame *owner, step *s);
 void *async_state_create(frame *owner, step *s);
 void *delay_state_create(frame *owner, step *s);
 void delay_state_free(void *state);
+void *region_state_create(frame *owner, step *s);
+void region_state_free(void *state);
 void *waiter_create(frame *owner, step *s);
 void waiter_return_loan(void *state);
 

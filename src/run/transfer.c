@@ -10,8 +10,11 @@ static cx_status copy_now(const step *s, void *dst, const void *src, size_t byte
     memcpy(dst, src, bytes);
     return CX_OK;
   }
-  if (scheduler_is_device(s->scheduler)) count_event(&s->scheduler->counters, CX_COUNT_HOST_WAITS, 1);
-  return device->device->copy_now(dst, src, bytes, err);
+  counters *counts = &s->scheduler->counters;
+  const int64_t began = scheduler_is_device(s->scheduler) ? count_beginning(counts, CX_COUNT_HOST_WAITS) : 0;
+  const cx_status status = device->device->copy_now(dst, src, bytes, err);
+  if (began) report_counted(counts, CX_COUNT_HOST_WAITS, 1, step_name(s), began);
+  return status;
 }
 
 fiber *run_copy(runner *r, fiber *f, step *s) {

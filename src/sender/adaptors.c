@@ -4,6 +4,7 @@
 #include "sender/sender.h"
 
 #include <cexec/memory.h>
+#include <cexec/trace.h>
 
 #define STATIC_SENDER(which) \
   { .kind = (which), .flags = SENDER_IS_STATIC, .steps = 1 }
@@ -199,4 +200,18 @@ cx_sender *cx_owning(cx_sender *body, void *p, void (*destroy)(void *)) {
 
 cx_sender *cx_label(const char *name, cx_sender *body) {
   return name ? sender_create(SENDER_LABEL, &body, 1, name, strlen(name) + 1) : missing(body, "cx_label", "name");
+}
+
+/* ---- Regions ---- */
+
+cx_sender *cx_push_region(const char *name) {
+  return name ? sender_create(SENDER_PUSH_REGION, NULL, 0, name, strlen(name) + 1)
+              : missing(NULL, "cx_push_region", "name");
+}
+
+cx_sender *cx_pop_region(void) { return leaf(SENDER_POP_REGION); }
+
+cx_sender *cx_scoped_region(const char *name, cx_sender *body) {
+  if (!name) return missing(body, "cx_scoped_region", "name");
+  return cx_pipe(cx_push_region(name), cx_group(body), cx_pop_region());
 }

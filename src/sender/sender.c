@@ -237,6 +237,8 @@ const char *sender_name(const cx_sender *s) {
                                        [SENDER_ON] = "cx_on",
                                        [SENDER_DEFER] = "cx_defer",
                                        [SENDER_BULK] = "cx_bulk",
+                                       [SENDER_PUSH_REGION] = "cx_push_region",
+                                       [SENDER_POP_REGION] = "cx_pop_region",
                                        [SENDER_ASYNC] = "cx_async",
                                        [SENDER_DELAY] = "cx_delay",
                                        [SENDER_INTO] = "CX_INTO",

@@ -1,7 +1,7 @@
 #include "backend/cpu/execute.h"
 
 #include "backend/cpu/program.h"
-#include "pool/team.h"
+#include "trace/shares.h"
 
 #include <limits.h>
 
@@ -17,6 +17,7 @@ enum {
 
 typedef struct execution {
   program *program;
+  const cx_scheduler *scheduler;
   pool *pool;
   const void *owner;
   team *team; /* opened when a phase first needs it */
@@ -70,12 +71,19 @@ static int team_width(execution *e, const phase *ph) {
   return width == INT_MAX || width < cpus ? width : cpus;
 }
 
+static const char *phase_name(const phase *ph) {
+  const node *first = ph->passes[0].first;
+  return first->kind == NODE_KERNEL ? first->kernel.kernel->name : "cx_copy";
+}
+
 static void run_shared(execution *e, phase *ph, uint32_t blocks) {
   const bool timed = ph->runs < FIRST_TIMED_RUNS || ph->runs % RUNS_PER_TIMING == 0;
   const int width = team_width(e, ph);
   const int64_t began = timed ? now_ns() : 0;
   team_effort effort = {0};
   if (width == 1) run_blocks(ph, 0, blocks);
+  else if (trace_now_needs() & TRACE_TIMES)
+    team_run_timed(phase_name(ph), e->scheduler, e->team, width, run_blocks, ph, blocks, timed ? &effort : NULL);
   else if (ph->pass_count == 1) team_run(e->team, width, run_only_pass, ph->passes, blocks, timed ? &effort : NULL);
   else team_run(e->team, width, run_blocks, ph, blocks, timed ? &effort : NULL);
   ++ph->runs;
@@ -123,8 +131,10 @@ static cpu_outcome interpret(execution *e, instruction *at, const cpu_run *run) 
 
 cpu_outcome cpu_execute(segment *seg, const cpu_run *run) {
   pool *threads = seg->scheduler->pool;
-  execution e = {
-      .program = seg->prepared, .pool = threads && pool_seats(threads) > 1 ? threads : NULL, .owner = run->owner};
+  execution e = {.program = seg->prepared,
+                 .scheduler = seg->scheduler,
+                 .pool = threads && pool_seats(threads) > 1 ? threads : NULL,
+                 .owner = run->owner};
   instruction *paused_at = e.program->paused_at;
   e.program->paused_at = NULL;
   if (paused_at && stop_requested(run->stop)) return CPU_STOPPED;

@@ -64,7 +64,7 @@ static void add_to_phase(phase *ph, const pass *p) {
   ph->ends[k] = (k > 0 ? ph->ends[k - 1] : 0) + p->blocks;
   ph->work += (double)p->count;
   ph->size_varies |= p->size_varies;
-  ph->launches += p->first->kind == NODE_KERNEL && !p->first->kernel.fused;
+  ph->launches += p->first->kind == NODE_KERNEL && !p->first->kernel.fused && !p->first->kernel.is_mark;
 }
 
 static void emit_phases(builder *b, const node **at) {

@@ -37,7 +37,7 @@ static bool build_station(walk *w, station *o, const node **at, arena *memory) {
   const node *n = o->node = *at;
   if (n->kind == NODE_KERNEL || n->kind == NODE_COPY) {
     if (!pass_init(&o->pass, at, memory)) return false;
-    if (n->kind == NODE_KERNEL && !n->kernel.fused)
+    if (n->kind == NODE_KERNEL && !n->kernel.fused && !n->kernel.is_mark)
       for (const node *k = n; k != *at; k = k->next) {
         if (o->pass.count == 0 && k->kernel.kernel->kind == CX_KIND_FOR_) continue;
         ++w->launches;

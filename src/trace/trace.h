@@ -1,0 +1,75 @@
+/* The one stream of events, and the sinks that read it. */
+#ifndef CEXEC_TRACE_TRACE_H
+#define CEXEC_TRACE_TRACE_H
+
+#include "base/system.h"
+
+#include <cexec/trace.h>
+
+/* What the attached tools need of a plan. It is settled at connect, so an untraced plan holds no trace of tracing. */
+enum {
+  TRACE_TIMES = 1 << 0,   /* when each piece of work ran */
+  TRACE_RANGES = 1 << 1,  /* the host to pass the edges of regions, where that costs no wait */
+  TRACE_IN_TURN = 1 << 2, /* named work to run alone, and be awaited */
+  TRACE_EVENTS = TRACE_TIMES | TRACE_RANGES | TRACE_IN_TURN,
+  TRACE_EXPLAIN = 1 << 3,
+  TRACE_NOT_STARTED = 1 << 4
+};
+
+extern __attribute__((visibility("hidden"))) atomic_uint trace_state;
+
+/* Attaches the tools that the environment names, once. Fails, every time, if one that was asked for cannot be loaded.
+ */
+cx_status trace_start(cx_error *err);
+
+static inline unsigned trace_now_needs(void) { return atomic_load_explicit(&trace_state, memory_order_relaxed); }
+
+static inline bool trace_is_on(void) { return (trace_now_needs() & TRACE_EVENTS) != 0; }
+
+typedef struct trace_place {
+  const void *address;
+  bool on_device;
+} trace_place;
+
+/* An event, with what only the built-in sinks use. */
+typedef struct trace_event {
+  cx_event shown;
+  const char *queue; /* the device queue that ran it, or NULL */
+  int thread;        /* else the thread; 0 is the one that reports it */
+  unsigned branch;   /* from 1, where it ran beside other work of that queue or thread */
+  bool is_total;     /* its time is right, but not when it ran */
+  bool reduces;
+  trace_place target, source; /* of a copy or an allocation */
+
+  struct trace_event *below; /* the Kokkos sink's, while it is open */
+  uint64_t kokkos_id, nvtx_id;
+} trace_event;
+
+/* Every event is reported when its times are known, which for device work is after the next host wait. Where the host
+ * sees the edges of work go by, it first announces them with trace_enter and trace_leave, for the same object. */
+void trace_enter(trace_event *e);
+void trace_leave(trace_event *e);
+void trace_report(const trace_event *e);
+
+/* Reports what has gone on from its `begin_ns` until now; if that is 0, an instant. */
+void trace_report_now(trace_event *e);
+
+/* Calls come one at a time. Any function may be NULL. */
+typedef struct trace_sink {
+  unsigned needs;
+  void (*enter)(trace_event *e);
+  void (*leave)(trace_event *e);
+  void (*report)(const trace_event *e);
+  void (*forked)(void); /* in the child */
+  void (*finish)(void); /* at exit; the last call */
+} trace_sink;
+
+/* Each returns NULL if it is not wanted, or cannot work. */
+const trace_sink *timeline_attach(const char *path);
+const trace_sink *summary_attach(void);
+const trace_sink *nvtx_attach(void);
+const trace_sink *kokkos_attach(const char *libraries, cx_error *err);
+
+const char *event_kind_name(cx_event_kind kind);
+
+#endif
