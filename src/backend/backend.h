@@ -15,14 +15,14 @@ struct stop_node;
 struct task;
 
 struct cx_scheduler {
-  const backend *backend;
+  _Alignas(CACHE_LINE) atomic_size_t refs; /* with the counters, apart from what every step reads */
+  counters counters;
+  _Alignas(CACHE_LINE) const backend *backend;
   const char *name;
   spec spec;
   void *state;         /* the back end's */
   struct pool *pool;   /* runs the host steps of `threads` and of device schedulers; else NULL */
   unsigned generation; /* the process_generation that opened it */
-  _Alignas(CACHE_LINE) atomic_size_t refs;
-  _Alignas(CACHE_LINE) counters counters;
 };
 
 typedef enum memory_use {

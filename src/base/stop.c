@@ -51,32 +51,32 @@ static stop_link *list_take(stop_link **list) {
   return first;
 }
 
-static bool is_marked(const stop_node *node) {
-  return atomic_load(&node->requested) || (node->source && atomic_load(&node->source->requested));
+static bool is_marked(const stop_node *scope) {
+  return atomic_load(&scope->requested) || (scope->source && atomic_load(&scope->source->requested));
 }
 
 /* Notes the answer along the path, so that deep trees are not searched again and again. */
-bool stop_search(stop_node *node) {
+bool stop_search(stop_node *scope) {
   const uint64_t epoch = atomic_load(&stop_epoch);
-  stop_node *top = node;
+  stop_node *top = scope;
   bool stopped = false;
   for (; top && atomic_load_explicit(&top->clear_at, memory_order_relaxed) != epoch; top = top->parent) {
     stopped = is_marked(top);
     if (stopped) break;
   }
-  for (; node != top; node = node->parent) {
-    if (stopped) atomic_store(&node->requested, true);
-    else atomic_store_explicit(&node->clear_at, epoch, memory_order_relaxed);
+  for (; scope != top; scope = scope->parent) {
+    if (stopped) atomic_store(&scope->requested, true);
+    else atomic_store_explicit(&scope->clear_at, epoch, memory_order_relaxed);
   }
   return stopped;
 }
 
-void stop_unlink(stop_node *node) {
+void stop_unlink(stop_node *scope) {
   mutex_lock(&lock);
-  list_remove(&node->in_parent);
-  list_remove(&node->in_source);
+  list_remove(&scope->in_parent);
+  list_remove(&scope->in_source);
   mutex_unlock(&lock);
-  node->linked = false;
+  scope->linked = false;
 }
 
 /* Entered and left with the lock held. The listener may be gone afterwards. */
@@ -97,48 +97,48 @@ static void call_listener(const stop_listener *listener) {
   }
 }
 
-bool stop_raise(stop_node *node) {
-  const bool first = !atomic_exchange(&node->requested, true);
+bool stop_raise(stop_node *scope) {
+  const bool first = !atomic_exchange(&scope->requested, true);
   atomic_fetch_add(&stop_epoch, 1);
   return first;
 }
 
 /* All listeners are gathered first, since any of them may free the whole tree. */
-bool stop_request(stop_node *node) {
+bool stop_request(stop_node *scope) {
   stop_link *nodes = NULL;
   stop_link *listeners = NULL;
   mutex_lock(&lock);
-  const bool first = stop_raise(node);
-  while (node) {
-    for (stop_link *link; (link = list_take(&node->links));) list_add(link->child ? &nodes : &listeners, link);
+  const bool first = stop_raise(scope);
+  while (scope) {
+    for (stop_link *link; (link = list_take(&scope->links));) list_add(link->child ? &nodes : &listeners, link);
     const stop_link *next = list_take(&nodes);
-    node = next ? next->child : NULL;
+    scope = next ? next->child : NULL;
   }
   for (stop_link *link; (link = list_take(&listeners));) call_listener(CONTAINER_OF(link, stop_listener, link));
   mutex_unlock(&lock);
   return first;
 }
 
-static void link_upwards(stop_node *node) {
-  for (; node && !node->linked && (node->parent || node->source); node = node->parent) {
-    node->linked = true;
-    node->in_parent = node->in_source = (stop_link){.child = node};
-    if (node->parent) list_add(&node->parent->links, &node->in_parent);
-    if (node->source) list_add(&node->source->links, &node->in_source);
+static void link_upwards(stop_node *scope) {
+  for (; scope && !scope->linked && (scope->parent || scope->source); scope = scope->parent) {
+    scope->linked = true;
+    scope->in_parent = scope->in_source = (stop_link){.child = scope};
+    if (scope->parent) list_add(&scope->parent->links, &scope->in_parent);
+    if (scope->source) list_add(&scope->source->links, &scope->in_source);
   }
 }
 
-void stop_listen(stop_listener *listener, stop_node *node, void (*fn)(void *), void *user) {
-  if (!node) return;
+void stop_listen(stop_listener *listener, stop_node *scope, void (*fn)(void *), void *user) {
+  if (!scope) return;
   mutex_lock(&lock);
   if (!listener->closed && !listener->fn) {
     listener->fn = fn;
     listener->user = user;
-    if (stop_requested(node)) {
+    if (stop_requested(scope)) {
       call_listener(listener);
     } else {
-      list_add(&node->links, &listener->link);
-      link_upwards(node);
+      list_add(&scope->links, &listener->link);
+      link_upwards(scope);
     }
   }
   mutex_unlock(&lock);

@@ -191,5 +191,5 @@ static step *cut_from(cutter *c, step *s) {
 
 void cut_segments(builder *b) {
   cutter c = {.b = b, .before = count_roles(b)};
-  for (step *s = b->plan->steps; b->status == CX_OK && s->kind != STEP_END;) s = cut_from(&c, s);
+  for (step *s = b->plan->steps; c.before && b->status == CX_OK && s->kind != STEP_END;) s = cut_from(&c, s);
 }

@@ -17,7 +17,7 @@ static void *vector_at(lowering *l, vector *v, size_t index, size_t size) {
     const size_t capacity = index < 8 ? 8 : 2 * index;
     void *items = take(l, capacity * size);
     if (!items) return NULL;
-    if (v->capacity > 0) memcpy(items, v->items, v->capacity * size);
+    if (v->items) memcpy(items, v->items, v->capacity * size);
     *v = (vector){items, capacity};
   }
   return (char *)v->items + index * size;

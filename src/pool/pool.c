@@ -100,7 +100,7 @@ void pool_post_last(pool *p, task *t) {
 }
 
 void pool_post(pool *p, task *t) {
-  if (pool_current() == p && deque_push(&current_seat->tasks, t)) pool_call_workers(p, 1);
+  if (current_seat && current_seat->pool == p && deque_push(&current_seat->tasks, t)) pool_call_workers(p, 1);
   else pool_post_last(p, t);
 }
 

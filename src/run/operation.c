@@ -172,7 +172,7 @@ cx_status cx_start(cx_op *op) {
   } else if (op->state == OP_IN_RECEIVER) {
     op->restart = true;
   } else {
-    op->generation = process_generation();
+    if (op->generation != process_generation()) op->generation = process_generation(); /* read without the lock */
     ++op->users;
     f = rewind_op(op);
   }

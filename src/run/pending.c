@@ -94,8 +94,10 @@ cx_status pending_submit(pending_set *set, planned_segment *next, size_t input_c
                          cx_error *err) {
   segment *usual[USUAL_DEPENDENCIES];
   segment **after = set->count <= USUAL_DEPENDENCIES ? usual : heap_alloc(set->count * sizeof(segment *));
-  cx_status status = after && pending_reserve(set, set->count + 1) ? CX_OK : error_no_memory(err);
-  if (status == CX_OK) {
+  cx_status status = CX_OK;
+  if (!after || !pending_reserve(set, set->count + 1)) {
+    status = error_no_memory(err);
+  } else {
     submission order = {.after = after, .inputs = next->inputs, .input_count = input_count, .owner = owner};
     for (uint32_t i = 0; i < set->count; ++i)
       if (!set->entries[i].covered) after[order.after_count++] = &set->entries[i].segment->segment;
