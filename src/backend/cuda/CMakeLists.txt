@@ -1,1 +1,25 @@
-target_sources(cexec_objects PRIVATE absent.c)
+if(CEXEC_CUDA)
+  find_package(CUDAToolkit 12.4 QUIET)
+endif()
+if(NOT CEXEC_CUDA OR NOT CUDAToolkit_FOUND)
+  message(STATUS "cexec: building without the CUDA back end")
+  target_sources(cexec_objects PRIVATE absent.c)
+  return()
+endif()
+
+file(GLOB device_files CONFIGURE_DEPENDS device/*)
+set(generators ${CMAKE_CURRENT_SOURCE_DIR}/translate.c ${CMAKE_CURRENT_SOURCE_DIR}/generate.c)
+add_custom_command(OUTPUT device_files.inc
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/device "-DGENERATORS=${generators}"
+          -DOUTPUT=device_files.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${device_files} ${generators} embed.cmake
+  VERBATIM)
+add_custom_target(cexec_device_files DEPENDS device_files.inc)
+add_dependencies(cexec_objects cexec_device_files)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/absent.c$")
+target_sources(cexec_objects PRIVATE ${sources})
+target_include_directories(cexec_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(cexec_objects PRIVATE TOOLKIT_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+set_target_properties(cexec_objects PROPERTIES CEXEC_HAS_CUDA ON)

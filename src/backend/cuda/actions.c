@@ -1,0 +1,274 @@
+#include "backend/cuda/actions.h"
+
+#include "backend/cuda/tuning.h"
+
+typedef struct builder {
+  const segment *seg;
+  const program *copy_kernel;
+  arena *memory;
+  lowering *out;
+  launch **launches_end;
+  unsigned depth;       /* of lists; 1 at the top level */
+  unsigned pause_point; /* of the loop that is being lowered at the top level */
+  bool failed;
+  union { /* stands in for whatever could not be allocated; the result is then thrown away */
+    action action;
+    launch launch;
+    gate gate;
+    gpu_copy copy;
+    resumption resumption;
+  } spare;
+} builder;
+
+typedef struct list {
+  action *first, *last;
+  size_t launches; /* at any depth */
+  bool branches;   /* it holds a conditional node */
+  bool may_halt;   /* it holds a loop */
+} list;
+
+static list lower_list(builder *b, const node *n);
+
+static void *allocate(builder *b, size_t bytes) {
+  void *p = b->failed ? NULL : arena_alloc_zero(b->memory, bytes);
+  b->failed = !p;
+  return p ? p : &b->spare;
+}
+
+static void append(builder *b, list *to, action what) {
+  action *a = allocate(b, sizeof *a);
+  if (b->failed) return;
+  *a = what;
+  *(to->last ? &to->last->next : &to->first) = a;
+  to->last = a;
+}
+
+static void absorb(list *to, const list *inner) {
+  to->launches += inner->launches;
+  to->branches |= inner->branches;
+  to->may_halt |= inner->may_halt;
+}
+
+static void append_nested(builder *b, list *to, action_kind kind, gate *g, const list *body) {
+  append(b, to, (action){.kind = kind, .gate = g, .body = body->first});
+  absorb(to, body);
+  to->branches = true;
+  to->may_halt |= kind == DO_WHILE;
+}
+
+static launch *append_launch(builder *b, list *to, launch what) {
+  launch *l = allocate(b, sizeof *l);
+  if (b->failed) return l;
+  *l = what;
+  *b->launches_end = l;
+  b->launches_end = &l->next;
+  append(b, to, (action){.kind = DO_LAUNCH, .launch = l});
+  ++to->launches;
+  return l;
+}
+
+static gate *new_gate(builder *b) { return allocate(b, sizeof(gate)); }
+
+/* ---- Kernels and copies ---- */
+
+launch copy_launch(const program *copy_kernel, gpu_copy *job) {
+  const size_t per_block = LAUNCH_THREADS * sizeof(uint64_t);
+  const unsigned blocks = (unsigned)((job->bytes + per_block - 1) / per_block);
+  return (launch){.program = copy_kernel, .params = (char *)job, .blocks = blocks, .threads = LAUNCH_THREADS};
+}
+
+static bool group_is_idle(const group *g) { return g->ranged && !group_gathers(g) && group_iterations(g) == 0; }
+
+bool launch_is_idle(const launch *l) { return group_is_idle(&l->group) && !launch_steers(l); }
+
+static launch *append_copy_kernel(builder *b, list *to, gpu_copy what) {
+  gpu_copy *job = allocate(b, sizeof *job);
+  *job = what;
+  return append_launch(b, to, copy_launch(b->copy_kernel, job));
+}
+
+static void lower_copy(builder *b, list *to, const copy_node *copy) {
+  if (copy->bytes <= LARGEST_KERNEL_COPY) append_copy_kernel(b, to, (gpu_copy){copy->dst, copy->src, copy->bytes});
+  else append(b, to, (action){.kind = DO_COPY, .copy = copy});
+}
+
+static void lower_group(builder *b, list *to, const group *g) {
+  launch l = {.group = *g};
+  if (group_limit_may_change(g, b->seg))
+    l.limit_copy = append_copy_kernel(b, to, (gpu_copy){NULL, (const char *)group_range(g)->limit_, sizeof(int64_t)});
+  append_launch(b, to, l);
+  b->out->user_launches += !group_is_idle(g);
+}
+
+static void lower_fork(builder *b, list *to, const fork_node *fork) {
+  action **branches = allocate(b, fork->count * sizeof *branches);
+  for (size_t k = 0; k < fork->count && !b->failed; ++k) {
+    const list branch = lower_list(b, fork->branches[k]);
+    branches[k] = branch.first;
+    absorb(to, &branch);
+  }
+  append(b, to, (action){.kind = DO_FORK, .branches = branches, .count = fork->count});
+}
+
+/* ---- Control flow. device/abi.h says what each kind of steering does. ---- */
+
+static gpu_steering loop_steering(const builder *b, const loop_node *loop, int after) {
+  return (gpu_steering){.loop = {loop->condition, (long long *)loop->round, loop->count},
+                        .rounds = 1,
+                        .pause_point = b->depth == 1 ? b->pause_point : 0,
+                        .after = (unsigned char)after,
+                        .exit_on = loop->exit_on};
+}
+
+static launch *append_steering(builder *b, list *to, gpu_steering steering, gate *first, gate *second) {
+  return append_launch(b, to, (launch){.steering = steering, .gates = {first, second}});
+}
+
+/* Saves a launch by leaving the steering to the user kernel at the end of `to`. Without a gathering, one thread
+ * steers while others still work, so they must not be reading the round. */
+static void fold_steering(builder *b, list *to, gpu_steering steering, bool round_is_read, gate *first, gate *second) {
+  launch *last = !b->failed && to->last && to->last->kind == DO_LAUNCH ? to->last->launch : NULL;
+  if (!last || !last->group.first || launch_steers(last) || (round_is_read && !group_gathers(&last->group))) {
+    append_steering(b, to, steering, first, second);
+    return;
+  }
+  last->steering = steering;
+  last->gates[0] = first;
+  last->gates[1] = second;
+}
+
+static void lower_branch(builder *b, list *to, const branch_node *branch) {
+  if (!branch->yes && !branch->no) return;
+  const node *arms[] = {branch->yes, branch->no};
+  gate *gates[] = {arms[0] ? new_gate(b) : NULL, arms[1] ? new_gate(b) : NULL};
+  const gpu_steering steering = {.loop.condition = branch->condition, .after = STEER_BRANCH};
+  fold_steering(b, to, steering, false, gates[0], gates[1]);
+  for (int k = 0; k < 2; ++k) {
+    if (!arms[k]) continue;
+    const list arm = lower_list(b, arms[k]);
+    append_nested(b, to, DO_IF, gates[k], &arm);
+  }
+}
+
+/* Batches and single rounds alternate, and the first round is single. Picks the size that leaves the fewest single. */
+static size_t batch_rounds(int64_t count, size_t launches) {
+  const int64_t largest = (int64_t)(MOST_UNROLLED_LAUNCHES / (launches ? launches : 1));
+  if (largest < LEAST_UNROLLED_ROUNDS || count - 1 < LEAST_UNROLLED_ROUNDS) return 0;
+  if (count - 1 <= largest) return (size_t)(count - 1);
+  int64_t best = largest;
+  for (int64_t size = largest; size > largest / 2; --size)
+    if ((count - 1) % size + (count - 1) / size < (count - 1) % best + (count - 1) / best) best = size;
+  return (size_t)best;
+}
+
+/* A conditional node costs as much as several small kernels, so short rounds run in unrolled batches:
+ *   while (again) { round; pace; while (batch) { round; round; ...; pace; } } */
+static void lower_counted_loop(builder *b, list *to, const loop_node *loop, gate *again) {
+  launch *entry = append_steering(b, to, loop_steering(b, loop, STEER_ENTER), again, NULL);
+  list round = lower_list(b, loop->tail), body = round;
+  const size_t rounds = round.branches ? 0 : batch_rounds(loop->count, round.launches + loop->round_is_read);
+  if (!rounds) {
+    append_steering(b, &body, loop_steering(b, loop, STEER_ADVANCE), again, NULL);
+    append_nested(b, to, DO_WHILE, again, &body);
+    return;
+  }
+  gpu_steering pace = loop_steering(b, loop, STEER_PACE);
+  pace.batch = (int)rounds;
+  pace.timed_rounds = 1;
+  gate *batch = new_gate(b);
+  body = (list){0};
+  append(b, &body, (action){.kind = DO_UNROLLED, .body = round.first, .count = 1});
+  append_steering(b, &body, pace, again, batch)->pacer = entry->pacer = entry;
+
+  list counted_round = {0}, unrolled = {0};
+  append(b, &counted_round, (action){.kind = DO_UNROLLED, .body = round.first, .count = 1});
+  if (loop->round_is_read) append_steering(b, &counted_round, loop_steering(b, loop, STEER_COUNT), NULL, NULL);
+  append(b, &unrolled, (action){.kind = DO_UNROLLED, .body = counted_round.first, .count = rounds});
+  pace.rounds = loop->round_is_read ? 0 : pace.batch;
+  pace.timed_rounds = pace.batch;
+  append_steering(b, &unrolled, pace, again, batch)->pacer = entry;
+  append_nested(b, &body, DO_WHILE, batch, &unrolled);
+  append_nested(b, to, DO_WHILE, again, &body);
+  if (rounds > b->out->most_unrolled) b->out->most_unrolled = rounds;
+}
+
+/* The test is launched once before the loop and again at the end of each round, which saves an IF node in it. */
+static void lower_rotated_loop(builder *b, list *to, const loop_node *loop, const group *test, gate *again) {
+  launch l = {.group = *test, .steering = loop_steering(b, loop, STEER_TEST), .gates = {again}};
+  l.steering.before = STEER_ENTER;
+  append_launch(b, to, l);
+  ++b->out->user_launches;
+  list body = lower_list(b, loop->tail);
+  l.steering.before = STEER_ADVANCE;
+  append_launch(b, &body, l);
+  append_nested(b, to, DO_WHILE, again, &body);
+}
+
+static void lower_tested_loop(builder *b, list *to, const loop_node *loop, gate *again) {
+  append_steering(b, to, loop_steering(b, loop, STEER_ENTER), again, NULL);
+  list body = lower_list(b, loop->head);
+  if (loop->tail) {
+    gate *goes_on = new_gate(b);
+    fold_steering(b, &body, loop_steering(b, loop, STEER_TEST), false, again, goes_on);
+    list tail = lower_list(b, loop->tail);
+    fold_steering(b, &tail, loop_steering(b, loop, STEER_ADVANCE), loop->round_is_read, again, NULL);
+    append_nested(b, &body, DO_IF, goes_on, &tail);
+  } else {
+    fold_steering(b, &body, loop_steering(b, loop, STEER_UNTIL), loop->round_is_read, again, NULL);
+  }
+  append_nested(b, to, DO_WHILE, again, &body);
+}
+
+static void lower_loop(builder *b, list *to, const loop_node *loop) {
+  const group test = loop->head && loop->head->kind == NODE_KERNEL ? group_at(loop->head, false) : (group){0};
+  gate *again = new_gate(b);
+  const action *before = to->last;
+  if (b->depth == 1) b->pause_point = b->pause_point ? b->pause_point + POINTS_PER_LOOP : FIRST_PAUSE_POINT;
+  if (!loop->condition) lower_counted_loop(b, to, loop, again);
+  else if (loop->tail && test.once && !test.ranged && !test.after) lower_rotated_loop(b, to, loop, &test, again);
+  else lower_tested_loop(b, to, loop, again);
+  if (b->depth > 1) return;
+  resumption *r = allocate(b, sizeof *r);
+  *r = (resumption){b->out->resumptions, b->pause_point, before ? before->next : to->first, NULL};
+  b->out->resumptions = r;
+}
+
+/* Lowers nodes up to and including the first that may halt, and returns the next. */
+static const node *lower_stretch(builder *b, list *to, const node *n) {
+  while (n && !to->may_halt && !b->failed) {
+    const group g = n->kind == NODE_KERNEL ? group_at(n, false) : (group){.after = n->next};
+    switch (n->kind) {
+    case NODE_KERNEL: lower_group(b, to, &g); break;
+    case NODE_COPY: lower_copy(b, to, &n->copy); break;
+    case NODE_FORK: lower_fork(b, to, &n->fork); break;
+    case NODE_LOOP: lower_loop(b, to, &n->loop); break;
+    case NODE_BRANCH: lower_branch(b, to, &n->branch); break;
+    }
+    n = g.after;
+  }
+  return n;
+}
+
+static list lower_list(builder *b, const node *n) {
+  list whole = {0};
+  ++b->depth;
+  n = lower_stretch(b, &whole, n);
+  while (n && !b->failed) {
+    gate *resumes = new_gate(b);
+    append_steering(b, &whole, (gpu_steering){.after = STEER_RESUME}, resumes, NULL);
+    list stretch = {0};
+    const resumption *earlier = b->out->resumptions;
+    n = lower_stretch(b, &stretch, n);
+    append_nested(b, &whole, DO_IF, resumes, &stretch);
+    if (b->out->resumptions != earlier) b->out->resumptions->around = whole.last;
+  }
+  --b->depth;
+  return whole;
+}
+
+bool lower_segment(const segment *seg, const program *copy_kernel, arena *memory, lowering *out) {
+  *out = (lowering){0};
+  builder b = {.seg = seg, .copy_kernel = copy_kernel, .memory = memory, .out = out, .launches_end = &out->launches};
+  out->first = lower_list(&b, seg->first).first;
+  return !b.failed;
+}

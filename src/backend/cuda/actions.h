@@ -1,0 +1,74 @@
+/* A segment as CUDA sees it: launches, copies and conditional nodes. Streams and graphs are both made from this. */
+#ifndef CEXEC_CUDA_ACTIONS_H
+#define CEXEC_CUDA_ACTIONS_H
+
+#include "backend/cuda/device/abi.h"
+#include "backend/cuda/programs.h"
+#include "base/arena.h"
+
+/* What decides whether a conditional node runs. The graph's builder makes the handle. */
+typedef struct gate {
+  CUgraphConditionalHandle handle;
+  bool has_handle;
+} gate;
+
+/* One GPU kernel. It may appear at several places of a graph, which then run one after another. */
+typedef struct launch {
+  struct launch *next; /* of all in the segment */
+  const program *program;
+  char *params;
+  unsigned blocks, threads;
+  bool in_cluster, cooperative;
+
+  group group; /* of user kernels; may be empty */
+  size_t space_offset, scratch_offset;
+  struct launch *limit_copy; /* saves the range's limit beforehand */
+
+  gpu_steering steering; /* if `after` is set; `gates` and the scratch memory complete it */
+  size_t steering_offset;
+  gate *gates[2];
+  struct launch *pacer; /* the launch whose scratch memory holds `paced_at_ns` */
+} launch;
+
+static inline gpu_header *header_of(const launch *l) { return (gpu_header *)(void *)l->params; }
+static inline bool launch_steers(const launch *l) { return l->steering.after != STEER_NOTHING; }
+
+typedef enum action_kind { DO_LAUNCH, DO_COPY, DO_FORK, DO_WHILE, DO_IF, DO_UNROLLED } action_kind;
+
+typedef struct action {
+  action_kind kind;
+  struct action *next;
+  launch *launch;
+  const copy_node *copy;
+  gate *gate;
+  struct action *body;      /* DO_WHILE, DO_IF, DO_UNROLLED */
+  struct action **branches; /* DO_FORK */
+  size_t count;             /* of branches, or of unrolled rounds */
+} action;
+
+/* Where a graph goes on after a pause: with the list `entry`, and then with what follows `around`, if there is one. */
+typedef struct resumption {
+  struct resumption *next;
+  unsigned point;
+  action *entry, *around;
+} resumption;
+
+typedef struct lowering {
+  action *first;
+  launch *launches;
+  resumption *resumptions; /* the last loop first */
+  size_t user_launches;    /* for CX_COUNT_LAUNCHES */
+  size_t most_unrolled;
+} lowering;
+
+/* The launches of the library's own copy kernel are complete; the others lack their programs, parameters and sizes.
+ * Returns false if memory ran out. */
+bool lower_segment(const segment *seg, const program *copy_kernel, arena *memory, lowering *out);
+
+/* A launch of the copy kernel, with `job` for its parameters. */
+launch copy_launch(const program *copy_kernel, gpu_copy *job);
+
+/* A launch with nothing to do, as for an empty range. It is still compiled, for the sake of other sizes. */
+bool launch_is_idle(const launch *l);
+
+#endif

@@ -1,0 +1,167 @@
+#include "backend/cuda/choose.h"
+
+#include "backend/cuda/translate.h"
+#include "backend/cuda/tuning.h"
+
+enum { WARP = 32, COPIED_BYTES_PER_ITERATION = 16, MOST_GRID_BLOCKS = INT32_MAX };
+
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
+
+/* At least 1. */
+static int64_t parts_of(int64_t count, int64_t size) { return count > 0 ? (count - 1) / size + 1 : 1; }
+
+/* ---- The survey ---- */
+
+typedef struct place {
+  bool in_loop, in_fork;
+} place;
+
+static void survey_list(survey *facts, const node *n, place at);
+
+static void note_work(survey *facts, int64_t iterations, place at) {
+  facts->has_huge_range |= iterations > INT32_MAX;
+  facts->widest = greatest(facts->widest, at.in_loop ? iterations : iterations / ASSUMED_ROUNDS);
+}
+
+static void survey_group(survey *facts, const group *g, place at) {
+  facts->nodes += g->ranged + g->once - 1;
+  facts->argument_bytes += g->argument_bytes;
+  facts->sums_bytes += g->sums_bytes;
+  note_work(facts, group_iterations(g), at);
+  if (at.in_loop && group_iterations(g) > TEAM_THREADS && group_range(g)->rank_ > 1) facts->outgrows_block = true;
+  if (at.in_loop && group_gathers(g)) facts->only_sweeps = false;
+  for (const node *n = g->first; n != g->after; n = n->next) facts->prints |= kernel_prints(n->kernel.kernel);
+}
+
+static void survey_loop(survey *facts, const loop_node *loop, place at) {
+  facts->has_loop = true;
+  facts->has_forked_loop |= at.in_fork;
+  facts->longest_count = greatest(facts->longest_count, loop->count);
+  if (loop->condition || at.in_loop) facts->only_sweeps = false;
+  at.in_loop = true;
+  survey_list(facts, loop->head, at);
+  survey_list(facts, loop->tail, at);
+}
+
+static void survey_fork(survey *facts, const fork_node *fork, place at) {
+  at.in_fork = true;
+  for (size_t k = 0; k < fork->count; ++k) survey_list(facts, fork->branches[k], at);
+}
+
+static void survey_branch(survey *facts, const branch_node *branch, place at) {
+  facts->has_branch = true;
+  if (at.in_loop) facts->only_sweeps = false;
+  survey_list(facts, branch->yes, at);
+  survey_list(facts, branch->no, at);
+}
+
+static void survey_list(survey *facts, const node *n, place at) {
+  while (n) {
+    const group g = n->kind == NODE_KERNEL ? group_at(n, true) : (group){.after = n->next};
+    ++facts->nodes;
+    if (n->kind != NODE_KERNEL) facts->argument_bytes += sizeof(gpu_loop);
+    switch (n->kind) {
+    case NODE_KERNEL: survey_group(facts, &g, at); break;
+    case NODE_COPY: note_work(facts, (int64_t)(n->copy.bytes / COPIED_BYTES_PER_ITERATION), at); break;
+    case NODE_FORK: survey_fork(facts, &n->fork, at); break;
+    case NODE_LOOP: survey_loop(facts, &n->loop, at); break;
+    case NODE_BRANCH: survey_branch(facts, &n->branch, at); break;
+    }
+    n = g.after;
+  }
+}
+
+survey survey_segment(const segment *seg) {
+  survey facts = {.only_sweeps = true};
+  survey_list(&facts, seg->first, (place){false, false});
+  return facts;
+}
+
+/* ---- The method ---- */
+
+static const char *persistence_obstacle(const survey *facts, const gpu_traits *traits) {
+  if (facts->has_forked_loop) return "a persistent kernel cannot run loops side by side";
+  if (facts->has_huge_range) return "a persistent kernel counts iterations in 32 bits";
+  if (traits->has_watchdog) return "the display's watchdog would end a persistent kernel";
+  if (facts->nodes > MOST_PERSISTENT_NODES || facts->argument_bytes > MOST_ARGUMENT_BYTES ||
+      facts->sums_bytes > MOST_SUMS_BYTES)
+    return "there are too many steps or arguments for a persistent kernel";
+  return NULL;
+}
+
+choice choose_method(const segment *seg, const survey *facts, const gpu_traits *traits) {
+  const launch_mode mode = seg->scheduler->spec.mode;
+  if (mode == MODE_GRAPH) return (choice){BY_GRAPH, "mode=graph asks for it"};
+  if (facts->has_loop) {
+    const char *obstacle = persistence_obstacle(facts, traits);
+    return (choice){obstacle ? BY_GRAPH : BY_PERSISTENT_KERNEL, obstacle};
+  }
+  if (facts->has_branch) return (choice){BY_GRAPH, "the GPU decides a branch, and there is no loop"};
+  if (mode == MODE_STREAM) return (choice){BY_STREAM, "mode=stream asks for it"};
+  if (seg->runs_once) return (choice){BY_STREAM, "it has no loop and runs once, which would not repay a graph"};
+  return (choice){BY_GRAPH, "it has no loop and may be started again"};
+}
+
+/* ---- The team of a persistent kernel: the smallest that has a thread or two for each iteration ---- */
+
+static team_choice team_of(team_kind team, int64_t blocks, int64_t widest, const char *reason) {
+  /* In a grid, the leader's block has a thread for each block. */
+  const int64_t threads = least(greatest(parts_of(widest, blocks), blocks), TEAM_THREADS);
+  return (team_choice){.choice = {BY_PERSISTENT_KERNEL, reason},
+                       .team = team,
+                       .blocks = (unsigned)blocks,
+                       .threads = (unsigned)round_up((size_t)threads, WARP)};
+}
+
+static team_choice smallest_team(const survey *facts, const gpu_traits *traits, const program *const *builds) {
+  const int64_t widest = facts->widest;
+  if (widest <= BLOCK_ITERATIONS && !facts->outgrows_block)
+    return team_of(TEAM_BLOCK, 1, widest, "its loop is small, and one block has the quickest barrier");
+  const int64_t cluster = builds[TEAM_CLUSTER] ? least(builds[TEAM_CLUSTER]->cluster_blocks, MOST_CLUSTER_BLOCKS) : 0;
+  if (widest <= CLUSTER_ITERATIONS * cluster / MOST_CLUSTER_BLOCKS)
+    return team_of(TEAM_CLUSTER, cluster, widest, "its loop fits a cluster, whose barrier is quick");
+
+  /* One multiprocessor's worth stays free, so that other queues make progress. */
+  const int64_t multiprocessors = greatest(traits->multiprocessors - 1, 1);
+  const int64_t blocks = least(least(multiprocessors, TEAM_THREADS), parts_of(widest, GRID_BLOCK_ITERATIONS));
+  return team_of(TEAM_GRID, blocks, widest, "a barrier across the GPU is quicker than a launch");
+}
+
+static bool spills(const program *p) { return p->local_bytes > MOST_SPILLED_BYTES; }
+
+/* Why a graph is quicker, or NULL. */
+static const char *graph_advantage(const survey *facts, const team_choice *team) {
+  if (team->team == TEAM_GRID && spills(team->program)) return "a persistent kernel would be short of registers";
+  if (facts->widest > GRID_ITERATIONS) return "its rounds are long, and separate kernels move more bytes a second";
+  if (facts->only_sweeps && facts->widest > SWEEP_ITERATIONS && facts->longest_count >= ASSUMED_ROUNDS)
+    return "its rounds only sweep large ranges, and unrolled launches are quicker than barriers across the GPU";
+  return NULL;
+}
+
+team_choice choose_team(const segment *seg, const survey *facts, const gpu_traits *traits,
+                        const program *const builds[TEAM_KINDS]) {
+  const bool is_free = seg->scheduler->spec.mode == MODE_AUTO;
+  team_choice team = smallest_team(facts, traits, builds);
+  team.program = builds[team.team];
+  const char *for_graph = is_free ? graph_advantage(facts, &team) : NULL;
+  if (team.team == TEAM_GRID && seg->own_queue) for_graph = "a persistent kernel would hold up the work beside it";
+  if (team.team == TEAM_GRID && !traits->cooperates) for_graph = "this GPU has no cooperative launches";
+  if (for_graph) team.choice = (choice){BY_GRAPH, for_graph};
+  return team;
+}
+
+/* ---- Ordinary launches ---- */
+
+void choose_size(launch *l, const gpu_traits *traits) {
+  const group *g = &l->group;
+  l->blocks = l->threads = 1;
+  if (!g->ranged) return;
+  const int64_t tiles =
+      parts_of(group_iterations(g), LAUNCH_THREADS * (g->reductions == g->ranged ? REDUCTION_UNROLL : 1));
+  const int64_t resident = (int64_t)traits->multiprocessors * greatest(l->program->resident_blocks, 1);
+  /* Each block of a gathering adds to its cost, and the blocks beyond a limit would start for nothing. */
+  const bool stays_resident = group_gathers(g) || group_range(g)->limit_;
+  l->blocks = (unsigned)least(tiles, stays_resident ? resident : MOST_GRID_BLOCKS);
+  l->threads = LAUNCH_THREADS;
+}

@@ -1,0 +1,43 @@
+/* The cost model: how a segment is launched. It looks at shapes and sizes, and never at a clock, so runs repeat. */
+#ifndef CEXEC_CUDA_CHOOSE_H
+#define CEXEC_CUDA_CHOOSE_H
+
+#include "backend/cuda/actions.h"
+
+typedef struct survey {
+  bool has_loop, has_branch, prints;
+  bool has_forked_loop, has_huge_range;
+  bool only_sweeps;    /* every loop is counted, and holds nothing but range kernels that reduce nothing */
+  bool outgrows_block; /* a loop has a range of several dimensions, with more iterations than a block has threads */
+  size_t nodes, argument_bytes, sums_bytes;
+  int64_t widest;        /* the most iterations in a step of a loop, or a share of those of a step outside */
+  int64_t longest_count; /* of a counted loop */
+} survey;
+
+survey survey_segment(const segment *seg);
+
+typedef enum method { BY_STREAM, BY_GRAPH, BY_PERSISTENT_KERNEL } method;
+
+typedef struct choice {
+  method method;
+  const char *reason;
+} choice;
+
+/* BY_PERSISTENT_KERNEL is only a proposal, which choose_team settles once the kernel is compiled. */
+choice choose_method(const segment *seg, const survey *facts, const gpu_traits *traits);
+
+typedef struct team_choice {
+  choice choice;
+  team_kind team;
+  const program *program;
+  unsigned blocks, threads;
+} team_choice;
+
+/* `builds` has the kernel for each team, or NULL if the GPU has no such team. */
+team_choice choose_team(const segment *seg, const survey *facts, const gpu_traits *traits,
+                        const program *const builds[TEAM_KINDS]);
+
+/* Sets the blocks and threads of an ordinary launch. */
+void choose_size(launch *l, const gpu_traits *traits);
+
+#endif

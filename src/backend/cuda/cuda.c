@@ -1,0 +1,144 @@
+/* The cuda back end: schedulers, memory, and the table that the rest of the library sees. */
+#include "backend/cuda/blocks.h"
+#include "backend/cuda/compiler.h"
+#include "backend/cuda/prepare.h"
+#include "backend/cuda/submit.h"
+#include "base/error.h"
+
+enum { DEFAULT_ARCHITECTURE = 90 };
+
+/* ---- Schedulers ---- */
+
+static cx_status open_queue(int ordinal, queue *q, cx_error *err) {
+  const cx_status status = gpu_open(ordinal, &q->gpu, err);
+  if (status != CX_OK) return status;
+  CUresult result = gpu_enter(q->gpu);
+  if (result == CUDA_SUCCESS) {
+    result = gpu_take_stream(q->gpu, &q->stream);
+    gpu_leave();
+  }
+  if (result == CUDA_SUCCESS) return CX_OK;
+  gpu_close(q->gpu);
+  return error_set(err, CX_ERR_UNAVAILABLE, "cuda: no stream can be created: %s", driver_message(result));
+}
+
+static cx_status cuda_open(cx_scheduler *s, cx_error *err) {
+  queue *q = heap_alloc_zero(1, sizeof *q);
+  if (!q) return error_no_memory(err);
+  const cx_status status = open_queue(s->spec.device, q, err);
+  if (status == CX_OK) s->state = q;
+  else heap_free(q);
+  return status;
+}
+
+static void cuda_close(cx_scheduler *s) {
+  queue *q = s->state;
+  gpu_give_back_stream(q->gpu, q->stream);
+  gpu_close(q->gpu);
+  heap_free(q);
+}
+
+static bool cuda_takes_control_flow(const cx_scheduler *s) { return s->spec.mode != MODE_STREAM; }
+static bool cuda_reaches_host_memory(const cx_scheduler *s) { return gpu_of(s)->traits.reads_pageable_memory; }
+
+/* ---- Memory ---- */
+
+static void *cuda_alloc(cx_scheduler *s, size_t bytes, memory_use use) {
+  void *block = NULL;
+  blocks_take(gpu_of(s), bytes, use, &block);
+  return block;
+}
+
+static void cuda_free(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
+  blocks_give_back(gpu_of(s), p, bytes, use);
+}
+
+/* All zero for ordinary host memory. */
+typedef struct pointer_facts {
+  unsigned type, is_managed;
+  int ordinal;
+  CUdeviceptr begin;
+  size_t bytes;
+} pointer_facts;
+
+static pointer_facts inspect(const void *p) {
+  CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                      CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  pointer_facts facts = {0};
+  void *values[] = {&facts.type, &facts.is_managed, &facts.ordinal, &facts.begin, &facts.bytes};
+  const bool known = driver_is_loaded() && cu.PointerGetAttributes(sizeof values / sizeof *values, attributes, values,
+                                                                   (CUdeviceptr)p) == CUDA_SUCCESS;
+  return known && facts.type ? facts : (pointer_facts){0};
+}
+
+static bool is_on_device(const pointer_facts *facts) {
+  return facts->type == CU_MEMORYTYPE_DEVICE && !facts->is_managed;
+}
+
+static memory_kind cuda_locate(const cx_scheduler *s, const void *p) {
+  const pointer_facts facts = inspect(p);
+  if (is_on_device(&facts)) return facts.ordinal == gpu_of(s)->ordinal ? MEMORY_DEVICE : MEMORY_ELSEWHERE;
+  return facts.type ? MEMORY_SHARED : MEMORY_HOST;
+}
+
+static bool cuda_holds(const void *p) {
+  const pointer_facts facts = inspect(p);
+  return is_on_device(&facts);
+}
+
+static bool cuda_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end) {
+  (void)s;
+  const pointer_facts facts = inspect(p);
+  *begin = facts.begin;
+  *end = facts.begin + facts.bytes;
+  return facts.bytes > 0;
+}
+
+static cx_status cuda_copy_now(void *dst, const void *src, size_t bytes, cx_error *err) {
+  const pointer_facts target = inspect(dst);
+  gpu *g = gpu_find(is_on_device(&target) ? target.ordinal : inspect(src).ordinal);
+  if (!g) return error_set(err, CX_ERR_UNAVAILABLE, "copying GPU memory needs a cuda scheduler; open one first");
+  CUresult result = gpu_enter(g);
+  if (result != CUDA_SUCCESS) return driver_status(result, "reaching the GPU", err);
+  CUstream stream = NULL;
+  result = gpu_take_stream(g, &stream);
+  if (result == CUDA_SUCCESS) result = cu.MemcpyAsync((CUdeviceptr)dst, (CUdeviceptr)src, bytes, stream);
+  if (result == CUDA_SUCCESS) result = cu.StreamSynchronize(stream);
+  gpu_give_back_stream(g, stream);
+  gpu_leave();
+  return driver_status(result, "copying GPU memory", err);
+}
+
+/* ---- The back end ---- */
+
+cx_status cuda_check_kernel(const cx_kernel_ *kernel, cx_error *err) {
+  const cx_status status = compiler_load(err);
+  if (status != CX_OK) return status;
+  const gpu *g = gpu_find(0);
+  return programs_check_kernel(kernel, g ? g->traits.architecture : DEFAULT_ARCHITECTURE, err);
+}
+
+static const device_ops cuda_device = {
+    .submit = cuda_submit,
+    .wait = cuda_wait,
+    .takes_control_flow = cuda_takes_control_flow,
+    .reaches_host_memory = cuda_reaches_host_memory,
+    .locate = cuda_locate,
+    .holds = cuda_holds,
+    .copy_now = cuda_copy_now,
+};
+
+const backend cuda_backend = {
+    .name = "cuda",
+    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE,
+    .open = cuda_open,
+    .close = cuda_close,
+    .alloc = cuda_alloc,
+    .free = cuda_free,
+    .find_allocation = cuda_find_allocation,
+    .prepare = cuda_prepare,
+    .release = cuda_release,
+    .explain = cuda_explain,
+    .device = &cuda_device,
+};

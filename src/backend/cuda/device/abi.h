@@ -1,0 +1,98 @@
+/* The parameters that the host hands to generated kernels. This file is both C and CUDA C++. */
+#ifndef CEXEC_CUDA_ABI_H
+#define CEXEC_CUDA_ABI_H
+
+#ifndef __cplusplus
+#include <stdbool.h>
+#endif
+
+enum {
+  LAUNCH_THREADS = 256, /* in a block of an ordinary launch */
+  TEAM_THREADS = 1024,  /* the most in a block of a persistent kernel */
+  REDUCTION_UNROLL = 4, /* iterations in flight in each thread of a launch that only reduces */
+  MOST_CLUSTER_BLOCKS = 16,
+  SCRATCH_HEADER_BYTES = 128 /* a launch's counter, on a cache line of its own; the blocks' results follow */
+};
+
+/* Takes the place of the cx_range at the start of a kernel's arguments. The magic numbers and shifts divide by `rows`
+ * and by `cols`. */
+typedef struct gpu_space {
+  long long begin[3];
+  unsigned long long rows, cols, count;
+  const long long *limit;
+  unsigned long long rows_magic, cols_magic;
+  unsigned char rows_shift, cols_shift;
+  unsigned char backwards; /* start at the end, which the pass before has left in the cache */
+} gpu_space;
+
+/* `halted` becomes HALTED_BY_STOP, or the point at which the segment has paused. */
+typedef struct gpu_signals {
+  unsigned stop, halted;
+} gpu_signals;
+
+/* The driver loads new kernels only while the GPU is idle, so the loops at the top level of a segment pause on request.
+ * The first one pauses at FIRST_PAUSE_POINT between rounds, or at the point after that on leaving; and so on. */
+enum { HALTED_BY_STOP = 1, FIRST_PAUSE_POINT = 2, POINTS_PER_LOOP = 2 };
+
+/* The threads that run a persistent kernel. */
+typedef enum team_kind { TEAM_BLOCK, TEAM_CLUSTER, TEAM_GRID, TEAM_KINDS } team_kind;
+
+/* The first parameter of every generated kernel. */
+typedef struct gpu_header {
+  char *scratch;
+  gpu_signals *signals;
+  const unsigned *pause; /* the host sets it, for all segments */
+  unsigned resume_point; /* of a persistent kernel; 0 is its start */
+} gpu_header;
+
+typedef struct gpu_copy {
+  char *dst;
+  const char *src;
+  unsigned long long bytes;
+} gpu_copy;
+
+/* Bytes that travel as a kernel's parameter. */
+typedef struct gpu_parcel {
+  char *dst;
+  unsigned long long bytes;
+  char data[496];
+} gpu_parcel;
+
+typedef struct gpu_loop {
+  const bool *condition;
+  long long *round;
+  long long count;
+} gpu_loop;
+
+/* What the loops of one graph share. Zero at each submit, but kept over a pause. */
+typedef struct gpu_watch {
+  unsigned long long next_poll_ns;
+  unsigned halted; /* as in gpu_signals */
+  unsigned pause_seen;
+} gpu_watch;
+
+/* What a kernel does to steer the conditional nodes `first` and `second` of its graph. */
+enum {
+  STEER_NOTHING,
+  STEER_ENTER,   /* starts the loop `first`, or takes it up after a pause */
+  STEER_COUNT,   /* counts a round within a batch */
+  STEER_ADVANCE, /* ends a round of the loop `first` */
+  STEER_UNTIL,   /* leaves the loop `first` on its condition, or else ends the round */
+  STEER_TEST,    /* both run unless the condition ends the loop */
+  STEER_PACE,    /* ends `rounds` rounds of the loop `first`; `second` runs `batch` rounds at once if they are short */
+  STEER_BRANCH,  /* `first` runs if the condition holds, else `second` */
+  STEER_RESUME   /* `first` runs unless a loop has halted */
+};
+
+typedef struct gpu_steering {
+  unsigned long long first, second; /* handles, or 0 */
+  gpu_loop loop;
+  gpu_watch *watch;
+  unsigned long long *paced_at_ns; /* the loop's own */
+  int rounds, timed_rounds, batch; /* to add to the count; since `paced_at_ns`; in a batch */
+  unsigned pause_point;            /* 0 if the loop cannot pause */
+  unsigned char before, after;     /* around the kernel's run-once steps; if `before` ends the loop, they are skipped */
+  bool exit_on;
+} gpu_steering;
+
+#endif

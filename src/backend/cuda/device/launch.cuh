@@ -1,0 +1,161 @@
+// An ordinary launch: one pass over a range, after which the last block to finish runs the run-once steps.
+#include "passes.cuh"
+
+extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
+
+namespace cx_gpu {
+
+// In a graph, a kernel may start while the one before it still runs. This waits for it, and lets the next one start.
+// It must come before any access to memory, and costs nothing the second time.
+__forceinline__ void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+class launch_team {
+public:
+  __forceinline__ explicit launch_team(const gpu_header &header) : scratch(header.scratch) {}
+
+  __forceinline__ u64 read_limit(const gpu_space &space) const {
+    follow_previous_kernel();
+    return limited_count(space);
+  }
+
+  // Blocks take tiles in turn. Only where nothing is stored can the compiler overlap the loads of several iterations.
+  template <int Rank, bool OnlyReduces, class Body>
+  __forceinline__ void walk(const gpu_space &space, u64 count, Body body) const {
+    constexpr u32 UNROLL = OnlyReduces ? REDUCTION_UNROLL : 1, TILE = LAUNCH_THREADS * UNROLL;
+    const auto find = [&](u64 at) {
+      return Rank > 1 && space.count >> 31 == 0 ? indices_of<Rank>(space, u32(at)) : indices_of<Rank>(space, at);
+    };
+    const u64 tiles = (count + TILE - 1) / TILE;
+#pragma unroll 1
+    for (u64 turn = blockIdx.x; turn < tiles; turn += gridDim.x) {
+      const u64 first = (space.backwards ? tiles - 1 - turn : turn) * TILE + threadIdx.x;
+      if (first >= count) continue;
+      const indices start = find(first);
+      asm volatile("" ::"l"(start.plane), "l"(start.row), "l"(start.col)); // found while the previous kernel still runs
+      follow_previous_kernel();
+      if (UNROLL == 1 || first + TILE - LAUNCH_THREADS < count) {
+#pragma unroll
+        for (u32 k = 0; k < UNROLL; ++k) body(k ? find(first + k * LAUNCH_THREADS) : start);
+      } else {
+#pragma unroll 1
+        for (u64 at = first; at < count; at += LAUNCH_THREADS) body(find(at));
+      }
+    }
+  }
+
+  // True in one thread, which does not wait for the others.
+  __forceinline__ bool leads() const {
+    follow_previous_kernel();
+    return blockIdx.x == 0 && threadIdx.x == 0;
+  }
+
+  // True in one thread, once all have arrived; its `sums` are then the totals.
+  template <class Sums> __forceinline__ bool gather(Sums &sums) const {
+    follow_previous_kernel();
+    merge_block(sums);
+    if (gridDim.x == 1) return threadIdx.x == 0;
+    auto *parts = (words_of<Sums> *)(scratch + SCRATCH_HEADER_BYTES);
+    if (!__is_empty(Sums) && threadIdx.x == 0) parts[blockIdx.x] = pack(sums);
+    if (!__syncthreads_or(threadIdx.x == 0 && arrives_last())) return false;
+    if constexpr (!__is_empty(Sums)) {
+      sums = Sums();
+      for (u32 block = threadIdx.x; block < gridDim.x; block += LAUNCH_THREADS) sums.merge(unpack<Sums>(parts[block]));
+      merge_block(sums);
+    }
+    return threadIdx.x == 0;
+  }
+
+private:
+  // The counter wraps to zero, ready for the next launch.
+  __forceinline__ bool arrives_last() const {
+    u32 earlier;
+    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                 : "=r"(earlier)
+                 : "l"(scratch), "r"(gridDim.x - 1)
+                 : "memory");
+    return earlier == gridDim.x - 1;
+  }
+
+  char *scratch;
+};
+
+// ---- Steering the conditional nodes of a graph ----
+
+// Reading the host's stop signal takes as long as a small round.
+constexpr u64 POLL_PERIOD_NS = 1000000;
+
+// No stop is noticed within a batch of unrolled rounds.
+constexpr u64 LONGEST_BATCH_NS = 4000000;
+
+__forceinline__ u64 now_ns() {
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__forceinline__ void set_condition(u64 handle, bool value) {
+  if (handle) cudaGraphSetConditional(handle, value);
+}
+
+// Whether another round follows these.
+__forceinline__ bool end_rounds(const gpu_steering &s, const gpu_header &header, gpu_watch watch, long long round) {
+  if (watch.halted) return false;
+  *s.loop.round = round;
+  if (round == s.loop.count) return false;
+  bool stop = false;
+  if (const u64 now = now_ns(); now >= watch.next_poll_ns) {
+    s.watch->next_poll_ns = now + POLL_PERIOD_NS;
+    stop = read_from_host(&header.signals->stop);
+    s.watch->pause_seen = watch.pause_seen = read_from_host(header.pause);
+  }
+  const u32 halt = stop ? HALTED_BY_STOP : watch.pause_seen ? s.pause_point : 0;
+  if (halt) s.watch->halted = header.signals->halted = halt;
+  return !halt;
+}
+
+__forceinline__ bool batch_fits(const gpu_steering &s, long long round) {
+  const u64 now = now_ns(), elapsed = now - *s.paced_at_ns;
+  *s.paced_at_ns = now;
+  return s.loop.count - round >= s.batch && elapsed * s.batch < LONGEST_BATCH_NS * s.timed_rounds;
+}
+
+// Returns the new value of `first`.
+__forceinline__ bool steer(const gpu_steering &s, const gpu_header &header, int action) {
+  if (action == STEER_NOTHING) return true;
+  // All loads come first, so that they overlap.
+  const gpu_watch watch = *s.watch;
+  const bool condition = s.loop.condition && *s.loop.condition;
+  const long long round = (s.loop.round ? *s.loop.round : 0) + s.rounds;
+  bool first = true, second = false;
+  switch (action) {
+  case STEER_ENTER:
+    if (watch.halted >= FIRST_PAUSE_POINT) *s.watch = {};
+    else *s.loop.round = 0;
+    if (s.paced_at_ns) *s.paced_at_ns = now_ns();
+    break;
+  case STEER_COUNT: *s.loop.round = round; break;
+  case STEER_UNTIL: first = condition != s.exit_on; [[fallthrough]];
+  case STEER_ADVANCE:
+    // The loop goes on unless it is told otherwise.
+    if (first && end_rounds(s, header, watch, round)) return true;
+    first = false;
+    break;
+  case STEER_TEST: first = second = !watch.halted && condition != s.exit_on; break;
+  case STEER_PACE:
+    first = end_rounds(s, header, watch, round);
+    second = first && batch_fits(s, round);
+    break;
+  case STEER_BRANCH: first = condition, second = !condition; break;
+  case STEER_RESUME: first = !watch.halted; break;
+  }
+  set_condition(s.first, first);
+  set_condition(s.second, second);
+  return first;
+}
+
+} // namespace cx_gpu

@@ -1,0 +1,98 @@
+#include "backend/cuda/disk_cache.h"
+
+#include "base/system.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { NAME_BYTES = 96, LARGEST_ENTRY = 1 << 28 };
+
+/* An entry is its contents, and then a checksum of its key and contents. The name ends in the format's version. */
+static void name_entry(digest key, char name[NAME_BYTES]) {
+  snprintf(name, NAME_BYTES, "%016" PRIx64 "%016" PRIx64 ".v1", key.high, key.low);
+}
+
+static digest checksum(digest key, const buffer *contents) { return digest_add(key, contents->data, contents->size); }
+
+static bool find_folder(char path[PATH_MAX]) {
+  static const struct {
+    const char *variable, *below;
+  } places[] = {{"CEXEC_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/cexec"}, {"HOME", "/.cache/cexec"}};
+  for (size_t k = 0; k < sizeof places / sizeof *places; ++k) {
+    const char *base = secure_getenv(places[k].variable);
+    if (base && *base) return snprintf(path, PATH_MAX, "%s%s", base, places[k].below) < PATH_MAX;
+  }
+  return false;
+}
+
+static void make_folders(char *path) {
+  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    mkdir(path, S_IRWXU);
+    *slash = '/';
+  }
+  mkdir(path, S_IRWXU);
+}
+
+/* Opens what this user owns and nobody else can write, or returns -1. */
+static int open_trusted(int folder, const char *name, int flags, struct stat *facts) {
+  const int fd = openat(folder, name, flags | O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return -1;
+  if (fstat(fd, facts) == 0 && facts->st_uid == geteuid() && !(facts->st_mode & (S_IWGRP | S_IWOTH))) return fd;
+  close(fd);
+  return -1;
+}
+
+static int open_folder(bool create) {
+  char path[PATH_MAX];
+  struct stat facts;
+  if (!find_folder(path)) return -1;
+  if (create) make_folders(path);
+  return open_trusted(AT_FDCWD, path, O_DIRECTORY, &facts);
+}
+
+static bool read_entry(int fd, off_t size, digest key, buffer *contents) {
+  digest stored;
+  if (size <= (off_t)sizeof stored || size > LARGEST_ENTRY) return false;
+  if (!buffer_extend(contents, (size_t)size - sizeof stored)) return false;
+  const struct iovec parts[] = {{contents->data, contents->size}, {&stored, sizeof stored}};
+  return readv(fd, parts, 2) == size && digests_equal(stored, checksum(key, contents));
+}
+
+bool disk_cache_read(digest key, buffer *contents) {
+  const int folder = open_folder(false);
+  if (folder < 0) return false;
+  char name[NAME_BYTES];
+  name_entry(key, name);
+  struct stat facts;
+  const int fd = open_trusted(folder, name, O_NOFOLLOW | O_NONBLOCK, &facts);
+  close(folder);
+  if (fd < 0) return false;
+  const bool sound = read_entry(fd, facts.st_size, key, contents);
+  close(fd);
+  if (!sound) buffer_free(contents);
+  return sound;
+}
+
+void disk_cache_write(digest key, const buffer *contents) {
+  const int folder = open_folder(true);
+  if (folder < 0) return;
+  char name[NAME_BYTES], draft[NAME_BYTES];
+  name_entry(key, name);
+  snprintf(draft, sizeof draft, "draft-%d-%" PRId64, (int)gettid(), now_ns());
+  const int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (fd >= 0) {
+    digest sum = checksum(key, contents);
+    const struct iovec parts[] = {{contents->data, contents->size}, {&sum, sizeof sum}};
+    const bool whole = writev(fd, parts, 2) == (ssize_t)(contents->size + sizeof sum);
+    if (close(fd) != 0 || !whole || renameat(folder, draft, folder, name) != 0) unlinkat(folder, draft, 0);
+  }
+  close(folder);
+}

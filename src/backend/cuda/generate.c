@@ -1,0 +1,376 @@
+#include "backend/cuda/generate.h"
+
+#include "backend/cuda/translate.h"
+#include "backend/cuda/tuning.h"
+#include "base/heap.h"
+
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert(sizeof(gpu_space) == sizeof(cx_range), "a gpu_space takes the place of a cx_range");
+_Static_assert(sizeof(gpu_signals) == sizeof(loop_signals), "the device's view of loop_signals");
+
+/* ---- Parameters ---- */
+
+/* Returns the offset. NULL `data` adds zeros. */
+static size_t add_bytes(draft *d, const void *data, size_t bytes, size_t alignment) {
+  const size_t offset = round_up(d->params.size, alignment);
+  if (buffer_extend(&d->params, offset + bytes - d->params.size) && data) memcpy(d->params.data + offset, data, bytes);
+  if (alignment > d->params_align) d->params_align = alignment;
+  return offset;
+}
+
+/* Adds p.m<number>, and returns the number. */
+static size_t add_member(draft *d, const char *type, const void *data, size_t bytes) {
+  add_bytes(d, data, bytes, sizeof(void *));
+  buffer_print(&d->members, "  %s m%zu;\n", type, d->member_count);
+  return d->member_count++;
+}
+
+/* For any n < 2^63, n / divisor is the high word of 2n * magic, shifted right. */
+static void prepare_division(uint64_t divisor, unsigned long long *magic, unsigned char *shift) {
+  __extension__ typedef unsigned __int128 wide;
+  *shift = divisor > 1 ? (unsigned char)(64 - __builtin_clzll(divisor - 1)) : 0;
+  *magic = divisor ? (uint64_t)(((wide)1 << (63 + *shift)) / divisor) + 1 : 0;
+}
+
+static gpu_space space_of(const cx_range *range, bool backwards) {
+  gpu_space space = {.begin = {range->begin_[0], range->begin_[1], range->begin_[2]},
+                     .rows = (uint64_t)range->extent_[1],
+                     .cols = (uint64_t)range->extent_[2],
+                     .count = (uint64_t)range_most(range),
+                     .limit = (const long long *)range->limit_,
+                     .backwards = backwards};
+  if (range->rank_ > 1) prepare_division(space.cols, &space.cols_magic, &space.cols_shift);
+  if (range->rank_ > 2) prepare_division(space.rows, &space.rows_magic, &space.rows_shift);
+  return space;
+}
+
+/* A pass starts where the last one ended. Reductions always go forwards, so that their bits depend on nothing else. */
+static void set_space(draft *d, const group *g, size_t offset) {
+  d->went_forwards = g->reductions || !d->went_forwards || group_iterations(g) < LEAST_REVERSED_ITERATIONS;
+  const gpu_space space = space_of(group_range(g), !d->went_forwards);
+  if (!d->params.failed) memcpy(d->params.data + offset, &space, sizeof space);
+  d->space_offset = offset;
+}
+
+/* Kernel n has the arguments p.a<n> and the result slots p.r<n>. Returns the first n. */
+static size_t add_kernels(draft *d, const group *g) {
+  const size_t first = d->kernel_count;
+  for (const node *n = g->first; n != g->after; n = n->next) {
+    const cx_kernel_ *kernel = n->kernel.kernel;
+    const size_t number = d->kernel_count++, results = field_count(kernel->results);
+    d->kernels[number] = kernel;
+    d->steps[number] = &n->kernel;
+    const size_t offset = add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
+    if (n == g->first && g->ranged) set_space(d, g, offset);
+    buffer_print(&d->members, "  K%zu::cx_args a%zu;\n", number, number);
+    if (!results) continue;
+    add_bytes(d, n->kernel.results, results * sizeof(void *), sizeof(void *));
+    buffer_print(&d->members, "  void *r%zu[%zu];\n", number, results);
+  }
+  return first;
+}
+
+/* ---- Groups ---- */
+
+static void emit(draft *d, const char *code) { buffer_add_text(&d->code, code); }
+static bool reduces(const draft *d, size_t kernel) { return d->kernels[kernel]->kind == CX_KIND_REDUCE_; }
+
+static void emit_sums(draft *d, const group *g, size_t first) {
+  if (!g->reductions) {
+    emit(d, "no_sums sums;\n");
+    return;
+  }
+  emit(d, "struct all_sums {\n");
+  for (size_t k = first; k < first + g->ranged; ++k)
+    if (reduces(d, k)) buffer_print(&d->code, "  K%zu::cx_sums s%zu;\n", k, k);
+  emit(d, "  void merge(const all_sums &other) {");
+  for (size_t k = first; k < first + g->ranged; ++k)
+    if (reduces(d, k)) buffer_print(&d->code, " s%zu.merge(other.s%zu);", k, k);
+  emit(d, " }\n} sums;\n");
+}
+
+static void *pointer_argument(const kernel_node *step, size_t param) {
+  const cx_field_ *field = &step->kernel->params[param];
+  return field->is_pointer ? field_pointer(field, step->args) : NULL;
+}
+
+/* Shows the compiler that `p` is an array which a kernel from `first` up to `k` writes, so that the element can stay
+ * in a register. */
+static void emit_same_array(draft *d, size_t first, size_t k, size_t param, const void *p) {
+  for (size_t earlier = first; earlier < k; ++earlier) {
+    for (size_t other = 0; d->kernels[earlier]->params[other].name; ++other) {
+      if (pointer_argument(d->steps[earlier], other) != p ||
+          strstr(d->kernels[earlier]->params[other].type_name, "const"))
+        continue;
+      buffer_print(&d->code, " point(a.cx_%zu, p.a%zu.cx_%zu);", param, earlier, other);
+      return;
+    }
+  }
+}
+
+/* Lets a run-once kernel read a total where the leader holds it, and not back from its slot. */
+static void emit_own_total(draft *d, size_t first, size_t k, size_t param, const void *p) {
+  for (size_t earlier = first; earlier < k; ++earlier)
+    for (size_t result = 0; d->kernels[earlier]->results[result].name; ++result)
+      if (d->steps[earlier]->results[result] == p)
+        buffer_print(&d->code, " point(a.cx_%zu, &sums.s%zu.cx_%zu.value);", param, earlier, result);
+}
+
+/* Calls kernel `k` of the group that starts at `first`. */
+static void emit_call(draft *d, size_t first, size_t k) {
+  const cx_kernel_ *kernel = d->kernels[k];
+  buffer_print(&d->code, "  { auto a = p.a%zu;", k);
+  for (size_t param = 0; kernel->params[param].name; ++param) {
+    const void *p = pointer_argument(d->steps[k], param);
+    if (p && kernel->rank) emit_same_array(d, first, k, param, p);
+    else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
+  }
+  buffer_print(&d->code, " K%zu::cx_run(a%s", k, kernel->rank ? ", at.plane, at.row, at.col" : "");
+  if (reduces(d, k)) buffer_print(&d->code, ", sums.s%zu", k);
+  emit(d, "); }\n");
+}
+
+static void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
+  buffer_print(&d->code, "const gpu_space &space = p.a%zu.cx_space;\nconst u64 count = %s;\n", first,
+               group_range(g)->limit_ ? "team.read_limit(space)" : "space.count");
+  if (persistent && group_limit_may_change(g, d->seg)) emit(d, "team.sync();\n");
+  buffer_print(&d->code, "team.walk<%d, %d>(space, count, [&](indices at) {\n", d->kernels[first]->rank,
+               persistent ? d->in_loop : g->reductions == g->ranged);
+  for (size_t k = first; k < first + g->ranged; ++k) emit_call(d, first, k);
+  emit(d, "});\n");
+}
+
+/* What one thread does when the pass has finished. */
+static void emit_ending(draft *d, const group *g, size_t first) {
+  for (size_t k = first; k < first + g->ranged; ++k)
+    if (reduces(d, k)) buffer_print(&d->code, "  sums.s%zu.store(p.r%zu);\n", k, k);
+  for (size_t k = first + g->ranged; k < first + g->ranged + g->once; ++k) emit_call(d, first, k);
+}
+
+/* ---- Persistent kernels ----
+ * What comes last in a round is given `watch`, the requests to look for, and returns whether its own barrier did. */
+
+static bool emit_list(draft *d, const node *n, const char *watch);
+
+static void emit_barrier_if_needed(draft *d) {
+  if (d->needs_barrier) emit(d, "team.sync();\n");
+  d->needs_barrier = false;
+}
+
+static bool emit_release(draft *d, const char *watch) {
+  buffer_print(&d->code, "}\nteam.release<%s>();\n", watch ? watch : "");
+  d->needs_barrier = false;
+  return watch != NULL;
+}
+
+/* Gathering is a barrier for the leader, so none is needed before it. */
+static void emit_leader_start(draft *d) { emit(d, "if (no_sums none; team.gather(none)) {\n"); }
+
+static bool emit_group(draft *d, const group *g, const char *watch) {
+  const size_t first = add_kernels(d, g);
+  if (g->ranged) emit_barrier_if_needed(d);
+  emit(d, "{\n");
+  emit_sums(d, g, first);
+  if (g->ranged) emit_pass(d, g, first, true);
+  d->needs_barrier = true;
+  if (group_gathers(g)) {
+    emit(d, "if (team.gather(sums)) {\n");
+    emit_ending(d, g, first);
+    emit_release(d, watch);
+  }
+  emit(d, "}\n");
+  return watch && group_gathers(g);
+}
+
+/* Slots are written only by the leader or between two barriers, so a condition can be read with no barrier before. */
+static bool emit_copy(draft *d, const copy_node *copy, const char *watch) {
+  const gpu_copy job = {copy->dst, copy->src, copy->bytes};
+  const size_t member = add_member(d, "gpu_copy", &job, sizeof job);
+  const bool writes_slot = is_slot(d->seg, copy->dst);
+  if ((writes_slot || is_slot(d->seg, copy->src)) && copy->bytes <= LARGEST_LEADER_COPY) {
+    emit_leader_start(d);
+    buffer_print(&d->code, "  copy_alone(p.m%zu);\n", member);
+    return emit_release(d, watch);
+  }
+  d->needs_barrier |= writes_slot;
+  emit_barrier_if_needed(d);
+  buffer_print(&d->code, "copy_together(p.m%zu);\n", member);
+  d->needs_barrier = true;
+  if (writes_slot) emit_barrier_if_needed(d);
+  return false;
+}
+
+static void emit_round(draft *d, const loop_node *loop, size_t member, unsigned pause_point) {
+  const char *watch = pause_point ? "FOR_STOP_OR_PAUSE" : "FOR_STOP";
+  if (loop->round_is_read) {
+    emit_leader_start(d);
+    buffer_print(&d->code, "  *p.m%zu.round = round;\n", member);
+    emit_release(d, NULL);
+  }
+  bool watched = emit_list(d, loop->head, loop->tail ? NULL : watch);
+  if (loop->condition) buffer_print(&d->code, "const bool leaves = *p.m%zu.condition == %d;\n", member, loop->exit_on);
+  else buffer_print(&d->code, "const bool leaves = round + 1 == p.m%zu.count;\n", member);
+  if (loop->condition && loop->tail) {
+    emit_barrier_if_needed(d);
+    emit(d, "if (leaves) break;\n");
+  }
+  if (loop->tail) watched = emit_list(d, loop->tail, watch);
+  if (!watched) buffer_print(&d->code, "team.sync<%s>();\n", watch);
+  d->needs_barrier = false;
+  if (pause_point) buffer_print(&d->code, "if (team.halts(%u, leaves, p.m%zu, round)) return;\n", pause_point, member);
+  emit(d, pause_point ? "if (leaves) break;\n" : "if (leaves) break;\nif (team.halts()) return;\n");
+}
+
+/* `pause_point` is 0 if the loop cannot pause. */
+static void emit_loop(draft *d, const loop_node *loop, unsigned pause_point) {
+  const gpu_loop facts = {loop->condition, (long long *)loop->round, loop->count};
+  const size_t member = add_member(d, "gpu_loop", &facts, sizeof facts);
+  const bool was_in_loop = d->in_loop;
+  if (!loop->round_is_read) emit_barrier_if_needed(d);
+  emit(d, "for (long long round = ");
+  if (pause_point) buffer_print(&d->code, "p.header.resume_point == %u ? *p.m%zu.round : ", pause_point, member);
+  emit(d, "0;; ++round) {\n");
+  d->in_loop = true;
+  emit_round(d, loop, member, pause_point);
+  d->in_loop = was_in_loop;
+  emit(d, "}\n");
+}
+
+static void emit_branch(draft *d, const branch_node *branch) {
+  const size_t member = add_member(d, "const bool *", &branch->condition, sizeof branch->condition);
+  const bool at_entry = d->needs_barrier;
+  buffer_print(&d->code, "if (*p.m%zu) {\n", member);
+  emit_list(d, branch->yes, NULL);
+  const bool after_yes = d->needs_barrier;
+  d->needs_barrier = at_entry;
+  emit(d, "} else {\n");
+  emit_list(d, branch->no, NULL);
+  emit(d, "}\n");
+  d->needs_barrier |= after_yes;
+}
+
+/* The branches run in turn. Each needs a barrier only after what came before the fork. */
+static void emit_fork(draft *d, const fork_node *fork) {
+  emit_barrier_if_needed(d);
+  bool after_any = false;
+  for (size_t k = 0; k < fork->count; ++k) {
+    d->needs_barrier = false;
+    emit_list(d, fork->branches[k], NULL);
+    after_any |= d->needs_barrier;
+  }
+  d->needs_barrier = after_any;
+}
+
+/* Emits the node `*n`, or the group that starts there, and moves past it. */
+static bool emit_step(draft *d, const node **n, const char *watch) {
+  const node *step = *n;
+  const group g = step->kind == NODE_KERNEL ? group_at(step, true) : (group){.after = step->next};
+  *n = g.after;
+  switch (step->kind) {
+  case NODE_KERNEL: return emit_group(d, &g, g.after ? NULL : watch);
+  case NODE_COPY: return emit_copy(d, &step->copy, g.after ? NULL : watch);
+  case NODE_FORK: emit_fork(d, &step->fork); break;
+  case NODE_LOOP: emit_loop(d, &step->loop, 0); break;
+  case NODE_BRANCH: emit_branch(d, &step->branch); break;
+  }
+  return false;
+}
+
+static bool emit_list(draft *d, const node *n, const char *watch) {
+  bool watched = false;
+  while (n) watched = emit_step(d, &n, watch);
+  return watched;
+}
+
+/* After a pause, all that comes before its point is skipped. */
+static void emit_top_level(draft *d, const node *n) {
+  for (unsigned point = FIRST_PAUSE_POINT; n; point += POINTS_PER_LOOP) {
+    buffer_print(&d->code, "if (p.header.resume_point < %u) {\n", point);
+    while (n && n->kind != NODE_LOOP) emit_step(d, &n, NULL);
+    emit(d, "}\n");
+    if (!n) return;
+    buffer_print(&d->code, "if (p.header.resume_point <= %u) {\n", point);
+    emit_loop(d, &n->loop, point);
+    emit(d, "}\n");
+    n = n->next;
+  }
+}
+
+/* ---- Drafts ---- */
+
+static void begin(draft *d) {
+  d->members.size = d->code.size = d->params.size = 0;
+  d->kernel_count = d->member_count = d->params_align = 0;
+  d->needs_barrier = false;
+  add_bytes(d, NULL, sizeof(gpu_header), _Alignof(gpu_header));
+  buffer_add_text(&d->members, "  gpu_header header;\n");
+}
+
+static bool finish(draft *d) {
+  add_bytes(d, NULL, 0, d->params_align);
+  d->key = digest_add(digest_add(EMPTY_DIGEST, d->members.data, d->members.size), d->code.data, d->code.size);
+  for (size_t k = 0; k < d->kernel_count; ++k) {
+    const digest of_kernel = kernel_digest(d->kernels[k]);
+    d->key = digest_add(d->key, &of_kernel, sizeof of_kernel);
+  }
+  return !d->members.failed && !d->code.failed && !d->params.failed;
+}
+
+bool generate_launch(draft *d, const group *g, bool steers) {
+  begin(d);
+  add_kernels(d, g);
+  if (steers) {
+    d->steering_offset = add_bytes(d, NULL, sizeof(gpu_steering), _Alignof(gpu_steering));
+    buffer_add_text(&d->members, "  gpu_steering steering;\n");
+  }
+  emit_sums(d, g, 0);
+  if (g->ranged) emit_pass(d, g, 0, false);
+  emit(d, group_gathers(g) ? "if (!team.gather(sums)) return;\n" : "if (!team.leads()) return;\n");
+  if (steers && !g->ranged) emit(d, "if (!steer(p.steering, p.header, p.steering.before)) return;\n");
+  emit_ending(d, g, 0);
+  if (steers) emit(d, "steer(p.steering, p.header, p.steering.after);\n");
+  return finish(d);
+}
+
+bool generate_persistent(draft *d) {
+  begin(d);
+  emit_top_level(d, d->seg->first);
+  return finish(d);
+}
+
+void draft_free(draft *d) {
+  buffer_free(&d->members);
+  buffer_free(&d->code);
+  buffer_free(&d->params);
+}
+
+static const struct {
+  const char *prefix, *file, *bounds, *team;
+} forms[] = {
+    [FORM_LAUNCH] = {"cexec_step", "launch.cuh", "LAUNCH_THREADS", "launch_team"},
+    [TEAM_BLOCK] = {"cexec_block", "persistent.cuh", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK>"},
+    [TEAM_CLUSTER] = {"cexec_cluster", "persistent.cuh", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER>"},
+    [TEAM_GRID] = {"cexec_grid", "persistent.cuh", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID>"},
+};
+
+digest draft_key(const draft *d, program_form form) { return digest_add_text(d->key, forms[form].prefix); }
+
+void draft_entry_name(const draft *d, program_form form, char name[ENTRY_NAME_BYTES]) {
+  const char *first = d->kernel_count ? d->kernels[0]->name : "steer";
+  const size_t ascii = strspn(first, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+  snprintf(name, ENTRY_NAME_BYTES, "%s_%.*s", forms[form].prefix, (int)ascii, first);
+}
+
+void draft_source(const draft *d, program_form form, buffer *source) {
+  char name[ENTRY_NAME_BYTES];
+  draft_entry_name(d, form, name);
+  buffer_print(source, "#include \"c_library.cuh\"\n#include \"%s\"\n", forms[form].file);
+  translate_kernels(source, d->kernels, d->kernel_count);
+  buffer_print(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
+  buffer_print(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
+  buffer_print(source, "extern \"C\" __global__ void __launch_bounds__(%s) %s(const __grid_constant__ params p) {\n",
+               forms[form].bounds, name);
+  buffer_print(source, "%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
+}

@@ -1,0 +1,48 @@
+/* Writes GPU kernels and their parameters. The code depends on the shape of the work alone: sizes, scalars and pointers
+ * are all parameters. */
+#ifndef CEXEC_CUDA_GENERATE_H
+#define CEXEC_CUDA_GENERATE_H
+
+#include "backend/cuda/buffer.h"
+#include "backend/cuda/device/abi.h"
+#include "backend/cuda/group.h"
+
+/* The most nodes in a persistent kernel. Compiling slows faster than it grows. */
+enum { MOST_PERSISTENT_NODES = 96 };
+
+/* A team_kind, for a persistent kernel; or this. */
+typedef int program_form;
+enum { FORM_LAUNCH = TEAM_KINDS };
+
+/* Set `seg` and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
+typedef struct draft {
+  const segment *seg;
+  buffer members, code; /* of the parameter struct and of the kernel */
+  buffer params;        /* starts with a gpu_header of zeros */
+  size_t params_align;
+  size_t space_offset, steering_offset; /* in the parameters of a launch; the steering is left zero */
+  const cx_kernel_ *kernels[MOST_PERSISTENT_NODES];
+  const kernel_node *steps[MOST_PERSISTENT_NODES]; /* of those kernels */
+  size_t kernel_count, member_count;
+  digest key;
+  bool went_forwards; /* the latest pass, also of an earlier draft */
+  bool in_loop;
+  bool needs_barrier; /* before anything else reads or writes */
+} draft;
+
+/* One launch for `g`, which may hold no kernels. Both return false if memory ran out. */
+bool generate_launch(draft *d, const group *g, bool steers);
+
+/* One kernel for the whole segment, which must be within the limits of group.h and of this file. */
+bool generate_persistent(draft *d);
+
+void draft_free(draft *d);
+
+enum { ENTRY_NAME_BYTES = 64 };
+
+/* What tells one build of the draft from all others; its source; and the name of the kernel in that. */
+digest draft_key(const draft *d, program_form form);
+void draft_source(const draft *d, program_form form, buffer *source);
+void draft_entry_name(const draft *d, program_form form, char name[ENTRY_NAME_BYTES]);
+
+#endif

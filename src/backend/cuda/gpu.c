@@ -1,0 +1,139 @@
+#include "backend/cuda/gpu.h"
+
+#include "backend/cuda/blocks.h"
+#include "backend/cuda/compiler.h"
+#include "backend/cuda/programs.h"
+#include "base/error.h"
+
+enum { MOST_GPUS = 64 };
+
+static mutex opening;
+static gpu *unfinished[MOST_GPUS]; /* under `opening`: a failed set-up is resumed by the next open */
+static _Atomic(gpu *) gpus[MOST_GPUS];
+
+static CUresult read_traits(CUdevice device, gpu_traits *traits) {
+  enum { MAJOR, MINOR, MULTIPROCESSORS, COOPERATES, WATCHDOG, PAGEABLE, COUNT };
+  static const CUdevice_attribute attributes[COUNT] = {
+      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,     CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
+      CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT,      CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS};
+  int values[COUNT] = {0};
+  CUresult result = CUDA_SUCCESS;
+  for (int k = 0; k < COUNT && result == CUDA_SUCCESS; ++k)
+    result = cu.DeviceGetAttribute(&values[k], attributes[k], device);
+  *traits = (gpu_traits){10 * values[MAJOR] + values[MINOR], values[MULTIPROCESSORS], values[COOPERATES],
+                         values[WATCHDOG], values[PAGEABLE]};
+  return result;
+}
+
+static CUresult add_pause_word(gpu *g) {
+  void *word = NULL;
+  const CUresult result = blocks_take(g, sizeof *g->pause, USE_PINNED, &word);
+  g->pause = word;
+  if (word) atomic_init(g->pause, 0);
+  return result;
+}
+
+static cx_status set_up(gpu *g, cx_error *err) {
+  CUdevice device = 0;
+  CUresult result = cu.DeviceGet(&device, g->ordinal);
+  if (result == CUDA_SUCCESS) result = read_traits(device, &g->traits);
+  if (result == CUDA_SUCCESS && !g->context) result = cu.DevicePrimaryCtxRetain(&g->context, device);
+  if (result == CUDA_SUCCESS) result = gpu_enter(g);
+  if (result != CUDA_SUCCESS) return driver_status(result, "opening the GPU", err);
+  cx_status status = g->pause ? CX_OK : driver_status(add_pause_word(g), "allocating pinned memory", err);
+  /* This also shows that NVRTC, the driver and the GPU suit each other. */
+  if (status == CX_OK) status = programs_load_builtins(g, err);
+  gpu_leave();
+  return status;
+}
+
+static cx_status create(int ordinal, cx_error *err) {
+  if (atomic_load(&gpus[ordinal])) return CX_OK;
+  if (!unfinished[ordinal]) unfinished[ordinal] = heap_alloc_zero(1, sizeof(gpu));
+  gpu *g = unfinished[ordinal];
+  if (!g) return error_no_memory(err);
+  g->ordinal = ordinal;
+  const cx_status status = set_up(g, err);
+  if (status == CX_OK) atomic_store(&gpus[ordinal], g);
+  if (status == CX_OK || status == CX_ERR_NO_MEMORY) return status;
+  error_prefix(err, "cuda");
+  if (err) err->code = CX_ERR_UNAVAILABLE;
+  return CX_ERR_UNAVAILABLE;
+}
+
+static cx_status check_ordinal(int ordinal, cx_error *err) {
+  int count = 0;
+  const CUresult result = cu.DeviceGetCount(&count);
+  if (result != CUDA_SUCCESS)
+    return error_set(err, CX_ERR_UNAVAILABLE, "cuda: the GPUs cannot be counted: %s", driver_message(result));
+  if (ordinal >= 0 && ordinal < count && ordinal < MOST_GPUS) return CX_OK;
+  return error_set(err, CX_ERR_UNAVAILABLE, "cuda: there is no device %d; this process sees %d, numbered from 0",
+                   ordinal, count);
+}
+
+cx_status gpu_open(int ordinal, gpu **out, cx_error *err) {
+  cx_status status = driver_load(err);
+  if (status == CX_OK) status = check_ordinal(ordinal, err);
+  if (status == CX_OK) status = compiler_load(err);
+  if (status != CX_OK) return status;
+  mutex_lock(&opening);
+  status = create(ordinal, err);
+  mutex_unlock(&opening);
+  if (status != CX_OK) return status;
+
+  gpu *g = *out = atomic_load(&gpus[ordinal]);
+  mutex_lock(&g->lock);
+  ++g->schedulers;
+  mutex_unlock(&g->lock);
+  return CX_OK;
+}
+
+void gpu_close(gpu *g) {
+  mutex_lock(&g->lock);
+  const bool last = --g->schedulers == 0;
+  mutex_unlock(&g->lock);
+  if (last) blocks_return_all(g);
+}
+
+gpu *gpu_find(int ordinal) {
+  if (!driver_is_loaded()) return NULL;
+  gpu *g = ordinal >= 0 && ordinal < MOST_GPUS ? atomic_load(&gpus[ordinal]) : NULL;
+  for (int k = 0; k < MOST_GPUS && !g; ++k) g = atomic_load(&gpus[k]);
+  return g;
+}
+
+/* ---- Streams and events are reused, since making one takes longer than a small pipeline ---- */
+
+static void *take_spare(gpu *g, spare_handles *spares) {
+  mutex_lock(&g->lock);
+  void *handle = spares->count ? spares->at[--spares->count] : NULL;
+  mutex_unlock(&g->lock);
+  return handle;
+}
+
+static bool keep_spare(gpu *g, spare_handles *spares, void *handle) {
+  mutex_lock(&g->lock);
+  const bool fits = spares->count < MOST_SPARE_HANDLES;
+  if (fits) spares->at[spares->count++] = handle;
+  mutex_unlock(&g->lock);
+  return fits;
+}
+
+CUresult gpu_take_stream(gpu *g, CUstream *stream) {
+  *stream = take_spare(g, &g->streams);
+  return *stream ? CUDA_SUCCESS : cu.StreamCreate(stream, CU_STREAM_NON_BLOCKING);
+}
+
+CUresult gpu_take_event(gpu *g, CUevent *event) {
+  *event = take_spare(g, &g->events);
+  return *event ? CUDA_SUCCESS : cu.EventCreate(event, CU_EVENT_DISABLE_TIMING);
+}
+
+void gpu_give_back_stream(gpu *g, CUstream stream) {
+  if (stream && !keep_spare(g, &g->streams, stream)) cu.StreamDestroy(stream);
+}
+
+void gpu_give_back_event(gpu *g, CUevent event) {
+  if (event && !keep_spare(g, &g->events, event)) cu.EventDestroy(event);
+}

@@ -1,0 +1,71 @@
+/* One GPU, shared by all of its schedulers, and kept for the life of the process. Callable from any thread. */
+#ifndef CEXEC_CUDA_GPU_H
+#define CEXEC_CUDA_GPU_H
+
+#include "backend/backend.h"
+#include "backend/cuda/driver.h"
+#include "base/system.h"
+
+enum { PROGRAM_BUCKETS = 1024, MOST_SPARE_HANDLES = 64 };
+
+/* The first architecture with clusters, and with kernels that start before their predecessor ends. */
+enum { HOPPER = 90 };
+
+typedef struct gpu_traits {
+  int architecture; /* 90 for sm_90 */
+  int multiprocessors;
+  bool cooperates, has_watchdog, reads_pageable_memory;
+} gpu_traits;
+
+typedef struct spare_handles {
+  void *at[MOST_SPARE_HANDLES];
+  size_t count;
+} spare_handles;
+
+/* A child of a fork never touches a gpu, so fork need not take these locks. */
+typedef struct gpu {
+  int ordinal;
+  CUcontext context; /* the primary one */
+  gpu_traits traits;
+  const struct program *copy_kernel, *deliver_kernel;
+  atomic_uint *pause; /* pinned: how many threads are loading kernels, which needs device loops to pause */
+  _Atomic(struct program *) programs[PROGRAM_BUCKETS];
+
+  mutex lock; /* for what follows; never held across a driver call */
+  size_t schedulers;
+  spare_handles streams, events;
+  struct idle_block *idle; /* freed blocks, oldest first; there is room for every block that exists */
+  size_t idle_count, idle_capacity, block_count;
+
+  mutex freeing;       /* held while memory goes back to the driver, which waits for all running kernels */
+  atomic_size_t loops; /* running on the device; grows only under `freeing` */
+} gpu;
+
+/* Counts one more scheduler. Fails with CX_ERR_UNAVAILABLE, unless memory ran out. */
+cx_status gpu_open(int ordinal, gpu **out, cx_error *err);
+void gpu_close(gpu *g);
+
+/* The GPU with this ordinal if it was ever opened, else any that was, else NULL. */
+gpu *gpu_find(int ordinal);
+
+/* Driver calls stand between these two, which leave the calling thread as it was. */
+static inline CUresult gpu_enter(const gpu *g) { return cu.CtxPushCurrent(g->context); }
+static inline void gpu_leave(void) { cu.CtxPopCurrent(&(CUcontext){NULL}); }
+
+/* Between gpu_enter and gpu_leave. What is given back must be idle. */
+CUresult gpu_take_stream(gpu *g, CUstream *stream);
+CUresult gpu_take_event(gpu *g, CUevent *event);
+
+/* Anywhere. NULL is ignored. */
+void gpu_give_back_stream(gpu *g, CUstream stream);
+void gpu_give_back_event(gpu *g, CUevent event);
+
+/* A cuda scheduler's state. */
+typedef struct queue {
+  gpu *gpu;
+  CUstream stream;
+} queue;
+
+static inline gpu *gpu_of(const cx_scheduler *s) { return ((const queue *)s->state)->gpu; }
+
+#endif

@@ -1,0 +1,137 @@
+#include "backend/cuda/graph.h"
+
+/* The end of a chain of nodes. */
+typedef struct chain {
+  const gpu *gpu;
+  CUgraph graph;
+  CUgraphNode last; /* NULL at the start of a graph */
+  bool ends_in_kernel;
+} chain;
+
+static CUresult add_list(chain *c, const action *a);
+
+/* A kernel that follows a kernel starts early and waits on the device, which hides part of the gap between them. */
+static bool overlaps_launches(const gpu *g) { return g->traits.architecture >= HOPPER && cu.version >= 13000; }
+
+static CUresult add_node(chain *c, CUgraphNodeParams *params) {
+  const bool is_kernel = params->type == CU_GRAPH_NODE_TYPE_KERNEL;
+  const CUgraphEdgeData early = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                 .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+  const bool starts_early = is_kernel && c->ends_in_kernel && overlaps_launches(c->gpu);
+  CUgraphNode previous = c->last;
+  c->ends_in_kernel = is_kernel;
+  return cu.GraphAddNode(&c->last, c->graph, previous ? &previous : NULL, starts_early ? &early : NULL,
+                         previous != NULL, params);
+}
+
+/* A gate is first named by a kernel in the same graph as its node. */
+static CUresult find_handle(const chain *c, gate *g, unsigned long long *handle) {
+  if (!g) return CUDA_SUCCESS;
+  const CUresult result =
+      g->has_handle ? CUDA_SUCCESS : cu.GraphConditionalHandleCreate(&g->handle, c->graph, c->gpu->context, 0, 0);
+  g->has_handle = true;
+  *handle = g->handle;
+  return result;
+}
+
+static CUresult add_launch(chain *c, launch *l) {
+  if (launch_is_idle(l)) return CUDA_SUCCESS;
+  if (launch_steers(l)) {
+    gpu_steering *steering = (gpu_steering *)(void *)(l->params + l->steering_offset);
+    CUresult result = find_handle(c, l->gates[0], &steering->first);
+    if (result == CUDA_SUCCESS) result = find_handle(c, l->gates[1], &steering->second);
+    if (result != CUDA_SUCCESS) return result;
+  }
+  void *params = l->params;
+  CUgraphNodeParams node_params = {.type = CU_GRAPH_NODE_TYPE_KERNEL};
+  node_params.kernel =
+      (CUDA_KERNEL_NODE_PARAMS_v3){.func = l->program->function, l->blocks, 1, 1, l->threads, 1, 1, 0, &params};
+  return add_node(c, &node_params);
+}
+
+static CUresult add_copy(chain *c, const copy_node *copy) {
+  CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_MEMCPY};
+  params.memcpy.copyCtx = c->gpu->context;
+  params.memcpy.copyParams = (CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                             .srcDevice = (CUdeviceptr)copy->src,
+                                             .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                             .dstDevice = (CUdeviceptr)copy->dst,
+                                             .WidthInBytes = copy->bytes,
+                                             .Height = 1,
+                                             .Depth = 1};
+  return add_node(c, &params);
+}
+
+static CUresult add_fork(chain *c, const action *fork) {
+  CUgraphNode *ends = heap_alloc_zero(fork->count, sizeof *ends);
+  if (!ends) return CUDA_ERROR_OUT_OF_MEMORY;
+  size_t count = 0;
+  CUresult result = CUDA_SUCCESS;
+  for (size_t k = 0; k < fork->count && result == CUDA_SUCCESS; ++k) {
+    chain branch = {c->gpu, c->graph, c->last, false};
+    result = add_list(&branch, fork->branches[k]);
+    if (branch.last != c->last) ends[count++] = branch.last;
+  }
+  if (result == CUDA_SUCCESS && count) {
+    CUgraphNodeParams join = {.type = CU_GRAPH_NODE_TYPE_EMPTY};
+    result = cu.GraphAddNode(&c->last, c->graph, ends, NULL, count, &join);
+    c->ends_in_kernel = false;
+  }
+  heap_free(ends);
+  return result;
+}
+
+static CUresult add_conditional(chain *c, const action *a) {
+  CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  params.conditional = (CUDA_CONDITIONAL_NODE_PARAMS){
+      .handle = a->gate->handle,
+      .type = a->kind == DO_WHILE ? CU_GRAPH_COND_TYPE_WHILE : CU_GRAPH_COND_TYPE_IF,
+      .size = 1,
+      .ctx = c->gpu->context,
+  };
+  const CUresult result = add_node(c, &params);
+  if (result != CUDA_SUCCESS) return result;
+  chain body = {.gpu = c->gpu, .graph = params.conditional.phGraph_out[0]};
+  return add_list(&body, a->body);
+}
+
+static CUresult add_unrolled(chain *c, const action *a) {
+  CUresult result = CUDA_SUCCESS;
+  for (size_t round = 0; round < a->count && result == CUDA_SUCCESS; ++round) result = add_list(c, a->body);
+  return result;
+}
+
+static CUresult add_list(chain *c, const action *a) {
+  CUresult result = CUDA_SUCCESS;
+  for (; a && result == CUDA_SUCCESS; a = a->next) {
+    switch (a->kind) {
+    case DO_LAUNCH: result = add_launch(c, a->launch); break;
+    case DO_COPY: result = add_copy(c, a->copy); break;
+    case DO_FORK: result = add_fork(c, a); break;
+    case DO_WHILE:
+    case DO_IF: result = add_conditional(c, a); break;
+    case DO_UNROLLED: result = add_unrolled(c, a); break;
+    }
+  }
+  return result;
+}
+
+static CUresult add_from(chain *c, const lowering *work, unsigned pause_point) {
+  const resumption *r = work->resumptions;
+  while (r && r->point != pause_point) r = r->next;
+  const CUresult result = add_list(c, r ? r->entry : work->first);
+  return result == CUDA_SUCCESS && r && r->around ? add_list(c, r->around->next) : result;
+}
+
+CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, CUgraphExec *executable) {
+  for (const launch *l = work->launches; l; l = l->next)
+    for (int k = 0; k < 2; ++k)
+      if (l->gates[k]) l->gates[k]->has_handle = false;
+  chain root = {.gpu = g};
+  CUresult result = cu.GraphCreate(&root.graph, 0);
+  if (result != CUDA_SUCCESS) return result;
+  result = add_from(&root, work, pause_point);
+  if (result == CUDA_SUCCESS) result = cu.GraphInstantiateWithFlags(executable, root.graph, 0);
+  cu.GraphDestroy(root.graph);
+  return result;
+}

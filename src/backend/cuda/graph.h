@@ -1,0 +1,11 @@
+/* Builds executable graphs. */
+#ifndef CEXEC_CUDA_GRAPH_H
+#define CEXEC_CUDA_GRAPH_H
+
+#include "backend/cuda/actions.h"
+
+/* A graph of all that follows `pause_point`; 0 is the start. The launches must be complete but for their gates'
+ * handles. Between gpu_enter and gpu_leave. */
+CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, CUgraphExec *executable);
+
+#endif

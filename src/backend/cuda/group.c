@@ -1,0 +1,33 @@
+#include "backend/cuda/group.h"
+
+#include "base/heap.h"
+
+static group with_kernel(group g, const node *n) {
+  const cx_kernel_ *kernel = n->kernel.kernel;
+  g.after = n->next;
+  g.argument_bytes += kernel->args_size + kernel->args_align;
+  if (kernel->kind == CX_KIND_THEN_) ++g.once;
+  else ++g.ranged;
+  if (kernel->kind == CX_KIND_REDUCE_) {
+    ++g.reductions;
+    g.sums_bytes += round_up(kernel->results_size, 16);
+    g.argument_bytes += field_count(kernel->results) * sizeof(void *);
+  }
+  return g;
+}
+
+static bool may_join(const group *g, const node *n, bool takes_any_once) {
+  if (!n || n->kind != NODE_KERNEL || g->ranged + g->once == MOST_GROUP_KERNELS) return false;
+  if (n->kernel.kernel->kind == CX_KIND_THEN_) return n->kernel.fused || takes_any_once;
+  return n->kernel.fused && !g->once;
+}
+
+group group_at(const node *first, bool takes_any_once) {
+  group g = with_kernel((group){.first = first}, first);
+  while (may_join(&g, g.after, takes_any_once)) {
+    const group larger = with_kernel(g, g.after);
+    if (larger.argument_bytes > MOST_ARGUMENT_BYTES || larger.sums_bytes > MOST_SUMS_BYTES) break;
+    g = larger;
+  }
+  return g;
+}

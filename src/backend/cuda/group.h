@@ -1,0 +1,40 @@
+/* The kernels that run with no barrier between them: some range kernels, then some run-once kernels. */
+#ifndef CEXEC_CUDA_GROUP_H
+#define CEXEC_CUDA_GROUP_H
+
+#include "backend/segment.h"
+
+enum {
+  MOST_GROUP_KERNELS = 16,     /* more would only lengthen compiling and raise the need for registers */
+  MOST_ARGUMENT_BYTES = 32000, /* CUDA takes 32,764 bytes of parameters, with the library's own */
+  MOST_SUMS_BYTES = 640        /* in one GPU kernel: 64 copies must fit in 48 KiB of shared memory */
+};
+
+typedef struct group {
+  const node *first;
+  const node *after; /* the next node of the list */
+  size_t ranged, once;
+  size_t reductions;
+  size_t argument_bytes, sums_bytes; /* upper bounds */
+} group;
+
+/* The group that starts at the kernel `first`. With `takes_any_once`, unfused run-once kernels join it too: they
+ * still run after all of the rest. */
+group group_at(const node *first, bool takes_any_once);
+
+static inline const cx_range *group_range(const group *g) { return g->first->kernel.args; }
+static inline int64_t group_iterations(const group *g) { return g->ranged ? range_most(group_range(g)) : 0; }
+
+/* Whether one thread has work to do after all iterations have finished. */
+static inline bool group_gathers(const group *g) { return g->reductions || g->once; }
+
+static inline bool is_slot(const segment *seg, const void *p) {
+  return (uintptr_t)p - (uintptr_t)seg->slots < seg->slot_bytes;
+}
+
+/* Whether the range's limit is in memory that the kernels might write, so that it must be read before any starts. */
+static inline bool group_limit_may_change(const group *g, const segment *seg) {
+  return g->ranged && group_range(g)->limit_ && !is_slot(seg, group_range(g)->limit_);
+}
+
+#endif

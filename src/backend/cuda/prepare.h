@@ -1,0 +1,33 @@
+/* Makes a segment ready to submit. */
+#ifndef CEXEC_CUDA_PREPARE_H
+#define CEXEC_CUDA_PREPARE_H
+
+#include "backend/cuda/choose.h"
+
+typedef struct prepared {
+  arena memory; /* holds this struct too */
+  gpu *gpu;
+  survey facts;
+  choice choice;
+  lowering lowering;
+  launch persistent_launch; /* the whole lowering, if that is the choice */
+  action persistent_action;
+  CUgraphExec graph;
+  mutex resuming;     /* makes one waiter at a time look for a pause, and end it */
+  CUgraphExec sequel; /* the rest of the graph after its latest pause */
+  CUstream stream;    /* the scheduler's, unless the segment has its own queue */
+  CUevent finished;
+  char *scratch;
+  size_t scratch_bytes;
+  bool scratch_is_clear;    /* counters return to zero by themselves, unless a loop or a failure leaves them */
+  atomic_bool loop_running; /* the submit sets it, and the first wait that sees the end clears it */
+} prepared;
+
+cx_status cuda_prepare(segment *seg, cx_error *err);
+void cuda_release(segment *seg);
+void cuda_explain(const segment *seg, FILE *out);
+
+/* Ends what a submit of a loop began. It may be called again. */
+void note_finished(prepared *p);
+
+#endif

@@ -1,0 +1,168 @@
+#include "backend/cuda/submit.h"
+
+#include "backend/cuda/blocks.h"
+#include "backend/cuda/graph.h"
+#include "backend/cuda/prepare.h"
+#include "backend/cuda/tuning.h"
+
+#include <string.h>
+
+static CUresult queue_launch(CUstream stream, const launch *l) {
+  CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+  if (l->in_cluster)
+    together = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {l->blocks, 1, 1}};
+  const CUlaunchConfig config = {l->blocks, 1, 1,      l->threads, 1,
+                                 1,         0, stream, &together,  l->in_cluster || l->cooperative};
+  void *params = l->params;
+  return cu.LaunchKernelEx(&config, l->program->function, &params, NULL);
+}
+
+/* Conditional actions never come here. The branches of a fork run in turn. */
+static CUresult queue_actions(CUstream stream, const action *a) {
+  CUresult result = CUDA_SUCCESS;
+  for (; a && result == CUDA_SUCCESS; a = a->next) {
+    if (a->kind == DO_LAUNCH && !launch_is_idle(a->launch)) result = queue_launch(stream, a->launch);
+    if (a->kind == DO_COPY)
+      result = cu.MemcpyAsync((CUdeviceptr)a->copy->dst, (CUdeviceptr)a->copy->src, a->copy->bytes, stream);
+    for (size_t k = 0; a->kind == DO_FORK && k < a->count && result == CUDA_SUCCESS; ++k)
+      result = queue_actions(stream, a->branches[k]);
+  }
+  return result;
+}
+
+/* A host value travels as kernel parameters, which the driver copies at once and without waiting. */
+static CUresult queue_input(const prepared *p, const slot_input *input) {
+  if (input->on_device) {
+    gpu_copy job = {input->slot, input->source, input->bytes};
+    const launch copy = copy_launch(p->gpu->copy_kernel, &job);
+    return queue_launch(p->stream, &copy);
+  }
+  gpu_parcel parcel = {0};
+  const launch delivery = {
+      .program = p->gpu->deliver_kernel, .params = (char *)&parcel, .blocks = 1, .threads = LAUNCH_THREADS};
+  CUresult result = CUDA_SUCCESS;
+  for (size_t done = 0; done < input->bytes && result == CUDA_SUCCESS; done += parcel.bytes) {
+    parcel.dst = (char *)input->slot + done;
+    parcel.bytes = input->bytes - done < sizeof parcel.data ? input->bytes - done : sizeof parcel.data;
+    memcpy(parcel.data, (const char *)input->source + done, parcel.bytes);
+    result = queue_launch(p->stream, &delivery);
+  }
+  return result;
+}
+
+static CUresult clear_scratch(prepared *p) {
+  if (!p->scratch || p->scratch_is_clear) return CUDA_SUCCESS;
+  const CUresult result = cu.MemsetD8Async((CUdeviceptr)p->scratch, 0, p->scratch_bytes, p->stream);
+  p->scratch_is_clear = result == CUDA_SUCCESS && !p->facts.has_loop;
+  return result;
+}
+
+static CUresult queue_preliminaries(segment *seg, const submission *order) {
+  prepared *p = seg->prepared;
+  CUresult result = CUDA_SUCCESS;
+  for (size_t k = 0; k < order->after_count && result == CUDA_SUCCESS; ++k) {
+    const prepared *earlier = order->after[k]->prepared;
+    if (earlier->stream == p->stream) continue;
+    result = cu.StreamWaitEvent(p->stream, earlier->finished, 0);
+    count_event(&seg->scheduler->counters, CX_COUNT_QUEUE_WAITS, 1);
+  }
+  for (size_t k = 0; k < order->input_count && result == CUDA_SUCCESS; ++k) result = queue_input(p, &order->inputs[k]);
+  return result == CUDA_SUCCESS ? clear_scratch(p) : result;
+}
+
+/* After a failure: ends whatever of the segment may be running. */
+static void drain(segment *seg) {
+  prepared *p = seg->prepared;
+  if (seg->signals) atomic_store(&seg->signals->stop, 1);
+  cu.StreamSynchronize(p->stream);
+  note_finished(p);
+}
+
+cx_status cuda_submit(segment *seg, const submission *order, cx_error *err) {
+  prepared *p = seg->prepared;
+  CUresult result = gpu_enter(p->gpu);
+  if (result != CUDA_SUCCESS) return driver_status(result, "reaching the GPU", err);
+  if (p->facts.has_loop && !atomic_exchange(&p->loop_running, true)) blocks_loop_starts(p->gpu);
+  result = queue_preliminaries(seg, order);
+  if (result == CUDA_SUCCESS)
+    result = p->graph ? cu.GraphLaunch(p->graph, p->stream) : queue_actions(p->stream, p->lowering.first);
+  if (result == CUDA_SUCCESS) result = cu.EventRecord(p->finished, p->stream);
+  if (result == CUDA_SUCCESS) {
+    count_event(&seg->scheduler->counters, CX_COUNT_LAUNCHES, p->lowering.user_launches);
+    count_event(&seg->scheduler->counters, CX_COUNT_GRAPH_SUBMITS, p->graph != NULL);
+  } else {
+    drain(seg);
+  }
+  gpu_leave();
+  return driver_status(result, "launching on the GPU", err);
+}
+
+/* ---- Waiting, and going on after a pause ---- */
+
+static CUresult resume_graph(prepared *p, unsigned point) {
+  if (p->sequel) cu.GraphExecDestroy(p->sequel);
+  p->sequel = NULL;
+  const CUresult result = graph_build(p->gpu, &p->lowering, point, &p->sequel);
+  return result == CUDA_SUCCESS ? cu.GraphLaunch(p->sequel, p->stream) : result;
+}
+
+static CUresult resume_persistent_kernel(prepared *p, unsigned point) {
+  CUresult result = clear_scratch(p);
+  header_of(&p->persistent_launch)->resume_point = point;
+  if (result == CUDA_SUCCESS) result = queue_launch(p->stream, &p->persistent_launch);
+  header_of(&p->persistent_launch)->resume_point = 0;
+  return result;
+}
+
+/* For a segment whose event has fired. */
+static CUresult resume_if_paused(segment *seg) {
+  prepared *p = seg->prepared;
+  const unsigned point = atomic_load(&seg->signals->halted);
+  if (point < FIRST_PAUSE_POINT) return CUDA_SUCCESS;
+  if (atomic_load(p->gpu->pause)) return CUDA_ERROR_NOT_READY;
+  atomic_store(&seg->signals->halted, 0);
+  CUresult result = p->graph ? resume_graph(p, point) : resume_persistent_kernel(p, point);
+  if (result == CUDA_SUCCESS) result = cu.EventRecord(p->finished, p->stream);
+  if (result == CUDA_SUCCESS) return CUDA_ERROR_NOT_READY;
+  /* Another waiter must not take the half-done segment for finished. */
+  drain(seg);
+  atomic_store(&seg->signals->halted, HALTED_BY_STOP);
+  return result;
+}
+
+static CUresult query(segment *seg) {
+  prepared *p = seg->prepared;
+  if (!p->facts.has_loop) return cu.EventQuery(p->finished);
+  mutex_lock(&p->resuming);
+  CUresult result = cu.EventQuery(p->finished);
+  if (result == CUDA_SUCCESS) result = resume_if_paused(seg);
+  mutex_unlock(&p->resuming);
+  return result;
+}
+
+/* Spins at first. Later it sleeps for a small share of the time so far, so that a long wait costs little of either. */
+static CUresult poll_segment(segment *seg, int64_t patience_ns) {
+  const int64_t start = now_ns();
+  for (;;) {
+    const CUresult result = query(seg);
+    if (result != CUDA_ERROR_NOT_READY) return result;
+    const int64_t waited = now_ns() - start, share = waited / SLEEP_FRACTION;
+    if (patience_ns >= 0 && waited >= patience_ns) return result;
+    if (waited < SPIN_NS) cpu_relax();
+    else sleep_ns(share < LONGEST_SLEEP_NS ? share : LONGEST_SLEEP_NS);
+  }
+}
+
+cx_status cuda_wait(segment *seg, int64_t patience_ns, bool *finished, cx_error *err) {
+  prepared *p = seg->prepared;
+  CUresult result = gpu_enter(p->gpu);
+  const bool entered = result == CUDA_SUCCESS;
+  if (entered) result = poll_segment(seg, patience_ns);
+  /* Only a synchronising call makes the driver print what kernels have printed. */
+  if (result == CUDA_SUCCESS && p->facts.prints) result = cu.EventSynchronize(p->finished);
+  *finished = result != CUDA_ERROR_NOT_READY;
+  if (result == CUDA_SUCCESS) note_finished(p);
+  else if (*finished) drain(seg);
+  if (entered) gpu_leave();
+  return *finished ? driver_status(result, "running on the GPU", err) : CX_OK;
+}

@@ -1,0 +1,20 @@
+/* Turns the C text of kernels into CUDA C++ that gives C's results. */
+#ifndef CEXEC_CUDA_TRANSLATE_H
+#define CEXEC_CUDA_TRANSLATE_H
+
+#include "backend/cuda/buffer.h"
+#include "base/kernel.h"
+
+/* Of everything that the translation depends on, apart from file names and line numbers. Computed once. */
+digest kernel_digest(const cx_kernel_ *kernel);
+
+/* Whether it, or the CX_SHARED text of its file, calls printf. */
+bool kernel_prints(const cx_kernel_ *kernel);
+
+/* Defines the struct K<n> for each kernels[n], with these members:
+ *   cx_args                                    the host's argument struct, with a gpu_space for its cx_range
+ *   cx_sums                                    a reduction's accumulators, with `merge` and `store`
+ *   cx_run(args[, plane, row, col][, sums])    one iteration */
+void translate_kernels(buffer *out, const cx_kernel_ *const *kernels, size_t count);
+
+#endif

@@ -1,0 +1,43 @@
+/* The constants that trade one cost against another. The figures are from the CG and Maxwell benchmarks on Hopper. */
+#ifndef CEXEC_CUDA_TUNING_H
+#define CEXEC_CUDA_TUNING_H
+
+enum {
+  /* The widest step for each team. A smaller team has quicker barriers and less bandwidth: CG on 2,025 unknowns takes
+   * 4.3 us in a block and 5.5 in a cluster; on 16,384, 7.4 in a cluster and 9.0 in a grid; on 32,761, 9.9 and 9.5. */
+  BLOCK_ITERATIONS = 2560,
+  CLUSTER_ITERATIONS = 24576,
+
+  /* From here a graph's overhead is lost in the round, and its kernels keep twice as many threads in flight. */
+  GRID_ITERATIONS = 1 << 21,
+
+  /* A grid gets a block for this many iterations. More blocks lengthen the barrier, and fewer the step. */
+  GRID_BLOCK_ITERATIONS = 512,
+
+  /* Above this, unrolled launches beat a persistent kernel where no round reduces or decides anything. */
+  SWEEP_ITERATIONS = 8192,
+
+  /* What a loop is taken to run, for weighing the steps around it; and what repays building its graph. */
+  ASSUMED_ROUNDS = 64,
+
+  /* Local memory for each thread, beyond which a grid loses to kernels that choose their own number of registers. */
+  MOST_SPILLED_BYTES = 128,
+
+  /* A batch of rounds costs about 4 us, and each of its launches adds to the time that building the graph takes. */
+  MOST_UNROLLED_LAUNCHES = 128,
+  LEAST_UNROLLED_ROUNDS = 4,
+
+  /* Launches this long alternate in direction: 6% on Maxwell at 2048 x 2048. Shorter ones fit the L2 cache anyway. */
+  LEAST_REVERSED_ITERATIONS = 1 << 19,
+
+  /* In bytes. A kernel starts sooner than the copy engine, and one thread sooner than a team. */
+  LARGEST_KERNEL_COPY = 64 << 10,
+  LARGEST_LEADER_COPY = 256,
+
+  /* A wait spins, and then sleeps for this fraction of the time so far: it is late by at most that share. */
+  SPIN_NS = 3000000,
+  SLEEP_FRACTION = 128,
+  LONGEST_SLEEP_NS = 1000000,
+};
+
+#endif

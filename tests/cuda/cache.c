@@ -1,0 +1,153 @@
+/* The disk cache: what it keeps, and what it refuses to trust. */
+#include "support.h"
+
+#include "backend/cuda/compiler.h"
+#include "backend/cuda/disk_cache.h"
+#include "backend/cuda/translate.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const digest key = {1, 2};
+static char entry_text[50000];
+
+static void write_entry(digest under) {
+  memset(entry_text, 'x', sizeof entry_text);
+  disk_cache_write(under, &(buffer){entry_text, sizeof entry_text, sizeof entry_text, false});
+}
+
+static bool finds_entry(digest under) {
+  buffer found = {0};
+  const bool hit = disk_cache_read(under, &found);
+  CHECK_EQ(found.size, hit ? sizeof entry_text : 0);
+  CHECK(!hit || memcmp(found.data, entry_text, found.size) == 0);
+  buffer_free(&found);
+  return hit;
+}
+
+static const char *only_entry(const char *folder) {
+  static char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/*", folder);
+  glob_t found;
+  CHECK_EQ(glob(path, 0, NULL, &found), 0);
+  CHECK_EQ(found.gl_pathc, 1);
+  snprintf(path, sizeof path, "%s", found.gl_pathv[0]);
+  globfree(&found);
+  return path;
+}
+
+TEST_WITH(damaged_entry_is_a_miss_and_is_replaced, OWN_PROCESS) {
+  const char *folder = use_empty_cache();
+  CHECK(!finds_entry(key));
+  write_entry(key);
+  CHECK(finds_entry(key));
+  CHECK(!finds_entry((digest){1, 3}));
+
+  const int fd = open(only_entry(folder), O_WRONLY);
+  CHECK_EQ(pwrite(fd, "y", 1, 777), 1);
+  close(fd);
+  CHECK(!finds_entry(key));
+  for (off_t length = 0; length < 60000; length = 9 * length + 8) {
+    write_entry(key);
+    CHECK(finds_entry(key));
+    CHECK_EQ(truncate(only_entry(folder), length), 0);
+    CHECK(!finds_entry(key));
+  }
+}
+
+TEST_WITH(what_another_user_owns_or_can_write_is_not_trusted, OWN_PROCESS) {
+  const char *folder = use_empty_cache();
+  write_entry(key);
+  const char *paths[] = {folder, only_entry(folder)};
+  for (size_t k = 0; k < COUNT_OF(paths); ++k) {
+    static const mode_t modes[] = {0720, 0702, 0755};
+    for (size_t m = 0; m < COUNT_OF(modes); ++m) {
+      CHECK_EQ(chmod(paths[k], modes[m]), 0);
+      CHECK_EQ(finds_entry(key), modes[m] == 0755);
+    }
+    if (chown(paths[k], geteuid() + 1, (gid_t)-1) != 0) continue; /* only root may */
+    CHECK(!finds_entry(key));
+    CHECK_EQ(chown(paths[k], geteuid(), (gid_t)-1), 0);
+  }
+}
+
+TEST_WITH(cache_is_found_through_the_environment, OWN_PROCESS) {
+  const char *root = use_empty_cache();
+  static const char *const places[][2] = {{"HOME", ".cache/cexec"}, {"XDG_CACHE_HOME", "cexec"}};
+  unsetenv("CEXEC_CACHE_DIR");
+  unsetenv("XDG_CACHE_HOME");
+  for (size_t k = 0; k < COUNT_OF(places); ++k) {
+    setenv(places[k][0], root, 1);
+    write_entry(key);
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/%s", root, places[k][1]);
+    CHECK_CONTAINS(only_entry(folder), ".v1");
+  }
+}
+
+TEST_WITH(sixteen_processes_share_a_cache_while_one_is_killed, OWN_PROCESS) {
+  enum { PROCESSES = 16, ROUNDS = 20 };
+  use_empty_cache();
+  pid_t children[PROCESSES];
+  for (int k = 0; k < PROCESSES; ++k) {
+    CHECK_LE(0, children[k] = fork());
+    if (children[k] > 0) continue;
+    for (int round = 0; round < ROUNDS || k == 0; ++round) {
+      write_entry(key);
+      if (!finds_entry(key)) _exit(1);
+    }
+    _exit(0);
+  }
+  kill(children[0], SIGKILL);
+  for (int k = 0; k < PROCESSES; ++k) {
+    int status = -1;
+    CHECK_EQ(waitpid(children[k], &status, 0), children[k]);
+    CHECK_EQ(status, k ? 0 : SIGKILL);
+  }
+}
+
+static bool runs_compiler(int architecture) {
+  compilation job = {"__global__ void nothing() {}", key, architecture, {0}, false};
+  cx_error err;
+  CHECK_STATUS(compile(&job, &err), CX_OK, &err);
+  CHECK(memcmp(job.cubin.data, "\177ELF", 4) == 0);
+  buffer_free(&job.cubin);
+  return job.ran_compiler;
+}
+
+TEST_WITH(code_is_compiled_once_for_each_architecture_or_always_without_a_cache, OWN_PROCESS) {
+  need_compiler();
+  use_empty_cache();
+  CHECK(runs_compiler(90));
+  CHECK(!runs_compiler(90));
+  CHECK(runs_compiler(80));
+  setenv("CEXEC_CACHE_DIR", "/dev/null/cache", 1);
+  CHECK(runs_compiler(90));
+}
+
+CX_SHARED(enum {FACTOR = 2};)
+CX_FOR_KERNEL(scale, (i), ((int *, x)), { x[i] *= FACTOR; })
+
+static bool keeps_digest(cx_kernel_ changed) {
+  uint64_t memo[CX_MEMO_WORDS_] = {0};
+  changed.memo = memo;
+  return digests_equal(kernel_digest(&changed), kernel_digest(&cx_kernel_of_scale));
+}
+
+TEST(key_follows_the_body_and_the_shared_text_but_not_the_line) {
+  cx_kernel_ moved = cx_kernel_of_scale, edited = moved, other_shared = moved;
+  cx_shared_ block = {.text = "enum { FACTOR = 3 };"}, *blocks = &block;
+  moved.line += 1;
+  edited.body = "{ x[i] += FACTOR; }";
+  other_shared.shared = &blocks;
+  CHECK(keeps_digest(moved));
+  CHECK(!keeps_digest(edited));
+  CHECK(!keeps_digest(other_shared));
+}

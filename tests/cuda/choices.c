@@ -1,0 +1,59 @@
+/* The cost model and what it explains, for the H100 that the fake driver describes. */
+#include "support.h"
+
+#include <stdlib.h>
+
+static cx_scheduler *open_fake(const char *spec) {
+  use_fake_driver();
+  return test_open(spec);
+}
+
+TEST_WITH(team_grows_with_the_loop, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 1024), 9)), "persistent kernel, in one block of 1024");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 16384), 9)), "persistent kernel, in a cluster of 16");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 1 << 20), 9)), "persistent kernel, in a grid of");
+}
+
+TEST_WITH(unrolled_graph_has_a_bounded_size, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda,mode=graph");
+  const arrays a = new_arrays(s, 1000);
+  CHECK_CONTAINS(explanation(s, sweeps(a, 11)), "unrolled by 10 rounds");
+  CHECK_CONTAINS(explanation(s, sweeps(a, INT64_MAX)), "unrolled by 64 rounds");
+}
+
+TEST_WITH(watchdog_turns_a_persistent_kernel_into_a_graph, OWN_PROCESS) {
+  setenv("FAKE_GPU_HAS_WATCHDOG", "1", 1);
+  cx_scheduler *s = open_fake("cuda,mode=persistent");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 1024), 9)), "conditional nodes, because the display's");
+}
+
+TEST_WITH(gpu_without_clusters_takes_a_grid, OWN_PROCESS) {
+  setenv("FAKE_GPU_IS_OLDER", "1", 1);
+  cx_scheduler *s = open_fake("cuda");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 16384), 9)), "persistent kernel, in a grid of");
+}
+
+TEST_WITH(loop_in_a_race_leaves_room_for_its_rival, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  cx_sender *race = cx_when_any(relaxation(new_arrays(s, 1 << 20), 9), cx_delay(1));
+  CHECK_CONTAINS(explanation(s, race), "would hold up the work beside it");
+}
+
+TEST_WITH(other_sizes_scalars_and_pointers_compile_nothing, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  use_empty_cache();
+  explanation(s, sweeps(new_arrays(s, 100), 2));
+  const uint64_t compiles = cx_scheduler_count(s, CX_COUNT_COMPILES);
+  CHECK_LT(0, compiles);
+  for (int64_t n = 3; n < 1 << 23; n *= 7) explanation(s, sweeps(new_arrays(s, n), n));
+  CHECK_EQ(cx_scheduler_count(s, CX_COUNT_COMPILES), compiles);
+}
+
+TEST_WITH(missing_device_is_unavailable, OWN_PROCESS) {
+  use_fake_driver();
+  cx_error err;
+  CHECK(!cx_scheduler_open("cuda,device=1", &err));
+  CHECK_STATUS(err.code, CX_ERR_UNAVAILABLE, &err);
+  CHECK_CONTAINS(err.message, "no device 1");
+}

@@ -1,0 +1,159 @@
+/* A stand-in for libcuda that describes an H100 and runs nothing. With it, a machine with no GPU can plan, compile,
+ * load and submit any pipeline. Its "device" memory is the host's. */
+#include "backend/cuda/driver.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_BLOCKS = 4096, ALIGNMENT = 256 };
+
+static struct block {
+  char *begin;
+  size_t bytes;
+  CUmemorytype type;
+} blocks[MOST_BLOCKS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* ---- Memory ---- */
+
+static CUresult allocate(void **p, size_t bytes, CUmemorytype type) {
+  pthread_mutex_lock(&lock);
+  struct block *b = blocks;
+  while (b < blocks + MOST_BLOCKS && b->begin) ++b;
+  *p = b < blocks + MOST_BLOCKS ? aligned_alloc(ALIGNMENT, bytes) : NULL;
+  if (*p) *b = (struct block){*p, bytes, type};
+  pthread_mutex_unlock(&lock);
+  return *p ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+/* Returns the block that holds `address`, or zeros. */
+static struct block find_block(CUdeviceptr address, bool remove) {
+  struct block found = {0};
+  pthread_mutex_lock(&lock);
+  for (struct block *b = blocks; b < blocks + MOST_BLOCKS && !found.begin; ++b) {
+    if (address - (CUdeviceptr)b->begin >= b->bytes) continue;
+    found = *b;
+    if (remove) *b = (struct block){0};
+  }
+  pthread_mutex_unlock(&lock);
+  return found;
+}
+
+static CUresult mem_alloc(CUdeviceptr *p, size_t bytes) {
+  void *address = NULL;
+  const CUresult result = allocate(&address, bytes, CU_MEMORYTYPE_DEVICE);
+  *p = (CUdeviceptr)address;
+  return result;
+}
+
+static CUresult mem_host_alloc(void **p, size_t bytes) { return allocate(p, bytes, CU_MEMORYTYPE_HOST); }
+
+static CUresult mem_free(CUdeviceptr p) {
+  free(find_block(p, true).begin);
+  return CUDA_SUCCESS;
+}
+
+static CUresult pointer_attributes(unsigned count, const CUpointer_attribute *attributes, void **values,
+                                   CUdeviceptr p) {
+  const struct block b = find_block(p, false);
+  for (unsigned k = 0; k < count; ++k) {
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *(unsigned *)values[k] = b.type;
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) *(CUdeviceptr *)values[k] = (CUdeviceptr)b.begin;
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) *(size_t *)values[k] = b.bytes;
+  }
+  return CUDA_SUCCESS;
+}
+
+/* ---- Answers. The callers' trailing arguments are ignored. ---- */
+
+static CUresult answer(int *out, int value) {
+  *out = value;
+  return CUDA_SUCCESS;
+}
+
+static CUresult succeed(void) { return CUDA_SUCCESS; }
+static CUresult zero(int *out) { return answer(out, 0); }
+static CUresult one(int *out) { return answer(out, 1); }
+static CUresult version(int *out) { return answer(out, 13000); }
+static CUresult cluster_size(int *out) { return answer(out, 16); }
+
+static CUresult occupancy(int *out, CUfunction function, int threads) {
+  (void)function;
+  return answer(out, 2048 / threads);
+}
+
+static CUresult device_attribute(int *out, CUdevice_attribute attribute) {
+  switch (attribute) {
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(out, getenv("FAKE_GPU_IS_OLDER") ? 8 : 9);
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(out, 132);
+  case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: return answer(out, 1);
+  case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return answer(out, getenv("FAKE_GPU_HAS_WATCHDOG") != NULL);
+  default: return answer(out, 0);
+  }
+}
+
+static CUresult error_string(CUresult result, const char **text) {
+  *text = result == CUDA_SUCCESS ? "no error" : "a fake error";
+  return CUDA_SUCCESS;
+}
+
+static CUresult new_handle(void **handle) {
+  static _Atomic size_t handles;
+  *handle = (void *)++handles;
+  return CUDA_SUCCESS;
+}
+
+static CUresult add_node(void **added, CUgraph graph, const CUgraphNode *after, const CUgraphEdgeData *edges,
+                         size_t count, CUgraphNodeParams *params) {
+  (void)after, (void)edges, (void)count;
+  static _Thread_local CUgraph body;
+  body = graph;
+  if (params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+    if (!params->conditional.handle) return CUDA_ERROR_INVALID_VALUE;
+    params->conditional.phGraph_out = &body;
+  }
+  return new_handle(added);
+}
+
+typedef void function(void);
+#define AS(name, implementation) \
+  { "cu" #name, (function *)(implementation) }
+
+static const struct {
+  const char *name;
+  function *implementation;
+} functions[] = {
+    AS(DriverGetVersion, version),
+    AS(GetErrorString, error_string),
+    AS(DeviceGet, zero),
+    AS(DeviceGetCount, one),
+    AS(DeviceGetAttribute, device_attribute),
+    AS(DevicePrimaryCtxRetain, new_handle),
+    AS(MemAlloc, mem_alloc),
+    AS(MemFree, mem_free),
+    AS(MemHostAlloc, mem_host_alloc),
+    AS(MemFreeHost, mem_free),
+    AS(PointerGetAttributes, pointer_attributes),
+    AS(StreamCreate, new_handle),
+    AS(EventCreate, new_handle),
+    AS(ModuleLoadData, new_handle),
+    AS(ModuleGetFunction, new_handle),
+    AS(FuncGetAttribute, zero),
+    AS(OccupancyMaxActiveBlocksPerMultiprocessor, occupancy),
+    AS(OccupancyMaxPotentialClusterSize, cluster_size),
+    AS(GraphCreate, new_handle),
+    AS(GraphAddNode, add_node),
+    AS(GraphConditionalHandleCreate, new_handle),
+    AS(GraphInstantiateWithFlags, new_handle),
+};
+
+CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *symbolStatus) {
+  (void)cudaVersion, (void)flags, (void)symbolStatus;
+  function *found = (function *)succeed;
+  for (size_t k = 0; k < sizeof functions / sizeof *functions; ++k)
+    if (strcmp(symbol, functions[k].name) == 0) found = functions[k].implementation;
+  memcpy(pfn, &found, sizeof found);
+  return CUDA_SUCCESS;
+}

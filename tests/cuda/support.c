@@ -1,0 +1,60 @@
+#include "support.h"
+
+#include "backend/cuda/compiler.h"
+
+#include <dlfcn.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void need_compiler(void) {
+  static cx_error err;
+  if (compiler_load(&err) != CX_OK) test_skip(err.message);
+}
+
+void use_fake_driver(void) {
+  need_compiler();
+  char program[PATH_MAX / 2] = "", path[PATH_MAX];
+  CHECK_LT(0, readlink("/proc/self/exe", program, sizeof program - 1));
+  snprintf(path, sizeof path, "%s/fake-driver/libcuda.so.1", dirname(program));
+  if (!dlopen(path, RTLD_NOW)) FAIL("%s", dlerror());
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *where) {
+  (void)facts, (void)kind, (void)where;
+  return remove(path);
+}
+
+static void remove_tree(void *path) { CHECK_EQ(nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0); }
+
+const char *use_empty_cache(void) {
+  static char path[] = "/tmp/cexec-cache-XXXXXX";
+  CHECK(mkdtemp(path));
+  test_defer(remove_tree, path);
+  setenv("CEXEC_CACHE_DIR", path, 1);
+  return path;
+}
+
+const char *explanation(cx_scheduler *s, cx_sender *work) {
+  static char text[1 << 14];
+  cx_op *op = connect_on(s, work);
+  FILE *out = fmemopen(text, sizeof text, "w");
+  CHECK(out);
+  CHECK_EQ(cx_op_explain(op, "text", out), CX_OK);
+  fclose(out);
+  cx_op_destroy(op);
+  return text;
+}
+
+static int64_t *new_integers(cx_scheduler *s, int64_t n) {
+  int64_t *p = cx_alloc(s, (size_t)(n + 1) * sizeof *p);
+  CHECK(p);
+  test_defer(cx_free, p);
+  return p;
+}
+
+arrays new_arrays(cx_scheduler *s, int64_t n) {
+  return (arrays){n, new_integers(s, n), new_integers(s, n), new_integers(s, 1)};
+}
