@@ -151,6 +151,18 @@ TEST_ON(let_value_gives_its_sender_the_same_values_and_scheduler, ON_ALL) {
   CHECK(inside.scheduler == s);
 }
 
+TEST_ON(kernels_of_a_let_sender_are_ordered_with_those_around_it, ON_ALL) {
+  int64_t *x = device_array(s, 100), sum = 0;
+  cx_sender *inner = let_return(cx_let_value, cx_pipe(add_to(x, 100, 2), sum_of(x, 100)));
+  cx_op *op = connect_on(s, cx_pipe(fill(x, 100, 1), let_return(cx_let_value, inner), add_incoming(x, 100),
+                                    sum_of(x, 100), CX_INTO(&sum)));
+  for (int run = 0; run < 3; ++run, sum = 0) {
+    start_and_wait(op);
+    CHECK_EQ(sum, 100 * 303);
+  }
+  cx_op_destroy(op);
+}
+
 static cx_sender *emit_error_code(cx_call *call, void *user) {
   (void)user;
   return device_emit(cx_call_error(call)->code);

@@ -63,6 +63,18 @@ TEST_ON(million_nested_lets_need_no_deep_stack, ON_ALL) {
   CHECK_SENDS(s, cx_pipe(just(huge()), cx_let_value(count_down, &nested)), huge());
 }
 
+static cx_sender *count_down_in_a_branch(cx_call *call, void *user) {
+  (void)call;
+  cx_sender *again = cx_pipe(host_plus(-1), cx_let_value(count_down_in_a_branch, user));
+  return cx_pipe(
+      cx_when_all(cx_forward(), cx_pipe(host_plus(-1), host_below(0), cx_if(just_bool(false), just_bool(true)))),
+      cx_if(again, host_plus(7)));
+}
+
+TEST_ON(tail_call_may_stand_in_a_branch, ON_ALL) {
+  CHECK_SENDS(s, cx_pipe(just(1000), cx_let_value(count_down_in_a_branch, NULL)), 7);
+}
+
 typedef struct descent {
   int left;
   gate bottom;

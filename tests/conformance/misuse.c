@@ -133,3 +133,34 @@ TEST(receiver_without_its_size_is_refused) {
   CHECK_EQ(err.code, CX_ERR_INVALID);
   CHECK_CONTAINS(err.message, "size");
 }
+
+static cx_status put_in_bulk(cx_call *call, int64_t begin, int64_t end, void *user) {
+  (void)user;
+  CX_PUT(call, int64_t, end - begin);
+  return CX_OK;
+}
+
+static cx_sender *put_in_let(cx_call *call, void *user) {
+  put_in_bulk(call, 0, 1, user);
+  return forbidden();
+}
+
+static cx_status complete_in_then(cx_call *call, void *user) {
+  (void)user;
+  cx_complete(call, CX_OK);
+  return CX_OK;
+}
+
+static cx_status listen_in_then(cx_call *call, void *count) {
+  cx_on_stop(call, increment, count);
+  return CX_OK;
+}
+
+TEST_ON(call_that_belongs_to_another_kind_of_step_fails_the_step, ON_CPU) {
+  atomic_int stops = 0;
+  CHECK_FAILS(s, cx_bulk(100, put_in_bulk, NULL), CX_ERR_INVALID, "CX_PUT");
+  CHECK_FAILS(s, cx_let_value(put_in_let, NULL), CX_ERR_INVALID, "CX_PUT");
+  CHECK_REFUSED(s, cx_defer(put_in_let, NULL), CX_ERR_INVALID, "CX_PUT");
+  CHECK_FAILS(s, cx_then(complete_in_then, NULL), CX_ERR_INVALID, "cx_async");
+  CHECK_FAILS(s, cx_then(listen_in_then, &stops), CX_ERR_INVALID, "cx_async");
+}

@@ -280,6 +280,15 @@ TEST_ON(explain_reaches_into_every_adaptor, ON_ALL) {
   CHECK_CONTAINS(text, "in_finally");
 }
 
+TEST_ON(explain_reaches_into_the_loops_and_branches_of_a_segment, ON_ALL) {
+  int64_t *x = device_array(s, 4);
+  cx_sender *choice = cx_pipe(device_below(1), cx_if(fill(x, 1, 0), add_to(x, 1, 1)));
+  cx_sender *round = cx_pipe(cx_iteration(), cx_when_all(choice, cx_repeat_n(2, mirror(x + 1, x + 2, 1))));
+  const char *text = explained(connect_on(s, cx_repeat_while(cx_pipe(sum_of(x, 1), device_below(9)), round)));
+  static const char *const parts[] = {"sum_kernel", "fill_kernel", "add_kernel", "mirror_kernel"};
+  for (size_t k = 0; k < COUNT_OF(parts); ++k) CHECK_CONTAINS(text, parts[k]);
+}
+
 TEST(explain_refuses_an_unknown_format) {
   cx_op *op = connect_on(NULL, cx_just());
   CHECK_EQ(cx_op_explain(op, "yaml", stdout), CX_ERR_INVALID);

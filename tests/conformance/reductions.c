@@ -126,5 +126,6 @@ TEST(reduction_gives_the_same_bits_for_every_thread_count) {
 }
 
 TEST(reduction_kernels_compile_for_a_gpu) {
-  check_compiles(cx_pipe(CX_REDUCE(statistics, cx_range1(0), .x = NULL), CX_REDUCE(rough_sum2, cx_range2(0, 0))));
+  check_compiles(
+      cx_pipe(CX_REDUCE(statistics, cx_range1(0), .x = NULL), cx_split(CX_REDUCE(rough_sum2, cx_range2(0, 0)))));
 }

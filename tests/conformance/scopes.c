@@ -68,6 +68,11 @@ TEST_ON(spawn_returns_the_error_of_connecting, ON_ALL) {
   cx_error err = {0};
   CHECK_EQ(cx_spawn(scope, cx_starts_on(s, cx_pipe(forbidden(), cx_just(), device_plus(1))), &err), CX_ERR_TYPE);
   CHECK_CONTAINS(err.message, "plus_kernel");
+  int64_t result = 0;
+  CHECK_EQ(cx_spawn(scope, cx_starts_on(s, cx_pipe(CX_JUST(float, 1), CX_INTO(&result))), NULL), CX_ERR_TYPE);
+  CHECK_EQ(cx_spawn(scope, cx_pipe(cx_schedule(s), cx_if(forbidden(), forbidden())), NULL), CX_ERR_TYPE);
+  CHECK_EQ(cx_spawn(scope, cx_pipe(cx_schedule(s), forbidden(), cx_iteration()), NULL), CX_ERR_INVALID);
+  CHECK_EQ(cx_spawn(scope, cx_starts_on(s, cx_pipe(forbidden(), cx_then(NULL, NULL))), NULL), CX_ERR_INVALID);
   CHECK_FAILS(s, cx_spawn_future(scope, cx_then(NULL, NULL)), CX_ERR_INVALID, "");
   CHECK_RUN(s, cx_scope_join(scope));
 }
@@ -152,4 +157,58 @@ TEST_ON(stopping_the_last_consumer_of_a_future_stops_its_work, ON_ALL) {
   CHECK_EQ(cx_wait(consumer, NULL), CX_STOPPED);
   CHECK_EQ(work.stops, 1);
   cx_op_destroy(consumer);
+}
+
+TEST_ON(joiner_that_is_stopped_leaves_and_the_work_goes_on, ON_ALL) {
+  cx_scope *scope = new_scope();
+  cx_stop_source *source = new_stop_source();
+  gate work = {0};
+  spawn_on(scope, s, held_at(&work));
+  cx_op *leaving = start_on(NULL, cx_stoppable(source, cx_scope_join(scope)));
+  cx_op *staying = start_on(s, cx_scope_join(scope));
+  cx_request_stop(source);
+  CHECK_ENDS(leaving, CX_STOPPED);
+  open_gate(&work, CX_OK);
+  CHECK_ENDS(staying, CX_OK);
+  CHECK_EQ(work.stops, 0);
+}
+
+TEST_ON(work_spawned_into_a_stopped_scope_stops_at_its_first_move, ON_ALL) {
+  cx_scope *scope = new_scope();
+  probe handler = {0};
+  cx_scope_request_stop(scope);
+  spawn_on(scope, s, cx_pipe(forbidden(), cx_upon_stopped(forbidden_call, NULL)));
+  CHECK_EQ(cx_spawn(scope, cx_pipe(cx_schedule(s), forbidden(), cx_upon_stopped(probe_call, &handler)), NULL), CX_OK);
+  CHECK_RUN(s, cx_scope_join(scope));
+  CHECK_EQ(handler.calls, 1);
+  CHECK(handler.scheduler == s);
+}
+
+TEST_ON(scope_takes_thousands_of_tasks_for_several_schedulers, ON_ALL) {
+  enum { COUNT = 3000 };
+  cx_scope *scope = new_scope();
+  cx_scheduler *pools[] = {s, cx_scheduler_open("threads,count=1", NULL), cx_scheduler_open("threads,count=2", NULL)};
+  atomic_int ran = 0;
+  for (int k = 0; k < COUNT; ++k)
+    spawn_on(scope, pools[k % 3], k == COUNT / 2 ? returning(FIRST_ERROR) : counting(&ran));
+  cx_scheduler_close(pools[1]);
+  cx_scheduler_close(pools[2]);
+  CHECK_FAILS(s, cx_scope_join(scope), FIRST_ERROR, "");
+  CHECK_EQ(ran, COUNT - 1);
+}
+
+static cx_status spawn_for_ever(cx_call *call, void *user) {
+  family *f = user;
+  ++f->leaves;
+  return cx_spawn(f->scope, cx_starts_on(cx_call_scheduler(call), cx_then(spawn_for_ever, f)), NULL);
+}
+
+TEST_ON(endless_spawning_lets_other_work_in, ON_THREADS | ON_LOOP) {
+  family f = {.scope = cx_scope_create()};
+  spawn_on(f.scope, s, cx_then(spawn_for_ever, &f));
+  await_count(&f.leaves, 10);
+  cx_op *other = start_on(s, host_emit(1));
+  await_done(other);
+  CHECK_ENDS(other, CX_OK);
+  cx_scope_destroy(f.scope);
 }

@@ -158,6 +158,16 @@ TEST_ON(out_is_refused_outside_a_run_once_kernel, ON_ALL) {
   CHECK_REFUSED(s, CX_FOR(overwrite, cx_range1(1), .out = CX_OUT(int64_t)), CX_ERR_INVALID, "CX_OUT");
 }
 
+CX_THEN_KERNEL(read_real, ((const double *, real), (const void *, anything)), {})
+
+TEST_ON(input_must_be_a_whole_argument_of_the_parameters_type, ON_ALL) {
+  const void *integer = CX_IN(0, int64_t);
+  CHECK_REFUSED(s, cx_pipe(just(1), device_load(CX_IN(0, int64_t) + 1)), CX_ERR_INVALID, "whole argument");
+  CHECK_REFUSED(s, cx_pipe(just(1), CX_THEN(read_real, .real = integer, .anything = NULL)), CX_ERR_TYPE,
+                "argument real");
+  CHECK_RUN(s, cx_pipe(just(1), CX_THEN(read_real, .real = NULL, .anything = integer)));
+}
+
 TEST_ON(into_stores_in_host_pinned_and_device_memory_and_passes, ON_ALL) {
   cx_sender *sources[] = {cx_when_all(just(1), just(2), just(3), just(4)),
                           cx_when_all(device_emit(1), device_emit(2), device_emit(3), just(4)),

@@ -63,4 +63,5 @@ TEST_ON(tail_recursive_lets_need_no_more_memory_as_they_go, ON_CPU | ON_SHUFFLE)
     CHECK_RUN(s, cx_let_value(recurse, &r));
     CHECK_LE(r.late_blocks, r.early_blocks + 10);
   }
+  heap_set_fault_hook(NULL);
 }

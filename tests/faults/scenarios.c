@@ -120,6 +120,26 @@ SCENARIO(scopes_and_futures) {
   return cx_pipe(spawned == CX_OK ? cx_pass() : cx_just_error(spawned, err.message), future, cx_scope_join(w->scope));
 }
 
+static cx_status send_total(cx_call *call, void *user) {
+  const world *w = user;
+  CX_PUT(call, int64_t, ANSWER - 3 + w->count);
+  return CX_OK;
+}
+
+static cx_sender *spawn_three(cx_call *call, void *user) {
+  world *w = user;
+  cx_status status = CX_OK;
+  w->count = 0;
+  for (int k = 0; k < 3 && status == CX_OK; ++k)
+    status = cx_spawn(w->scope, cx_starts_on(cx_call_scheduler(call), counting(&w->count)), NULL);
+  return status == CX_OK ? cx_pass() : cx_just_error(status, "cannot spawn");
+}
+
+/* A task that is dropped in silence would show in the total. */
+SCENARIO(spawned_host_functions) {
+  return cx_pipe(cx_let_value(spawn_three, w), cx_finally(cx_scope_join(w->scope)), cx_then(send_total, w));
+}
+
 static cx_status run_inner(cx_call *call, void *user) {
   world *w = user;
   int64_t sum = 0;

@@ -135,3 +135,19 @@ TEST_ON(recursive_lets_are_made_and_freed_on_many_workers, ON_THREADS) {
   for (int round = 0; round <= race_rounds() / 20; ++round)
     CHECK_SENDS(s, cx_pipe(just(17), cx_let_value(fibonacci, NULL)), 1597);
 }
+
+static void join_or_give_up(void *user, int racer) {
+  commons *c = user;
+  CHECK_EQ(cx_spawn(c->scope, counted_body(c), NULL), CX_OK);
+  cx_op_destroy(start_on(racer % 2 ? c->s : NULL, cx_scope_join(c->scope)));
+}
+
+TEST_ON(joiners_give_up_while_the_scope_empties, STRESSED) {
+  for (int round = 0; round < race_rounds(); ++round) {
+    commons c = {.s = s, .round = round, .scope = cx_scope_create()};
+    race(join_or_give_up, &c);
+    CHECK_RUN(s, cx_scope_join(c.scope));
+    CHECK_EQ(c.runs, RACERS);
+    cx_scope_destroy(c.scope);
+  }
+}
