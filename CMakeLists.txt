@@ -20,6 +20,7 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/apps/CMakeLists.txt)
     add_subdirectory(apps)
   endif()
+  add_subdirectory(src/info)
   unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
 
   set(folders examples tests tests/package)

@@ -15,7 +15,7 @@
 enum { DEFAULT_POISSON_SIDE = 256, DEFAULT_ITERATIONS_PER_UNKNOWN = 10, NOT_GIVEN = -1 };
 
 typedef struct settings {
-  const char *matrix, *rhs, *precond, *scheduler, *output;
+  const char *matrix, *rhs, *precond, *scheduler, *output, *explain;
   int64_t poisson, max_iterations;
   double tolerance;
   bool json;
@@ -43,6 +43,7 @@ static cx_status parse(settings *set, int argc, char **argv, cx_error *err) {
       {"scheduler", "SPEC", "cuda, threads, serial, ... (the best present)", .text = &set->scheduler},
       {"output", "FILE", "write x as a Matrix Market array", .text = &set->output},
       {"json", NULL, "print the report as one JSON object", .flag = &set->json},
+      {"explain", "text|dot", "print the plan, and do not run it", .text = &set->explain, .implied = "text"},
       {0}};
   const command_spec command = {"Usage: cexec-cg [MATRIX.mtx] [OPTION]...\n"
                                 "Solves Ax = b by conjugate gradients. A is symmetric positive definite, from a\n"
@@ -105,9 +106,10 @@ static void describe_progress(char *line, size_t size, void *user) {
            j->report.options.tolerance);
 }
 
-static cx_status iterate(job *j, cx_error *err) {
+static cx_status iterate(const settings *set, job *j, cx_error *err) {
   j->solver = cg_create(j->scheduler, &j->a, j->b, &j->report.options, err);
   if (!j->solver) return err->code;
+  if (set->explain) return program_explain(cg_operation(j->solver), set->explain, err);
   progress line = {.describe = describe_progress, .user = j};
   progress_begin(&line);
   double start = program_seconds();
@@ -129,14 +131,15 @@ static cx_status solve(const settings *set, job *j, cx_error *err) {
                                       .track_progress = progress_is_wanted()},
                           .bad_row = first_bad_diagonal(&j->a)};
   cx_status status = CX_OK;
-  if (j->report.bad_row) j->report.result.outcome = CG_NOT_POSITIVE_DEFINITE;
-  else status = iterate(j, err);
+  if (j->report.bad_row && !set->explain) j->report.result.outcome = CG_NOT_POSITIVE_DEFINITE;
+  else status = iterate(set, j, err);
   j->report.residual = csr_relative_residual(&j->a, j->x, j->b);
   return status;
 }
 
 /* An x that missed the tolerance is still the best one known. After any other failure it means nothing. */
 static int conclude(const settings *set, const job *j) {
+  if (set->explain) return EXIT_SUCCESS;
   cg_print_report(&j->report, set->json);
   cg_verdict verdict = cg_judge(&j->report);
   bool usable = verdict == VERDICT_CONVERGED || verdict == VERDICT_OUT_OF_ITERATIONS || verdict == VERDICT_STAGNATED;

@@ -14,7 +14,7 @@ enum { MOST_OPTIONS = 16, FIRST_CODE = 256, HELP_COLUMN = 26 };
 static void print_help(const command_spec *command) {
   printf("%s\n\n", command->usage);
   for (const option_spec *o = command->options; o->name; ++o) {
-    int width = printf("  --%s %s", o->name, o->flag ? "" : o->value_name);
+    int width = printf(o->implied ? "  --%s[=%s]" : "  --%s %s", o->name, o->flag ? "" : o->value_name);
     printf("%*s%s\n", HELP_COLUMN - width, "", o->help);
   }
   printf("\n%s\n", command->notes);
@@ -25,6 +25,7 @@ static cx_status store(const option_spec *o, const char *value, cx_error *err) {
     *o->flag = true;
     return CX_OK;
   }
+  if (!value) value = o->implied;
   if (!*value) return FAIL(err, CX_ERR_INVALID, "--%s has an empty value", o->name);
   if (o->text) {
     *o->text = value;
@@ -58,7 +59,11 @@ cx_status options_parse(const command_spec *command, int argc, char **argv, cx_e
   struct option table[MOST_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
   for (int k = 0; k < MOST_OPTIONS && command->options[k].name; ++k) {
     const option_spec *o = &command->options[k];
-    table[k + 1] = (struct option){o->name, o->flag ? no_argument : required_argument, NULL, FIRST_CODE + k};
+    table[k + 1] = (struct option){o->name,
+                                   o->flag      ? no_argument
+                                   : o->implied ? optional_argument
+                                                : required_argument,
+                                   NULL, FIRST_CODE + k};
   }
 
   opterr = 0;

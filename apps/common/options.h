@@ -14,6 +14,7 @@ typedef struct option_spec {
   double *real;   /**< finite, and not negative */
   int64_t *count; /**< at least `least` */
   int64_t least;
+  const char *implied; /**< if set, the value may be left out, and is given only as --name=value */
 } option_spec;
 
 typedef struct command_spec {

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 
+#include <cexec/operation.h>
 #include <cexec/scheduler.h>
 #include <cexec/stop.h>
 
@@ -46,6 +47,13 @@ cx_status program_catch_interrupt(cx_stop_source **stop, cx_error *err) {
   *stop = cx_stop_source_create();
   cx_status status = *stop ? cx_stop_on_signal(*stop, SIGINT) : CX_ERR_NO_MEMORY;
   return status == CX_OK ? CX_OK : FAIL(err, status, "cannot catch Ctrl-C");
+}
+
+cx_status program_explain(const cx_op *op, const char *format, cx_error *err) {
+  if (strcmp(format, "text") != 0 && strcmp(format, "dot") != 0)
+    return FAIL(err, CX_ERR_INVALID, "--explain is text or dot, not '%s'", format);
+  cx_status status = cx_op_explain(op, format, stdout);
+  return status == CX_OK ? CX_OK : FAIL(err, status, "cannot print the plan");
 }
 
 double program_seconds(void) {

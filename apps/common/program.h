@@ -21,6 +21,9 @@ cx_status program_open_scheduler(const char *spec, cx_scheduler **scheduler, cx_
 /** Makes a stop source that Ctrl-C triggers. The caller destroys `*stop`, also on failure. */
 cx_status program_catch_interrupt(cx_stop_source **stop, cx_error *err);
 
+/** Prints the plan of `op` on the standard output, as --explain asks. */
+cx_status program_explain(const cx_op *op, const char *format, cx_error *err);
+
 /** A monotonic clock. */
 double program_seconds(void);
 

@@ -15,7 +15,7 @@ enum { DEFAULT_SIZE = 640, NOT_GIVEN = -1 };
 
 typedef struct settings {
   int64_t size, steps;
-  const char *scheduler, *vtk, *png;
+  const char *scheduler, *vtk, *png, *explain;
   bool json;
 } settings;
 
@@ -36,6 +36,7 @@ static cx_status parse(settings *set, int argc, char **argv, cx_error *err) {
       {"vtk", "DIR", "write up to 21 snapshots, for ParaView", .text = &set->vtk},
       {"png", "FILE", "draw the final Ez", .text = &set->png},
       {"json", NULL, "print the report as one JSON object", .flag = &set->json},
+      {"explain", "text|dot", "print the plan, and do not run it", .text = &set->explain, .implied = "text"},
       {0}};
   const command_spec command = {"Usage: cexec-maxwell [OPTION]...\n"
                                 "Follows an electromagnetic pulse over soil with a buried object (2-D FDTD).",
@@ -51,7 +52,7 @@ static cx_status set_up(const settings *set, job *j, cx_error *err) {
   sim->snapshot_folder = set->vtk;
   cx_status status = program_open_scheduler(set->scheduler, &j->scheduler, err);
   if (status == CX_OK && set->vtk) status = program_open_scheduler("threads,count=1", &sim->writer, err);
-  if (status == CX_OK && set->vtk) status = vtk_prepare(set->vtk, err);
+  if (status == CX_OK && set->vtk && !set->explain) status = vtk_prepare(set->vtk, err);
   if (status == CX_OK && set->png) status = picture_prepare(set->png, err);
   if (status == CX_OK) status = maxwell_grid_create(&sim->host, set->size, err);
   if (status != CX_OK) return status;
@@ -64,9 +65,14 @@ static void describe_progress(char *line, size_t size, void *user) {
   snprintf(line, size, "step %" PRId64 " of %" PRId64, atomic_load(&sim->steps_done), sim->steps);
 }
 
-static cx_status simulate(job *j, cx_error *err) {
+static cx_status simulate(const settings *set, job *j, cx_error *err) {
   cx_op *op = cx_connect(cx_stoppable(j->stop, cx_starts_on(j->scheduler, simulation_pipeline(&j->sim))), NULL, err);
   if (!op) return err->code;
+  if (set->explain) {
+    cx_status status = program_explain(op, set->explain, err);
+    cx_op_destroy(op);
+    return status;
+  }
   progress line = {.describe = describe_progress, .user = &j->sim};
   progress_begin(&line);
   double start = program_seconds();
@@ -107,6 +113,7 @@ static void print_report(const settings *set, job *j) {
 }
 
 static int conclude(const settings *set, job *j) {
+  if (set->explain) return EXIT_SUCCESS;
   print_report(set, j);
   if (j->interrupted) {
     program_say("interrupted after %" PRId64 " of %" PRId64 " steps", atomic_load(&j->sim.steps_done), set->steps);
@@ -127,7 +134,7 @@ int main(int argc, char **argv) {
   cx_status status = parse(&set, argc, argv, &err);
   if (status == CX_OK) status = set_up(&set, &j, &err);
   if (status == CX_OK) status = program_catch_interrupt(&j.stop, &err);
-  if (status == CX_OK) status = simulate(&j, &err);
+  if (status == CX_OK) status = simulate(&set, &j, &err);
   int code = program_finish(status == CX_OK ? conclude(&set, &j) : program_fail(&err));
 
   maxwell_release(&j.sim.device);

@@ -124,7 +124,7 @@ bool await_device_slowly(runner *r, fiber **fiber_at, wait_kind kind) {
   const visit own = visit_begin();
   failure *fault = pending_await(&f->pending, r->guest ? r->guest : &own);
   if (!r->guest) visit_end(&own);
-  if (began) report_counted(&device->counters, CX_COUNT_HOST_WAITS, 1, waiter_name(f->at), began);
+  if (began) report_counted(&device->counters, CX_COUNT_HOST_WAITS, 1, waiter_name(f->at), began, 0);
   pending_collect(&f->pending);
   f->pending.count = 0;
   const uint8_t before = f->channel;

@@ -13,7 +13,7 @@ static cx_status copy_now(const step *s, void *dst, const void *src, size_t byte
   counters *counts = &s->scheduler->counters;
   const int64_t began = scheduler_is_device(s->scheduler) ? count_beginning(counts, CX_COUNT_HOST_WAITS) : 0;
   const cx_status status = device->device->copy_now(dst, src, bytes, err);
-  if (began) report_counted(counts, CX_COUNT_HOST_WAITS, 1, step_name(s), began);
+  if (began) report_counted(counts, CX_COUNT_HOST_WAITS, 1, step_name(s), began, 0);
   return status;
 }
 

@@ -14,11 +14,13 @@ typedef struct counters {
   _Atomic uint64_t counts[COUNTER_KINDS];
 } counters;
 
-void report_counted(const counters *c, cx_counter which, uint64_t times, const char *name, int64_t began);
+/* A time of 0 is now. */
+void report_counted(const counters *c, cx_counter which, uint64_t times, const char *name, int64_t began,
+                    int64_t ended);
 
 static inline void count_event(counters *c, cx_counter which, uint64_t times) {
   atomic_fetch_add_explicit(&c->counts[which], times, memory_order_relaxed);
-  if (trace_is_on()) report_counted(c, which, times, NULL, 0);
+  if (trace_is_on()) report_counted(c, which, times, NULL, 0, 0);
 }
 
 /* For an event that takes time. Unless the result is 0, the caller gives it to report_counted at the end. */

@@ -105,18 +105,20 @@ void trace_report(const trace_event *e) {
 }
 
 void trace_report_now(trace_event *e) {
-  e->shown.end_ns = now_ns();
+  if (e->shown.end_ns == 0) e->shown.end_ns = now_ns();
   if (e->shown.begin_ns == 0) e->shown.begin_ns = e->shown.end_ns;
   trace_report(e);
 }
 
-void report_counted(const counters *c, cx_counter which, uint64_t times, const char *name, int64_t began) {
+void report_counted(const counters *c, cx_counter which, uint64_t times, const char *name, int64_t began,
+                    int64_t ended) {
   const cx_event_kind kind = (cx_event_kind)which;
   if (times == 0) return;
   trace_report_now(&(trace_event){.shown = {.kind = kind,
                                             .name = name ? name : event_kind_name(kind),
                                             .scheduler = CONTAINER_OF(c, cx_scheduler, counters),
                                             .begin_ns = began,
+                                            .end_ns = ended,
                                             .count = times}});
 }
 

@@ -51,7 +51,7 @@ void trace_enter(trace_event *e);
 void trace_leave(trace_event *e);
 void trace_report(const trace_event *e);
 
-/* Reports what has gone on from its `begin_ns` until now; if that is 0, an instant. */
+/* The same, where a time of 0 stands for now. */
 void trace_report_now(trace_event *e);
 
 /* Calls come one at a time. Any function may be NULL. */

@@ -1,6 +1,7 @@
 /* The disk cache: what it keeps, and what it refuses to trust. */
 #include "support.h"
 
+#include "backend/backend.h"
 #include "backend/cuda/compiler.h"
 #include "backend/cuda/disk_cache.h"
 #include "backend/cuda/translate.h"
@@ -41,6 +42,28 @@ static const char *only_entry(const char *folder) {
   snprintf(path, sizeof path, "%s", found.gl_pathv[0]);
   globfree(&found);
   return path;
+}
+
+static void write_aged_entry(const char *folder, uint64_t low, time_t used_at) {
+  write_entry((digest){.low = low});
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%032x.v1", folder, (unsigned)low);
+  CHECK_EQ(utimensat(AT_FDCWD, path, (struct timespec[]){{used_at, 0}, {used_at, 0}}, 0), 0);
+}
+
+TEST_WITH(full_cache_drops_the_least_recently_used_and_spares_other_files, OWN_PROCESS) {
+  const char *folder = use_empty_cache();
+  for (int k = 1; k <= 3; ++k) write_aged_entry(folder, (uint64_t)k, 1000 * k);
+  CHECK(finds_entry((digest){.low = 1}));
+  CHECK_EQ(chdir(folder), 0);
+  const int other = creat("notes.v1", S_IRUSR), large = creat("ffffffffffffffffffffffffffffffff.v1", S_IRUSR | S_IWUSR);
+  CHECK_EQ(ftruncate(large, MOST_CACHE_BYTES - 7 * (off_t)sizeof entry_text / 2), 0);
+  close(large);
+  close(other);
+  write_entry((digest){.low = 4});
+  for (uint64_t k = 1; k <= 4; ++k) CHECK_EQ(finds_entry((digest){.low = k}), k != 2);
+  CHECK_STATUS(cuda_clear_cache(NULL), CX_OK, NULL);
+  CHECK_CONTAINS(only_entry(folder), "notes.v1");
 }
 
 TEST_WITH(damaged_entry_is_a_miss_and_is_replaced, OWN_PROCESS) {

@@ -17,5 +17,9 @@ cx_status cuda_check_kernel(const cx_kernel_ *kernel, cx_error *err) {
   return explain_absence(err);
 }
 
+void cuda_describe(FILE *out) { (void)fputs("CUDA          not built in, so there is no kernel cache\n", out); }
+
+cx_status cuda_clear_cache(cx_error *err) { return explain_absence(err); }
+
 const backend cuda_backend = {
     .name = "cuda", .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE, .open = open_absent};

@@ -97,7 +97,7 @@ static void lower_group(builder *b, list *to, const group *g) {
   if (group_limit_may_change(g, b->seg))
     l.limit_copy = append_copy_kernel(b, to, (gpu_copy){NULL, (const char *)group_range(g)->limit_, sizeof(int64_t)});
   append_launch(b, to, l);
-  b->out->user_launches += !group_is_idle(g);
+  b->out->user_launches += !group_is_idle(g) && !g->first->kernel.is_mark;
 }
 
 static void lower_fork(builder *b, list *to, const fork_node *fork) {

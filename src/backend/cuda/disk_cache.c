@@ -2,7 +2,10 @@
 
 #include "base/system.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -21,7 +24,7 @@ static void name_entry(digest key, char name[NAME_BYTES]) {
 
 static digest checksum(digest key, const buffer *contents) { return digest_add(key, contents->data, contents->size); }
 
-static bool find_folder(char path[PATH_MAX]) {
+bool disk_cache_folder(char path[PATH_MAX]) {
   static const struct {
     const char *variable, *below;
   } places[] = {{"CEXEC_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/cexec"}, {"HOME", "/.cache/cexec"}};
@@ -53,7 +56,7 @@ static int open_trusted(int folder, const char *name, int flags, struct stat *fa
 static int open_folder(bool create) {
   char path[PATH_MAX];
   struct stat facts;
-  if (!find_folder(path)) return -1;
+  if (!disk_cache_folder(path)) return -1;
   if (create) make_folders(path);
   return open_trusted(AT_FDCWD, path, O_DIRECTORY, &facts);
 }
@@ -76,9 +79,74 @@ bool disk_cache_read(digest key, buffer *contents) {
   close(folder);
   if (fd < 0) return false;
   const bool sound = read_entry(fd, facts.st_size, key, contents);
+  if (sound) futimens(fd, NULL); /* the least recently used entries go first */
   close(fd);
   if (!sound) buffer_free(contents);
   return sound;
+}
+
+/* ---- Size ---- */
+
+typedef struct entry {
+  char name[NAME_BYTES];
+  int64_t used_at;
+  uint64_t bytes;
+} entry;
+
+/* The folder may be shared with other things, which are not ours to remove. A draft is left by a crash. */
+static bool is_ours(const char *name) {
+  const size_t digits = strspn(name, "0123456789abcdef");
+  return strlen(name) < NAME_BYTES && (digits == 2 * sizeof(digest) ? fnmatch(".v[0-9]", name + digits, 0)
+                                                                    : fnmatch("draft-[0-9]*-*[0-9]", name, 0)) == 0;
+}
+
+static void list_entries(int folder, buffer *entries, cache_size *size) {
+  const int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+  if (!listing && fd >= 0) close(fd);
+  for (const struct dirent *file; listing && (file = readdir(listing));) {
+    struct stat facts;
+    if (!is_ours(file->d_name) || fstatat(folder, file->d_name, &facts, AT_SYMLINK_NOFOLLOW) != 0 ||
+        !S_ISREG(facts.st_mode))
+      continue;
+    entry found = {.used_at = facts.st_mtim.tv_sec * INT64_C(1000000000) + facts.st_mtim.tv_nsec,
+                   .bytes = (uint64_t)facts.st_size};
+    memcpy(found.name, file->d_name, strlen(file->d_name));
+    buffer_add(entries, &found, sizeof found);
+    ++size->entries;
+    size->bytes += found.bytes;
+  }
+  if (listing) closedir(listing);
+}
+
+static int oldest_first(const void *left, const void *right) {
+  const int64_t a = ((const entry *)left)->used_at;
+  const int64_t b = ((const entry *)right)->used_at;
+  return (a > b) - (a < b);
+}
+
+static cache_size trim(int folder, uint64_t most_bytes) {
+  buffer entries = {0};
+  cache_size size = {0};
+  list_entries(folder, &entries, &size);
+  entry *all = (entry *)(void *)entries.data;
+  const size_t count = entries.failed ? 0 : entries.size / sizeof *all;
+  if (count > 0 && size.bytes >= most_bytes) qsort(all, count, sizeof *all, oldest_first);
+  for (size_t k = 0; k < count && size.bytes >= most_bytes; ++k) {
+    if (unlinkat(folder, all[k].name, 0) != 0 && errno != ENOENT) continue;
+    --size.entries;
+    size.bytes -= all[k].bytes;
+  }
+  buffer_free(&entries);
+  return size;
+}
+
+bool disk_cache_trim(uint64_t most_bytes, cache_size *left) {
+  errno = 0;
+  const int folder = open_folder(false);
+  *left = folder < 0 ? (cache_size){0} : trim(folder, most_bytes);
+  if (folder >= 0) close(folder);
+  return folder >= 0 || errno == ENOENT;
 }
 
 void disk_cache_write(digest key, const buffer *contents) {
@@ -93,6 +161,7 @@ void disk_cache_write(digest key, const buffer *contents) {
     const struct iovec parts[] = {{contents->data, contents->size}, {&sum, sizeof sum}};
     const bool whole = writev(fd, parts, 2) == (ssize_t)(contents->size + sizeof sum);
     if (close(fd) != 0 || !whole || renameat(folder, draft, folder, name) != 0) unlinkat(folder, draft, 0);
+    trim(folder, MOST_CACHE_BYTES);
   }
   close(folder);
 }

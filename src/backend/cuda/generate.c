@@ -358,9 +358,12 @@ static const struct {
 digest draft_key(const draft *d, program_form form) { return digest_add_text(d->key, forms[form].prefix); }
 
 void draft_entry_name(const draft *d, program_form form, char name[ENTRY_NAME_BYTES]) {
-  const char *first = d->kernel_count ? d->kernels[0]->name : "steer";
-  const size_t ascii = strspn(first, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-  snprintf(name, ENTRY_NAME_BYTES, "%s_%.*s", forms[form].prefix, (int)ascii, first);
+  int used = snprintf(name, ENTRY_NAME_BYTES, "%s%s", forms[form].prefix, d->kernel_count ? "" : "_steer");
+  for (size_t k = 0; k < d->kernel_count && used < ENTRY_NAME_BYTES; ++k) {
+    const char *part = d->kernels[k]->name;
+    const size_t ascii = strspn(part, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    used += snprintf(name + used, (size_t)(ENTRY_NAME_BYTES - used), "_%.*s", (int)ascii, part);
+  }
 }
 
 void draft_source(const draft *d, program_form form, buffer *source) {

@@ -38,7 +38,7 @@ bool generate_persistent(draft *d);
 
 void draft_free(draft *d);
 
-enum { ENTRY_NAME_BYTES = 64 };
+enum { ENTRY_NAME_BYTES = 128 };
 
 /* What tells one build of the draft from all others; its source; and the name of the kernel in that. */
 digest draft_key(const draft *d, program_form form);

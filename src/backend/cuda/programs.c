@@ -23,6 +23,7 @@ typedef struct missing_program {
   compilation job;
   atomic_flag claimed; /* by a compiling thread, which alone writes `job` and `error` */
   cx_error error;
+  int64_t began, ended;
 } missing_program;
 
 /* ---- The table. Entries are only ever added, so it needs no lock. ---- */
@@ -152,8 +153,12 @@ bool programs_request(program_batch *batch, const draft *d, program_form form, c
 }
 
 static void *compile_unclaimed(void *first) {
-  for (missing_program *m = first; m; m = m->next)
-    if (!atomic_flag_test_and_set(&m->claimed)) compile(&m->job, &m->error);
+  for (missing_program *m = first; m; m = m->next) {
+    if (atomic_flag_test_and_set(&m->claimed)) continue;
+    m->began = now_ns();
+    compile(&m->job, &m->error);
+    m->ended = now_ns();
+  }
   return NULL;
 }
 
@@ -182,7 +187,8 @@ cx_status programs_resolve(program_batch *batch, cx_error *err) {
   atomic_fetch_add(batch->gpu->pause, 1);
   cx_status status = CX_OK;
   for (const missing_program *m = batch->missing; m; m = m->next) {
-    count_event(batch->counters, CX_COUNT_COMPILES, m->job.ran_compiler);
+    if (m->job.ran_compiler && count_beginning(batch->counters, CX_COUNT_COMPILES))
+      report_counted(batch->counters, CX_COUNT_COMPILES, 1, m->entry_name, m->began, m->ended);
     if (status != CX_OK) continue;
     const program *loaded = NULL;
     status = m->error.code == CX_OK ? load(batch->gpu, &m->job, m->entry_name, m->form, &loaded, err) : blame(m, err);

@@ -185,4 +185,11 @@ template <bool Least, class T> T cx_atomic_extreme(T *p, T value) {
 template <class T> T cx_atomic_min_(T *p, typename cx_atomic<T>::value v) { return cx_atomic_extreme<true>(p, v); }
 template <class T> T cx_atomic_max_(T *p, typename cx_atomic<T>::value v) { return cx_atomic_extreme<false>(p, v); }
 
+// For the tracer's marks.
+inline int64_t cx_clock_() {
+  int64_t nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds)::"memory");
+  return nanoseconds;
+}
+
 } // namespace cx_c
