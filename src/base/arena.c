@@ -1,14 +1,15 @@
 #include "base/arena.h"
 
+#include "base/block.h"
 #include "base/heap.h"
 
 #include <stdint.h>
 #include <string.h>
 
-enum { ALIGNMENT = 16, FIRST_CHUNK = 512 };
+enum { FIRST_CHUNK = 512 };
 
 typedef struct arena_chunk {
-  _Alignas(ALIGNMENT) struct arena_chunk *older;
+  _Alignas(ARENA_ALIGNMENT) struct arena_chunk *older;
   size_t bytes;
 } arena_chunk;
 
@@ -19,9 +20,9 @@ static void free_chunks(arena_chunk *chunk) {
   }
 }
 
-void *arena_alloc(arena *a, size_t bytes) {
+void *arena_grow(arena *a, size_t bytes) {
   if (bytes > SIZE_MAX / 4) return NULL;
-  bytes = round_up(bytes ? bytes : 1, ALIGNMENT);
+  bytes = round_up(bytes ? bytes : 1, ARENA_ALIGNMENT);
   if (!a->next || bytes > (size_t)(a->end - a->next)) {
     size_t size = a->chunks ? 2 * a->chunks->bytes : FIRST_CHUNK;
     if (size < bytes + sizeof(arena_chunk)) size = bytes + sizeof(arena_chunk);
@@ -41,8 +42,8 @@ void *arena_alloc_zero(arena *a, size_t bytes) {
 }
 
 void *arena_alloc_aligned(arena *a, size_t bytes, size_t alignment) {
-  if (alignment <= ALIGNMENT) return arena_alloc(a, bytes);
-  char *p = arena_alloc(a, bytes + alignment - ALIGNMENT);
+  if (alignment <= ARENA_ALIGNMENT) return arena_alloc(a, bytes);
+  char *p = arena_alloc(a, bytes + alignment - ARENA_ALIGNMENT);
   return p ? p + (round_up((uintptr_t)p, alignment) - (uintptr_t)p) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #define CEXEC_BASE_ARENA_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* All zero is an empty arena. Not thread-safe. */
 typedef struct arena {
@@ -10,8 +11,18 @@ typedef struct arena {
   char *next, *end;
 } arena;
 
-/* Not cleared; aligned to 16 bytes. NULL if there is no memory. */
-void *arena_alloc(arena *a, size_t bytes);
+/* `next` and `end` are multiples of this. */
+enum { ARENA_ALIGNMENT = 16 };
+
+void *arena_grow(arena *a, size_t bytes);
+
+/* Not cleared. NULL if there is no memory. */
+static inline void *arena_alloc(arena *a, size_t bytes) {
+  if (bytes == 0 || bytes > (uintptr_t)a->end - (uintptr_t)a->next) return arena_grow(a, bytes);
+  void *p = a->next;
+  a->next += (bytes + ARENA_ALIGNMENT - 1) & -(size_t)ARENA_ALIGNMENT;
+  return p;
+}
 void *arena_alloc_zero(arena *a, size_t bytes);
 void *arena_alloc_aligned(arena *a, size_t bytes, size_t alignment);
 

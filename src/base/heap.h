@@ -17,11 +17,7 @@ void *heap_alloc_aligned(size_t bytes);
 void *heap_resize(void *p, size_t bytes);
 void heap_free(void *p);
 
-/* Short-lived blocks from a per-thread cache. Any thread may free one, with the size that it was asked for. */
-void *block_alloc(size_t bytes);
-void block_free(void *p, size_t bytes);
-
-/* For tests. While `fails` is set it is asked before each allocation and each new thread, and the cache is off. */
+/* For tests. While `fails` is set it is asked before each allocation and each new thread, and no block is cached. */
 void heap_set_fault_hook(bool (*fails)(void));
 bool heap_fault_due(void);
 

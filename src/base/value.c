@@ -1,5 +1,6 @@
 #include "base/value.h"
 
+#include "base/block.h"
 #include "base/error.h"
 #include "base/heap.h"
 
@@ -25,22 +26,14 @@ static cx_status grow(value_buffer *b) {
 
 static cx_status make_room(value_buffer *b) { return b->count < b->capacity ? CX_OK : grow(b); }
 
-cx_status buffer_put(value_buffer *b, cx_type_ type, const void *data) {
+cx_status buffer_put_any(value_buffer *b, cx_type_ type, const void *data) {
   const size_t size = type_size(type);
   const cx_status status = size > MOST_VALUE_BYTES ? CX_ERR_LIMIT : make_room(b);
   if (status != CX_OK) return status;
-  value *v = &b->items[b->count];
-  v->type = (uint32_t)type;
-  if (size <= INLINE_VALUE_BYTES) {
-    v->place = VALUE_INLINE;
-    copy_value_bytes(v->bytes, data, size);
-  } else {
-    void *copy = arena_alloc(&b->large, size);
-    if (!copy) return CX_ERR_NO_MEMORY;
-    v->place = VALUE_OUTSIDE;
-    v->data = memcpy(copy, data, size);
-  }
-  ++b->count;
+  if (size <= INLINE_VALUE_BYTES) return buffer_put(b, type, data);
+  void *copy = arena_alloc(&b->large, size);
+  if (!copy) return CX_ERR_NO_MEMORY;
+  b->items[b->count++] = (value){.type = (uint32_t)type, .place = VALUE_OUTSIDE, .data = memcpy(copy, data, size)};
   return CX_OK;
 }
 
@@ -55,7 +48,7 @@ static inline cx_status append(value_buffer *b, value_list values, bool from_hos
   return CX_OK;
 }
 
-cx_status buffer_append(value_buffer *b, value_list values) { return append(b, values, false); }
+cx_status buffer_append_any(value_buffer *b, value_list values) { return append(b, values, false); }
 
 cx_status buffer_append_from_host(value_buffer *b, value_list values) { return append(b, values, true); }
 

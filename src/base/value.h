@@ -75,8 +75,22 @@ static inline void buffer_free(value_buffer *b) {
 static inline value_list buffer_list(const value_buffer *b) { return (value_list){b->items, b->count}; }
 
 /* These return CX_OK, CX_ERR_NO_MEMORY or CX_ERR_LIMIT. */
-cx_status buffer_put(value_buffer *b, cx_type_ type, const void *data);
-cx_status buffer_append(value_buffer *b, value_list values);
+cx_status buffer_put_any(value_buffer *b, cx_type_ type, const void *data);
+cx_status buffer_append_any(value_buffer *b, value_list values);
+
+static inline cx_status buffer_put(value_buffer *b, cx_type_ type, const void *data) {
+  if (b->count == b->capacity || type_size(type) > INLINE_VALUE_BYTES) return buffer_put_any(b, type, data);
+  value *v = &b->items[b->count++];
+  v->type = (uint32_t)type;
+  v->place = VALUE_INLINE;
+  copy_value_bytes(v->bytes, data, type_size(type));
+  return CX_OK;
+}
+
+static inline cx_status buffer_append(value_buffer *b, value_list values) {
+  if (values.count != 1 || values.items->place != VALUE_INLINE) return buffer_append_any(b, values);
+  return buffer_put(b, values.items->type, values.items->bytes);
+}
 
 /* Also copies values that are on a device, whose segments must have finished. */
 cx_status buffer_append_from_host(value_buffer *b, value_list values);

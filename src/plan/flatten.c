@@ -12,7 +12,7 @@ enum { SHALLOW_PIPES = 4 };
 
 static const shape round_shape = {1, (const cx_type_[]){ROUND_TYPE}};
 
-static void add(builder *b, const cx_sender *s);
+static inline void add(builder *b, const cx_sender *s);
 
 /* A mistake in building comes before any that planning would find, since it may be their cause. */
 static void report_flaw(builder *b, const cx_sender *s) {
@@ -33,8 +33,7 @@ static void reserve(builder *b, const cx_sender *s) {
     return;
   }
   plan *p = b->plan;
-  const size_t more = s->steps > 0 ? s->steps : 1;
-  b->promised += more;
+  b->promised += s->steps;
   if (b->promised > MOST_STEPS) {
     b->status = error_set(b->err, CX_ERR_LIMIT, "a pipeline may have %d steps; use a loop", MOST_STEPS);
     return;
@@ -55,8 +54,12 @@ static inline int32_t emit(builder *b, step_kind kind, const cx_sender *s) {
 }
 
 static int32_t emit_with_state(builder *b, step_kind kind, const cx_sender *s) {
-  b->plan->has_state = true;
-  return emit(b, kind, s);
+  plan *p = b->plan;
+  const int32_t index = emit(b, kind, s);
+  p->steps[index].flags = STEP_HAS_STATE;
+  p->has_state = true;
+  p->last_with_state = (uint32_t)index;
+  return index;
 }
 
 static step *step_at(const builder *b, int32_t index) { return &b->plan->steps[index]; }
@@ -79,7 +82,7 @@ static void may_send(builder *b) {
 }
 
 /* Adds a part of the construct that the step `opener` opens. */
-static void add_part(builder *b, int32_t opener, const cx_sender *part) {
+static inline void add_part(builder *b, int32_t opener, const cx_sender *part) {
   const unsigned handlers = b->error_handlers;
   add(b, part);
   if (b->error_handlers != handlers) step_at(b, opener)->flags |= STEP_HIDES_HANDLER;
@@ -105,7 +108,7 @@ static void add_move(builder *b, const cx_sender *s, cx_scheduler *to, bool all_
   step_at(b, emit(b, STEP_MOVE, s))->flags = all_channels ? STEP_ALL_CHANNELS : 0;
 }
 
-static void add_function(builder *b, step_kind kind, const cx_sender *s) {
+static inline void add_function(builder *b, step_kind kind, const cx_sender *s) {
   emit(b, kind, s);
   b->entered_by_failures += s->channel != CHANNEL_VALUE;
   b->error_handlers += s->channel == CHANNEL_ERROR;
@@ -147,7 +150,7 @@ static void add_await(builder *b, const cx_sender *s) {
   consumer_link link = {.scheduler = b->scheduler, .depth = b->depth};
   b->status = shared->kind->connect(shared, &link, b->err);
   if (b->status != CX_OK) return;
-  step_at(b, emit_with_state(b, STEP_AWAIT, s))->flags = link.on_device ? STEP_ON_DEVICE : 0;
+  step_at(b, emit_with_state(b, STEP_AWAIT, s))->flags |= link.on_device ? STEP_ON_DEVICE : 0;
   b->plan->has_device_work |= link.on_device;
   b->scheduler = link.scheduler;
   if (!link.passes) send(b, link.shape);
@@ -332,8 +335,7 @@ static void add_leaf(builder *b, const cx_sender *s) {
     send(b, &round_shape);
     break;
   case SENDER_CONTINUES_ON: add_move(b, s, s->scheduler, true); break;
-  case SENDER_THEN: add_function(b, STEP_THEN, s); break;
-  case SENDER_LET: add_function(b, STEP_LET, s); break;
+
   case SENDER_BULK:
     if (scheduler_is_device(b->scheduler) && !b->context->only_inspected)
       builder_blame(b, s,
@@ -387,14 +389,14 @@ static void add_single(builder *b, const cx_sender *s) {
   }
 }
 
-static void add(builder *b, const cx_sender *s) {
+static void add_pipe(builder *b, const cx_sender *s) {
   open_pipe shallow[SHALLOW_PIPES];
   open_pipe *stack = shallow;
   size_t capacity = SHALLOW_PIPES;
   size_t open = 0;
   while (b->status == CX_OK) {
     if (s->kind != SENDER_PIPE) {
-      add_single(b, s);
+      add(b, s);
     } else if (s->child_count > 0) {
       if (open == capacity) {
         open_pipe *larger = builder_alloc(b, (capacity *= 2) * sizeof *stack);
@@ -408,6 +410,14 @@ static void add(builder *b, const cx_sender *s) {
     s = top->pipe->children[top->next++];
     open -= top->next == top->pipe->child_count;
   }
+}
+
+static inline void add(builder *b, const cx_sender *s) {
+  if (b->status != CX_OK) return;
+  if (s->kind == SENDER_THEN) add_function(b, STEP_THEN, s);
+  else if (s->kind == SENDER_LET) add_function(b, STEP_LET, s);
+  else if (s->kind == SENDER_PIPE) add_pipe(b, s);
+  else add_single(b, s);
 }
 
 void flatten(builder *b, const cx_sender *work) {

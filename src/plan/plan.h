@@ -43,6 +43,7 @@ typedef enum step_kind {
 } step_kind;
 
 enum {
+  STEP_HAS_STATE = 1 << 7,       /* run/ keeps something for it */
   STEP_ALL_CHANNELS = 1 << 0,    /* a move that errors and stops make too */
   STEP_GUARDS = 1 << 1,          /* a body with steps that an earlier error or stop would enter */
   STEP_HIDES_HANDLER = 1 << 2,   /* it opens steps with an error handler, which must not see an earlier device fault */
@@ -64,9 +65,10 @@ typedef struct step {
 typedef struct plan {
   step *steps;
   uint32_t count;
-  bool has_device_work; /* a segment on a device, or a split that has one */
-  bool owns_resources;  /* cx_owning, cx_defer or cx_label: it must outlive the work of a cx_let in it */
-  bool has_state;       /* some step needs run-time state */
+  uint32_t last_with_state; /* if `has_state` */
+  bool has_device_work;     /* a segment on a device, or a split that has one */
+  bool owns_resources;      /* cx_owning, cx_defer or cx_label: it must outlive the work of a cx_let in it */
+  bool has_state;           /* some step needs run-time state */
   cx_sender *root;
   const shape *outgoing;
   struct held_sender *held; /* what cx_defer returned */

@@ -5,9 +5,8 @@
 #include <sched.h>
 
 THREAD_LOCAL seat *current_seat;
+THREAD_LOCAL pool *seated_in;
 THREAD_LOCAL pool *employer;
-
-pool *pool_current(void) { return current_seat ? current_seat->pool : NULL; }
 
 int pool_seats(const pool *p) { return p->seat_count; }
 
@@ -25,6 +24,7 @@ bool spin_on(spin *s, unsigned pauses) {
 bool pool_take_seat(pool *p) {
   if (!p->first_free) return false;
   current_seat = p->first_free;
+  seated_in = p;
   p->first_free = current_seat->next_free;
   atomic_fetch_sub(&p->free_seats, 1);
   return true;
@@ -34,6 +34,7 @@ void pool_free_seat(pool *p) {
   current_seat->next_free = p->first_free;
   p->first_free = current_seat;
   current_seat = NULL;
+  seated_in = NULL;
   atomic_fetch_add(&p->free_seats, 1);
   if (atomic_load(&p->claimants) > 0) {
     atomic_fetch_add(&p->seat_freed, 1);

@@ -35,8 +35,10 @@ task *pool_take_own(const void *owner);
 /* Removes `t` if it is the newest task of the caller's seat. */
 bool pool_take_back(const task *t);
 
+extern THREAD_LOCAL pool *seated_in;
+
 /* The pool in which the calling thread has a seat, or NULL. */
-pool *pool_current(void);
+static inline pool *pool_current(void) { return seated_in; }
 
 /* Whether other work is waiting for the calling thread's seat. */
 bool pool_has_backlog(void);

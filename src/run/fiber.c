@@ -35,9 +35,8 @@ void fiber_fail_step(fiber *f, const char *name, cx_error *error) {
   fiber_fail(f, failure_from(error));
 }
 
-bool fiber_check_kept(fiber *f, const step *s, cx_status status) {
-  if (status != CX_OK) fiber_fail(f, failure_create(status, "%.300s: %s", step_name(s), buffer_problem(status)));
-  return status == CX_OK;
+void fiber_fail_to_keep(fiber *f, const step *s, cx_status status) {
+  fiber_fail(f, failure_create(status, "%.300s: %s", step_name(s), buffer_problem(status)));
 }
 
 void fiber_stop(fiber *f) {

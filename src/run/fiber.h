@@ -83,8 +83,13 @@ static inline void fiber_send(fiber *f, value_list values) {
 void fiber_fail(fiber *f, failure *cause);
 void fiber_fail_step(fiber *f, const char *name, cx_error *error);
 
+void fiber_fail_to_keep(fiber *f, const step *s, cx_status status);
+
 /* Fails the step if a value could not be kept, and returns whether it could. */
-bool fiber_check_kept(fiber *f, const step *s, cx_status status);
+static inline bool fiber_check_kept(fiber *f, const step *s, cx_status status) {
+  if (status != CX_OK) fiber_fail_to_keep(f, s, status);
+  return status == CX_OK;
+}
 
 /* Turns values into a stop; an error stays. */
 void fiber_stop(fiber *f);

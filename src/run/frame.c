@@ -17,25 +17,23 @@ static void *create_state(frame *owner, step *s) {
     failure *f = failure_create(s->sender->code, "%s", (const char *)sender_data(s->sender));
     return f == failure_no_memory() ? NULL : f;
   }
-  default: return s;
+  default: return NULL;
   }
 }
 
 static step *next_host_step(step *s) { return s + (s->kind == STEP_SEGMENT ? s->jump : 1); }
 
 static bool create_states(frame *owner) {
-  for (step *s = owner->plan.steps; s->kind != STEP_END; s = next_host_step(s)) {
-    void *state = create_state(owner, s);
-    if (!state) return false;
-    if (state != s) s->state = state;
-  }
+  const step *const last = owner->plan.steps + owner->plan.last_with_state;
+  for (step *s = owner->plan.steps; s <= last; s = next_host_step(s))
+    if ((s->flags & STEP_HAS_STATE) && !(s->state = create_state(owner, s))) return false;
   return true;
 }
 
 frame *frame_create(cx_sender *work, const plan_context *context, cx_error *err) {
   const size_t steps = work && work->steps < MOST_INLINE_STEPS ? work->steps + 1 : 0;
-  const size_t header = round_up(sizeof(frame), sizeof(max_align_t));
-  const size_t bytes = header + round_up(steps * sizeof(step), sizeof(max_align_t));
+  const size_t header = round_up(sizeof(frame), ARENA_ALIGNMENT);
+  const size_t bytes = header + round_up(steps * sizeof(step), ARENA_ALIGNMENT);
   frame *f = block_alloc(bytes);
   if (!f) {
     cx_unref(work);
@@ -55,7 +53,11 @@ frame *frame_create(cx_sender *work, const plan_context *context, cx_error *err)
 }
 
 static void free_states(frame *owner, frame **dead) {
-  for (step *s = owner->plan.steps; s->kind != STEP_END; s = next_host_step(s)) {
+  const plan *p = &owner->plan;
+  const bool keeps_children = atomic_load_explicit(&owner->keeps_children, memory_order_relaxed);
+  if (!p->has_state && !keeps_children) return;
+  const step *const last = p->steps + (keeps_children ? p->count - 1 : p->last_with_state);
+  for (step *s = p->steps; s <= last; s = next_host_step(s)) {
     if (!s->state) continue;
     switch (s->kind) {
     case STEP_FORK: fork_state_free(s->state); break;
@@ -87,7 +89,7 @@ void frame_destroy(frame *top) {
   while (unvisited) {
     frame *f = unvisited;
     unvisited = f->next_dead;
-    if (f->plan.has_state || atomic_load_explicit(&f->keeps_children, memory_order_relaxed)) free_states(f, &unvisited);
+    free_states(f, &unvisited);
     f->next_dead = visited;
     visited = f;
   }

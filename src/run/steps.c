@@ -15,7 +15,7 @@ static fiber *run_source(fiber *f, step *s) {
     cx_status status = CX_OK;
     if (s->kind == STEP_ITERATION) status = buffer_put(out, ROUND_TYPE, f->round);
     else if (sender->sends.count > 0) status = buffer_put(out, sender->type, sender_data(sender));
-    if (status == CX_OK || fiber_check_kept(f, s, status)) fiber_send(f, buffer_list(out));
+    if (fiber_check_kept(f, s, status)) fiber_send(f, buffer_list(out));
   }
   return go_to(f, s + 1);
 }

@@ -30,7 +30,7 @@ static inline bool enter(runner *r, fiber **f, step *s, step *after) {
 
 /* For cx_then, cx_let_value and their kin. False if the function is not to be called now; the step then returns `*f`.
  * An error handler waits for the device on every channel, since that is how it learns of a fault. */
-static inline bool reach_function(runner *r, fiber **f, step *s) {
+__attribute__((always_inline)) static inline bool reach_function(runner *r, fiber **f, step *s) {
   const channel handled = s->sender->channel;
   if (handled == CHANNEL_ERROR && !await_device(r, f, WAIT_BEFORE_STEP)) return false;
   if ((*f)->channel == handled) return reach_host(r, f, s);

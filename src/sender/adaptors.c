@@ -69,8 +69,9 @@ cx_sender *cx_when_any_list_(cx_sender *const *branches) { return cx_when_any_n(
 cx_sender *cx_just_value_(cx_type_ type, const void *data) {
   if (type_size(type) > MOST_VALUE_BYTES)
     return sender_broken(NULL, CX_ERR_LIMIT, "CX_JUST: %s", buffer_problem(CX_ERR_LIMIT));
-  cx_sender *s = sender_create(SENDER_JUST, NULL, 0, data, type_size(type));
+  cx_sender *s = sender_create_plain(SENDER_JUST, type_size(type));
   if (s->kind == SENDER_BROKEN) return s;
+  copy_value_bytes(s->children, data, type_size(type));
   s->type = type;
   s->sends = (shape){1, &s->type};
   return s;
@@ -130,8 +131,8 @@ cx_sender *cx_on(cx_scheduler *s, cx_sender *body) { return moving_to(s, wrap(SE
 /* ---- Host functions ---- */
 
 /* The function is kept as a cx_then_fn, and read back through the union as what it is. */
-static cx_sender *calling(sender_kind kind, channel handled, void (*fn)(void), void *user) {
-  cx_sender *s = leaf(kind);
+static inline cx_sender *calling(sender_kind kind, channel handled, void (*fn)(void), void *user) {
+  cx_sender *s = kind == SENDER_THEN || kind == SENDER_LET ? sender_create_plain(kind, 0) : leaf(kind);
   if (s->kind == SENDER_BROKEN) return s;
   s->channel = handled;
   s->then = (cx_then_fn *)fn;

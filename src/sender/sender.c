@@ -43,7 +43,7 @@ static void bury(cx_sender *s, cx_sender **dead) {
   *dead = s;
 }
 
-static void release_no_memory(cx_sender **dead) {
+__attribute__((cold, noinline)) static void release_no_memory(cx_sender **dead) {
   mutex_lock(&orphan_lock);
   const bool last = atomic_fetch_sub(&no_memory.refs, 1) == 1;
   while (last && orphans) {
@@ -58,10 +58,14 @@ static void release_no_memory(cx_sender **dead) {
 
 static inline void drop(cx_sender *s, cx_sender **dead) {
   if (s->flags & SENDER_IS_STATIC) return;
-  if (s == &no_memory) release_no_memory(dead);
-  else if (atomic_load_explicit(&s->refs, memory_order_acquire) == 1 ||
-           atomic_fetch_sub_explicit(&s->refs, 1, memory_order_acq_rel) == 1)
-    bury(s, dead);
+  if (s == &no_memory) {
+    release_no_memory(dead);
+  } else if (atomic_load_explicit(&s->refs, memory_order_acquire) == 1 ||
+             atomic_fetch_sub_explicit(&s->refs, 1, memory_order_acq_rel) == 1) {
+    const bool holds_nothing = s->kind == SENDER_THEN || s->kind == SENDER_LET || s->kind == SENDER_JUST;
+    if (holds_nothing) block_free(s, s->bytes);
+    else bury(s, dead);
+  }
 }
 
 static void release_contents(cx_sender *s, cx_sender **dead) {
@@ -125,24 +129,24 @@ static uint64_t own_steps(sender_kind kind, size_t child_count) {
 }
 
 static unsigned own_checks(sender_kind kind) {
-  const bool plain = kind == SENDER_THEN || kind == SENDER_LET || kind == SENDER_JUST || kind == SENDER_PIPE ||
-                     kind == SENDER_GROUP || kind == SENDER_OWNING || kind == SENDER_LABEL;
+  const bool plain = kind == SENDER_PIPE || kind == SENDER_GROUP || kind == SENDER_OWNING || kind == SENDER_LABEL;
   return plain ? 0 : SENDER_NEEDS_CHECKS;
 }
 
-static inline void summarise(cx_sender *s) {
-  uint64_t steps = own_steps(s->kind, s->child_count);
+__attribute__((always_inline)) static inline void adopt_children(cx_sender *s, sender_kind kind,
+                                                                 cx_sender *const *children) {
+  uint64_t steps = own_steps(kind, s->child_count);
   unsigned any = 0;
   unsigned all = s->child_count > 0 ? SENDER_ENDS_MOVED : 0;
-  for (size_t i = 0; i < s->child_count; ++i) {
-    const cx_sender *child = s->children[i];
-    steps += child->steps > 0 ? child->steps : 1;
+  for (size_t i = 0, count = s->child_count; i < count; ++i) {
+    const cx_sender *child = s->children[i] = children[i] ? children[i] : &null_child;
+    steps += child->steps;
     any |= child->flags;
     all &= child->flags;
   }
   s->steps = steps > MOST_STEPS ? MOST_STEPS + 1 : (uint32_t)steps;
-  s->flags = (any & (SENDER_NAMES_SCHEDULER | SENDER_HAS_FLAW | SENDER_NEEDS_CHECKS)) | own_checks(s->kind);
-  switch (s->kind) {
+  s->flags = (any & (SENDER_NAMES_SCHEDULER | SENDER_HAS_FLAW | SENDER_NEEDS_CHECKS)) | own_checks(kind);
+  switch (kind) {
   case SENDER_BROKEN: s->flags |= SENDER_HAS_FLAW; break;
   case SENDER_PIPE:
   case SENDER_GROUP:
@@ -159,16 +163,24 @@ static inline void summarise(cx_sender *s) {
   }
 }
 
-cx_sender *sender_create(sender_kind kind, cx_sender *const *children, size_t child_count, const void *data,
-                         size_t data_bytes) {
+__attribute__((always_inline)) static inline cx_sender *
+create(sender_kind kind, cx_sender *const *children, size_t child_count, const void *data, size_t data_bytes) {
   const size_t bytes = sizeof(cx_sender) + child_count * sizeof(cx_sender *) + data_bytes;
   cx_sender *s = bytes <= UINT32_MAX ? block_alloc(bytes) : NULL;
   if (!s) return adopt_orphans(children, child_count);
   *s = (cx_sender){.refs = 1, .kind = kind, .child_count = (uint32_t)child_count, .bytes = (uint32_t)bytes};
-  for (size_t i = 0; i < child_count; ++i) s->children[i] = children[i] ? children[i] : &null_child;
+
   if (data_bytes > 0) copy_value_bytes(s->children + child_count, data, data_bytes);
-  summarise(s);
+  adopt_children(s, kind, children);
   return s;
+}
+
+/* The two commonest kinds get their own copies of the code, without the tests of `kind`. */
+cx_sender *sender_create(sender_kind kind, cx_sender *const *children, size_t child_count, const void *data,
+                         size_t data_bytes) {
+  if (kind == SENDER_PIPE) return create(SENDER_PIPE, children, child_count, NULL, 0);
+  if (kind == SENDER_WHEN_ALL) return create(SENDER_WHEN_ALL, children, child_count, NULL, 0);
+  return create(kind, children, child_count, data, data_bytes);
 }
 
 cx_sender *sender_broken(cx_sender *child, cx_status code, const char *format, ...) {

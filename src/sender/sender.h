@@ -2,6 +2,7 @@
 #ifndef CEXEC_SENDER_SENDER_H
 #define CEXEC_SENDER_SENDER_H
 
+#include "base/block.h"
 #include "base/value.h"
 
 #include <cexec/sender.h>
@@ -139,6 +140,15 @@ cx_sender *sender_create(sender_kind kind, cx_sender *const *children, size_t ch
 cx_sender *sender_broken(cx_sender *child, cx_status code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 cx_sender *sender_no_memory(cx_sender *child);
+
+/* A quicker sender_create for SENDER_THEN, SENDER_LET and SENDER_JUST, which programs make by the million. */
+static inline cx_sender *sender_create_plain(sender_kind kind, size_t data_bytes) {
+  const size_t bytes = sizeof(cx_sender) + data_bytes;
+  cx_sender *s = block_alloc(bytes);
+  if (!s) return sender_no_memory(NULL);
+  *s = (cx_sender){.refs = 1, .kind = kind, .steps = 1, .bytes = (uint32_t)bytes};
+  return s;
+}
 
 /* Describes what is wrong with a broken sender. */
 cx_status sender_flaw(const cx_sender *broken, cx_error *err);
