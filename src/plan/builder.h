@@ -13,7 +13,7 @@ typedef struct builder {
   cx_error *err;
   cx_status status;          /* after the first failure, nothing more is planned */
   unsigned tracing;          /* TRACE_ bits */
-  uint64_t special_leaves;   /* a bit for each kind of childless sender that is more than its own steps */
+  uint8_t plain_then;        /* SENDER_THEN, unless those are traced: so that their short cut needs no second test */
   size_t capacity, promised; /* steps that the array can hold, and that the senders so far may need */
 
   /* At the step being planned: */

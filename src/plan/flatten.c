@@ -12,7 +12,7 @@ enum { SHALLOW_PIPES = 4 };
 
 static const shape round_shape = {1, (const cx_type_[]){ROUND_TYPE}};
 
-static void add(builder *b, const cx_sender *s);
+static inline void add(builder *b, const cx_sender *s);
 
 /* A mistake in building comes before any that planning would find, since it may be their cause. */
 static void report_flaw(builder *b, const cx_sender *s) {
@@ -33,15 +33,15 @@ static void reserve(builder *b, const cx_sender *s) {
     return;
   }
   plan *p = b->plan;
-  const size_t more = s->steps > 0 ? s->steps : 1;
-  b->promised += more;
+  b->promised += s->steps;
   if (b->promised > MOST_STEPS) {
     b->status = error_set(b->err, CX_ERR_LIMIT, "a pipeline may have %d steps; use a loop", MOST_STEPS);
     return;
   }
   if (b->promised < b->capacity) return;
   b->capacity = b->capacity > 0 ? 2 * b->promised : b->promised + 1;
-  step *steps = builder_alloc(b, b->capacity * (b->tracing ? 3 * sizeof(step) : sizeof(step))); /* see add_named */
+  step *steps =
+      builder_alloc(b, b->capacity * (b->tracing ? 3 * sizeof(step) : sizeof(step))); /* see add_traced_leaf */
   if (steps && p->count > 0) memcpy(steps, p->steps, p->count * sizeof(step));
   if (steps) p->steps = steps;
 }
@@ -55,8 +55,12 @@ static inline int32_t emit(builder *b, step_kind kind, const cx_sender *s) {
 }
 
 static int32_t emit_with_state(builder *b, step_kind kind, const cx_sender *s) {
-  b->plan->has_state = true;
-  return emit(b, kind, s);
+  plan *p = b->plan;
+  const int32_t index = emit(b, kind, s);
+  p->steps[index].flags = STEP_HAS_STATE;
+  p->has_state = true;
+  p->last_with_state = (uint32_t)index;
+  return index;
 }
 
 static step *step_at(const builder *b, int32_t index) { return &b->plan->steps[index]; }
@@ -79,7 +83,7 @@ static void may_send(builder *b) {
 }
 
 /* Adds a part of the construct that the step `opener` opens. */
-static void add_part(builder *b, int32_t opener, const cx_sender *part) {
+static inline void add_part(builder *b, int32_t opener, const cx_sender *part) {
   const unsigned handlers = b->error_handlers;
   add(b, part);
   if (b->error_handlers != handlers) step_at(b, opener)->flags |= STEP_HIDES_HANDLER;
@@ -105,7 +109,7 @@ static void add_move(builder *b, const cx_sender *s, cx_scheduler *to, bool all_
   step_at(b, emit(b, STEP_MOVE, s))->flags = all_channels ? STEP_ALL_CHANNELS : 0;
 }
 
-static void add_function(builder *b, step_kind kind, const cx_sender *s) {
+static inline void add_function(builder *b, step_kind kind, const cx_sender *s) {
   emit(b, kind, s);
   b->entered_by_failures += s->channel != CHANNEL_VALUE;
   b->error_handlers += s->channel == CHANNEL_ERROR;
@@ -147,7 +151,7 @@ static void add_await(builder *b, const cx_sender *s) {
   consumer_link link = {.scheduler = b->scheduler, .depth = b->depth};
   b->status = shared->kind->connect(shared, &link, b->err);
   if (b->status != CX_OK) return;
-  step_at(b, emit_with_state(b, STEP_AWAIT, s))->flags = link.on_device ? STEP_ON_DEVICE : 0;
+  step_at(b, emit_with_state(b, STEP_AWAIT, s))->flags |= link.on_device ? STEP_ON_DEVICE : 0;
   b->plan->has_device_work |= link.on_device;
   b->scheduler = link.scheduler;
   if (!link.passes) send(b, link.shape);
@@ -307,6 +311,19 @@ static void add_on(builder *b, const cx_sender *s) {
   if (s->kind == SENDER_ON) add_move(b, s, entered_on, true);
 }
 
+/* Returns -1 if no tool is attached; a region then has no steps. */
+static int32_t open_region(builder *b, const cx_sender *s) {
+  if (!(b->tracing & TRACE_EVENTS)) return -1;
+  const int32_t opener = emit_with_state(b, STEP_REGION, s);
+  if ((b->tracing & TRACE_IN_TURN) && s->kind != SENDER_THEN && s->kind != SENDER_BULK)
+    step_at(b, opener)->flags = STEP_TAKES_TURNS;
+  return opener;
+}
+
+static void close_region(builder *b, int32_t opener) {
+  if (opener >= 0) close_with(b, STEP_REGION_END, opener);
+}
+
 static void add_leaf(builder *b, const cx_sender *s) {
   switch (s->kind) {
   case SENDER_SCHEDULE: add_move(b, s, s->scheduler, false); s = cx_just(); /* fall through */
@@ -332,8 +349,7 @@ static void add_leaf(builder *b, const cx_sender *s) {
     send(b, &round_shape);
     break;
   case SENDER_CONTINUES_ON: add_move(b, s, s->scheduler, true); break;
-  case SENDER_THEN: add_function(b, STEP_THEN, s); break;
-  case SENDER_LET: add_function(b, STEP_LET, s); break;
+
   case SENDER_BULK:
     if (scheduler_is_device(b->scheduler) && !b->context->only_inspected)
       builder_blame(b, s,
@@ -353,6 +369,8 @@ static void add_leaf(builder *b, const cx_sender *s) {
     b->has_segments = true;
     break;
   case SENDER_KERNEL: add_kernel(b, s); break;
+  case SENDER_PUSH_REGION: check_push(b, s, open_region(b, s)); break;
+  case SENDER_POP_REGION: close_region(b, check_pop(b, s)); break;
   default: break;
   }
 }
@@ -375,29 +393,20 @@ static void add_nested(builder *b, const cx_sender *s) {
   }
 }
 
-static int32_t open_region(builder *b, const cx_sender *s) {
-  const int32_t opener = emit_with_state(b, STEP_REGION, s);
-  if ((b->tracing & TRACE_IN_TURN) && s->kind != SENDER_THEN && s->kind != SENDER_BULK)
-    step_at(b, opener)->flags = STEP_TAKES_TURNS;
-  return opener;
-}
-
-/* A region's edge, which has no step unless the plan is traced; or a leaf that a tool wants to see. */
-static void add_named(builder *b, const cx_sender *s) {
-  if (s->kind == SENDER_PUSH_REGION) {
-    check_push(b, s, b->tracing & TRACE_EVENTS ? open_region(b, s) : -1);
-    return;
-  }
-  const int32_t opener = s->kind == SENDER_POP_REGION ? check_pop(b, s) : open_region(b, s);
-  if (s->kind != SENDER_POP_REGION) add_leaf(b, s);
-  if (opener >= 0) close_with(b, STEP_REGION_END, opener);
+/* A leaf that a tool wants to see gets a region of its own. */
+static void add_traced_leaf(builder *b, const cx_sender *s) {
+  const bool timed =
+      (b->tracing & TRACE_TIMES) && (s->kind == SENDER_THEN || s->kind == SENDER_BULK || s->kind == SENDER_COPY);
+  const bool in_turn = (b->tracing & TRACE_IN_TURN) && (s->kind == SENDER_KERNEL || s->kind == SENDER_COPY);
+  const int32_t opener = timed || in_turn ? open_region(b, s) : -1;
+  add_leaf(b, s);
+  close_region(b, opener);
 }
 
 static void add_single(builder *b, const cx_sender *s) {
-  if (s->child_count == 0 && !(b->special_leaves >> s->kind & 1)) {
-    add_leaf(b, s);
-  } else if (s->child_count == 0 && s->kind != SENDER_DEFER && s->kind != SENDER_AWAIT) {
-    add_named(b, s);
+  if (s->child_count == 0 && s->kind != SENDER_DEFER && s->kind != SENDER_AWAIT) {
+    if (b->tracing) add_traced_leaf(b, s);
+    else add_leaf(b, s);
   } else if (b->depth == MOST_DEPTH) {
     builder_blame(b, s, error_set(b->err, CX_ERR_LIMIT, "steps other than pipes may nest %d deep", MOST_DEPTH));
   } else {
@@ -407,14 +416,20 @@ static void add_single(builder *b, const cx_sender *s) {
   }
 }
 
-static void add(builder *b, const cx_sender *s) {
+static inline void add_unpiped(builder *b, const cx_sender *s) {
+  if (s->kind == b->plain_then) add_function(b, STEP_THEN, s);
+  else if (s->kind == SENDER_LET) add_function(b, STEP_LET, s);
+  else add_single(b, s);
+}
+
+static void add_pipe(builder *b, const cx_sender *s) {
   open_pipe shallow[SHALLOW_PIPES];
   open_pipe *stack = shallow;
   size_t capacity = SHALLOW_PIPES;
   size_t open = 0;
   while (b->status == CX_OK) {
     if (s->kind != SENDER_PIPE) {
-      add_single(b, s);
+      add_unpiped(b, s);
     } else if (s->child_count > 0) {
       if (open == capacity) {
         open_pipe *larger = builder_alloc(b, (capacity *= 2) * sizeof *stack);
@@ -423,24 +438,21 @@ static void add(builder *b, const cx_sender *s) {
       }
       stack[open++] = (open_pipe){s, 0};
     }
-    if (open == 0) break;
+    if (open == 0) return;
     open_pipe *top = &stack[open - 1];
     s = top->pipe->children[top->next++];
     open -= top->next == top->pipe->child_count;
   }
+}
+
+static inline void add(builder *b, const cx_sender *s) {
+  if (b->status != CX_OK) return;
+  if (s->kind == SENDER_PIPE) add_pipe(b, s);
+  else add_unpiped(b, s);
   if (b->region) check_all_popped(b);
 }
 
-#define LEAF(kind) (UINT64_C(1) << (kind))
-
 void flatten(builder *b, const cx_sender *work) {
-  b->special_leaves = LEAF(SENDER_DEFER) | LEAF(SENDER_AWAIT) | LEAF(SENDER_PUSH_REGION) | LEAF(SENDER_POP_REGION);
-  if (trace_now_needs() && !b->context->only_inspected) {
-    trace_start(NULL);
-    b->tracing = trace_now_needs();
-    if (b->tracing & TRACE_TIMES) b->special_leaves |= LEAF(SENDER_THEN) | LEAF(SENDER_BULK) | LEAF(SENDER_COPY);
-    if (b->tracing & TRACE_IN_TURN) b->special_leaves |= LEAF(SENDER_KERNEL) | LEAF(SENDER_COPY);
-  }
   reserve(b, work);
   add(b, work);
   if (b->status == CX_OK) emit(b, STEP_END, work);

@@ -46,17 +46,25 @@ bool same_shape(const shape *a, const shape *b) {
   return a->count == b->count && (a->count == 0 || memcmp(a->types, b->types, a->count * sizeof *a->types) == 0);
 }
 
+static void prepare_tracing(builder *b) {
+  trace_start(NULL);
+  b->tracing = b->context->only_inspected ? 0 : trace_now_needs();
+  if (b->tracing) b->plain_then = UINT8_MAX;
+}
+
 cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err) {
   *p = (plan){.root = work, .memory = p->memory};
   if (!work) return sender_flaw(NULL, err);
   builder b = {.plan = p,
                .context = context,
                .err = err,
+               .plain_then = SENDER_THEN,
                .scheduler = context->scheduler,
                .values = context->incoming,
                .label = context->label,
                .depth = context->depth,
                .loops = context->in_loop};
+  if (trace_now_needs()) prepare_tracing(&b);
   flatten(&b, work);
   p->outgoing = b.values;
   if (b.status == CX_OK && b.has_segments && !context->only_inspected) cut_segments(&b);

@@ -13,6 +13,8 @@ if(has_cuda AND NVTX_FOLDER)
   target_include_directories(nvtx_tool SYSTEM PRIVATE ${NVTX_FOLDER})
   list(APPEND helpers nvtx_tool)
 endif()
+list(SUBLIST helpers 1 -1 modules)
+set_property(TARGET ${modules} APPEND PROPERTY COMPILE_OPTIONS -Wno-missing-prototypes) # dlsym finds their functions
 set(folder ${PROJECT_BINARY_DIR}/tests/bin)
 set_target_properties(${helpers} PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${folder} LIBRARY_OUTPUT_DIRECTORY ${folder} BUILD_RPATH "$ORIGIN")

@@ -123,7 +123,7 @@ TEST_ON(region_around_a_stopped_loop_closes, ON_ALL & ~ON_SERIAL) {
   test_defer(stop_observing, NULL);
   cx_op *op = start_on(s, cx_stoppable(source, cx_scoped_region("endless", ticking_for_ever(cell))));
   await_cell(cell, 3);
-  cx_stop_request(source);
+  cx_request_stop(source);
   CHECK_ENDS(op, CX_STOPPED);
   CHECK_EQ(regions, 1);
 }
