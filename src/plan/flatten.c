@@ -316,7 +316,7 @@ static int32_t open_region(builder *b, const cx_sender *s) {
   if (!(b->tracing & TRACE_EVENTS)) return -1;
   const int32_t opener = emit_with_state(b, STEP_REGION, s);
   if ((b->tracing & TRACE_IN_TURN) && s->kind != SENDER_THEN && s->kind != SENDER_BULK)
-    step_at(b, opener)->flags = STEP_TAKES_TURNS;
+    step_at(b, opener)->flags |= STEP_TAKES_TURNS;
   return opener;
 }
 
@@ -399,7 +399,8 @@ static void add_traced_leaf(builder *b, const cx_sender *s) {
       (b->tracing & TRACE_TIMES) && (s->kind == SENDER_THEN || s->kind == SENDER_BULK || s->kind == SENDER_COPY);
   const bool in_turn = (b->tracing & TRACE_IN_TURN) && (s->kind == SENDER_KERNEL || s->kind == SENDER_COPY);
   const int32_t opener = timed || in_turn ? open_region(b, s) : -1;
-  add_leaf(b, s);
+  if (s->kind == SENDER_THEN) add_function(b, STEP_THEN, s);
+  else add_leaf(b, s);
   close_region(b, opener);
 }
 

@@ -18,6 +18,7 @@ typedef struct open_line {
 void outline_begin(outline *o, bool is_graph, FILE *out) {
   *o = (outline){.out = out, .is_graph = is_graph};
   flockfile(out);
+  o->failed = is_graph && !(o->edges = open_memstream(&o->edge_text, &o->edge_bytes));
   if (is_graph)
     (void)fputs("digraph pipeline {\n"
                 "graph [fontname=Helvetica fontsize=11 labeljust=l ranksep=0.25 style=rounded color=gray50]\n"
@@ -27,14 +28,14 @@ void outline_begin(outline *o, bool is_graph, FILE *out) {
 }
 
 /* Breaks long text at spaces. */
-static void write_label(const outline *o, char *text) {
+static void write_label(FILE *out, char *text) {
   for (char *space; strlen(text) > LABEL_COLUMNS && (space = strchr(text + LABEL_COLUMNS, ' ')); text = space + 1) {
     *space = '\0';
-    write_text(o->out, text, TEXT_DOT);
-    (void)fputs("\\l", o->out);
+    write_text(out, text, TEXT_DOT);
+    (void)fputs("\\l", out);
   }
-  write_text(o->out, text, TEXT_DOT);
-  (void)fputs("\\l", o->out);
+  write_text(out, text, TEXT_DOT);
+  (void)fputs("\\l", out);
 }
 
 static void end_label(outline *o) {
@@ -42,12 +43,11 @@ static void end_label(outline *o) {
   o->label_is_open = false;
 }
 
-/* Edges are written between the nodes, but only once both ends are, so that each node stays in its own cluster. */
 static void write_edge(outline *o, unsigned from, unsigned to, const char *style) {
   if (from == 0) return;
-  (void)fprintf(o->out, "n%u -> n%u [%s label=\"", from, to, style);
-  if (o->barrier) write_label(o, o->barrier);
-  (void)fputs("\"]\n", o->out);
+  (void)fprintf(o->edges, "n%u -> n%u [%s label=\" ", from, to, style);
+  if (o->barrier) write_label(o->edges, o->barrier);
+  (void)fputs("\"]\n", o->edges);
   free(o->barrier);
   o->barrier = NULL;
 }
@@ -58,11 +58,10 @@ static unsigned add_point(outline *o) {
 }
 
 static void add_node(outline *o, const char *style, char *text) {
-  (void)fprintf(o->out, "n%u\n", ++o->nodes);
-  write_edge(o, o->tail, o->nodes, "");
+  write_edge(o, o->tail, ++o->nodes, "");
   o->tail = o->nodes;
   (void)fprintf(o->out, "n%u [%s label=\"", o->tail, style);
-  write_label(o, text);
+  write_label(o->out, text);
   o->label_is_open = true;
 }
 
@@ -85,7 +84,7 @@ static void open_holder(outline *o, line_kind kind, char *text) {
   *line = (open_line){.outer = o->open, .kind = kind, .indent = o->indent};
   o->open = line;
   if (kind != LINE_FORK) (void)fprintf(o->out, "subgraph cluster%u {\nlabel=\"", ++o->nodes);
-  if (kind == LINE_BLOCK) write_label(o, text);
+  if (kind == LINE_BLOCK) write_label(o->out, text);
   if (kind != LINE_FORK) (void)fputs("\"\n", o->out);
   if (kind == LINE_BLOCK) return;
   if (kind == LINE_FORK) line->join = add_point(o);
@@ -112,14 +111,14 @@ static void draw(outline *o, line_kind kind, char **text) {
   case LINE_STAGE: add_node(o, "", *text); break;
   case LINE_WAIT: add_node(o, "color=firebrick fillcolor=mistyrose penwidth=2", *text); break;
   case LINE_WORK: add_node(o, "fillcolor=aliceblue", *text); break;
-  case LINE_FUSED: write_label(o, *text); break;
+  case LINE_FUSED: write_label(o->out, *text); break;
   case LINE_BARRIER:
     o->barrier = *text;
     *text = NULL;
     break;
   case LINE_NOTE:
     (void)fprintf(o->out, "n%u [shape=plain style=\"\" label=\"", ++o->nodes);
-    write_label(o, *text);
+    write_label(o->out, *text);
     (void)fputs("\"]\n", o->out);
     write_edge(o, o->tail, o->nodes, "style=invis");
     break;
@@ -148,7 +147,9 @@ void outline_add(outline *o, line_kind kind, const char *format, ...) {
 cx_status outline_end(outline *o) {
   end_label(o);
   while (o->open) close_line(o);
-  if (o->is_graph) (void)fputs("}\n", o->out);
+  if (o->edges) o->failed |= fclose(o->edges) != 0;
+  if (o->is_graph) (void)fprintf(o->out, "%s}\n", o->failed ? "" : o->edge_text);
+  free(o->edge_text);
   free(o->barrier);
   arena_free(&o->memory);
   funlockfile(o->out);

@@ -30,6 +30,9 @@ typedef struct outline {
 
   arena memory;
   struct open_line *open;
+  FILE *edges; /* they come last, since an edge would draw its ends into the cluster around it */
+  char *edge_text;
+  size_t edge_bytes;
   unsigned nodes;
   unsigned tail;      /* the node that the next one follows, or 0 */
   bool label_is_open; /* of `tail` */

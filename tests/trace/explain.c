@@ -33,7 +33,7 @@ static void check_well_formed(const char *dot) {
   CHECK_EQ(depth, 0);
 }
 
-TEST_ON(graph_shows_segments_queues_fused_groups_and_waits, ON_SHUFFLE) {
+static void check_graph(cx_scheduler *s) {
   int64_t *x = device_array(s, N), *y = device_array(s, N);
   cx_sender *choice = cx_pipe(device_load(x), device_below(1), cx_if(cx_pass(), mirror(y, x, N)));
   cx_sender *round = cx_pipe(fill(x, N, 1), add_to(x, N, 1), mirror(y, x, N), choice);
@@ -42,9 +42,14 @@ TEST_ON(graph_shows_segments_queues_fused_groups_and_waits, ON_SHUFFLE) {
   check_well_formed(dot);
   CHECK_CONTAINS(dot, "label=\"segment on shuffle, queue ");
   CHECK_CONTAINS(dot, "100 iterations\\lfused: ");
-  CHECK_CONTAINS(dot, "label=\"barrier: ");
+  CHECK_CONTAINS(dot, "label=\" barrier: ");
   CHECK_CONTAINS(dot, "label=\"host wait: ");
   CHECK_CONTAINS(dot, "style=dashed");
+}
+
+TEST(graph_shows_segments_queues_fused_groups_and_waits) {
+  check_graph(test_open("shuffle,mode=graph"));
+  check_graph(test_open("shuffle,mode=stream"));
 }
 
 TEST(graph_joins_the_branches_of_a_fork) {
@@ -61,7 +66,7 @@ TEST(graph_joins_the_branches_of_a_fork) {
 TEST(names_stay_text_in_plans) {
   const char *dot = explain(NULL, cx_pipe(cx_label(AWKWARD_NAME, just(1)), cx_label("", just(2))), "dot");
   check_well_formed(dot);
-  CHECK_CONTAINS(dot, "label=\"a\\\"b\\\\c\\nd\\\\x09e*/%s&amp;lt;" AWKWARD_TAIL "\\\\: CX_JUST");
+  CHECK_CONTAINS(dot, "label=\"a\\\"b\\\\c\\nd\\\\x09e*/%s&amp;lt;" AWKWARD_TAIL "\\\\: cx_just");
   CHECK_CONTAINS(explain(NULL, cx_label(AWKWARD_NAME, just(1)), "text"),
                  "a\"b\\c\\nd\\x09e*/%s&lt;" AWKWARD_TAIL "\\: ");
 }

@@ -16,6 +16,8 @@ static const outcome *subject(const char *environment, const char *scenario) {
   return CHECK_EXIT(shell("%s trace-subject %s %s", environment, scenario, test_spec()), 0, "");
 }
 
+static bool fuses(void) { return !strstr(test_spec(), "fuse=off"); }
+
 static int occurrences(const char *text, const char *part) {
   int count = 0;
   for (const char *at = text; (at = strstr(at, part)); ++at) ++count;
@@ -78,7 +80,7 @@ TEST_ON(timeline_has_regions_kernels_and_tracks, TOOLED) {
   const char *trace = read_trace("run.json");
   CHECK_EQ(occurrences(trace, "\"cat\":\"region\",\"name\":\"outer\""), 2);
   CHECK_CONTAINS(trace, "\"cat\":\"region\",\"name\":\"inner\"");
-  CHECK_CONTAINS(trace, "\"cat\":\"kernel\",\"name\":\"fill + twice\"");
+  CHECK_CONTAINS(trace, fuses() ? "\"kernel\",\"name\":\"fill + twice\"" : "\"kernel\",\"name\":\"twice\"");
   CHECK_CONTAINS(trace, "\"cat\":\"function\",\"name\":\"look\"");
   CHECK_CONTAINS(trace, "\"args\":{\"bytes\":8}");
   CHECK_CONTAINS(trace, "\"args\":{\"name\":\"main thread ");
@@ -126,7 +128,7 @@ TEST_ON(summary_lists_work_then_waits_and_compiles, TOOLED) {
   const char *table =
       shell("CEXEC_PROFILE=1 trace-subject plain %s 2>&1 | cut -c 1-20,47- | tr -s ' '", test_spec())->out;
   CHECK_CONTAINS(table, "cexec calls name\nregion 1 outer\nregion 1 inner\nkernel 1 ");
-  CHECK_CONTAINS(table, "\nkernel 1 fill + twice\n");
+  CHECK_CONTAINS(table, fuses() ? "\nkernel 1 fill + twice\n" : "\nkernel 1 twice\n");
   CHECK_CONTAINS(table, "\ncopy 1 cx_copy\nfunction 1 look\nhost wait ");
   CHECK_CONTAINS(table, test_is_on(ON_DEVICE) ? "host wait 2 (in all)\ncompile " : "host wait 0 (in all)\ncompile 0");
   if (test_is_on(ON_DEVICE)) CHECK_CONTAINS(table, "host wait 1 look\n");
