@@ -26,8 +26,8 @@ CX_SHARED(
   isnan(zero / zero) != 0, isinf(-1 / zero), isfinite(f) != 0, isnormal(f * FLT_MIN / 4) != 0, signbit(-zero) != 0,   \
   signbit(f) != 0, fpclassify(f * FLT_MIN / 4), fpclassify(d * FLT_MIN / 4), fpclassify(zero), fpclassify(f * NAN),   \
   isgreater(d, f), isgreaterequal(d, NAN), isless(f, d), islessequal(d, d), islessgreater(d, f), isunordered(d, NAN), \
-  HUGE_VAL, HUGE_VALF, DBL_MIN, DBL_TRUE_MIN, FLT_EPSILON, sizeof(sqrt(f)), sizeof(fabs(1)), sizeof(pow(f, 2)),       \
-  sizeof(abs((short)d)), sqrt(f), fmin(f, 1), ilogb(d), llround(d), scalbn(f, 2), sizeof(int_fast16_t), SIZE_MAX,     \
+  HUGE_VAL, HUGE_VALF, DBL_MIN, DBL_TRUE_MIN, FLT_EPSILON, sizeof(sqrt(f)), sizeof(floor(1)), sizeof(pow(f, 2)),       \
+  sizeof(abs((short)d)), sqrt(f), fmin(f, 1), ilogb(d), llround(d), scalbn(f, 2), sizeof(int_fast16_t), SIZE_MAX % 999,     \
   INT64_C(1) << 40, UINT8_MAX, LLONG_MIN, CHAR_MIN, offsetof(pair, wide), _Alignof(pair), table[(int)zero + 2],       \
   __builtin_popcount((unsigned)d), __builtin_clzll((uint64_t)d), max(2, 3), is_null(NULL), true
 /* clang-format on */

@@ -1,6 +1,8 @@
 /* Every lowering gives the CPU's results, for every shape, at the sizes where the team changes. */
 #include "support.h"
 
+#include "backend/segment.h"
+
 #define PRIME 1000003
 
 CX_FOR_KERNEL(seed, (i), ((int64_t *, x), (int64_t *, y)), { x[i] = i % 97, y[i] = 1; })
@@ -9,6 +11,8 @@ CX_THEN_KERNEL(set_cell, ((int64_t *, cell), (int64_t, value)), { *cell = value;
 /* It reads what another block wrote, so a missing barrier shows. */
 CX_FOR_KERNEL(mix, (i), ((int64_t *, to), (const int64_t *, from), (int64_t, n)),
               { to[i] = (3 * to[i] + from[n - 1 - i] + from[(i + n / 2) % n]) % PRIME; })
+CX_FOR_KERNEL(spread, (row, col), ((int64_t *, to), (const int64_t *, from), (int64_t, cols)),
+              { to[row * cols + col] = (from[(row - 1) * cols + col] + 2 * from[row * cols + col - 1]) % PRIME; })
 CX_FOR_KERNEL(add_value, (i), ((int64_t *, x), (const int64_t *, value)), { x[i] = (x[i] + *value) % PRIME; })
 CX_REDUCE_KERNEL(weigh, (i), ((const int64_t *, x)), (int64_t, sum, CX_SUM), { sum += x[i] * (i % 13 + 1); })
 CX_REDUCE_KERNEL(extremes, (plane, row, col), ((const int64_t *, x), (int64_t, cols)),
@@ -97,6 +101,22 @@ static cx_sender *loops_in_a_row(arrays a) {
   return cx_pipe(relaxation(a, 1), adding(a), cx_repeat_n(40, mixing(a)), setting(a, 3), last, weighing(a));
 }
 
+/* As deep as one segment goes, with a step after each loop. */
+static cx_sender *deep(arrays a) {
+  cx_sender *work = mixing(a);
+  for (int level = 0; level < MOST_SEGMENT_DEPTH; ++level)
+    work = cx_repeat_n(1 + (level % 4 == 0), cx_pipe(work, cx_iteration(), adding(a)));
+  return framed(a, work);
+}
+
+/* A block has a thread for each cell up to 1,024, and a larger grid needs another team. */
+static cx_sender *stencil(arrays a) {
+  const int64_t cols = a.n < 31 ? 2 : 31;
+  const cx_range inner = cx_slice2(1, a.n / cols, 1, cols);
+  return framed(a, cx_repeat_n(9, cx_pipe(CX_FOR(spread, inner, .to = a.y, .from = a.x, .cols = cols),
+                                          CX_FOR(spread, inner, .to = a.x, .from = a.y, .cols = cols))));
+}
+
 /* The kernel raises its own limit, which must not lengthen the pass that does so. */
 static cx_sender *growing_range(arrays a) {
   cx_sender *grow = CX_FOR(enqueue, cx_range_at(a.cell, a.n), .x = a.x, .length = a.cell);
@@ -105,9 +125,11 @@ static cx_sender *growing_range(arrays a) {
 
 #define SHAPE(name) \
   { #name, name }
-const shape shapes[] = {SHAPE(no_loop),          SHAPE(few_sweeps),   SHAPE(many_sweeps),   SHAPE(until),
-                        SHAPE(numbered_rounds),  SHAPE(cheap_test),   SHAPE(reducing_test), SHAPE(nested),
-                        SHAPE(forks_and_copies), SHAPE(forked_loops), SHAPE(growing_range), SHAPE(loops_in_a_row)};
+const shape shapes[] = {SHAPE(no_loop),       SHAPE(few_sweeps),      SHAPE(many_sweeps),
+                        SHAPE(until),         SHAPE(numbered_rounds), SHAPE(cheap_test),
+                        SHAPE(reducing_test), SHAPE(nested),          SHAPE(forks_and_copies),
+                        SHAPE(forked_loops),  SHAPE(growing_range),   SHAPE(loops_in_a_row),
+                        SHAPE(deep),          SHAPE(stencil)};
 const size_t shape_count = COUNT_OF(shapes);
 
 static const int64_t sizes[] = {6, 1000, 2049, 5000, 30000, 100001, 700001};

@@ -131,11 +131,12 @@ static team_choice smallest_team(const survey *facts, const gpu_traits *traits, 
 static bool spills(const program *p) { return p->local_bytes > MOST_SPILLED_BYTES; }
 
 /* Why a graph is quicker, or NULL. */
-static const char *graph_advantage(const survey *facts, const team_choice *team) {
+static const char *graph_advantage(const segment *seg, const survey *facts, const team_choice *team) {
   if (team->team == TEAM_GRID && spills(team->program)) return "a persistent kernel would be short of registers";
   if (facts->widest > GRID_ITERATIONS) return "its rounds are long, and separate kernels move more bytes a second";
-  if (facts->only_sweeps && facts->widest > SWEEP_ITERATIONS && facts->longest_count >= ASSUMED_ROUNDS)
-    return "its rounds only sweep large ranges, and unrolled launches are quicker than barriers across the GPU";
+  const bool is_long = facts->longest_count >= (seg->runs_once ? ROUNDS_TO_REPAY_A_GRAPH : ASSUMED_ROUNDS);
+  if (facts->only_sweeps && is_long && team->team != TEAM_BLOCK && facts->widest <= SWEEP_ITERATIONS)
+    return "its rounds only sweep ranges, and unrolled launches are quicker than barriers between blocks";
   return NULL;
 }
 
@@ -144,7 +145,7 @@ team_choice choose_team(const segment *seg, const survey *facts, const gpu_trait
   const bool is_free = seg->scheduler->spec.mode == MODE_AUTO;
   team_choice team = smallest_team(facts, traits, builds);
   team.program = builds[team.team];
-  const char *for_graph = is_free ? graph_advantage(facts, &team) : NULL;
+  const char *for_graph = is_free ? graph_advantage(seg, facts, &team) : NULL;
   if (team.team == TEAM_GRID && seg->own_queue) for_graph = "a persistent kernel would hold up the work beside it";
   if (team.team == TEAM_GRID && !traits->cooperates) for_graph = "this GPU has no cooperative launches";
   if (for_graph) team.choice = (choice){BY_GRAPH, for_graph};

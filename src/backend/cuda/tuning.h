@@ -14,10 +14,14 @@ enum {
   /* A grid gets a block for this many iterations. More blocks lengthen the barrier, and fewer the step. */
   GRID_BLOCK_ITERATIONS = 512,
 
-  /* Above this, unrolled launches beat a persistent kernel where no round reduces or decides anything. */
-  SWEEP_ITERATIONS = 8192,
+  /* Where no round reduces or decides anything, unrolled launches beat all teams but a block, up to this width:
+   * Maxwell at 512 x 512 takes 3.9 us against 4.6, and at 1024 x 1024 11.6 against 9.8. */
+  SWEEP_ITERATIONS = 1 << 19,
 
-  /* What a loop is taken to run, for weighing the steps around it; and what repays building its graph. */
+  /* The rounds over which that gain repays a graph that is launched only once. */
+  ROUNDS_TO_REPAY_A_GRAPH = 2048,
+
+  /* What a loop is taken to run, for weighing the steps around it; and the least that is worth unrolling. */
   ASSUMED_ROUNDS = 64,
 
   /* Local memory for each thread, beyond which a grid loses to kernels that choose their own number of registers. */

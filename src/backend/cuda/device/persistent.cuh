@@ -31,7 +31,12 @@ __forceinline__ void store_relaxed(u64 *p, u64 value) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(p)), "l"(value) : "memory");
 }
 
-__forceinline__ void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+// A fence is slow, so one warp can publish the writes of its whole block, after a barrier there.
+__forceinline__ void sync_cluster(bool warp_publishes) {
+  if (warp_publishes) asm volatile("barrier.cluster.arrive;" ::: "memory");
+  else asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+}
 
 // The same shared variable in another block of the cluster.
 template <class T> __forceinline__ T *in_block(u32 block, T *p) {
@@ -52,7 +57,7 @@ public:
   __forceinline__ explicit persistent_team(const gpu_header &h) : header(h) {
     if constexpr (IS_CLUSTER) {
       if (threadIdx.x < 2) cluster_must_halt[threadIdx.x] = false;
-      sync_cluster();
+      sync_cluster(true);
     }
   }
 
@@ -116,10 +121,10 @@ private:
   }
 
   template <watching Watch, bool AllArrive> __forceinline__ void barrier() {
+    if (Team != TEAM_BLOCK && AllArrive) __syncthreads();
     if constexpr (IS_CLUSTER) {
-      cluster_barrier<Watch>();
+      cluster_barrier<Watch>(threadIdx.x < WARP && (AllArrive || blockIdx.x == 0));
     } else {
-      if (IS_GRID && AllArrive) __syncthreads();
       bool halt = orders_halt<Watch>();
       if (IS_GRID && threadIdx.x == 0) halt = pass_grid_barrier<AllArrive>(halt);
       if (Watch != FOR_NOTHING) halting |= __syncthreads_or(halt);
@@ -127,10 +132,10 @@ private:
     }
   }
 
-  template <watching Watch> __forceinline__ void cluster_barrier() {
+  template <watching Watch> __forceinline__ void cluster_barrier(bool warp_publishes) {
     if (orders_halt<Watch>())
       for (u32 k = 0; k < gridDim.x; ++k) *in_block(k, &cluster_must_halt[odd_round]) = true;
-    sync_cluster();
+    sync_cluster(warp_publishes);
     if (Watch == FOR_NOTHING) return;
     halting |= cluster_must_halt[odd_round];
     odd_round = !odd_round;
@@ -151,11 +156,11 @@ private:
 
   template <class Sums> __forceinline__ void gather_cluster(Sums &sums) const {
     if constexpr (__is_empty(Sums)) {
-      sync_cluster();
+      sync_cluster(threadIdx.x < WARP);
     } else {
       auto *parts = stage<words_of<Sums>, FOR_BLOCKS>();
       if (threadIdx.x == 0) *in_block(0, &parts[blockIdx.x]) = pack(sums);
-      sync_cluster();
+      sync_cluster(threadIdx.x < WARP);
       if (blockIdx.x > 0 || threadIdx.x >= WARP) return;
       sums = threadIdx.x < gridDim.x ? unpack<Sums>(parts[threadIdx.x]) : Sums();
       merge_warp<MOST_CLUSTER_BLOCKS>(sums);
