@@ -1,5 +1,6 @@
 /* Which kernels of a segment are fused, given their ranges and arguments. The segments are built by hand and never run.
  */
+#include "backend/backend.h"
 #include "harness/harness.h"
 #include "plan/fusion/fuse.h"
 
@@ -199,6 +200,40 @@ TEST(unknown_bounds_keep_the_barrier) {
 TEST(a_pointer_past_the_end_still_reaches_its_array) {
   double *a = array(), *b = array();
   CHECK_BARRIER(K(assign, a, b), K(shift, b, a + 4 * N), "`from` of shift");
+}
+
+/* A back end that packs its blocks, as a GPU's driver does. */
+enum { BLOCK_BYTES = 2 * N * sizeof(double) };
+static double blocks[4][2 * N];
+
+static void *take_block(cx_scheduler *s, size_t bytes, memory_use use) {
+  static size_t taken;
+  (void)s, (void)use;
+  CHECK(bytes <= BLOCK_BYTES && taken < 4);
+  return blocks[taken++];
+}
+
+static void keep_block(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
+  (void)s, (void)p, (void)bytes, (void)use;
+}
+
+static bool find_block(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end) {
+  const uintptr_t offset = (uintptr_t)p - (uintptr_t)blocks;
+  (void)s;
+  *begin = (uintptr_t)p - offset % BLOCK_BYTES;
+  *end = *begin + BLOCK_BYTES;
+  return offset < sizeof blocks;
+}
+
+TEST(the_start_of_an_allocation_may_be_the_end_of_the_one_before) {
+  static backend packing = {.alloc = take_block, .free = keep_block, .find_allocation = find_block};
+  static cx_scheduler packer = {.backend = &packing, .refs = 1};
+  scheduler = &packer;
+  double *padded = cx_alloc(scheduler, N * sizeof(double));
+  test_defer(cx_free, padded);
+  double *full = blocks[1], *next = blocks[2], *last = blocks[3];
+  CHECK_BARRIER(K(assign, full, last), K(shift, last, next), "`from` of shift");
+  CHECK_FUSED(K(assign, padded, last), K(shift, last, full));
 }
 
 TEST(a_result_is_not_read_in_its_own_group) {

@@ -79,15 +79,19 @@ static bool same_element_size(const use *a, const use *b) {
   return a->kernel->shared == b->kernel->shared && same_type_name(a->field->type_name, b->field->type_name);
 }
 
+/* The start of one allocation may be the end of another, which a negative subscript reaches. */
+static void include_allocation_before(const segment *seg, use *u) {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+  if (!memory_find_allocation(seg->scheduler, u->base - 1, &begin, &end) || end != u->begin) return;
+  /* That byte may be a back end's padding. From its start, an allocation has the size that the user asked for. */
+  if (memory_find_allocation(seg->scheduler, (const void *)begin, &begin, &end) && end == u->begin) u->begin = begin;
+}
+
 static void seek_bounds(const segment *seg, use *u) {
   if (u->bounds != BOUNDS_NOT_SOUGHT) return;
   u->bounds = memory_find_allocation(seg->scheduler, u->base, &u->begin, &u->end) ? BOUNDS_KNOWN : BOUNDS_UNKNOWN;
-  if (u->bounds == BOUNDS_UNKNOWN || u->begin != (uintptr_t)u->base) return;
-
-  /* The start of one allocation may be the end of another, which a negative subscript reaches. */
-  uintptr_t begin = 0;
-  uintptr_t end = 0;
-  if (memory_find_allocation(seg->scheduler, u->base - 1, &begin, &end) && end == u->begin) u->begin = begin;
+  if (u->bounds == BOUNDS_KNOWN && u->begin == (uintptr_t)u->base) include_allocation_before(seg, u);
 }
 
 bool uses_conflict(const segment *seg, use *a, use *b) {
