@@ -32,31 +32,37 @@ static int longest_first(const void *left, const void *right) {
   return (a->nanoseconds < b->nanoseconds) - (a->nanoseconds > b->nanoseconds);
 }
 
-static void print_row(int k, const name_entry *row, const char *name) {
-  (void)fprintf(stderr, "%-9s %10" PRIu64 " %12.3f %12.2f  ", event_kind_name(kinds[k]), row->calls,
+static void print_row(FILE *out, int k, const name_entry *row, const char *name) {
+  (void)fprintf(out, "%-9s %10" PRIu64 " %12.3f %12.2f  ", event_kind_name(kinds[k]), row->calls,
                 1e-6 * (double)row->nanoseconds, row->calls ? 1e-3 * (double)row->nanoseconds / (double)row->calls : 0);
-  write_text(stderr, name, TEXT_ONE_LINE);
-  (void)fputc('\n', stderr);
+  write_text(out, name, TEXT_ONE_LINE);
+  (void)fputc('\n', out);
 }
 
-static void print_kind(int k) {
+static void print_kind(FILE *out, int k) {
   name_entry total = unlisted[k];
   for (size_t i = 0; i < rows.count; ++i) {
     const name_entry *row = rows.entries[i];
     if (row->kind != k) continue;
-    print_row(k, row, row->name);
+    print_row(out, k, row, row->name);
     total.calls += row->calls;
     total.nanoseconds += row->nanoseconds;
   }
-  if (unlisted[k].calls > 0 && kinds[k] != CX_EVENT_COMPILE) print_row(k, &unlisted[k], "(other names)");
-  if (kinds[k] == CX_EVENT_HOST_WAIT || kinds[k] == CX_EVENT_COMPILE) print_row(k, &total, "(in all)");
+  if (unlisted[k].calls > 0 && kinds[k] != CX_EVENT_COMPILE) print_row(out, k, &unlisted[k], "(other names)");
+  if (kinds[k] == CX_EVENT_HOST_WAIT || kinds[k] == CX_EVENT_COMPILE) print_row(out, k, &total, "(in all)");
 }
 
 static void finish(void) {
   if (is_idle_child) return;
   qsort((void *)rows.entries, rows.count, sizeof *rows.entries, longest_first);
-  (void)fprintf(stderr, "%-9s %10s %12s %12s  name\n", "cexec", "calls", "total ms", "mean us");
-  for (int k = 0; k < KINDS; ++k) print_kind(k);
+  char *table = NULL;
+  size_t bytes = 0;
+  FILE *out = open_memstream(&table, &bytes); /* written at once, so that the tables of several processes do not mix */
+  if (!out) return;
+  (void)fprintf(out, "%-9s %10s %12s %12s  name\n", "cexec", "calls", "total ms", "mean us");
+  for (int k = 0; k < KINDS; ++k) print_kind(out, k);
+  if (fclose(out) == 0) (void)fputs(table, stderr);
+  free(table);
   name_table_clear(&rows);
 }
 

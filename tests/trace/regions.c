@@ -224,7 +224,8 @@ TEST_ON(observer_adds_no_host_wait_and_sees_all_that_is_counted, ON_ALL | UNFUSE
     cx_observe(NULL, NULL);
     CHECK_EQ(observed.result, plain.result);
     CHECK_EQ(observed.counts[CX_COUNT_HOST_WAITS], plain.counts[CX_COUNT_HOST_WAITS]);
-    if (test_is_on(ON_THREADS | ON_SHUFFLE)) CHECK_EQ(observed.counts[CX_COUNT_LAUNCHES], plain.counts[CX_COUNT_LAUNCHES]);
+    if (test_is_on(ON_THREADS | ON_SHUFFLE))
+      CHECK_EQ(observed.counts[CX_COUNT_LAUNCHES], plain.counts[CX_COUNT_LAUNCHES]);
     for (int n = 0; n < COUNTERS; ++n) CHECK_EQ(seen.counted[n], observed.counts[n]);
     CHECK_COVERS(region("all"), region("sum"));
   }
