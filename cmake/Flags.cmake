@@ -11,6 +11,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  # Kernels give the same bits on the GPU only if the CPU does not contract to FMA either, as Clang otherwise may.
+  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>"
   # The host half of a .cu file has nvcc's line markers, which -Wpedantic rejects.
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wshadow>")
 

@@ -14,6 +14,9 @@ typedef struct allocation {
   memory_use use;
 } allocation;
 
+/* Keeps the end of one array from being the start of the next, which fusion would have to treat as one. */
+enum { GAP_BYTES = 1 };
+
 static mutex lock;
 static void *allocations;
 
@@ -62,16 +65,16 @@ void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
 }
 
 static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
-  if (!s || bytes > PTRDIFF_MAX || (scheduler_is_device(s) && scheduler_is_inherited(s))) return NULL;
+  if (!s || bytes >= PTRDIFF_MAX || (scheduler_is_device(s) && scheduler_is_inherited(s))) return NULL;
   allocation *a = heap_alloc(sizeof *a);
   if (!a) return NULL;
   if (bytes == 0) bytes = 1;
-  *a = (allocation){memory_take(s, bytes, use), bytes, s, use};
+  *a = (allocation){memory_take(s, bytes + GAP_BYTES, use), bytes, s, use};
   mutex_lock(&lock);
   const bool listed = a->begin && tsearch(a, &allocations, compare);
   mutex_unlock(&lock);
   if (!listed) {
-    memory_give_back(s, a->begin, bytes, use);
+    memory_give_back(s, a->begin, bytes + GAP_BYTES, use);
     heap_free(a);
     return NULL;
   }
@@ -91,7 +94,7 @@ void cx_free(void *p) {
   if (known) tdelete(a, &allocations, compare);
   mutex_unlock(&lock);
   if (!known) return;
-  memory_give_back(a->scheduler, p, a->bytes, a->use);
+  memory_give_back(a->scheduler, p, a->bytes + GAP_BYTES, a->use);
   cx_scheduler_close(a->scheduler);
   heap_free(a);
 }

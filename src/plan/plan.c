@@ -47,7 +47,8 @@ bool same_shape(const shape *a, const shape *b) {
 }
 
 cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err) {
-  *p = (plan){.root = work, .memory = p->memory};
+  memset(p, 0, offsetof(plan, memory));
+  p->root = work;
   if (!work) return sender_flaw(NULL, err);
   builder b = {.plan = p,
                .context = context,

@@ -74,7 +74,7 @@ typedef struct plan {
   struct held_sender *held; /* what cx_defer returned */
   temp *temps;
   struct planned_segment *segments;
-  arena memory;
+  arena memory; /* last, since plan_build clears what is before it */
 } plan;
 
 /* What lies around a pipeline. */

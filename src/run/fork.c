@@ -11,9 +11,10 @@ typedef struct branch {
  * threads can join in, and so that a branch which blocks or waits holds up no other. */
 typedef struct fork_state {
   atomic_size_t claimed;
-  atomic_size_t running;     /* branches and the offer decrement, acq_rel, so that the last sees every result */
-  _Atomic(fiber *) decisive; /* the first to fail; in a race, the first to end */
-  atomic_bool stopped;       /* a branch was stopped */
+  atomic_size_t running;       /* branches and the offer decrement, acq_rel, so that the last sees every result */
+  _Atomic(fiber *) decisive;   /* the first to fail; in a race, the first to end */
+  atomic_bool has_device_work; /* a branch has ended with some */
+  atomic_bool stopped;         /* a branch was stopped */
   task offer;
   bool in_parallel;
   fiber *parent;
@@ -46,7 +47,7 @@ void fork_state_free(void *state) {
   for (size_t i = 0; i < fork->count; ++i) fiber_free(&fork->branches[i].fiber);
 }
 
-static fiber *begin_branch(fork_state *fork, branch *b) {
+static inline fiber *begin_branch(fork_state *fork, branch *b) {
   const fiber *parent = fork->parent;
   fiber *f = &b->fiber;
   f->task.owner = parent->task.owner;
@@ -78,7 +79,7 @@ static size_t claim(fork_state *fork) {
 }
 
 /* Returns the claimed branch, if there was one, or the parent, if all have ended. */
-static fiber *go_on(fork_state *fork, size_t index, size_t ended) {
+static inline fiber *go_on(fork_state *fork, size_t index, size_t ended) {
   fiber *next = index < fork->count ? begin_branch(fork, &fork->branches[index]) : NULL;
   return ended > 0 && is_last_to_end(fork, ended) ? join(fork) : next;
 }
@@ -103,6 +104,7 @@ fiber *run_fork(runner *r, fiber *f, step *s) {
   atomic_init(&fork->running, fork->count + in_parallel);
   atomic_init(&fork->decisive, NULL);
   atomic_init(&fork->stopped, false);
+  atomic_init(&fork->has_device_work, false);
   stop_enter(&fork->stop, f->stop, NULL);
   if (in_parallel) {
     atomic_init(&fork->claimed, 1);
@@ -127,7 +129,8 @@ static void gather_values(fiber *parent, const fork_state *fork, const fiber *on
   if (sent && fiber_check_kept(parent, fork->step, status)) fiber_send(parent, buffer_list(out));
 }
 
-static void gather_device_work(fiber *parent, fork_state *fork) {
+/* The parent takes over their device work. */
+static void clear_branches(fiber *parent, fork_state *fork) {
   for (size_t i = 0; i < fork->count; ++i) {
     fiber *f = &fork->branches[i].fiber;
     if (f->pending.count > 0) fiber_inherit_pending(parent, &f->pending);
@@ -137,7 +140,7 @@ static void gather_device_work(fiber *parent, fork_state *fork) {
   if (parent->pending.count > 0) pending_tidy(&parent->pending);
 }
 
-static fiber *join(fork_state *fork) {
+__attribute__((noinline)) static fiber *join(fork_state *fork) {
   fiber *parent = fork->parent;
   const fiber *decisive = atomic_load_explicit(&fork->decisive, memory_order_relaxed);
   const bool stopped =
@@ -146,7 +149,8 @@ static fiber *join(fork_state *fork) {
   if (decisive && decisive->failure) fiber_fail(parent, failure_ref(decisive->failure));
   else if (stopped) fiber_stop(parent);
   else gather_values(parent, fork, decisive);
-  gather_device_work(parent, fork);
+  if (decisive || atomic_load_explicit(&fork->has_device_work, memory_order_relaxed) || parent->pending.count > 0)
+    clear_branches(parent, fork);
   return go_to(parent, fork->step + fork->step->jump + 1);
 }
 
@@ -154,6 +158,7 @@ fiber *run_branch_end(runner *r, fiber *f, step *s) {
   fork_state *fork = f->fork;
   const bool race = is_race(s);
   if (race && !await_device(r, &f, WAIT_FOR_OUTCOME)) return f;
+  if (f->pending.count > 0) atomic_store_explicit(&fork->has_device_work, true, memory_order_relaxed);
   if (race || !has_values(f)) {
     fiber *nobody = NULL;
     if (race || f->failure) atomic_compare_exchange_strong(&fork->decisive, &nobody, f);
