@@ -15,6 +15,7 @@ static cx_error outcome;
 
 /* Tools run under it, so fork does not take it; the child gets a fresh one. */
 static mutex lock;
+static THREAD_LOCAL bool holds_lock;
 static const trace_sink *sinks[MOST_SINKS + 1];
 static unsigned environment_needs;
 static cx_observer_fn *observer;
@@ -23,6 +24,16 @@ static void *observer_user;
 #define EACH_SINK(function, ...)                             \
   for (const trace_sink *const *sink = sinks; *sink; ++sink) \
     if ((*sink)->function) (*sink)->function(__VA_ARGS__)
+
+static void lock_stream(void) {
+  mutex_lock(&lock);
+  holds_lock = true;
+}
+
+static void unlock_stream(void) {
+  holds_lock = false;
+  mutex_unlock(&lock);
+}
 
 static void publish_needs(void) { atomic_store(&trace_state, environment_needs | (observer ? TRACE_TIMES : 0)); }
 
@@ -34,11 +45,12 @@ static void attach(const trace_sink *sink) {
   environment_needs |= sink->needs;
 }
 
+/* A connector or an observer may be the one that calls exit. */
 static void finish(void) {
-  mutex_lock(&lock);
+  if (!holds_lock) lock_stream();
   EACH_SINK(finish, );
   sinks[0] = NULL;
-  mutex_unlock(&lock);
+  unlock_stream();
 }
 
 static void restart_in_child(void) {
@@ -76,32 +88,32 @@ cx_status trace_start(cx_error *err) {
 
 void cx_observe(cx_observer_fn *fn, void *user) {
   trace_start(NULL);
-  mutex_lock(&lock);
+  lock_stream();
   observer = fn;
   observer_user = user;
   publish_needs();
-  mutex_unlock(&lock);
+  unlock_stream();
 }
 
 void trace_enter(trace_event *e) {
-  mutex_lock(&lock);
+  lock_stream();
   EACH_SINK(enter, e);
-  mutex_unlock(&lock);
+  unlock_stream();
   e->shown.begin_ns = now_ns();
 }
 
 void trace_leave(trace_event *e) {
   e->shown.end_ns = now_ns();
-  mutex_lock(&lock);
+  lock_stream();
   EACH_SINK(leave, e);
-  mutex_unlock(&lock);
+  unlock_stream();
 }
 
 void trace_report(const trace_event *e) {
-  mutex_lock(&lock);
+  lock_stream();
   EACH_SINK(report, e);
   if (observer) observer(&e->shown, observer_user);
-  mutex_unlock(&lock);
+  unlock_stream();
 }
 
 void trace_report_now(trace_event *e) {

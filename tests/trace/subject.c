@@ -90,6 +90,17 @@ static cx_status exit_now(cx_call *call, void *user) {
 
 static void exits(void) { run(cx_scoped_region("left open", cx_then(exit_now, NULL)), CX_OK); }
 
+static void exit_at_event(const cx_event *event, void *user) {
+  (void)event, (void)user;
+  exit(0);
+}
+
+static void observer_exits(void) {
+  cx_observe(exit_at_event, NULL);
+  cx_free(x);
+  require(false, "the observer was not called");
+}
+
 static void forks(void) {
   run(cx_scoped_region("parent", filling(x)), CX_OK);
   const pid_t child = fork();
@@ -104,8 +115,9 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } scenarios[] = {SCENARIO(plain),       SCENARIO(names),     SCENARIO(failing), SCENARIO(branches), SCENARIO(race),
-                   SCENARIO(two_threads), SCENARIO(long_loop), SCENARIO(exits),   SCENARIO(forks)};
+  } scenarios[] = {SCENARIO(plain),          SCENARIO(names),       SCENARIO(failing),   SCENARIO(branches),
+                   SCENARIO(race),           SCENARIO(two_threads), SCENARIO(long_loop), SCENARIO(exits),
+                   SCENARIO(observer_exits), SCENARIO(forks)};
   require(argc == 3, "give a scenario and a scheduler");
   cx_error err;
   s = cx_scheduler_open(argv[2], &err);

@@ -110,6 +110,11 @@ TEST_ON(unwritable_trace_is_reported_and_the_work_goes_on, ON_SERIAL) {
   CHECK_CONTAINS(subject("CEXEC_TRACE=/dev/full", "plain")->err, "cannot write /dev/full: No space");
 }
 
+TEST_ON(trace_is_whole_when_a_tool_ends_the_process, ON_SERIAL) {
+  subject("CEXEC_TRACE=run.json", "observer_exits");
+  CHECK_CONTAINS(read_trace("run.json"), "\"cat\":\"free\"");
+}
+
 TEST_ON(each_process_writes_its_own_trace_or_none, ON_SERIAL) {
   subject("CEXEC_TRACE=one.json", "forks");
   CHECK_EQ(occurrences(read_trace("one.json"), "\"parent\""), 2);

@@ -42,6 +42,7 @@ cx_scheduler *cx_scheduler_from_executor(const char *name, cx_post_fn *post, voi
     error_set(err, CX_ERR_INVALID, "cx_scheduler_from_executor: the %s is NULL", name ? "post function" : "name");
     return NULL;
   }
+  if (trace_start(err) != CX_OK) return NULL;
   const size_t name_bytes = strlen(name) + 1;
   executor *e = heap_alloc(sizeof *e + name_bytes);
   cx_scheduler *s = e ? scheduler_create(&executor_backend) : NULL;
