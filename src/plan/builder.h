@@ -11,9 +11,11 @@ typedef struct builder {
   plan *plan;
   const plan_context *context;
   cx_error *err;
-  cx_status status;          /* after the first failure, nothing more is planned */
-  unsigned tracing;          /* TRACE_ bits */
-  uint8_t plain_then;        /* SENDER_THEN, unless those are traced: so that their short cut needs no second test */
+  cx_status status;   /* after the first failure, nothing more is planned */
+  uint8_t tracing;    /* TRACE_ bits */
+  uint8_t plain_then; /* SENDER_THEN, unless those are traced: so that their short cut needs no second test */
+  bool has_segments;
+  bool kernel_reads_host;    /* a device kernel has a pointer to ordinary host memory */
   size_t capacity, promised; /* steps that the array can hold, and that the senders so far may need */
 
   /* At the step being planned: */
@@ -27,8 +29,6 @@ typedef struct builder {
 
   unsigned entered_by_failures; /* steps so far that an error or a stop would enter */
   unsigned error_handlers;
-  bool has_segments;
-  bool kernel_reads_host; /* a device kernel has a pointer to ordinary host memory */
 } builder;
 
 void flatten(builder *b, const cx_sender *work);

@@ -312,7 +312,7 @@ static void add_on(builder *b, const cx_sender *s) {
 }
 
 /* Returns -1 if no tool is attached; a region then has no steps. */
-static int32_t open_region(builder *b, const cx_sender *s) {
+__attribute__((noinline)) static int32_t open_region(builder *b, const cx_sender *s) {
   if (!(b->tracing & TRACE_EVENTS)) return -1;
   const int32_t opener = emit_with_state(b, STEP_REGION, s);
   if ((b->tracing & TRACE_IN_TURN) && s->kind != SENDER_THEN && s->kind != SENDER_BULK)
@@ -324,7 +324,7 @@ static void close_region(builder *b, int32_t opener) {
   if (opener >= 0) close_with(b, STEP_REGION_END, opener);
 }
 
-static void add_leaf(builder *b, const cx_sender *s) {
+__attribute__((always_inline)) static inline void add_leaf(builder *b, const cx_sender *s) {
   switch (s->kind) {
   case SENDER_SCHEDULE: add_move(b, s, s->scheduler, false); s = cx_just(); /* fall through */
   case SENDER_JUST:
@@ -394,7 +394,7 @@ static void add_nested(builder *b, const cx_sender *s) {
 }
 
 /* A leaf that a tool wants to see gets a region of its own. */
-static void add_traced_leaf(builder *b, const cx_sender *s) {
+__attribute__((cold, noinline)) static void add_traced_leaf(builder *b, const cx_sender *s) {
   const bool timed =
       (b->tracing & TRACE_TIMES) && (s->kind == SENDER_THEN || s->kind == SENDER_BULK || s->kind == SENDER_COPY);
   const bool in_turn = (b->tracing & TRACE_IN_TURN) && (s->kind == SENDER_KERNEL || s->kind == SENDER_COPY);
@@ -448,8 +448,12 @@ static void add_pipe(builder *b, const cx_sender *s) {
 
 static inline void add(builder *b, const cx_sender *s) {
   if (b->status != CX_OK) return;
+  if (s->kind == b->plain_then || s->kind == SENDER_LET) {
+    add_unpiped(b, s);
+    return;
+  }
   if (s->kind == SENDER_PIPE) add_pipe(b, s);
-  else add_unpiped(b, s);
+  else add_single(b, s);
   if (b->region) check_all_popped(b);
 }
 

@@ -94,6 +94,7 @@ static void open_holder(outline *o, line_kind kind, char *text) {
 
 /* A branch of a cx_if has its title on its first edge. */
 static void begin_part(outline *o, char **text) {
+  if (!o->open) return;
   write_edge(o, o->tail, o->open->join, "arrowhead=none");
   o->tail = o->open->head;
   if (strcmp(*text, "and") == 0) return;

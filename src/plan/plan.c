@@ -46,10 +46,20 @@ bool same_shape(const shape *a, const shape *b) {
   return a->count == b->count && (a->count == 0 || memcmp(a->types, b->types, a->count * sizeof *a->types) == 0);
 }
 
-static void prepare_tracing(builder *b) {
+static inline cx_status run_passes(builder *b) {
+  flatten(b, b->plan->root);
+  b->plan->outgoing = b->values;
+  if (b->status == CX_OK && b->has_segments && !b->context->only_inspected) cut_segments(b);
+  return b->status;
+}
+
+__attribute__((cold, noinline)) static cx_status run_passes_traced(builder *b) {
   trace_start(NULL);
-  b->tracing = b->context->only_inspected ? 0 : trace_now_needs();
+  b->tracing = b->context->only_inspected ? 0 : (uint8_t)trace_now_needs();
   if (b->tracing) b->plain_then = UINT8_MAX;
+  if (run_passes(b) == CX_OK && (b->tracing & TRACE_EXPLAIN) && b->context->is_operation)
+    plan_explain(b->plan, EXPLAIN_TEXT, stderr);
+  return b->status;
 }
 
 cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err) {
@@ -65,12 +75,7 @@ cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_e
                .label = context->label,
                .depth = context->depth,
                .loops = context->in_loop};
-  if (trace_now_needs()) prepare_tracing(&b);
-  flatten(&b, work);
-  p->outgoing = b.values;
-  if (b.status == CX_OK && b.has_segments && !context->only_inspected) cut_segments(&b);
-  if ((b.tracing & TRACE_EXPLAIN) && context->is_operation && b.status == CX_OK) plan_explain(p, EXPLAIN_TEXT, stderr);
-  return b.status;
+  return trace_now_needs() ? run_passes_traced(&b) : run_passes(&b);
 }
 
 void plan_destroy(plan *p) {

@@ -164,7 +164,7 @@ static void mark_nodes(marker *m, strand *s, node *n) {
 static int64_t capacity_of(const marker *m, const span *s) {
   const segment *seg = m->probe->segment;
   if (!s->in_loop) return seg->runs_once || !scheduler_is_device(seg->scheduler) ? 1 : SUBMITTED_CALLS;
-  const int64_t share = LOOP_CALLS / m->loop_spans + 1;
+  const int64_t share = LOOP_CALLS / (m->loop_spans > 1 ? m->loop_spans : 1) + 1;
   return share < MOST_LOOP_CALLS ? share : MOST_LOOP_CALLS;
 }
 

@@ -65,7 +65,7 @@ typedef struct trace_sink {
 } trace_sink;
 
 /* Each returns NULL if it is not wanted, or cannot work. */
-const trace_sink *timeline_attach(const char *path);
+const trace_sink *timeline_attach(const char *wanted);
 const trace_sink *summary_attach(void);
 const trace_sink *nvtx_attach(void);
 const trace_sink *kokkos_attach(const char *libraries, cx_error *err);

@@ -71,7 +71,7 @@ static const char *read_trace(const char *name) {
   static char text[1 << 22];
   CHECK_LT(scratch_read(name, text, sizeof text), sizeof text - 1);
   check_json(text);
-  CHECK_EQ(strncmp(text, "{\"traceEvents\": [", strlen("{\"traceEvents\": [")), 0);
+  CHECK(strncmp(text, "{\"traceEvents\": [", strlen("{\"traceEvents\": [")) == 0);
   return text;
 }
 
