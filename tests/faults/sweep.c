@@ -97,9 +97,9 @@ static bool run_with_faults(scenario *build, long first, long last) {
 /* A worker may free its last blocks a moment after the test has gone on. */
 static void check_no_leak(size_t *kept) {
   for (int polls = 0; live_blocks() > *kept; ++polls) {
-    if (polls == 50000)
+    if (polls == 300)
       FAIL("with requests %ld to %ld failing, %zu blocks leak", first_failure, last_failure, live_blocks() - *kept);
-    sleep_microseconds(100);
+    sleep_microseconds(100L * polls);
   }
   *kept = live_blocks();
 }
