@@ -80,7 +80,7 @@ static void call_workers_and_unlock(pool *p, int wanted) {
   if (called > 0) futex_wake(word, called);
 }
 
-inline void pool_call_workers(pool *p, int wanted) {
+void pool_call_workers(pool *p, int wanted) {
   if (atomic_load(&p->free_seats) == 0 || atomic_load(&p->searching) >= wanted) return;
   mutex_lock(&p->lock);
   call_workers_and_unlock(p, wanted);
