@@ -58,7 +58,7 @@ static void call_from_everywhere(cx_scheduler *s, void (*run)(cx_scheduler *)) {
     cx_op *op = connect_to(hosts[h], device_emit(1), &receiver);
     start_and_wait(op);
     cx_op_destroy(op);
-    CHECK_EQ(e.done, COUNT_OF(callers) + 1);
+    CHECK_EQ(e.done, (int)(COUNT_OF(callers) + 1));
   }
 }
 
