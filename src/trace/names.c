@@ -28,3 +28,9 @@ void name_table_clear(name_table *table) {
   table->tree = NULL;
   table->count = 0;
 }
+
+void name_table_restart(name_table *table) {
+  if (table->tree) table->parents_tree = table->tree;
+  table->tree = NULL;
+  table->count = 0;
+}

@@ -16,7 +16,7 @@ typedef struct name_entry {
 } name_entry;
 
 typedef struct name_table {
-  void *tree;
+  void *tree, *parents_tree;
   size_t count;
   name_entry *entries[MOST_NAMES];
 } name_table;
@@ -25,5 +25,8 @@ typedef struct name_table {
 name_entry *name_table_find(name_table *table, int kind, const char *name);
 
 void name_table_clear(name_table *table);
+
+/* In the child of a fork. Another thread of the parent may have been changing the tree, so it is only put aside. */
+void name_table_restart(name_table *table);
 
 #endif

@@ -66,10 +66,8 @@ static void finish(void) {
   name_table_clear(&rows);
 }
 
-/* Another thread of the parent may have been changing the tree, so it is left alone. */
 static void forked(void) {
-  rows.tree = NULL;
-  rows.count = 0;
+  name_table_restart(&rows);
   for (int k = 0; k < KINDS; ++k) unlisted[k] = (name_entry){0};
   is_idle_child = true;
 }

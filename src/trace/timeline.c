@@ -128,8 +128,8 @@ static void forked(void) {
     (void)fclose(out);
   }
   out = NULL;
-  written = dropped = tracks.count = 0;
-  tracks.tree = NULL;
+  written = dropped = 0;
+  name_table_restart(&tracks);
   opens_at_first_event = strstr(pattern, "%p") != NULL;
 }
 
