@@ -15,7 +15,7 @@ TEST_WITH(team_grows_with_the_loop, OWN_PROCESS) {
   CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 1 << 20), 9)), "persistent kernel, in a grid of");
 }
 
-TEST_WITH(graph_takes_long_rounds_and_many_plain_sweeps, OWN_PROCESS) {
+TEST_WITH(graph_takes_long_light_steps_and_many_plain_sweeps, OWN_PROCESS) {
   cx_scheduler *s = open_fake("cuda");
   CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 1 << 22), 9)), "one graph");
   CHECK_CONTAINS(explanation(s, sweeps(new_arrays(s, 16384), 1000)), "unrolled");

@@ -157,6 +157,18 @@ TEST_ON(every_unfused_shape_gives_the_results_of_the_cpu, ON_CUDA_GRAPH | ON_CUD
   check_shapes(s);
 }
 
+CX_FOR_KERNEL(mark, (row, col), ((uint8_t *, cells), (int64_t, cols)), { cells[row * cols + col] += 1; })
+CX_REDUCE_KERNEL(count_twos, (i), ((const uint8_t *, cells)), (int64_t, twos, CX_SUM), { twos += cells[i] == 2; })
+
+/* Long enough for blocks to take runs of tiles, and for the second launch to go backwards. */
+TEST_ON(light_kernels_visit_each_index_once, ON_CUDA_STREAM | UNFUSED) {
+  const int64_t rows = 2003, cols = 1999;
+  uint8_t *cells = device_bytes(s, (size_t)(rows * cols));
+  cx_sender *marking = CX_FOR(mark, cx_range2(rows, cols), .cells = cells, .cols = cols);
+  CHECK_SENDS(s, cx_pipe(cx_ref(marking), marking, CX_REDUCE(count_twos, cx_range1(rows * cols), .cells = cells)),
+              rows * cols);
+}
+
 static void compile_shapes(const char *spec) {
   use_fake_driver();
   cx_scheduler *s = test_open(spec);

@@ -31,6 +31,7 @@ typedef struct launch {
 } launch;
 
 static inline gpu_header *header_of(const launch *l) { return (gpu_header *)(void *)l->params; }
+static inline gpu_space *space_in(const launch *l) { return (gpu_space *)(void *)(l->params + l->space_offset); }
 static inline bool launch_steers(const launch *l) { return l->steering.after != STEER_NOTHING; }
 
 typedef enum action_kind { DO_LAUNCH, DO_COPY, DO_FORK, DO_WHILE, DO_IF, DO_UNROLLED } action_kind;

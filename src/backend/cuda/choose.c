@@ -11,6 +11,18 @@ static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
 /* At least 1. */
 static int64_t parts_of(int64_t count, int64_t size) { return count > 0 ? (count - 1) / size + 1 : 1; }
 
+/* A guess from the types: an iteration touches one element of each array. */
+static size_t iteration_bytes(const group *g) {
+  size_t bytes = 0;
+  for (const node *n = g->first; n != g->after && n->kernel.kernel->rank; n = n->next) {
+    const cx_field_ *params = n->kernel.kernel->params;
+    for (size_t k = 0; params[k].name; ++k)
+      if (params[k].is_pointer && !(n->kernel.inputs >> k & 1))
+        bytes += params[k].pointee ? type_size(params[k].pointee) : sizeof(double);
+  }
+  return bytes;
+}
+
 /* ---- The survey ---- */
 
 typedef struct place {
@@ -30,6 +42,8 @@ static void survey_group(survey *facts, const group *g, place at) {
   facts->sums_bytes += g->sums_bytes;
   note_work(facts, group_iterations(g), at);
   if (at.in_loop && group_iterations(g) > TEAM_THREADS && group_range(g)->rank_ > 1) facts->outgrows_block = true;
+  if (at.in_loop && group_iterations(g) > GRID_ITERATIONS)
+    facts->lightest_long_step = least(facts->lightest_long_step, (int64_t)iteration_bytes(g));
   if (at.in_loop && group_gathers(g)) facts->only_sweeps = false;
   for (const node *n = g->first; n != g->after; n = n->next) facts->prints |= kernel_prints(n->kernel.kernel);
 }
@@ -73,7 +87,7 @@ static void survey_list(survey *facts, const node *n, place at) {
 }
 
 survey survey_segment(const segment *seg) {
-  survey facts = {.only_sweeps = true};
+  survey facts = {.only_sweeps = true, .lightest_long_step = INT32_MAX};
   survey_list(&facts, seg->first, (place){false, false});
   return facts;
 }
@@ -130,10 +144,17 @@ static team_choice smallest_team(const survey *facts, const gpu_traits *traits, 
 
 static bool spills(const program *p) { return p->local_bytes > MOST_SPILLED_BYTES; }
 
+/* A persistent kernel has half as many threads in flight as a launch, so each must ask for enough bytes. */
+static bool keeps_memory_busy(const survey *facts, const gpu_traits *traits) {
+  return facts->lightest_long_step * TEAM_THREADS * traits->multiprocessors >= traits->bytes_per_ns * MEMORY_LATENCY_NS;
+}
+
 /* Why a graph is quicker, or NULL. */
-static const char *graph_advantage(const segment *seg, const survey *facts, const team_choice *team) {
+static const char *graph_advantage(const segment *seg, const survey *facts, const gpu_traits *traits,
+                                   const team_choice *team) {
   if (team->team == TEAM_GRID && spills(team->program)) return "a persistent kernel would be short of registers";
-  if (facts->widest > GRID_ITERATIONS) return "its rounds are long, and separate kernels move more bytes a second";
+  if (facts->widest > GRID_ITERATIONS && (facts->only_sweeps || !keeps_memory_busy(facts, traits)))
+    return "its rounds are long, and separate kernels move more bytes a second";
   const bool is_long = facts->longest_count >= (seg->runs_once ? ROUNDS_TO_REPAY_A_GRAPH : ASSUMED_ROUNDS);
   if (facts->only_sweeps && is_long && team->team != TEAM_BLOCK && facts->widest <= SWEEP_ITERATIONS)
     return "its rounds only sweep ranges, and unrolled launches are quicker than barriers between blocks";
@@ -145,7 +166,7 @@ team_choice choose_team(const segment *seg, const survey *facts, const gpu_trait
   const bool is_free = seg->scheduler->spec.mode == MODE_AUTO;
   team_choice team = smallest_team(facts, traits, builds);
   team.program = builds[team.team];
-  const char *for_graph = is_free ? graph_advantage(seg, facts, &team) : NULL;
+  const char *for_graph = is_free ? graph_advantage(seg, facts, traits, &team) : NULL;
   if (team.team == TEAM_GRID && seg->own_queue) for_graph = "a persistent kernel would hold up the work beside it";
   if (team.team == TEAM_GRID && !traits->cooperates) for_graph = "this GPU has no cooperative launches";
   if (for_graph) team.choice = (choice){BY_GRAPH, for_graph};
@@ -163,6 +184,9 @@ void choose_size(launch *l, const gpu_traits *traits) {
   const int64_t resident = (int64_t)traits->multiprocessors * greatest(l->program->resident_blocks, 1);
   /* Each block of a gathering adds to its cost, and the blocks beyond a limit would start for nothing. */
   const bool stays_resident = group_gathers(g) || group_range(g)->limit_;
-  l->blocks = (unsigned)least(tiles, stays_resident ? resident : MOST_GRID_BLOCKS);
+  const bool is_light = tiles >= LEAST_TILES_FOR_RUNS && iteration_bytes(g) <= LIGHT_ITERATION_BYTES;
+  space_in(l)->run_shift = is_light && !stays_resident ? RUN_SHIFT : 0;
+  const int64_t runs = parts_of(tiles, 1 << space_in(l)->run_shift);
+  l->blocks = (unsigned)least(runs, stays_resident ? resident : MOST_GRID_BLOCKS);
   l->threads = LAUNCH_THREADS;
 }

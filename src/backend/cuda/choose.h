@@ -10,8 +10,9 @@ typedef struct survey {
   bool only_sweeps;    /* every loop is counted, and holds nothing but range kernels that reduce nothing */
   bool outgrows_block; /* a loop has a range of several dimensions, with more iterations than a block has threads */
   size_t nodes, argument_bytes, sums_bytes;
-  int64_t widest;        /* the most iterations in a step of a loop, or a share of those of a step outside */
-  int64_t longest_count; /* of a counted loop */
+  int64_t widest;             /* the most iterations in a step of a loop, or a share of those of a step outside */
+  int64_t lightest_long_step; /* the fewest bytes that an iteration touches, among the long steps of loops */
+  int64_t longest_count;      /* of a counted loop */
 } survey;
 
 survey survey_segment(const segment *seg);

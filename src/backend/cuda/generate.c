@@ -136,8 +136,10 @@ static void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
   buffer_print(&d->code, "const gpu_space &space = p.a%zu.cx_space;\nconst u64 count = %s;\n", first,
                group_range(g)->limit_ ? "team.read_limit(space)" : "space.count");
   if (persistent && group_limit_may_change(g, d->seg)) emit(d, "team.sync();\n");
-  buffer_print(&d->code, "team.walk<%d, %d>(space, count, [&](indices at) {\n", d->kernels[first]->rank,
-               persistent ? d->in_loop : g->reductions == g->ranged);
+  const int rank = d->kernels[first]->rank;
+  if (persistent) buffer_print(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
+  else buffer_print(&d->code, "team.walk<%d, %d, %d>", rank, g->reductions == g->ranged, group_gathers(g));
+  emit(d, "(space, count, [&](indices at) {\n");
   for (size_t k = first; k < first + g->ranged; ++k) emit_call(d, first, k);
   emit(d, "});\n");
 }

@@ -12,17 +12,22 @@ static gpu *unfinished[MOST_GPUS]; /* under `opening`: a failed set-up is resume
 static _Atomic(gpu *) gpus[MOST_GPUS];
 
 static CUresult read_traits(CUdevice device, gpu_traits *traits) {
-  enum { MAJOR, MINOR, MULTIPROCESSORS, COOPERATES, WATCHDOG, PAGEABLE, COUNT };
+  enum { MAJOR, MINOR, MULTIPROCESSORS, MEMORY_KHZ, BUS_BITS, COOPERATES, WATCHDOG, PAGEABLE, COUNT };
   static const CUdevice_attribute attributes[COUNT] = {
       CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,     CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
+      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,     CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+      CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,  CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
       CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT,      CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS};
   int values[COUNT] = {0};
   CUresult result = CUDA_SUCCESS;
   for (int k = 0; k < COUNT && result == CUDA_SUCCESS; ++k)
     result = cu.DeviceGetAttribute(&values[k], attributes[k], device);
-  *traits = (gpu_traits){10 * values[MAJOR] + values[MINOR], values[MULTIPROCESSORS], values[COOPERATES],
-                         values[WATCHDOG], values[PAGEABLE]};
+  *traits = (gpu_traits){.architecture = 10 * values[MAJOR] + values[MINOR],
+                         .multiprocessors = values[MULTIPROCESSORS],
+                         .bytes_per_ns = 2 * (int64_t)values[MEMORY_KHZ] * (values[BUS_BITS] / 8) / 1000000,
+                         .cooperates = values[COOPERATES],
+                         .has_watchdog = values[WATCHDOG],
+                         .reads_pageable_memory = values[PAGEABLE]};
   return result;
 }
 

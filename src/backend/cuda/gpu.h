@@ -14,6 +14,7 @@ enum { HOPPER = 90 };
 typedef struct gpu_traits {
   int architecture; /* 90 for sm_90 */
   int multiprocessors;
+  int64_t bytes_per_ns; /* the memory's peak */
   bool cooperates, has_watchdog, reads_pageable_memory;
 } gpu_traits;
 

@@ -116,7 +116,7 @@ static void bind_launch(const segment *seg, const prepared *p, launch *l) {
   header_of(l)->pause = (const unsigned *)p->gpu->pause;
   if (l->limit_copy) {
     ((gpu_copy *)(void *)l->limit_copy->params)->dst = spare_word(p, l);
-    ((gpu_space *)(void *)(l->params + l->space_offset))->limit = spare_word(p, l);
+    space_in(l)->limit = spare_word(p, l);
   }
   if (launch_steers(l)) {
     l->steering.watch = (gpu_watch *)(void *)p->scratch;

@@ -8,8 +8,10 @@ enum {
   BLOCK_ITERATIONS = 2560,
   CLUSTER_ITERATIONS = 24576,
 
-  /* From here a graph's overhead is lost in the round, and its kernels keep twice as many threads in flight. */
+  /* From here a graph's overhead is lost in the round, and bandwidth decides. CG on 2^24 unknowns takes 888 us in a
+   * grid and 920 in a graph on an H100, but 700 and 642 on an H200, whose memory needs more loads in flight. */
   GRID_ITERATIONS = 1 << 21,
+  MEMORY_LATENCY_NS = 600,
 
   /* A grid gets a block for this many iterations. More blocks lengthen the barrier, and fewer the step. */
   GRID_BLOCK_ITERATIONS = 512,
@@ -33,6 +35,12 @@ enum {
 
   /* Launches this long alternate in direction: 6% on Maxwell at 2048 x 2048. Shorter ones fit the L2 cache anyway. */
   LEAST_REVERSED_ITERATIONS = 1 << 19,
+
+  /* A GPU starts less than one block a nanosecond, which is too few for light kernels. So in a long launch, a block
+   * takes a run of tiles: scaling 2^28 floats then takes 0.85 ms and not 1.27. Heavier kernels lose by it. */
+  LIGHT_ITERATION_BYTES = 12,
+  LEAST_TILES_FOR_RUNS = 8192,
+  RUN_SHIFT = 2,
 
   /* In bytes. A kernel starts sooner than the copy engine, and one thread sooner than a team. */
   LARGEST_KERNEL_COPY = 64 << 10,

@@ -22,6 +22,7 @@ typedef struct gpu_space {
   const long long *limit;
   unsigned long long rows_magic, cols_magic;
   unsigned char rows_shift, cols_shift;
+  unsigned char run_shift; /* a block of a launch takes 2 ^ run_shift neighbouring tiles at a time */
   unsigned char backwards; /* start at the end, which the pass before has left in the cache */
 } gpu_space;
 

@@ -24,15 +24,16 @@ public:
   }
 
   // Blocks take tiles in turn. Only where nothing is stored can the compiler overlap the loads of several iterations.
-  template <int Rank, bool OnlyReduces, class Body>
+  template <int Rank, bool OnlyReduces, bool Gathers, class Body>
   __forceinline__ void walk(const gpu_space &space, u64 count, Body body) const {
     constexpr u32 UNROLL = OnlyReduces ? REDUCTION_UNROLL : 1, TILE = LAUNCH_THREADS * UNROLL;
     const auto find = [&](u64 at) {
       return Rank > 1 && space.count >> 31 == 0 ? indices_of<Rank>(space, u32(at)) : indices_of<Rank>(space, at);
     };
+    const u32 run_shift = Gathers ? 0 : space.run_shift;
     const u64 tiles = (count + TILE - 1) / TILE;
 #pragma unroll 1
-    for (u64 turn = blockIdx.x; turn < tiles; turn += gridDim.x) {
+    for (u64 turn = u64(blockIdx.x) << run_shift; turn < tiles; turn = next_turn(turn, run_shift)) {
       const u64 first = (space.backwards ? tiles - 1 - turn : turn) * TILE + threadIdx.x;
       if (first >= count) continue;
       const indices start = find(first);
@@ -71,6 +72,11 @@ public:
   }
 
 private:
+  __forceinline__ static u64 next_turn(u64 turn, u32 run_shift) {
+    const bool ends_run = (u32(turn + 1) & ((1 << run_shift) - 1)) == 0;
+    return turn + 1 + (ends_run ? u64(gridDim.x - 1) << run_shift : 0);
+  }
+
   // The counter wraps to zero, ready for the next launch.
   __forceinline__ bool arrives_last() const {
     u32 earlier;
