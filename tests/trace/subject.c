@@ -4,6 +4,7 @@
 #include <cexec/cexec.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -68,6 +69,25 @@ static void race(void) {
   run(cx_when_any(cx_scoped_region("slow", cx_delay(INT64_MAX / 2)), cx_scoped_region("quick", filling(x))), CX_OK);
 }
 
+static cx_status raise_flag(cx_call *call, void *flag) {
+  (void)call;
+  atomic_store((atomic_bool *)flag, true);
+  return CX_OK;
+}
+
+static cx_status send_flag(cx_call *call, void *flag) {
+  CX_PUT(call, bool, atomic_load((atomic_bool *)flag));
+  return CX_OK;
+}
+
+/* The first region cannot close until the second has run. */
+static void handshake(void) {
+  atomic_bool flag = false;
+  run(cx_when_all(cx_scoped_region("asks", cx_repeat_until(cx_pipe(cx_delay(1000000), cx_then(send_flag, &flag)))),
+                  cx_scoped_region("answers", cx_then(raise_flag, &flag))),
+      CX_OK);
+}
+
 static void *run_often(void *v) {
   for (int k = 0; k < THREAD_RUNS; ++k) run(cx_scoped_region("thread", cx_pipe(filling(v), doubling(v))), CX_OK);
   return NULL;
@@ -115,9 +135,9 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*run)(void);
-  } scenarios[] = {SCENARIO(plain),          SCENARIO(names),       SCENARIO(failing),   SCENARIO(branches),
-                   SCENARIO(race),           SCENARIO(two_threads), SCENARIO(long_loop), SCENARIO(exits),
-                   SCENARIO(observer_exits), SCENARIO(forks)};
+  } scenarios[] = {SCENARIO(plain), SCENARIO(names),          SCENARIO(failing),     SCENARIO(branches),
+                   SCENARIO(race),  SCENARIO(handshake),      SCENARIO(two_threads), SCENARIO(long_loop),
+                   SCENARIO(exits), SCENARIO(observer_exits), SCENARIO(forks)};
   require(argc == 3, "give a scenario and a scheduler");
   cx_error err;
   s = cx_scheduler_open(argv[2], &err);

@@ -58,6 +58,10 @@ TEST_ON(connector_bears_races_threads_empty_names_and_an_early_exit, TOOLED & ~O
   if (test_is_on(ON_SERIAL)) CHECK_CONTAINS(work_seen("exits"), "push left open;free Host;pop;finalize;");
 }
 
+TEST_ON(branches_that_need_each_other_finish_under_a_connector, ON_SERIAL) {
+  CHECK_CONTAINS(work_seen("handshake"), "push asks;push answers;pop;");
+}
+
 TEST(connector_that_cannot_be_loaded_is_an_error_at_open) {
   CHECK_EXIT(shell("KOKKOS_TOOLS_LIBS=./absent.so trace-subject plain serial"), 1,
              "KOKKOS_TOOLS_LIBS: ./absent.so: cannot open");
