@@ -33,7 +33,8 @@ CX_API const cx_error *cx_call_error(const cx_call *call);
 /** The step's scheduler, borrowed. */
 CX_API cx_scheduler *cx_call_scheduler(const cx_call *call);
 
-/** In cx_defer: memory of the step's scheduler that lives as long as the operation.
+/** In cx_defer: memory of the step's scheduler that lives as long as the operation; in a sender that
+ *  cx_let_* returned, or in the body of a split or a future, until that sender's work has finished.
  *  On failure, and in any other step, returns NULL and fails the step. */
 CX_API void *cx_call_temp(cx_call *call, size_t bytes);
 

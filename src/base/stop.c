@@ -10,7 +10,15 @@ typedef struct active_call {
   bool awaited;
 } active_call;
 
+/* The listeners that a request on this thread has yet to call. */
+typedef struct delivery {
+  stop_link *listeners;
+  struct delivery *outer;
+} delivery;
+
 _Atomic uint64_t stop_epoch = 1;
+
+static THREAD_LOCAL delivery *current_delivery;
 
 static mutex lock;
 static active_call *active_calls;
@@ -103,20 +111,49 @@ bool stop_raise(stop_node *scope) {
   return first;
 }
 
-/* All listeners are gathered first, since any of them may free the whole tree. */
-bool stop_request(stop_node *scope) {
+/* All listeners are gathered before any is called, since one may free the whole tree. */
+static bool raise_and_gather(stop_node *scope, delivery *d) {
   stop_link *nodes = NULL;
-  stop_link *listeners = NULL;
-  mutex_lock(&lock);
   const bool first = stop_raise(scope);
   while (scope) {
-    for (stop_link *link; (link = list_take(&scope->links));) list_add(link->child ? &nodes : &listeners, link);
+    for (stop_link *link; (link = list_take(&scope->links));) list_add(link->child ? &nodes : &d->listeners, link);
     const stop_link *next = list_take(&nodes);
     scope = next ? next->child : NULL;
   }
-  for (stop_link *link; (link = list_take(&listeners));) call_listener(CONTAINER_OF(link, stop_listener, link));
-  mutex_unlock(&lock);
   return first;
+}
+
+static void deliver(delivery *d) {
+  for (stop_link *link; (link = list_take(&d->listeners));) call_listener(CONTAINER_OF(link, stop_listener, link));
+}
+
+bool stop_request(stop_node *scope) {
+  delivery own = {NULL, current_delivery};
+  current_delivery = &own;
+  mutex_lock(&lock);
+  const bool first = raise_and_gather(scope, &own);
+  deliver(&own);
+  mutex_unlock(&lock);
+  current_delivery = own.outer;
+  return first;
+}
+
+void stop_pass_on(stop_node *scope) {
+  if (!current_delivery) {
+    stop_request(scope);
+    return;
+  }
+  mutex_lock(&lock);
+  raise_and_gather(scope, current_delivery);
+  mutex_unlock(&lock);
+}
+
+void stop_finish_requests(void) {
+  for (delivery *d = current_delivery; d; d = d->outer) {
+    mutex_lock(&lock);
+    deliver(d);
+    mutex_unlock(&lock);
+  }
 }
 
 static void link_upwards(stop_node *scope) {

@@ -67,6 +67,12 @@ bool stop_raise(stop_node *scope);
 /* Also calls the listeners. The node must outlive the mark, but a listener may free it. */
 bool stop_request(stop_node *scope);
 
+/* The same from a listener, without recursion: the request that called it goes on to call these listeners too. */
+void stop_pass_on(stop_node *scope);
+
+/* Before a wait inside a listener: calls the rest of the listeners, on which the wait may depend. */
+void stop_finish_requests(void);
+
 static inline void stop_listener_init(stop_listener *listener) { *listener = (stop_listener){0}; }
 
 /* Calls `fn` at once if the node is stopped. Does nothing if the listener is closed or has been used. */

@@ -11,6 +11,8 @@ typedef struct seat {
   pool *pool;
   struct seat *next_free;
   int index;
+  int watched;   /* the holder's: the seat that pool_has_backlog looked at last */
+  bool yielded;  /* the holder's: its last task has given way, so the shared queue comes last */
   unsigned turn; /* the holder's */
 } seat;
 
@@ -64,6 +66,7 @@ void pool_pass_on_work(pool *p);
 /* These take only the work of `owner`, unless that is NULL. The caller has a seat. */
 task *pool_find_task(const void *owner);
 bool pool_has_tasks(pool *p);
+bool pool_holds_up_work(void); /* in the shared queue or the caller's own */
 team *team_find(pool *p, const void *owner);
 
 /* Works in the team until it closes or idles, or other work is waiting. */

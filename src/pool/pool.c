@@ -91,7 +91,7 @@ void pool_pass_on_work(pool *p) {
 }
 
 /* All under the lock: once the task can run, the pool may be destroyed. */
-void pool_post_last(pool *p, task *t) {
+static void post_last(pool *p, task *t) {
   t->next = NULL;
   mutex_lock(&p->lock);
   *p->inbox_end = t;
@@ -102,8 +102,15 @@ void pool_post_last(pool *p, task *t) {
 
 void pool_post(pool *p, task *t) {
   if (current_seat && current_seat->pool == p && deque_push(&current_seat->tasks, t)) pool_call_workers(p, 1);
-  else pool_post_last(p, t);
+  else post_last(p, t);
 }
+
+void pool_yield(pool *p, task *t) {
+  current_seat->yielded = true;
+  post_last(p, t);
+}
+
+pool *pool_of_worker(void) { return seated_in == employer ? employer : NULL; }
 
 /* Sleeps until it is called and finds a seat, and then counts as searching. False if the pool is closing. */
 static bool await_call(pool *p) {
@@ -224,7 +231,11 @@ void pool_destroy(pool *p) {
   const int thread_count = p->thread_count;
   mutex_unlock(&p->lock);
   futex_wake_all(&p->called);
-  for (int i = 0; i < thread_count; ++i) thread_finish(p->threads[i]);
+  /* A worker cannot leave the pool wholly gone anyway, and the others may be in user code for a while. */
+  for (int i = 0; i < thread_count; ++i) {
+    if (employer == p) pthread_detach(p->threads[i]);
+    else thread_finish(p->threads[i]);
+  }
   mutex_lock(&p->lock);
   pool_unlock_and_drop(p);
 }

@@ -27,7 +27,12 @@ int pool_seats(const pool *p);
 
 /* From a seat of `p`, the task runs before older ones unless it is stolen; from elsewhere, after them. */
 void pool_post(pool *p, task *t);
-void pool_post_last(pool *p, task *t);
+
+/* From a seat of `p`: queues `t` behind all other work. */
+void pool_yield(pool *p, task *t);
+
+/* The pool that started the calling thread, if it has a seat there. */
+pool *pool_of_worker(void);
 
 /* For a task that has finished: the newest task of its seat, if that has the given owner. */
 task *pool_take_own(const void *owner);
@@ -40,7 +45,7 @@ extern THREAD_LOCAL pool *seated_in;
 /* The pool in which the calling thread has a seat, or NULL. */
 static inline pool *pool_current(void) { return seated_in; }
 
-/* Whether other work is waiting for the calling thread's seat. */
+/* Whether other work is waiting for the seat that the calling thread has. */
 bool pool_has_backlog(void);
 
 /* A stretch of code in which the calling thread may change seats. It ends in the pool where it began, if any. */

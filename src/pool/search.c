@@ -71,6 +71,11 @@ bool pool_take_back(const task *t) {
 task *pool_find_task(const void *owner) {
   seat *own = current_seat;
   task *t = NULL;
+  if (own->yielded) {
+    own->yielded = false;
+    if (!(t = deque_pop(&own->tasks, owner))) t = steal(own, owner);
+    if (t || owner) return t;
+  }
   if (++own->turn % TASKS_PER_INBOX_TURN == 0) t = take_from_inbox(own, owner);
   if (!t) t = deque_pop(&own->tasks, owner);
   if (!t) t = take_from_inbox(own, owner);
@@ -84,9 +89,18 @@ bool pool_has_tasks(pool *p) {
   return false;
 }
 
+bool pool_holds_up_work(void) {
+  const pool *p = current_seat->pool;
+  return atomic_load_explicit(&p->claimants, memory_order_relaxed) > 0 ||
+         atomic_load_explicit(&p->inbox_count, memory_order_relaxed) > 0 || !deque_is_empty(&current_seat->tasks);
+}
+
+/* It is asked in every round of a loop, so it looks at just one other seat each time. */
 bool pool_has_backlog(void) {
   seat *own = current_seat;
-  return own &&
-         (atomic_load_explicit(&own->pool->claimants, memory_order_relaxed) > 0 ||
-          atomic_load_explicit(&own->pool->inbox_count, memory_order_relaxed) > 0 || !deque_is_empty(&own->tasks));
+  pool *p = own->pool;
+  if (pool_holds_up_work()) return true;
+  if (++own->watched == p->seat_count) own->watched = 0;
+  return atomic_load_explicit(&p->searching, memory_order_relaxed) == 0 &&
+         !deque_is_empty(&p->seats[own->watched].tasks);
 }

@@ -27,7 +27,10 @@ enum {
   INBOX_BATCH = 32,
 
   /* Threads that may be started in place of blocked ones. Past this, a blocked worker runs other tasks itself. */
-  MOST_SPARE_THREADS = 256,
+  MOST_SPARE_THREADS = 4096,
+
+  /* How deep it does so; then it runs only its own operation's, lest its stack overflow. */
+  MOST_NESTED_WAITS = 256,
 
   /* A member of a team claims its share in this many pieces; idle members take the pieces that are left. */
   CLAIMS_PER_SHARE = 16

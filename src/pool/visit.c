@@ -85,16 +85,24 @@ static void help_until_idle(const visit *v, pool *p, const void *owner, futex_wo
     }
     if (seated && atomic_load(&p->claimants) > 0) break;
     if (seated && help_once(owner)) idle = (spin){0};
-    else if ((seated && pool_has_backlog()) || !spin_on(&idle, PAUSES_PER_SEARCH / 4)) break;
+    else if ((seated && pool_holds_up_work()) || !spin_on(&idle, PAUSES_PER_SEARCH / 4)) break;
   }
   if (asking) atomic_fetch_sub(&p->helpers, 1);
+}
+
+static bool help_while_stuck(const void *owner) {
+  static THREAD_LOCAL int nested;
+  ++nested;
+  const bool helped = nested <= MOST_NESTED_WAITS ? help_once(NULL) : owner && help_once(owner);
+  --nested;
+  return helped;
 }
 
 void visit_wait(const visit *v, pool *p, const void *owner, futex_word *word, uint32_t seen) {
   help_until_idle(v, p, owner, word, seen);
   while (word_read(word) == seen) {
     const bool aside = leave_seat(v);
-    if (!aside && help_once(NULL)) continue;
+    if (!aside && help_while_stuck(owner)) continue;
     uint32_t expected = seen;
     atomic_compare_exchange_strong(word, &expected, seen | WORD_SLEEPERS);
     if (aside) futex_wait(word, seen | WORD_SLEEPERS);

@@ -22,6 +22,7 @@ typedef struct saved_state {
   channel channel;
   failure *failure;
   stop_node *stop;
+  bool in_cleanup;
 } saved_state;
 
 void *saved_state_create(frame *owner, step *s) {
@@ -137,8 +138,10 @@ fiber *run_finally(runner *r, fiber *f, step *s) {
   saved->channel = f->channel;
   saved->failure = failure_ref(f->failure);
   saved->stop = f->stop;
+  saved->in_cleanup = f->in_cleanup;
   fiber_recover(f);
   f->stop = NULL;
+  f->in_cleanup = true;
   return go_to(f, s + 1);
 }
 
@@ -146,6 +149,7 @@ fiber *run_finally_end(runner *r, fiber *f, step *s) {
   const saved_state *saved = s[s->jump].state;
   if (!await_device(r, &f, WAIT_FOR_OUTCOME)) return f;
   f->stop = saved->stop;
+  f->in_cleanup = saved->in_cleanup;
   if (has_values(f) || saved->channel == CHANNEL_ERROR) {
     fiber_recover(f);
     f->channel = saved->channel;

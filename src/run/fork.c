@@ -1,6 +1,9 @@
 /* cx_when_all and cx_when_any, as far as the host runs them. */
 #include "run/steps.h"
 
+/* Each branch copies its parent's unfinished segments; where that is too many in all, the fork waits for them. */
+enum { MOST_INHERITED = 1 << 18 };
+
 typedef struct branch {
   fiber fiber;
   step *first, *end;
@@ -57,6 +60,7 @@ static inline fiber *begin_branch(fork_state *fork, branch *b) {
   f->channel = CHANNEL_VALUE;
   f->sent = f->resumed = f->stranded = false;
   f->in_race = parent->in_race || is_race(fork->step);
+  f->in_cleanup = parent->in_cleanup;
   f->values = parent->values;
   f->stop = &fork->stop;
   f->round = parent->round;
@@ -96,6 +100,8 @@ static void take_offer(task *offer) {
 /* On a device the branches only submit, which is quick, and in a fixed order it repeats. */
 fiber *run_fork(runner *r, fiber *f, step *s) {
   if (!enter(r, &f, s, s + s->jump)) return f;
+  if ((size_t)f->pending.count * s->sender->child_count > MOST_INHERITED && !await_device(r, &f, WAIT_BEFORE_STEP))
+    return f;
   const bool in_parallel = s->scheduler->pool && !scheduler_is_device(s->scheduler) && s->sender->child_count > 1;
   if (in_parallel && !move_to(r, &f, s->scheduler)) return f;
   fork_state *fork = s->state;

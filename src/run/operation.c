@@ -98,7 +98,7 @@ static fiber *finish_op(root *self, runner *r) {
   cx_scheduler *last = f->at->scheduler;
   if (has_receiver(self)) call_receiver(op);
   mutex_lock(&op->lock);
-  if (op->restart) {
+  if (op->restart && !op->doomed) {
     rewind_op(op);
     mutex_unlock(&op->lock);
     return turn_is_over(r, last) ? give_way(r, f, last) : f;

@@ -97,7 +97,9 @@ void waiting_run(waiting *w, fiber *f) {
 }
 
 void waiting_until_changed(waiting *w, pool *p, const void *owner, futex_word *word, uint32_t seen) {
-  if (word_read(word) == seen) visit_wait(&w->visit, p, owner, word, seen);
+  if (word_read(word) != seen) return;
+  stop_finish_requests();
+  visit_wait(&w->visit, p, owner, word, seen);
 }
 
 void waiting_end(const waiting *w) {
@@ -144,14 +146,21 @@ bool move_slowly(runner *r, fiber **fiber_at, cx_scheduler *s) {
   const cx_status status = post_to_executor(f, s);
   if (status == CX_OK) return false;
   *fiber_at = f;
+  if (f->in_cleanup) return true;
   f->stranded = true;
   fiber_fail(f, failure_create(status == CX_STOPPED ? CX_ERR_UNAVAILABLE : status,
                                "%.300s: the executor refused the work, with code %d", s->name, status));
   return false;
 }
 
+/* Steps on `serial` may find themselves on any pool's worker. */
+static pool *pool_to_yield_to(const runner *r, const cx_scheduler *s) {
+  if (s->pool) return runner_is_on(r, s) ? s->pool : NULL;
+  return r->owns_thread && scheduler_runs_in_place(s) ? pool_of_worker() : NULL;
+}
+
 bool turn_is_over(runner *r, const cx_scheduler *s) {
-  const bool wanted = r->ready || s == r->home || (s->pool && runner_is_on(r, s) && pool_has_backlog());
+  const bool wanted = later || r->ready || s == r->home || (pool_to_yield_to(r, s) && pool_has_backlog());
   if (!wanted) return false;
   const int64_t now = now_ns();
   if (r->turn_began == 0) r->turn_began = now;
@@ -159,14 +168,12 @@ bool turn_is_over(runner *r, const cx_scheduler *s) {
 }
 
 fiber *give_way(runner *r, fiber *f, cx_scheduler *s) {
+  pool *p = pool_to_yield_to(r, s);
   r->turn_began = 0;
-  if (r->ready) {
-    append(&r->ready, &r->last_ready, f);
-  } else if (s->pool) {
-    f->posted_to = NULL;
-    pool_post_last(s->pool, &f->task);
-  } else if (post_to_executor(f, s) != CX_OK) {
-    return f;
-  }
+  f->posted_to = r->home;
+  if (later) append(&later, &last_later, f);
+  else if (r->ready) append(&r->ready, &r->last_ready, f);
+  else if (p) pool_yield(p, &f->task);
+  else if (post_to_executor(f, s) != CX_OK) return f;
   return NULL;
 }

@@ -193,7 +193,7 @@ static fiber *subscribe(awaitable *self, waiter *w) {
 
 static void stop_body(shared *s) {
   atomic_fetch_add(&s->refs, 1);
-  stop_request(&s->stop);
+  stop_pass_on(&s->stop);
   unref_shared(s);
 }
 

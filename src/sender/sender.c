@@ -103,6 +103,12 @@ void cx_unref(cx_sender *s) {
   while (dead) {
     s = dead;
     dead = s->next;
+    if (s->kind == SENDER_OWNING && s->child_count > 0) { /* its body, which may own a part of the same, goes first */
+      s->child_count = 0;
+      bury(s, &dead);
+      drop(s->children[0], &dead);
+      continue;
+    }
     for (size_t i = s->child_count; i > 0; --i) drop(s->children[i - 1], &dead);
     release_contents(s, &dead);
     block_free(s, s->bytes);

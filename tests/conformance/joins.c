@@ -52,7 +52,7 @@ TEST_ON(when_all_of_no_branches_completes_at_once, ON_ALL) {
   cx_op *op = start_on(NULL, cx_when_all_n(NULL, 0));
   CHECK(cx_is_done(op));
   CHECK_ENDS(op, CX_OK);
-  CHECK_SENDS(s, cx_pipe(just(1), cx_when_all_n(NULL, 0)), 1);
+  CHECK_SENDS(s, cx_pipe(just(1), cx_when_all_n(NULL, 0), cx_when_all(), cx_pipe()), 1);
 }
 
 static cx_status check_ramp(cx_call *call, void *count) {

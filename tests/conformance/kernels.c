@@ -167,3 +167,9 @@ TEST(kernels_with_structs_locals_and_atomics_compile_for_a_gpu) {
                          CX_FOR(contend_float, range, .cells = NULL, .tickets = NULL),
                          CX_REDUCE(count_and_leave, range, .x = NULL), CX_THEN(idle_then), spin_until_told(NULL)));
 }
+
+CX_THEN_KERNEL(two_digits, ((int64_t, tens), (int64_t, ones), (int64_t *, number)), { *number = 10 * tens + ones; })
+
+TEST_ON(run_once_kernel_takes_arguments_by_position_too, ON_ALL) {
+  CHECK_SENDS(s, CX_THEN(two_digits, 3, 4, .number = CX_OUT(int64_t)), 34);
+}

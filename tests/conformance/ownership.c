@@ -145,3 +145,26 @@ TEST_ON(defer_that_returns_null_a_broken_sender_or_itself_is_refused, ON_ALL) {
   CHECK_REFUSED(s, let_return(cx_defer, cx_then(NULL, NULL)), CX_ERR_INVALID, "NULL");
   CHECK_REFUSED(s, cx_defer(defer_again, s), CX_ERR_LIMIT, "");
 }
+
+static void append_one(void *digits) { *(int *)digits = *(int *)digits * 10 + 1; }
+static void append_two(void *digits) { *(int *)digits = *(int *)digits * 10 + 2; }
+
+TEST(nested_owners_are_destroyed_from_the_inside_out) {
+  int digits = 0;
+  CHECK_SENDS(NULL, cx_owning(cx_group(cx_owning(just(5), &digits, append_one)), &digits, append_two), 5);
+  CHECK_EQ(digits, 12);
+}
+
+static void restart_and_destroy(void *user) {
+  doomed *d = user;
+  CHECK_EQ(atomic_fetch_add(&d->calls, 1), 0);
+  CHECK_EQ(cx_start(d->op), CX_OK);
+  cx_op_destroy(d->op);
+}
+
+TEST(receiver_is_not_called_again_after_it_has_destroyed_its_operation) {
+  doomed d = {.receiver = {.fn = restart_and_destroy, .user = &d}};
+  d.op = connect_to(NULL, cx_just(), &d.receiver);
+  CHECK_EQ(cx_start(d.op), CX_OK);
+  CHECK_EQ(d.calls, 1);
+}

@@ -249,6 +249,6 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 
 #define CX_LAUNCH_(name, kind, ...) \
   cx_launch_(&cx_kernel_of_##name, kind, &(const struct cx_args_##name){__VA_ARGS__}, __extension__ #__VA_ARGS__)
-#define CX_LAUNCH_ONCE_(name, ...) CX_LAUNCH_(name, CX_KIND_THEN_, .cx_range_.rank_ = 0, __VA_ARGS__)
+#define CX_LAUNCH_ONCE_(name, ...) CX_LAUNCH_(name, CX_KIND_THEN_, .cx_range_ = {.rank_ = 0}, __VA_ARGS__)
 
 #endif

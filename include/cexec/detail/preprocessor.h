@@ -15,6 +15,13 @@
 #define CX_IS_GROUP_(x) CX_SECOND_(CX_GROUP_PROBE_ x, 0, ~)
 #define CX_GROUP_PROBE_(...) ~, 1,
 
+/* A comma, unless there are no arguments. Only nothing, followed by (), turns into a group. */
+#define CX_COMMA_AFTER_(...) CX_COMMA_AFTER_FIRST_(CX_FIRST_(__VA_ARGS__, ~))
+#define CX_COMMA_AFTER_FIRST_(x) CX_PASTE_(CX_PASTE_(CX_COMMA_, CX_IS_GROUP_(x)), CX_IS_GROUP_(x()))
+#define CX_COMMA_00 ,
+#define CX_COMMA_01
+#define CX_COMMA_11 ,
+
 #define CX_COUNT_(...) \
   CX_COUNT_NOW_(__VA_ARGS__, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, ~)
 #define CX_COUNT_NOW_(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, \

@@ -7,7 +7,7 @@
 
 /* A sentinel ends the list, since counting would double the text at each level. It is not NULL, which is reported. */
 #define CX_LIST_END_ ((cx_sender *)sizeof(void *))
-#define CX_SENDER_LIST_(...) ((cx_sender *const[]){__VA_ARGS__, CX_LIST_END_})
+#define CX_SENDER_LIST_(...) ((cx_sender *const[]){__VA_ARGS__ CX_COMMA_AFTER_(__VA_ARGS__) CX_LIST_END_})
 
 CX_API cx_sender *cx_pipe_list_(cx_sender *const *steps);
 CX_API cx_sender *cx_when_all_list_(cx_sender *const *branches);
