@@ -33,6 +33,9 @@ CX_API const cx_error *cx_call_error(const cx_call *call);
 /** The step's scheduler, borrowed. */
 CX_API cx_scheduler *cx_call_scheduler(const cx_call *call);
 
+/** In cx_enqueue and cx_capture on a GPU: the CUstream (or cudaStream_t) to queue on, for this call only. Else NULL. */
+CX_API void *cx_call_stream(const cx_call *call);
+
 /** In cx_defer: memory of the step's scheduler that lives as long as the operation.
  *  On failure, and in any other step, returns NULL and fails the step. */
 CX_API void *cx_call_temp(cx_call *call, size_t bytes);

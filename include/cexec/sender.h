@@ -90,6 +90,15 @@ CX_API cx_sender *cx_async(cx_async_fn *fn, void *user);
 /** A stoppable wait that holds no worker. Passes. */
 CX_API cx_sender *cx_delay(int64_t nanoseconds);
 
+/* ---- Other libraries' work. `fn` sees no values and sends none. On a GPU it queues work on cx_call_stream and does
+ * not wait for it. Elsewhere the stream is NULL, earlier steps have finished, and `fn` does the work itself. ---- */
+
+/** Calls `fn` on every pass, and passes. It stays out of graphs, so a loop around it is driven by the host. */
+CX_API cx_sender *cx_enqueue(cx_then_fn *fn, void *user);
+
+/** Like cx_enqueue, but `fn` may be called just once, and what it queues is then recorded into a graph. */
+CX_API cx_sender *cx_capture(cx_then_fn *fn, void *user);
+
 /* ---- Forks. Each branch gets the incoming values and scheduler. ---- */
 
 /** Sends the values of the branches that send, in order; passes if all pass.

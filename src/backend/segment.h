@@ -37,6 +37,24 @@ typedef struct copy_node {
   size_t bytes;
 } copy_node;
 
+/* When a back end with graphs calls a foreign function. Without a graph, it is called on every pass. */
+typedef enum foreign_timing {
+  CALL_ON_EVERY_PASS, /* it is the only node of its segment, which must not become a graph */
+  RECORD_AT_START,    /* a user's function does not run before its operation has been started */
+  RECORD_AT_CONNECT
+} foreign_timing;
+
+struct segment;
+
+/* Another library's work, on a device only. `call` queues it on `stream`, or with no stream does it.
+ * If that returns anything but CX_OK, the segment ends, and the back end returns the status and `err` unchanged. */
+typedef struct foreign_node {
+  cx_status (*call)(const struct foreign_node *self, struct segment *seg, void *stream, cx_error *err);
+  const cx_sender *sender;
+  const char *name;
+  foreign_timing timing;
+} foreign_node;
+
 /* Independent lists, some perhaps empty. On a device they may hold loops, and every branch must make progress
  * unless the stop signal is raised. */
 typedef struct fork_node {
@@ -66,7 +84,7 @@ typedef struct branch_node {
   node *yes, *no;
 } branch_node;
 
-typedef enum node_kind { NODE_KERNEL, NODE_COPY, NODE_FORK, NODE_LOOP, NODE_BRANCH } node_kind;
+typedef enum node_kind { NODE_KERNEL, NODE_COPY, NODE_FOREIGN, NODE_FORK, NODE_LOOP, NODE_BRANCH } node_kind;
 
 /* Nodes form lists, which run in order. NULL is the empty list. */
 struct node {
@@ -75,6 +93,7 @@ struct node {
   union {
     kernel_node kernel;
     copy_node copy;
+    foreign_node foreign;
     fork_node fork;
     loop_node loop;
     branch_node branch;
@@ -99,10 +118,15 @@ typedef struct segment {
 
   loop_signals *signals; /* on a device, if there is a loop; else NULL */
   bool runs_once;        /* submitted just once, as under cx_run, so that a graph seldom repays its building */
+  bool has_foreign;      /* some node is a foreign_node */
   bool own_queue;        /* must neither wait behind nor hold up other work on its scheduler */
 
   void *prepared; /* the back end's */
 } segment;
+
+static inline bool segment_avoids_graphs(const segment *seg) {
+  return seg->first && seg->first->kind == NODE_FOREIGN && seg->first->foreign.timing == CALL_ON_EVERY_PASS;
+}
 
 /* Fills a slot before the segment runs. */
 typedef struct slot_input {

@@ -36,10 +36,16 @@ static role role_of_access(const builder *b, const step *s, const void *address,
 
 static role combine(role a, role b) { return a == ROLE_HOST || b == ROLE_HOST ? ROLE_HOST : a > b ? a : b; }
 
+/* It has a segment to itself, so that the kernels around it can still be graphs, and its loop stays with the host. */
+static bool stands_alone(const step *s) {
+  return s->kind == STEP_FOREIGN && s->sender->count == CALL_ON_EVERY_PASS && scheduler_is_device(s->scheduler);
+}
+
 static role role_of(const builder *b, const step *s) {
   const cx_sender *sender = s->sender;
   switch (s->kind) {
   case STEP_KERNEL: return ROLE_WORK;
+  case STEP_FOREIGN: return scheduler_is_device(s->scheduler) && !stands_alone(s) ? ROLE_WORK : ROLE_HOST;
   case STEP_COPY:
     return combine(
         combine(role_of_access(b, s, sender->dst, sender->size), role_of_access(b, s, sender->src, sender->size)),
@@ -173,11 +179,11 @@ static step *leave_with_host(cutter *c, step *s) {
 /* Returns the first step that it has not dealt with. */
 static step *cut_from(cutter *c, step *s) {
   step *resume = NULL;
-  step *start = find_start(c, s, &resume);
+  step *start = stands_alone(s) ? s : find_start(c, s, &resume);
   if (!start) return resume ? resume : leave_with_host(c, s);
   lowering l;
   lowering_begin(&l, &c->b->plan->memory, start);
-  const step *end = lower_run(c, &l, start);
+  const step *end = stands_alone(start) ? lower_next(&l, start) : lower_run(c, &l, start);
   if (l.out_of_memory) c->b->status = error_no_memory(c->b->err);
   if (l.out_of_memory || !l.now.first_work) {
     /* The first step did not fit. A kernel fits once its values are left to be checked at run time. */

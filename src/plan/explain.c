@@ -50,6 +50,7 @@ static void print_nodes(printer *p, const node *n) {
     switch (n->kind) {
     case NODE_KERNEL: print_kernel(p, &n->kernel); break;
     case NODE_COPY: line(p, "copy %zu bytes", n->copy.bytes); break;
+    case NODE_FOREIGN: line(p, "%s, which queues another library's work", n->foreign.name); break;
     case NODE_FORK:
       for (size_t i = 0; i < n->fork.count; ++i) print_part(p, i == 0 ? "side by side" : "and", n->fork.branches[i]);
       break;
@@ -100,6 +101,7 @@ static void print_wait_before(printer *p, const step *s) {
     break;
   case STEP_BULK:
   case STEP_ASYNC:
+  case STEP_FOREIGN:
   case STEP_DELAY:
   case STEP_INTO:
   case STEP_COPY: host_wait(p, step_name(s), "runs on the host"); break;

@@ -346,6 +346,10 @@ static void add_leaf(builder *b, const cx_sender *s) {
     emit_with_state(b, STEP_ASYNC, s);
     send(b, NULL);
     break;
+  case SENDER_FOREIGN:
+    emit(b, STEP_FOREIGN, s);
+    b->has_segments |= scheduler_is_device(b->scheduler);
+    break;
   case SENDER_DELAY: emit_with_state(b, STEP_DELAY, s); break;
   case SENDER_INTO: add_into(b, s); break;
   case SENDER_COPY:

@@ -186,6 +186,15 @@ static bool lower_into(lowering *l, const cx_sender *s) {
   return true;
 }
 
+static bool lower_foreign(lowering *l, const step *s) {
+  node *n = add_node(l, NODE_FOREIGN);
+  if (!n) return false;
+  n->foreign = (foreign_node){call_foreign, s->sender, step_name(s), (foreign_timing)s->sender->count};
+  note_work(l, s->sender);
+  l->now.has_foreign = true;
+  return true;
+}
+
 static const step *lower_step(lowering *l, const step *s);
 
 /* Lowers the steps after `from` and before `to` into a list of their own. */
@@ -319,6 +328,7 @@ static bool lower_plain(lowering *l, const step *s) {
   switch (s->kind) {
   case STEP_KERNEL: return lower_kernel(l, sender);
   case STEP_COPY: return lower_copy(l, sender);
+  case STEP_FOREIGN: return lower_foreign(l, s);
   case STEP_INTO: return lower_into(l, sender);
   case STEP_FORWARD: l->now.values.sent = true; return true;
   case STEP_JUST:
@@ -366,6 +376,7 @@ void lowering_finish(lowering *l, planned_segment *s, bool drops_values) {
   s->staged = l->staged.items;
   s->staged_count = l->now.staged;
   s->has_loop = l->now.has_loop;
+  s->segment.has_foreign = l->now.has_foreign;
   s->sends = values.sent;
   s->forwards = values.count == SIZE_MAX;
   if (!s->sends || s->forwards || drops_values) return;

@@ -29,7 +29,7 @@ typedef struct lowering_state {
   item_list values;
   size_t slot_bytes;
   size_t uses, imports, staged; /* counts */
-  bool has_loop;
+  bool has_loop, has_foreign;
   const cx_sender *first_work, *last_work;
 } lowering_state;
 

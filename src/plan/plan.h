@@ -21,6 +21,7 @@ typedef enum step_kind {
   STEP_LET,
   STEP_BULK,
   STEP_ASYNC,
+  STEP_FOREIGN, /* on a device, always inside a segment */
   STEP_DELAY,
   STEP_INTO,
   STEP_COPY,

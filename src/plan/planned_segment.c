@@ -117,6 +117,18 @@ void planned_segment_release(planned_segment *s) {
   memory_give_back(scheduler, s->pinned, s->pinned_bytes, USE_PINNED);
 }
 
+cx_status call_foreign(const foreign_node *self, segment *seg, void *stream, cx_error *err) {
+  planned_segment *s = CONTAINER_OF(seg, planned_segment, segment);
+  cx_call call = {.scheduler = seg->scheduler, .stop = s->stop, .stream = stream};
+  cx_status status = self->sender->then(&call, self->sender->user);
+  failure *cause = call_conclude(&call, status, self->name);
+  if (cause) status = error_copy(err, &cause->error);
+  else if (status == CX_STOPPED) error_set(err, status, "stopped");
+  failure_unref(cause);
+  s->function_failed = status != CX_OK;
+  return status;
+}
+
 /* Comparing every pair must stay cheap beside a launch. */
 enum { MOST_RANGE_PAIRS = 4096 };
 

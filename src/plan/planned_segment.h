@@ -61,12 +61,17 @@ typedef struct planned_segment {
   failure *failure;
   bool has_constants; /* they are in their slots already */
   stop_listener listener;
+  stop_node *stop;      /* for its foreign functions, during a submit */
+  bool function_failed; /* the submit's error or stop is one of theirs */
 } planned_segment;
 
 /* Allocates the slots and the pinned memory, places the staging, and has the back end prepare it. */
 typedef struct lowering lowering;
 cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err);
 void planned_segment_release(planned_segment *s);
+
+/* The `call` of every foreign_node. */
+cx_status call_foreign(const foreign_node *self, segment *seg, void *stream, cx_error *err);
 
 /* Whether `later` stages in memory that is not ready until the host has seen `earlier` finish. */
 bool segment_must_follow_on_host(const planned_segment *later, const planned_segment *earlier);

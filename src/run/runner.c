@@ -100,8 +100,6 @@ void waiting_end(const waiting *w) {
   depth = w->depth;
 }
 
-static bool may_block(const runner *r) { return r->owns_thread && !r->ready; }
-
 bool await_device_slowly(runner *r, fiber **fiber_at, wait_kind kind) {
   fiber *f = *fiber_at;
   cx_scheduler *device = f->pending.entries[f->pending.count - 1].segment->segment.scheduler;

@@ -54,6 +54,8 @@ typedef enum wait_kind {
   WAIT_TO_PACE /* the host needs no result, so it is not counted */
 } wait_kind;
 
+static inline bool may_block(const runner *r) { return r->owns_thread && !r->ready; }
+
 bool await_device_slowly(runner *r, fiber **f, wait_kind kind);
 
 static inline bool await_device(runner *r, fiber **f, wait_kind kind) {

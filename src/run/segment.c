@@ -93,7 +93,32 @@ static fiber *await_loop(runner *r, fiber *f, step *s, planned_segment *seg) {
   return go_to(f, s + s->jump);
 }
 
+static bool submit_blocks(const segment *seg) {
+  return seg->has_foreign && seg->scheduler->backend->device->calls_in_turn;
+}
+
+/* If it cannot, the fiber fails or stops. */
+static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t inputs) {
+  const bool blocks = submit_blocks(&seg->segment);
+  const visit own = visit_begin();
+  if (blocks) visit_step_aside(r->guest ? r->guest : &own);
+  seg->stop = f->stop;
+  seg->function_failed = false;
+  cx_error error;
+  const cx_status status = pending_submit(&f->pending, seg, inputs, f->task.owner, &error);
+  if (blocks && !r->guest) visit_end(&own);
+  if (status == CX_OK) return true;
+  if (status == CX_STOPPED) fiber_stop(f);
+  else if (seg->function_failed) fiber_fail(f, failure_from(&error));
+  else fiber_fail_step(f, seg->segment.name, &error);
+  return false;
+}
+
 static fiber *run_on_device(runner *r, fiber *f, step *s, planned_segment *seg) {
+  if (submit_blocks(&seg->segment) && !may_block(r)) {
+    fiber_post(f, s->scheduler->pool);
+    return NULL;
+  }
   if (pending_blocks(&f->pending, seg) && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
   const size_t inputs = collect_inputs(f, s, seg);
   if (!has_values(f)) return f;
@@ -104,10 +129,8 @@ static fiber *run_on_device(runner *r, fiber *f, step *s, planned_segment *seg) 
     stop_listener_init(&seg->listener);
     stop_listen(&seg->listener, f->stop, signal_stop, signals);
   }
-  cx_error error;
-  if (pending_submit(&f->pending, seg, inputs, f->task.owner, &error) != CX_OK) {
+  if (!submit(r, f, seg, inputs)) {
     if (signals) stop_listener_close(&seg->listener);
-    fiber_fail_step(f, seg->segment.name, &error);
     return f;
   }
   seg->has_constants = true;

@@ -47,6 +47,13 @@ static fiber *run_then(runner *r, fiber *f, step *s) {
   return go_to(f, s + 1);
 }
 
+static fiber *run_foreign(runner *r, fiber *f, step *s) {
+  if (!reach_with_values(r, &f, s)) return f;
+  cx_call call = {.scheduler = s->scheduler, .stop = f->stop};
+  fiber_conclude(f, s, &call, s->sender->then(&call, s->sender->user));
+  return go_to(f, s + 1);
+}
+
 void run_steps(runner *r, fiber *f) {
   while (f) {
     step *s = f->at;
@@ -63,6 +70,7 @@ void run_steps(runner *r, fiber *f) {
     case STEP_LET: f = run_let(r, f, s); break;
     case STEP_BULK: f = run_bulk(r, f, s); break;
     case STEP_ASYNC: f = run_async(r, f, s); break;
+    case STEP_FOREIGN: f = run_foreign(r, f, s); break;
     case STEP_DELAY: f = run_delay(r, f, s); break;
     case STEP_INTO: f = run_into(r, f, s); break;
     case STEP_COPY: f = run_copy(r, f, s); break;

@@ -166,6 +166,24 @@ cx_sender *cx_bulk(int64_t n, cx_bulk_fn *fn, void *user) {
   return with_count(calling(SENDER_BULK, CHANNEL_VALUE, ANY_FUNCTION(fn), user), n);
 }
 
+cx_sender *cx_enqueue(cx_then_fn *fn, void *user) {
+  if (!fn) return missing(NULL, "cx_enqueue", "function");
+  return with_count(calling(SENDER_FOREIGN, CHANNEL_VALUE, ANY_FUNCTION(fn), user), CALL_ON_EVERY_PASS);
+}
+
+cx_sender *cx_capture(cx_then_fn *fn, void *user) {
+  if (!fn) return missing(NULL, "cx_capture", "function");
+  return with_count(calling(SENDER_FOREIGN, CHANNEL_VALUE, ANY_FUNCTION(fn), user), RECORD_AT_START);
+}
+
+cx_sender *sender_own_capture(cx_then_fn *fn, const void *data, size_t bytes) {
+  cx_sender *s = sender_create(SENDER_FOREIGN, NULL, 0, data, bytes);
+  if (s->kind == SENDER_BROKEN) return s;
+  s->then = fn;
+  s->user = (void *)sender_data(s);
+  return with_count(s, RECORD_AT_CONNECT);
+}
+
 cx_sender *cx_delay(int64_t nanoseconds) { return with_count(leaf(SENDER_DELAY), nanoseconds); }
 
 /* ---- Steps with a body ---- */

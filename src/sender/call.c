@@ -48,6 +48,8 @@ const cx_error *cx_call_error(const cx_call *call) { return call && call->handle
 
 cx_scheduler *cx_call_scheduler(const cx_call *call) { return call ? call->scheduler : NULL; }
 
+void *cx_call_stream(const cx_call *call) { return call ? call->stream : NULL; }
+
 bool cx_stop_requested(const cx_call *call) { return call && stop_requested(call->stop); }
 
 void *cx_call_temp(cx_call *call, size_t bytes) {

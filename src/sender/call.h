@@ -17,6 +17,7 @@ struct cx_call {
   value_buffer *out; /* NULL where nothing can be sent */
   cx_scheduler *scheduler;
   stop_node *stop;
+  void *stream;
   const failure *handled;
   failure *failure; /* without the step's label */
   bool doomed;      /* `failure` is the library's, and stands whatever the function returns */

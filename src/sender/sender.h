@@ -2,6 +2,7 @@
 #ifndef CEXEC_SENDER_SENDER_H
 #define CEXEC_SENDER_SENDER_H
 
+#include "backend/segment.h"
 #include "base/value.h"
 
 #include <cexec/sender.h>
@@ -38,6 +39,7 @@ typedef enum sender_kind {
   SENDER_DEFER,
   SENDER_BULK,
   SENDER_ASYNC,
+  SENDER_FOREIGN,
   SENDER_DELAY,
   SENDER_INTO,
   SENDER_COPY,
@@ -107,7 +109,7 @@ struct cx_sender {
         void (*destroy)(void *);
       };
       void *user;
-      int64_t count; /* indices, rounds, nanoseconds or targets */
+      int64_t count; /* indices, rounds, nanoseconds or targets; or a foreign_timing */
     };
     struct {
       shape sends; /* SENDER_JUST */
@@ -148,6 +150,9 @@ typedef struct sender_burial {
 } sender_burial;
 sender_burial sender_pause_burial(void);
 void sender_resume_burial(sender_burial paused);
+
+/* A cx_capture of the library's own, which is recorded at connect. `fn` is given a copy of `data`. */
+cx_sender *sender_own_capture(cx_then_fn *fn, const void *data, size_t bytes);
 
 /* Takes `shared`, unless the result is broken. */
 cx_sender *sender_await(awaitable *shared, unsigned flags);

@@ -146,7 +146,7 @@ cx_status queue_submit(segment *seg, const submission *order, cx_error *err) {
     wake_if_idle(seg->scheduler->state);
     count_event(counts, CX_COUNT_QUEUE_WAITS, j->after_count);
     count_event(counts, CX_COUNT_LAUNCHES, s->walk.launches);
-    count_event(counts, CX_COUNT_GRAPH_SUBMITS, seg->scheduler->spec.mode == MODE_GRAPH);
+    count_event(counts, CX_COUNT_GRAPH_SUBMITS, is_graph(seg));
   }
   mutex_unlock(&lock);
   return j ? CX_OK : error_no_memory(err);

@@ -37,6 +37,10 @@ typedef struct shuffled_segment {
   struct job *spare_jobs;
 } shuffled_segment;
 
+static inline bool is_graph(const segment *seg) {
+  return seg->scheduler->spec.mode == MODE_GRAPH && !segment_avoids_graphs(seg);
+}
+
 /* Makes jobs ready, so that a submit need not allocate. */
 bool queue_reserve(shuffled_segment *s, size_t input_bytes);
 void queue_free_jobs(shuffled_segment *s);

@@ -42,7 +42,7 @@ static cx_status prepare(segment *seg, cx_error *err) {
   s->own.random = scheduler->spec.seed;
   s->queue = seg->own_queue ? &s->own : &((main_queue *)scheduler->state)->queue;
   seg->prepared = s;
-  count_event(&scheduler->counters, CX_COUNT_GRAPHS_BUILT, scheduler->spec.mode == MODE_GRAPH);
+  count_event(&scheduler->counters, CX_COUNT_GRAPHS_BUILT, is_graph(seg));
   return CX_OK;
 }
 
@@ -56,8 +56,16 @@ static void release(segment *seg) {
 static bool in_graph_mode(const cx_scheduler *s) { return s->spec.mode == MODE_GRAPH; }
 
 static void explain(const segment *seg, FILE *out) {
-  (void)fputs(in_graph_mode(seg->scheduler) ? "one graph, since mode=graph" : "stream launches, since mode=stream",
-              out);
+  if (segment_avoids_graphs(seg)) (void)fputs("on the stream, since cx_enqueue is called on every pass", out);
+  else (void)fputs(is_graph(seg) ? "one graph, since mode=graph" : "stream launches, since mode=stream", out);
+}
+
+static cx_status submit(segment *seg, const submission *order, cx_error *err) {
+  const cx_status status = queue_submit(seg, order, err);
+  if (status != CX_OK || !seg->has_foreign) return status;
+  queue_wait(seg, -1, &(bool){false}, err);
+  const cx_error *outcome = &((const shuffled_segment *)seg->prepared)->walk.outcome;
+  return outcome->code == CX_OK ? CX_OK : error_copy(err, outcome);
 }
 
 static bool reaches_host_memory(const cx_scheduler *s) {
@@ -82,13 +90,14 @@ static cx_status copy_now(void *dst, const void *src, size_t bytes, cx_error *er
   return CX_OK;
 }
 
-static const device_ops shuffle_device = {.submit = queue_submit,
+static const device_ops shuffle_device = {.submit = submit,
                                           .wait = queue_wait,
                                           .takes_control_flow = in_graph_mode,
                                           .reaches_host_memory = reaches_host_memory,
                                           .locate = locate,
                                           .holds = holds,
-                                          .copy_now = copy_now};
+                                          .copy_now = copy_now,
+                                          .calls_in_turn = true};
 
 const backend shuffle_backend = {.name = "shuffle",
                                  .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE,

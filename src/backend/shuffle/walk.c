@@ -46,6 +46,7 @@ static bool build_station(walk *w, station *o, const node **at, arena *memory) {
     return true;
   }
   *at = n->next;
+  if (n->kind == NODE_FOREIGN) return true;
   if (n->kind == NODE_FORK) return build_parts(w, o, n->fork.branches, n->fork.count, memory);
   if (n->kind == NODE_LOOP) return build_parts(w, o, (node *const[]){n->loop.head, n->loop.tail}, 2, memory);
   return build_parts(w, o, (node *const[]){n->branch.yes, n->branch.no}, 2, memory);
@@ -59,13 +60,14 @@ static bool build_strand(walk *w, strand *s, const node *at, arena *memory) {
   return true;
 }
 
-bool walk_init(walk *w, const segment *seg, arena *memory) {
-  *w = (walk){.signals = seg->signals};
+bool walk_init(walk *w, segment *seg, arena *memory) {
+  *w = (walk){.segment = seg};
   return build_strand(w, &w->main, seg->first, memory);
 }
 
 void walk_restart(walk *w, uint64_t seed) {
   w->random = seed;
+  w->outcome.code = CX_OK;
   w->main.at = w->main.first;
 }
 
@@ -124,12 +126,21 @@ static progress step_loop(walk *w, station *o) {
     return RUNNING;
   }
   if (++*loop->round == loop->count) return FINISHED;
-  if (atomic_load(&w->signals->stop)) {
-    atomic_store(&w->signals->halted, 1);
+  if (atomic_load(&w->segment->signals->stop)) {
+    atomic_store(&w->segment->signals->halted, 1);
     return HALTED;
   }
   begin_part(o, HEAD);
   return RUNNING;
+}
+
+/* After a foreign function has failed, every branch ends at its next piece of work. */
+static progress step_work(walk *w, station *o) {
+  if (w->outcome.code != CX_OK) return HALTED;
+  const node *n = o->node;
+  if (n->kind == NODE_FOREIGN) w->outcome.code = n->foreign.call(&n->foreign, w->segment, NULL, &w->outcome);
+  else run_pass(w, &o->pass);
+  return w->outcome.code == CX_OK ? FINISHED : HALTED;
 }
 
 static progress step_node(walk *w, station *o) {
@@ -139,7 +150,7 @@ static progress step_node(walk *w, station *o) {
   case NODE_BRANCH:
     if (!o->entered) begin_part(o, *o->node->branch.condition ? 0 : 1);
     return step_strand(w, &o->parts[o->current]);
-  default: run_pass(w, &o->pass); return FINISHED;
+  default: return step_work(w, o);
   }
 }
 

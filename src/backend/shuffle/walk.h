@@ -12,7 +12,8 @@ typedef struct strand {
 
 typedef struct walk {
   strand main;
-  loop_signals *signals;
+  segment *segment;
+  cx_error outcome; /* of the foreign functions, in the latest run */
   uint64_t random;
   uint64_t launches; /* in the segment */
 } walk;
@@ -20,10 +21,10 @@ typedef struct walk {
 /* A number below `bound`, from the SplitMix64 sequence of `state`. */
 uint64_t random_below(uint64_t *state, uint64_t bound);
 
-bool walk_init(walk *w, const segment *seg, arena *memory);
+bool walk_init(walk *w, segment *seg, arena *memory);
 void walk_restart(walk *w, uint64_t seed);
 
-/* Returns true when the segment has finished or halted. */
+/* Returns true when the segment has finished, halted or failed. */
 bool walk_step(walk *w);
 
 #endif
