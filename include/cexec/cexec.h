@@ -2,6 +2,7 @@
 #ifndef CEXEC_CEXEC_H
 #define CEXEC_CEXEC_H
 
+#include <cexec/algorithm.h>
 #include <cexec/call.h>
 #include <cexec/kernel.h>
 #include <cexec/memory.h>

@@ -15,6 +15,7 @@
 #define CX_UNUSED_ __attribute__((unused))
 #define CX_INLINE_ static inline __attribute__((always_inline, unused))
 
+typedef struct cx_algorithm cx_algorithm;
 typedef struct cx_call cx_call;
 typedef struct cx_op cx_op;
 typedef struct cx_scheduler cx_scheduler;

@@ -1,0 +1,52 @@
+/* What one version of an algorithm is given, at connect, to compose its sender. */
+#ifndef CEXEC_ALGORITHM_COMPOSER_H
+#define CEXEC_ALGORITHM_COMPOSER_H
+
+#include "algorithm/elements.h"
+#include "base/arena.h"
+
+#include <cexec/cexec.h>
+
+typedef struct composer {
+  const cx_algorithm *a; /* checked: types, sizes, overlaps, and that the scheduler reaches the memory */
+  cx_call *call;
+  bool for_device; /* also under cx_check_kernels */
+  cx_how_ how;     /* the `how` argument of its kernels */
+  arena *memory;   /* lives as long as the operation */
+} composer;
+
+/* Returns NULL, before it has asked for scratch, to leave the call to the generic version. */
+typedef cx_sender *version_fn(composer *c);
+
+/* Room for `count` elements from the most derived scheduler. A failure fails the connect, so it needs no check. */
+void *compose_scratch(composer *c, int64_t count, size_t size);
+
+/* Gives the kernel of a new CX_FOR, CX_REDUCE or CX_THEN step the GPU text of elements.h, for this call's types and
+ * functions. Takes the step, and returns it. */
+cx_sender *compose_step(composer *c, cx_sender *step);
+
+/* Sends a copy of `*value`, which is in the scheduler's memory. */
+cx_sender *compose_result(const int64_t *value);
+
+/* The elements that one iteration takes in turn. */
+int64_t compose_tile(const composer *c);
+
+/* An algorithm inside this one, with the same function. */
+cx_sender *compose_inner(const composer *c, cx_algorithm inner);
+
+static inline int64_t tile_count(int64_t n, int64_t tile) { return n / tile + (n % tile != 0); }
+
+static inline cx_array array_like(cx_array model, void *data) {
+  model.data = data;
+  return model;
+}
+
+/* The generic versions. */
+version_fn compose_fill, compose_sequence, compose_permute, compose_reverse, compose_reduce, compose_extreme,
+    compose_search, compose_histogram, compose_scan, compose_by_key, compose_select, compose_sort, compose_merge,
+    compose_bounds;
+
+/* The CPU's own. */
+version_fn cpu_scan, cpu_sort;
+
+#endif
