@@ -11,6 +11,20 @@
 /* Without a call for each use. The library's few words fit the room that the loader keeps for dlopen. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+#ifdef __has_feature
+#define UNDER_ASAN __has_feature(address_sanitizer)
+#define UNDER_TSAN __has_feature(thread_sanitizer)
+#elif defined(__SANITIZE_ADDRESS__)
+#define UNDER_ASAN true
+#define UNDER_TSAN false
+#elif defined(__SANITIZE_THREAD__)
+#define UNDER_ASAN false
+#define UNDER_TSAN true
+#else
+#define UNDER_ASAN false
+#define UNDER_TSAN false
+#endif
+
 #define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 static inline void cpu_relax(void) {
@@ -41,10 +55,13 @@ typedef struct mutex {
 
 void mutex_lock_contended(mutex *m);
 
-static inline void mutex_lock(mutex *m) {
+static inline bool mutex_try_lock(mutex *m) {
   uint32_t expected = 0;
-  if (!atomic_compare_exchange_strong_explicit(&m->state, &expected, 1, memory_order_acquire, memory_order_relaxed))
-    mutex_lock_contended(m);
+  return atomic_compare_exchange_strong_explicit(&m->state, &expected, 1, memory_order_acquire, memory_order_relaxed);
+}
+
+static inline void mutex_lock(mutex *m) {
+  if (!mutex_try_lock(m)) mutex_lock_contended(m);
 }
 
 static inline void mutex_unlock(mutex *m) {

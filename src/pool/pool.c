@@ -16,10 +16,10 @@ bool spin_on(spin *s, unsigned pauses) {
   s->pauses += pauses;
   if (s->pauses < PAUSES_PER_SEARCH) return true;
   s->pauses = 0;
-  const int64_t now = now_ns();
-  if (s->since == 0) s->since = now;
-  if (now - s->since > YIELD_AFTER_NS) sched_yield();
-  return now - s->since < IDLE_SPIN_NS;
+  s->now = now_ns();
+  if (s->since == 0) s->since = s->now;
+  if (spin_time(s) > YIELD_AFTER_NS) sched_yield();
+  return spin_time(s) < IDLE_SPIN_NS;
 }
 
 bool pool_take_seat(pool *p) {
@@ -100,7 +100,7 @@ void pool_post_last(pool *p, task *t) {
 }
 
 void pool_post(pool *p, task *t) {
-  if (pool_current() == p && deque_push(&current_seat->tasks, t)) pool_call_workers(p, 1);
+  if (current_seat && current_seat->pool == p && deque_push(&current_seat->tasks, t)) pool_call_workers(p, 1);
   else pool_post_last(p, t);
 }
 
