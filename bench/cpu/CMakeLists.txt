@@ -2,7 +2,7 @@ add_library(bench_cpu_count STATIC ${PROJECT_SOURCE_DIR}/src/base/cpu_count.c)
 target_include_directories(bench_cpu_count PRIVATE $<TARGET_PROPERTY:cexec_objects,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(bench_cpu_count PRIVATE _GNU_SOURCE)
 
-add_executable(bench-cpu main.cpp cexec.cpp missing.cpp task_rows.cpp two_cores.cpp)
+add_executable(bench-cpu main.cpp array_rows.cpp cexec.cpp missing.cpp task_rows.cpp two_cores.cpp)
 target_link_libraries(bench-cpu PRIVATE bench_subjects bench_cpu_count)
 target_compile_definitions(bench-cpu PRIVATE
   C_COMPILER="${CMAKE_C_COMPILER}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CEXEC_LIBRARY="$<TARGET_FILE:cexec>")
@@ -27,7 +27,15 @@ endif()
 
 find_package(TBB 2021 QUIET CONFIG)
 if(TBB_FOUND)
-  add_peer(onetbb TBB::tbb onetbb.cpp)
+  add_peer(onetbb TBB::tbb onetbb.cpp onetbb_arrays.cpp)
+endif()
+
+find_library(HIGHWAY_LIBRARY hwy)
+find_library(HIGHWAY_SORT_LIBRARY hwy_contrib)
+find_path(HIGHWAY_INCLUDE_DIR hwy/contrib/sort/vqsort.h)
+if(HIGHWAY_LIBRARY AND HIGHWAY_SORT_LIBRARY AND HIGHWAY_INCLUDE_DIR)
+  add_peer(highway "${HIGHWAY_SORT_LIBRARY};${HIGHWAY_LIBRARY}" highway.cpp)
+  target_include_directories(bench_highway SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 endif()
 
 find_package(Taskflow 4 QUIET CONFIG)

@@ -1,4 +1,5 @@
 // The rows of the CPU benchmark.
+#include "cpu/array_rows.hpp"
 #include "cpu/openmp.hpp"
 #include "cpu/task_rows.hpp"
 #include "cpu/two_cores.hpp"
@@ -50,6 +51,7 @@ std::vector<Row> cpu_rows(const Specs &added) {
   for (const bool chained : {false, true})
     for (const int64_t n : {1 << 10, 1 << 24}) rows.push_back(updates(chained, n, specs));
   for (const Row &row : task_rows(specs, usable_cpu_count())) rows.push_back(row);
+  for (const Row &row : array_rows(specs, usable_cpu_count())) rows.push_back(row);
 
   const Specs crowds = Specs{"threads,count=2", "threads,count=8"} + added;
   for (const int64_t side : {128, 512}) rows.push_back(on_two_cores(cg("crowded-cg", side, crowds, false)));

@@ -1,9 +1,17 @@
 // The peers that are not installed.
+#include "cpu/array_rows.hpp"
 #include "cpu/openmp.hpp"
 #include "cpu/runtimes.hpp"
 
 #ifndef HAVE_ONETBB
 Runtime onetbb_runtime() { return {}; }
+ArrayJob onetbb_sort(int) { return {}; }
+ArrayJob onetbb_scan(int) { return {}; }
+ArrayJob onetbb_reduce(int) { return {}; }
+#endif
+
+#ifndef HAVE_HIGHWAY
+ArrayJob highway_sort() { return {}; }
 #endif
 
 #ifndef HAVE_OPENMP

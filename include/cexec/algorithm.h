@@ -45,7 +45,7 @@
 /** These send a `type`, to which each element is converted first. */
 #define CX_REDUCE_ARRAY(type, in_, n_, op) \
   CX_ALGORITHM_(REDUCE_ARRAY, .out = CX_SENDS_(type), .in = CX_READS_(in_), .n = (n_), CX_USES_(op))
-#define CX_INNER_PRODUCT(type, in_, other_, n_)                                                                      \
+#define CX_INNER_PRODUCT(type, in_, other_, n_)                                                                     \
   CX_ALGORITHM_(INNER_PRODUCT, .out = CX_SENDS_(type), .in = CX_READS_(in_), .other = CX_READS_(other_), .n = (n_), \
                 CX_USES_(CX_SUM))
 
@@ -139,6 +139,7 @@ struct cx_algorithm {
   const cx_function_ *function_;
   const void *args_;
   const char *args_text_;
+  const cx_scheduler *offered_to_;
 };
 
 /** In the hook, with the hook's own `algorithm`: the version of the scheduler's base. The algorithms and the scratch

@@ -36,7 +36,7 @@ CX_API cx_scheduler *cx_call_scheduler(const cx_call *call);
 /** In cx_enqueue and cx_capture on a GPU: the CUstream (or cudaStream_t) to queue on, for this call only. Else NULL. */
 CX_API void *cx_call_stream(const cx_call *call);
 
-/** In cx_defer: memory of the step's scheduler that lives as long as the operation.
+/** In cx_defer: memory of the step's scheduler, or of its temp_alloc hook, that lives as long as the operation.
  *  On failure, and in any other step, returns NULL and fails the step. */
 CX_API void *cx_call_temp(cx_call *call, size_t bytes);
 

@@ -39,7 +39,7 @@ CX_API cx_range cx_range_at(const int64_t *n, int64_t most);
 /** CX_THEN_KERNEL(name, (params), { body }): runs once, where the scheduler runs. */
 #define CX_THEN_KERNEL(name, params, ...) CX_ONCE_KERNEL_(name, params, __VA_ARGS__)
 
-/** How the parts of an accumulator are combined. */
+/** How the parts of an accumulator are combined. CX_REDUCER defines other ways. */
 enum { CX_SUM, CX_PRODUCT, CX_MIN, CX_MAX };
 
 /** In a body: updates `*p` atomically and returns its old value. For 32- and 64-bit integers, float and double. */

@@ -18,6 +18,31 @@ typedef cx_status cx_post_fn(void (*run)(void *task), void *task, void *user);
 CX_API cx_scheduler *cx_scheduler_from_executor(const char *name, cx_post_fn *post, void *user,
                                                 void (*destroy)(void *user), cx_error *err);
 
+/** What a derived scheduler changes. A NULL hook falls back to the base's. Hooks may run on any thread, also at once.
+ */
+typedef struct cx_hooks {
+  size_t size; /**< sizeof(cx_hooks), so that it can grow */
+
+  /** Scratch for cx_call_temp and the algorithms: memory that the scheduler's kernels can reach, aligned like malloc's
+   *  or better, or NULL. It is asked for at connect, and given back with the same size when the operation is gone. */
+  void *(*temp_alloc)(void *state, size_t bytes);
+  void (*temp_free)(void *state, void *p, size_t bytes);
+
+  /** Called once, when the derived scheduler is gone, and before its base's. */
+  void (*destroy)(void *state);
+
+  /** Offered every algorithm at connect, with the `call` of a cx_defer. Returns NULL to decline, or the sender that
+   *  stands for it, which may hold cx_algorithm_base(algorithm). `algorithm` is valid until it returns. */
+  cx_sender *(*algorithm)(void *state, cx_call *call, const cx_algorithm *algorithm);
+} cx_hooks;
+
+/** A scheduler with the queue, threads, memory and counters of `base`, which it keeps alive. Moving between the two
+ *  costs nothing. `hooks` is copied, and may be NULL. If this call fails, it returns NULL and calls no hook. */
+CX_API cx_scheduler *cx_scheduler_derive(cx_scheduler *base, const cx_hooks *hooks, void *state, cx_error *err);
+
+/** The scheduler whose cx_alloc or cx_alloc_host made the memory that `p` points into, or NULL. Borrowed from it. */
+CX_API cx_scheduler *cx_scheduler_of(const void *p);
+
 /** Gives up the caller's handle. Senders, operations and allocations keep the scheduler alive. NULL is ignored. */
 CX_API void cx_scheduler_close(cx_scheduler *s);
 

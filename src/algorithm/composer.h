@@ -10,9 +10,10 @@
 typedef struct composer {
   const cx_algorithm *a; /* checked: types, sizes, overlaps, and that the scheduler reaches the memory */
   cx_call *call;
-  bool for_device; /* also under cx_check_kernels */
-  cx_how_ how;     /* the `how` argument of its kernels */
-  arena *memory;   /* lives as long as the operation */
+  bool for_device;      /* also under cx_check_kernels */
+  cx_how_ how;          /* the `how` argument of its kernels */
+  arena *memory;        /* lives as long as the operation */
+  const char *gpu_text; /* compose_step's */
 } composer;
 
 /* Returns NULL, before it has asked for scratch, to leave the call to the generic version. */
@@ -25,8 +26,14 @@ void *compose_scratch(composer *c, int64_t count, size_t size);
  * functions. Takes the step, and returns it. */
 cx_sender *compose_step(composer *c, cx_sender *step);
 
-/* Sends a copy of `*value`, which is in the scheduler's memory. */
-cx_sender *compose_result(const int64_t *value);
+/* The same, for a caller that goes on to change the step's own copy of the descriptor. NULL after a failure. */
+cx_kernel_ *compose_own_kernel(composer *c, cx_sender *step);
+
+/* Runs the versions for the call's scheduler, and then the generic one, until one returns a sender. */
+cx_sender *compose(const cx_algorithm *a, cx_call *call);
+
+/* Sends a copy of `*result`, which is in the scheduler's memory. */
+cx_sender *compose_result(const int64_t *result);
 
 /* The elements that one iteration takes in turn. */
 int64_t compose_tile(const composer *c);

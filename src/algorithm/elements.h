@@ -13,10 +13,10 @@
 enum { MOST_ARGS_BYTES = 64, MOST_SUM_BYTES = 256, SUM_ALIGNMENT = 16 };
 
 typedef struct element_types {
-  cx_array key, value, sum;                               /* without data */
+  cx_array key, value, sum;                             /* without data */
   const number *key_number, *value_number, *sum_number; /* NULL if not arithmetic */
-  cx_function_ function;                                  /* with the CPU code of a built-in one filled in */
-  bool converts;                                          /* values to sums */
+  cx_function_ function;                                /* with the CPU code of a built-in one filled in */
+  bool converts;                                        /* values to sums */
 } element_types;
 
 typedef struct cx_how_ {

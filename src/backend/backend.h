@@ -23,6 +23,11 @@ struct cx_scheduler {
   void *state;         /* the back end's */
   struct pool *pool;   /* runs the host steps of `threads` and of device schedulers; else NULL */
   unsigned generation; /* the process_generation that opened it */
+
+  /* A derived scheduler has its root's members above. Back ends are only ever handed a root. */
+  cx_scheduler *base, *root; /* NULL unless it is derived; `base` is counted */
+  cx_hooks hooks;
+  void *hook_state;
 };
 
 typedef enum memory_use {

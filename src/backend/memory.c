@@ -2,6 +2,7 @@
 #include "backend/memory.h"
 
 #include "backend/scheduler.h"
+#include "base/error.h"
 
 #include <cexec/memory.h>
 
@@ -52,13 +53,13 @@ static bool look_up(const void *p, listing *out) {
 }
 
 void *memory_take(cx_scheduler *s, size_t bytes, memory_use use) {
-  return s->backend->alloc ? s->backend->alloc(s, bytes, use) : heap_alloc_aligned(bytes);
+  return s->backend->alloc ? s->backend->alloc(scheduler_root(s), bytes, use) : heap_alloc_aligned(bytes);
 }
 
 void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
   if (!p) return;
   if (!s->backend->free) heap_free(p);
-  else if (!scheduler_is_inherited(s)) s->backend->free(s, p, bytes, use);
+  else if (!scheduler_is_inherited(s)) s->backend->free(scheduler_root(s), p, bytes, use);
 }
 
 static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
@@ -96,6 +97,14 @@ void cx_free(void *p) {
   heap_free(a);
 }
 
+cx_scheduler *cx_scheduler_of(const void *p) {
+  mutex_lock(&lock);
+  const allocation *a = find(p);
+  cx_scheduler *s = a ? a->scheduler : NULL;
+  mutex_unlock(&lock);
+  return s;
+}
+
 static const backend *foreign_device_of(const void *p) {
   for (const backend *const *kind = all_backends; *kind; ++kind)
     if ((*kind)->device && (*kind)->device->holds(p)) return *kind;
@@ -115,8 +124,26 @@ memory_kind memory_locate(const cx_scheduler *s, const void *p) {
     if (found.use == USE_PINNED) return found.backend == s->backend ? MEMORY_SHARED : MEMORY_HOST;
     return found.backend == s->backend && found.device == s->spec.device ? MEMORY_DEVICE : MEMORY_ELSEWHERE;
   }
-  const memory_kind kind = scheduler_is_device(s) ? s->backend->device->locate(s, p) : MEMORY_HOST;
+  const memory_kind kind = scheduler_is_device(s) ? s->backend->device->locate(scheduler_root(s), p) : MEMORY_HOST;
   return kind == MEMORY_HOST && foreign_device_of(p) ? MEMORY_ELSEWHERE : kind;
+}
+
+cx_status memory_check_argument(const cx_scheduler *s, const char *name, const char *p, bool *reads_host,
+                                cx_error *err) {
+  const memory_kind kind = memory_locate(s, p);
+  if (kind == MEMORY_ELSEWHERE)
+    return error_set(err, CX_ERR_MEMORY_SPACE,
+                     "argument %s is %s memory, which %s cannot read; cx_copy it, or allocate it with cx_alloc on "
+                     "this scheduler",
+                     name, scheduler_is_device(s) ? "another device's" : "device", s->name);
+  if (kind != MEMORY_HOST || !scheduler_is_device(s)) return CX_OK;
+  if (memory_locate(s, p - 1) == MEMORY_DEVICE) return CX_OK; /* the end of an array */
+  if (!reads_host || !s->backend->device->reaches_host_memory(scheduler_root(s)))
+    return error_set(err, CX_ERR_MEMORY_SPACE,
+                     "argument %s is ordinary host memory, which %s cannot read; allocate it with cx_alloc", name,
+                     s->name);
+  *reads_host = true;
+  return CX_OK;
 }
 
 bool memory_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end) {

@@ -7,6 +7,11 @@
 /* What `p` is to `s`. To a CPU scheduler, all that it can touch is MEMORY_HOST. */
 memory_kind memory_locate(const cx_scheduler *s, const void *p);
 
+/* Refuses a pointer that the kernels of `s` cannot use. If a device reaches it in ordinary host memory, that sets
+ * `*reads_host`; or is refused too, without `reads_host`. */
+cx_status memory_check_argument(const cx_scheduler *s, const char *name, const char *p, bool *reads_host,
+                                cx_error *err);
+
 /* The back end whose device memory `p` is, or NULL if the host can touch it. */
 const backend *memory_device_of(const void *p);
 

@@ -1,5 +1,6 @@
 #include "backend/scheduler.h"
 
+#include "backend/derived.h"
 #include "base/error.h"
 #include "pool/pool.h"
 
@@ -27,12 +28,19 @@ cx_scheduler *scheduler_ref(cx_scheduler *s) {
   return s;
 }
 
-void cx_scheduler_close(cx_scheduler *s) {
-  if (!s || s == &unnamed_scheduler || atomic_fetch_sub_explicit(&s->refs, 1, memory_order_acq_rel) != 1) return;
-  if (scheduler_is_inherited(s)) return;
+/* Returns its reference to its base, if it has one. */
+static cx_scheduler *destroy(cx_scheduler *s) {
+  if (scheduler_is_inherited(s)) return NULL;
+  if (s->base) return derived_destroy(s);
   if (s->pool) pool_destroy(s->pool);
   if (s->backend->close) s->backend->close(s);
   heap_free(s);
+  return NULL;
+}
+
+void cx_scheduler_close(cx_scheduler *s) {
+  while (s && s != &unnamed_scheduler && atomic_fetch_sub_explicit(&s->refs, 1, memory_order_acq_rel) == 1)
+    s = destroy(s);
 }
 
 static const backend *find_backend(const char *text, size_t length, cx_error *err) {
@@ -88,6 +96,6 @@ cx_scheduler *cx_scheduler_open(const char *spec_text, cx_error *err) {
 const char *cx_scheduler_name(const cx_scheduler *s) { return s ? s->name : ""; }
 
 uint64_t cx_scheduler_count(const cx_scheduler *s, cx_counter which) {
-  return s && (unsigned)which < COUNTER_KINDS ? atomic_load_explicit(&s->counters.counts[which], memory_order_relaxed)
-                                              : 0;
+  if (!s || (unsigned)which >= COUNTER_KINDS) return 0;
+  return atomic_load_explicit(&scheduler_root(s)->counters.counts[which], memory_order_relaxed);
 }

@@ -13,6 +13,9 @@ cx_scheduler *scheduler_create(const backend *kind);
 
 cx_scheduler *scheduler_ref(cx_scheduler *s);
 
+/* The scheduler that does the work of `s`. */
+static inline cx_scheduler *scheduler_root(const cx_scheduler *s) { return s->root ? s->root : (cx_scheduler *)s; }
+
 static inline bool scheduler_is_device(const cx_scheduler *s) { return s->backend->device != NULL; }
 
 /* Whether its steps run on whichever thread reaches them. */

@@ -23,25 +23,8 @@ const shape *take_condition(builder *b, const cx_sender *s) {
 }
 
 static void check_memory(builder *b, const cx_sender *s, const char *name, const char *pointer) {
-  const cx_scheduler *where = b->scheduler;
-  const memory_kind kind = memory_locate(where, pointer);
-  if (kind == MEMORY_ELSEWHERE) {
-    builder_blame(
-        b, s,
-        error_set(b->err, CX_ERR_MEMORY_SPACE,
-                  "argument %s is %s memory, which %s cannot read; cx_copy it, or allocate it with cx_alloc on "
-                  "this scheduler",
-                  name, scheduler_is_device(where) ? "another device's" : "device", where->name));
-    return;
-  }
-  if (kind != MEMORY_HOST || !scheduler_is_device(where)) return;
-  if (memory_locate(where, pointer - 1) == MEMORY_DEVICE) return; /* the end of an array */
-  if (where->backend->device->reaches_host_memory(where)) b->kernel_reads_host = true;
-  else
-    builder_blame(b, s,
-                  error_set(b->err, CX_ERR_MEMORY_SPACE,
-                            "argument %s is ordinary host memory, which %s cannot read; allocate it with cx_alloc",
-                            name, where->name));
+  const cx_status status = memory_check_argument(b->scheduler, name, pointer, &b->kernel_reads_host, b->err);
+  if (status != CX_OK) builder_blame(b, s, status);
 }
 
 static placeholder check_pointer(builder *b, const cx_sender *s, const char *name, const void *pointer) {

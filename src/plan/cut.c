@@ -160,6 +160,7 @@ static void make_segment(const cutter *c, lowering *l, step *start, const step *
   *start = (step){.kind = STEP_SEGMENT,
                   .jump = (int32_t)(end - start),
                   .scheduler = start->scheduler,
+                  .policy = start->policy,
                   .sender = start->sender,
                   .label = start->label,
                   .incoming = start->incoming,

@@ -49,8 +49,12 @@ static void reserve(builder *b, const cx_sender *s) {
 /* Returns its index, since the array may move. */
 static inline int32_t emit(builder *b, step_kind kind, const cx_sender *s) {
   plan *p = b->plan;
-  p->steps[p->count] =
-      (step){.kind = kind, .scheduler = b->scheduler, .sender = s, .label = b->label, .incoming = b->values};
+  p->steps[p->count] = (step){.kind = kind,
+                              .scheduler = scheduler_root(b->scheduler),
+                              .policy = b->scheduler,
+                              .sender = s,
+                              .label = b->label,
+                              .incoming = b->values};
   return (int32_t)p->count++;
 }
 
@@ -100,7 +104,7 @@ static void add_move(builder *b, const cx_sender *s, cx_scheduler *to, bool all_
                   error_set(b->err, CX_ERR_UNAVAILABLE, "%s was opened before fork; open a new scheduler", to->name));
     return;
   }
-  b->entered_by_failures += all_channels && to != b->scheduler;
+  b->entered_by_failures += all_channels && scheduler_root(to) != scheduler_root(b->scheduler);
   b->scheduler = to;
   step_at(b, emit(b, STEP_MOVE, s))->flags = all_channels ? STEP_ALL_CHANNELS : 0;
 }
@@ -115,7 +119,7 @@ static void add_function(builder *b, step_kind kind, const cx_sender *s) {
 
 static void add_deferred(builder *b, const cx_sender *s) {
   b->plan->owns_resources = true;
-  cx_call call = {.scheduler = b->scheduler, .temps = &b->plan->temps};
+  cx_call call = {.scheduler = b->scheduler, .only_inspected = b->context->only_inspected, .temps = &b->plan->temps};
   cx_sender *result = s->let(&call, s->user);
   failure *f = call_conclude(&call, !result && call.failure ? call.failure->error.code : CX_OK,
                              b->label ? b->label : sender_name(s));

@@ -55,7 +55,8 @@ typedef struct step {
   uint8_t kind; /* a step_kind */
   uint8_t flags;
   int32_t jump, link;
-  cx_scheduler *scheduler; /* where it runs */
+  cx_scheduler *scheduler; /* where it runs: never a derived one */
+  cx_scheduler *policy;    /* the scheduler that was named, for user code */
   const cx_sender *sender;
   const char *label; /* the innermost cx_label, or NULL */
   const shape *incoming;

@@ -27,7 +27,7 @@ static fiber *replace_frame(runner *r, fiber *f, step *s, frame *child) {
   }
   child->parent = current->parent;
   child->caller = current->caller;
-  if (s->scheduler != current->caller->scheduler) child->scheduler = scheduler_ref(s->scheduler);
+  if (s->policy != current->caller->policy) child->scheduler = scheduler_ref(s->policy);
   cx_scheduler *scheduler = s->scheduler;
   frame_destroy(current);
   f->frame = child;
@@ -36,7 +36,7 @@ static fiber *replace_frame(runner *r, fiber *f, step *s, frame *child) {
 }
 
 static fiber *call_frame(runner *r, fiber *f, step *s, cx_sender *work) {
-  const plan_context context = {.scheduler = s->scheduler,
+  const plan_context context = {.scheduler = s->policy,
                                 .incoming = f->values.count == 0 ? &no_values : NULL,
                                 .label = s->label,
                                 .in_loop = f->round != NULL,

@@ -64,7 +64,7 @@ static cx_status connect_body(shared *s, cx_scheduler *consumers, unsigned depth
     s->flaw = failure_from(err);
     return err->code;
   }
-  s->ends_on = scheduler_ref(top->plan.steps[top->plan.count - 1].scheduler);
+  s->ends_on = scheduler_ref(top->plan.steps[top->plan.count - 1].policy);
   s->sends = copy_shape(top->plan.outgoing);
   s->on_device = !s->scope && top->plan.has_device_work;
   root_rewind(&s->root, top, &s->stop);

@@ -1,8 +1,7 @@
 #include "sender/call.h"
 
+#include "backend/derived.h"
 #include "base/heap.h"
-
-#include <cexec/memory.h>
 
 /* The first fault that the library finds is kept. */
 static void doom(cx_call *call, const cx_error *error) {
@@ -59,13 +58,13 @@ void *cx_call_temp(cx_call *call, size_t bytes) {
     return NULL;
   }
   temp *t = heap_alloc(sizeof *t);
-  void *memory = t ? cx_alloc(call->scheduler, bytes) : NULL;
+  void *memory = t ? scheduler_temp_alloc(call->scheduler, bytes) : NULL;
   if (!memory) {
     heap_free(t);
     call_refuse(call, CX_ERR_NO_MEMORY, "out of memory in cx_call_temp");
     return NULL;
   }
-  *t = (temp){*call->temps, memory};
+  *t = (temp){*call->temps, scheduler_ref(call->scheduler), memory, bytes};
   *call->temps = t;
   return memory;
 }
@@ -73,7 +72,8 @@ void *cx_call_temp(cx_call *call, size_t bytes) {
 void free_temps(temp *first) {
   for (temp *next; first; first = next) {
     next = first->next;
-    cx_free(first->memory);
+    scheduler_temp_free(first->scheduler, first->memory, first->bytes);
+    cx_scheduler_close(first->scheduler);
     heap_free(first);
   }
 }

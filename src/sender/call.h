@@ -9,7 +9,9 @@
 /* Scratch memory from cx_call_temp. */
 typedef struct temp {
   struct temp *next;
+  cx_scheduler *scheduler; /* counted */
   void *memory;
+  size_t bytes;
 } temp;
 
 struct cx_call {
@@ -22,7 +24,8 @@ struct cx_call {
   failure *failure; /* without the step's label */
   bool doomed;      /* `failure` is the library's, and stands whatever the function returns */
   bool is_async;
-  temp **temps; /* in cx_defer */
+  bool only_inspected; /* a cx_defer under cx_check_kernels */
+  temp **temps;        /* in cx_defer */
 };
 
 /* Turns a function's status into a failure with the step's label, or into NULL for CX_OK and CX_STOPPED. */

@@ -5,7 +5,7 @@
 #include "sender/sender.h"
 
 /* Follows C's rule: a value without a designator goes to the member after the last one. Member 0 is the range. */
-static uint32_t given_params(const cx_kernel_ *kernel, const char *text) {
+uint32_t given_params(const cx_field_ *params, const char *text) {
   uint32_t given = 0;
   int member = -1;
   int depth = 0;
@@ -16,8 +16,8 @@ static uint32_t given_params(const cx_kernel_ *kernel, const char *text) {
       if (t.length == 1 && *t.text == '.') {
         t = next_token(&text);
         member = 0;
-        for (int k = 0; member == 0 && kernel->params[k].name; ++k)
-          if (token_is(t, kernel->params[k].name)) member = k + 1;
+        for (int k = 0; member == 0 && params[k].name; ++k)
+          if (token_is(t, params[k].name)) member = k + 1;
       }
       if (member > 0 && member <= MOST_PARAMS) given |= 1U << (member - 1);
     }
@@ -62,7 +62,7 @@ static cx_status check_launch(const cx_kernel_ *kernel, int kind, const void *ar
     return error_set(err, CX_ERR_INVALID, "it is a %s_KERNEL, so use %s, not %s", macros[kernel->kind],
                      macros[kernel->kind], macros[kind]);
   cx_status status = check_range(kernel, args, err);
-  const uint32_t given = given_params(kernel, text);
+  const uint32_t given = given_params(kernel->params, text);
   for (int k = 0; status == CX_OK && kernel->params[k].name; ++k) {
     const cx_field_ *param = &kernel->params[k];
     if (!(given >> k & 1))

@@ -163,6 +163,9 @@ cx_sender *sender_await(awaitable *shared, unsigned flags);
 cx_scheduler *sender_first_move(const cx_sender *work);
 cx_sender *sender_after_first_move(cx_sender *work);
 
+/* Bit k: the initialiser `text` sets params[k]. One other member comes before them. */
+uint32_t given_params(const cx_field_ *params, const char *text);
+
 /* The function that made it, such as "cx_upon_error". */
 const char *sender_name(const cx_sender *s);
 

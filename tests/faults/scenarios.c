@@ -16,6 +16,15 @@ SCENARIO(kernels_and_copies) {
                  cx_label("total", sum_of(w->pinned, ELEMENTS)), CX_INTO(w->x), device_load(w->x));
 }
 
+SCENARIO(algorithms) {
+  cx_scheduler *derived = cx_scheduler_derive(w->s, NULL, NULL, NULL);
+  cx_sender *sums = cx_pipe(CX_FILL(w->x, ELEMENTS, 7), CX_INCLUSIVE_SCAN(w->x, w->x, ELEMENTS, CX_MAX),
+                            CX_SORT(w->x, 5), CX_REDUCE_ARRAY(int64_t, w->x, ELEMENTS, CX_SUM));
+  cx_sender *work = cx_on(derived ? derived : w->s, sums);
+  cx_scheduler_close(derived);
+  return work;
+}
+
 SCENARIO(moves) {
   return cx_pipe(cx_schedule(w->other), sum_sevens(w), cx_continues_on(w->s), device_plus(1),
                  cx_on(w->other, host_plus(1)), cx_starts_on(w->other, cx_group(device_plus(-2))));

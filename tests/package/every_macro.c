@@ -27,6 +27,21 @@ static cx_status swap(cx_call *call, void *user) {
   return CX_OK;
 }
 
+CX_PREDICATE(is_wide, (interval, v), (), { return width(v) > 1; })
+CX_COMPARATOR(nearer, (int, a, b), ((int, to)), { return (a - to) * (a - to) < (b - to) * (b - to); })
+CX_REDUCER(hull, (interval, a, b), (1e300, -1e300), {
+  return (interval){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
+})
+CX_REDUCE_KERNEL(own_reducer, (i), ((const interval *, v)), (interval, all, hull), { all = hull(all, v[i]); })
+
+cx_sender *algorithms(int *x, interval *v);
+cx_sender *algorithms(int *x, interval *v) {
+  return cx_pipe(CX_FILL(v, 2, (interval){1, 2}), CX_SEQUENCE(x, 2, 0, 1), CX_SORT(x, 2), CX_SORT(x, 2, CX_DESCENDING),
+                 CX_SORT_BY_KEY(x, v, 2, nearer, .to = 3), CX_COPY_IF(v, v, 2, is_wide),
+                 CX_INCLUSIVE_SCAN(v, v, 2, hull), CX_REDUCE_ARRAY(double, x, 2, CX_SUM),
+                 CX_REDUCE(own_reducer, cx_range1(2), .v = v));
+}
+
 cx_sender *every_macro(int *x, int64_t *hits, double *extremes, interval *bounds, int **address);
 cx_sender *every_macro(int *x, int64_t *hits, double *extremes, interval *bounds, int **address) {
   return cx_pipe(CX_FOR(without_parameters, cx_range1(1)), CX_REDUCE(every_reducer, cx_range2(1, 1), .x = x),

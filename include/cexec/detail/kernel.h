@@ -103,7 +103,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_RESULT_STORE_(watch, type, acc, op) (watch)->cx_lanes_->acc[(watch)->cx_lane_] = *(watch)->acc;
 #define CX_RESULT_CLEAR_LANES_(lanes, type, acc, op) \
   CX_UNROLLED_                                       \
-  for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) (lanes).acc[cx_l_] = cx_identity_##op((lanes).acc[0]);
+  for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) (lanes).acc[cx_l_] = cx_identity_##op((__typeof__(type) *)0);
 #define CX_RESULT_HALVE_(lanes, half, type, acc, op) \
   CX_UNROLLED_                                       \
   for (int cx_l_ = 0; cx_l_ < (half); ++cx_l_)       \
@@ -115,7 +115,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   ((struct cx_results_##name *)cx_part_)->acc = CX_COMBINE_(type, op, cx_lanes_.acc[0], cx_lanes_.acc[1]);
 #define CX_RESULT_FOLD_PARTS_(name, type, acc, op)                                                            \
   {                                                                                                           \
-    type cx_sofar_ = cx_identity_##op(((struct cx_results_##name *)cx_total_)->acc);                          \
+    type cx_sofar_ = cx_identity_##op((__typeof__(type) *)0);                                                 \
     for (int64_t cx_k_ = 0; cx_k_ < cx_count_; ++cx_k_)                                                       \
       cx_sofar_ = CX_COMBINE_(type, op, cx_sofar_, ((const struct cx_results_##name *)cx_parts_)[cx_k_].acc); \
     ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                                                 \

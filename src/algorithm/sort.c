@@ -1,0 +1,113 @@
+/* Merging, and the merge sort. Each iteration writes one tile of the output, and searches for where it starts. */
+#include "algorithm/tiles.h"
+
+/* A GPU's thread merges little, so that there are enough threads. */
+enum { FIRST_RUN = 8, DEVICE_MERGE_TILE = 8 };
+
+CX_SHARED(
+    /* The elements begin..end-1 of some keys, and of their values if there are any. */
+    typedef struct {
+      void *keys, *values;
+      int64_t begin, end;
+    } cx_run_;
+
+    static inline cx_run_ cx_make_run_(const void *keys, const void *values, int64_t begin, int64_t end) {
+      const cx_run_ run = {(void *)keys, (void *)values, begin, end};
+      return run;
+    }
+
+    static inline void cx_move_pair_(const cx_how_ *how, cx_run_ to, int64_t i, cx_run_ from, int64_t j) {
+      cx_move_key_(how, to.keys, i, from.keys, j);
+      cx_move_value_(how, to.values, i, from.values, j);
+    }
+
+    /* How many of the first `count` merged elements come from `a`. */
+    static inline int64_t cx_share_of_(const cx_how_ *how, cx_run_ a, cx_run_ b, int64_t count) {
+      int64_t low = count - cx_least_(count, b.end - b.begin);
+      for (int64_t high = cx_least_(count, a.end - a.begin); low < high;) {
+        const int64_t middle = low + (high - low) / 2;
+        if (cx_before_(how, b.keys, b.begin + count - 1 - middle, a.keys, a.begin + middle)) high = middle;
+        else low = middle + 1;
+      }
+      return low;
+    }
+
+    /* Fills `to` with the merged elements that come after the first `skipped`. */
+    static inline void cx_merge_(const cx_how_ *how, cx_run_ to, cx_run_ a, cx_run_ b, int64_t skipped) {
+      const int64_t share = cx_share_of_(how, a, b, skipped);
+      int64_t i = a.begin + share;
+      int64_t j = b.begin + skipped - share;
+      for (int64_t at = to.begin; at < to.end; ++at) {
+        const bool takes_b = j < b.end && (i == a.end || cx_before_(how, b.keys, j, a.keys, i));
+        cx_move_key_(how, to.keys, at, takes_b ? b.keys : a.keys, takes_b ? j : i);
+        cx_move_value_(how, to.values, at, takes_b ? b.values : a.values, takes_b ? j : i);
+        i += !takes_b;
+        j += takes_b;
+      }
+    })
+
+CX_FOR_KERNEL(merge_arrays, (t),
+              ((cx_how_, how), (cx_tiles_, tiles), (void *, out), (const void *, in), (const void *, other),
+               (int64_t, n)),
+              {
+                cx_merge_(&how, cx_make_run_(out, NULL, t * tiles.size, cx_tile_end_(tiles, t)),
+                          cx_make_run_(in, NULL, 0, n), cx_make_run_(other, NULL, 0, tiles.n - n), t * tiles.size);
+              })
+
+static int64_t merge_tile(const composer *c) { return c->for_device ? DEVICE_MERGE_TILE : compose_tile(c); }
+
+cx_sender *compose_merge(composer *c) {
+  const cx_algorithm *a = c->a;
+  const cx_tiles_ tiles = {a->n + a->m, merge_tile(c)};
+  return compose_step(c, CX_FOR(merge_arrays, each_tile(tiles), .how = c->how, .tiles = tiles, .out = a->out.data,
+                                .in = a->in.data, .other = a->other.data, .n = a->n));
+}
+
+#define PASS_PARAMS                                                                                 \
+  (cx_how_, how), (cx_tiles_, tiles), (void *, to_keys), (void *, to_values), (const void *, keys), \
+      (const void *, values)
+
+CX_FOR_KERNEL(sort_tiles, (t), (PASS_PARAMS), {
+  const cx_run_ from = cx_make_run_(keys, values, t * tiles.size, cx_tile_end_(tiles, t));
+  const cx_run_ to = cx_make_run_(to_keys, to_values, from.begin, from.end);
+  for (int64_t i = from.begin; i < from.end; ++i) {
+    int64_t at = i;
+    for (; at > from.begin && cx_before_(&how, keys, i, to_keys, at - 1); --at) cx_move_pair_(&how, to, at, to, at - 1);
+    cx_move_pair_(&how, to, at, from, i);
+  }
+})
+
+/* `width` is a power of two, and a tile lies within one pair of runs. */
+CX_FOR_KERNEL(merge_runs, (t), (PASS_PARAMS, (int64_t, width)), {
+  const int64_t at = t * tiles.size;
+  const int64_t begin = at & -(2 * width);
+  const int64_t middle = cx_least_(begin + width, tiles.n);
+  cx_merge_(&how, cx_make_run_(to_keys, to_values, at, cx_tile_end_(tiles, t)),
+            cx_make_run_(keys, values, begin, middle),
+            cx_make_run_(keys, values, middle, cx_least_(middle + width, tiles.n)), at - begin);
+})
+
+/* The first pass writes the scratch, so an odd number of merges must follow. */
+static int64_t first_width(int64_t n) {
+  bool odd = false;
+  for (int64_t width = FIRST_RUN; width < n; width *= 2) odd = !odd;
+  return odd || n <= FIRST_RUN ? FIRST_RUN : FIRST_RUN / 2;
+}
+
+cx_sender *compose_sort(composer *c) {
+  const cx_algorithm *a = c->a;
+  if (a->n <= 1) return cx_pass();
+  void *const keys[2] = {a->keys.data, compose_scratch(c, a->n, a->keys.element_size)};
+  void *const values[2] = {a->values.data, compose_scratch(c, a->n, a->values.element_size)};
+  cx_tiles_ tiles = {a->n, first_width(a->n)};
+  cx_sender *passes =
+      compose_step(c, CX_FOR(sort_tiles, each_tile(tiles), .how = c->how, .tiles = tiles, .to_keys = keys[1],
+                             .to_values = values[1], .keys = keys[0], .values = values[0]));
+  for (int64_t width = tiles.size, from = 1; width < a->n || from == 1; width *= 2, from = !from) {
+    tiles.size = cx_least_(2 * width, merge_tile(c));
+    passes = cx_pipe(passes, compose_step(c, CX_FOR(merge_runs, each_tile(tiles), .how = c->how, .tiles = tiles,
+                                                    .to_keys = keys[!from], .to_values = values[!from],
+                                                    .keys = keys[from], .values = values[from], .width = width)));
+  }
+  return passes;
+}
