@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(cexec VERSION 0.1.0 DESCRIPTION "Senders and receivers for C" LANGUAGES C)
 
 option(CEXEC_CUDA "Build the CUDA back end, if the toolkit's headers are found" ON)
+option(CEXEC_CUB "Build the module that sorts and scans with CUB, if nvcc is found" ON)
 option(CEXEC_BENCH "Build the benchmarks" OFF)
 option(CEXEC_WERROR "Treat warnings as errors" OFF)
 set(CEXEC_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined or thread")
@@ -9,6 +10,8 @@ set(CEXEC_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address
 include(GNUInstallDirs)
 include(cmake/Flags.cmake)
 find_package(Threads REQUIRED)
+
+include(cmake/Nvcc.cmake)
 
 add_subdirectory(src)
 include(cmake/Install.cmake)

@@ -13,7 +13,7 @@ configure = $(call need,cmake,cmake)$(call need,$(firstword $(CC)),gcc)cmake -S 
 build = MAKEFLAGS=--no-print-directory cmake --build "$(1)" -j $(JOBS)
 
 all: configure
-	@$(call build,$(BUILD)) --target cexec cexec_static cexec-cg cexec-maxwell
+	@$(call build,$(BUILD)) --target cexec cexec_static cexec_modules cexec-cg cexec-maxwell
 
 run: configure
 	@$(call build,$(BUILD)) --target cexec-cg

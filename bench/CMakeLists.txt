@@ -13,21 +13,17 @@ target_link_libraries(bench_harness PUBLIC Threads::Threads)
 
 # cexec's contenders get the flags of the programs, and no others.
 add_library(bench_subjects STATIC
-  inputs/fields.cpp inputs/poisson.cpp subjects/connect.cpp subjects/solvers.cpp subjects/tasks.c
+  inputs/fields.cpp inputs/poisson.cpp subjects/arrays.c subjects/connect.cpp subjects/solvers.cpp subjects/tasks.c
   subjects/updates.cpp subjects/vectors.c)
 target_link_libraries(bench_subjects PUBLIC bench_harness cg_solver maxwell_solver)
 
 add_subdirectory(cpu)
 set(runs COMMAND bench-cpu --csv cpu.csv)
 
-if(CEXEC_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-  find_package(CUDAToolkit 13.0 QUIET)
-endif()
-if(CEXEC_CUDA AND CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
+if(CEXEC_HAS_NVCC AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13.0)
+  find_package(CUDAToolkit REQUIRED)
   add_subdirectory(gpu)
-  list(APPEND runs COMMAND bench-gpu --csv gpu.csv)
+  list(APPEND runs COMMAND bench-gpu --csv gpu.csv COMMAND bench-thrust --csv thrust.csv)
 else()
   list(APPEND runs COMMAND ${CMAKE_COMMAND} -E echo "The GPU benchmarks are missing: they need nvcc 13 or later")
 endif()

@@ -4,8 +4,6 @@
 #include "gpu/dot.cuh"
 #include "inputs/noise.hpp"
 
-#include <cstdio>
-
 namespace {
 
 __device__ int64_t element_index() { return int64_t{blockIdx.x} * block_threads + threadIdx.x; }
@@ -101,18 +99,4 @@ std::vector<Contender> dot_baselines(const Shared<DeviceVectors> &vectors) {
 Contender copy_baseline(const Row &row) {
   return {"copy of as many bytes",
           trial<Copy>(static_cast<int64_t>(row.bytes_per_item / 2 / sizeof(double)), row.items)};
-}
-
-bool introduce_gpu() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess) {
-    std::printf("No GPU, so its benchmarks are skipped: %s\n", cudaGetErrorString(status));
-    return false;
-  }
-  cudaDeviceProp gpu{};
-  CHECK(cudaGetDeviceProperties(&gpu, 0));
-  std::printf("%s, %d multiprocessors, CUDA %d.%d\n", gpu.name, gpu.multiProcessorCount, CUDART_VERSION / 1000,
-              CUDART_VERSION % 1000 / 10);
-  return true;
 }

@@ -51,6 +51,7 @@ struct segment;
 typedef struct foreign_node {
   cx_status (*call)(const struct foreign_node *self, struct segment *seg, void *stream, cx_error *err);
   const cx_sender *sender;
+  cx_scheduler *policy;
   const char *name;
   foreign_timing timing;
 } foreign_node;

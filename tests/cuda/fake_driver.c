@@ -116,6 +116,11 @@ static CUresult add_node(void **added, CUgraph graph, const CUgraphNode *after, 
   return new_handle(added);
 }
 
+static CUresult end_capture(CUstream stream, void **graph) {
+  (void)stream;
+  return new_handle(graph);
+}
+
 typedef void function(void);
 #define AS(name, implementation) \
   { "cu" #name, (function *)(implementation) }
@@ -136,6 +141,7 @@ static const struct {
     AS(MemFreeHost, mem_free),
     AS(PointerGetAttributes, pointer_attributes),
     AS(StreamCreate, new_handle),
+    AS(StreamEndCapture, end_capture),
     AS(EventCreate, new_handle),
     AS(ModuleLoadData, new_handle),
     AS(ModuleGetFunction, new_handle),

@@ -8,6 +8,7 @@ typedef struct builder {
   arena *memory;
   lowering *out;
   launch **launches_end;
+  foreign_work **foreign_end;
   unsigned depth;       /* of lists; 1 at the top level */
   unsigned pause_point; /* of the loop that is being lowered at the top level */
   bool failed;
@@ -98,6 +99,16 @@ static void lower_group(builder *b, list *to, const group *g) {
     l.limit_copy = append_copy_kernel(b, to, (gpu_copy){NULL, (const char *)group_range(g)->limit_, sizeof(int64_t)});
   append_launch(b, to, l);
   b->out->user_launches += !group_is_idle(g);
+}
+
+static void lower_foreign(builder *b, list *to, const foreign_node *foreign) {
+  foreign_work *work = allocate(b, sizeof *work);
+  if (b->failed) return;
+  work->node = foreign;
+  *b->foreign_end = work;
+  b->foreign_end = &work->next;
+  append(b, to, (action){.kind = DO_FOREIGN, .foreign = work});
+  to->launches += LAUNCHES_IN_FOREIGN_WORK;
 }
 
 static void lower_fork(builder *b, list *to, const fork_node *fork) {
@@ -240,6 +251,7 @@ static const node *lower_stretch(builder *b, list *to, const node *n) {
     switch (n->kind) {
     case NODE_KERNEL: lower_group(b, to, &g); break;
     case NODE_COPY: lower_copy(b, to, &n->copy); break;
+    case NODE_FOREIGN: lower_foreign(b, to, &n->foreign); break;
     case NODE_FORK: lower_fork(b, to, &n->fork); break;
     case NODE_LOOP: lower_loop(b, to, &n->loop); break;
     case NODE_BRANCH: lower_branch(b, to, &n->branch); break;
@@ -268,7 +280,12 @@ static list lower_list(builder *b, const node *n) {
 
 bool lower_segment(const segment *seg, const program *copy_kernel, arena *memory, lowering *out) {
   *out = (lowering){0};
-  builder b = {.seg = seg, .copy_kernel = copy_kernel, .memory = memory, .out = out, .launches_end = &out->launches};
+  builder b = {.seg = seg,
+               .copy_kernel = copy_kernel,
+               .memory = memory,
+               .out = out,
+               .launches_end = &out->launches,
+               .foreign_end = &out->foreign};
   out->first = lower_list(&b, seg->first).first;
   return !b.failed;
 }

@@ -3,6 +3,7 @@
 #define CEXEC_CUDA_ACTIONS_H
 
 #include "backend/cuda/device/abi.h"
+#include "backend/cuda/foreign.h"
 #include "backend/cuda/programs.h"
 #include "base/arena.h"
 
@@ -33,13 +34,14 @@ typedef struct launch {
 static inline gpu_header *header_of(const launch *l) { return (gpu_header *)(void *)l->params; }
 static inline bool launch_steers(const launch *l) { return l->steering.after != STEER_NOTHING; }
 
-typedef enum action_kind { DO_LAUNCH, DO_COPY, DO_FORK, DO_WHILE, DO_IF, DO_UNROLLED } action_kind;
+typedef enum action_kind { DO_LAUNCH, DO_COPY, DO_FOREIGN, DO_FORK, DO_WHILE, DO_IF, DO_UNROLLED } action_kind;
 
 typedef struct action {
   action_kind kind;
   struct action *next;
   launch *launch;
   const copy_node *copy;
+  const foreign_work *foreign;
   gate *gate;
   struct action *body;      /* DO_WHILE, DO_IF, DO_UNROLLED */
   struct action **branches; /* DO_FORK */
@@ -56,6 +58,7 @@ typedef struct resumption {
 typedef struct lowering {
   action *first;
   launch *launches;
+  foreign_work *foreign;
   resumption *resumptions; /* the last loop first */
   size_t user_launches;    /* for CX_COUNT_LAUNCHES */
   size_t most_unrolled;

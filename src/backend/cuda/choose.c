@@ -28,6 +28,7 @@ static void survey_group(survey *facts, const group *g, place at) {
   facts->nodes += g->ranged + g->once - 1;
   facts->argument_bytes += g->argument_bytes;
   facts->sums_bytes += g->sums_bytes;
+  facts->has_tiles |= group_takes_tiles(g);
   note_work(facts, group_iterations(g), at);
   if (at.in_loop && group_iterations(g) > TEAM_THREADS && group_range(g)->rank_ > 1) facts->outgrows_block = true;
   if (at.in_loop && group_gathers(g)) facts->only_sweeps = false;
@@ -64,6 +65,7 @@ static void survey_list(survey *facts, const node *n, place at) {
     switch (n->kind) {
     case NODE_KERNEL: survey_group(facts, &g, at); break;
     case NODE_COPY: note_work(facts, (int64_t)(n->copy.bytes / COPIED_BYTES_PER_ITERATION), at); break;
+    case NODE_FOREIGN: facts->has_foreign = true; break;
     case NODE_FORK: survey_fork(facts, &n->fork, at); break;
     case NODE_LOOP: survey_loop(facts, &n->loop, at); break;
     case NODE_BRANCH: survey_branch(facts, &n->branch, at); break;
@@ -81,6 +83,8 @@ survey survey_segment(const segment *seg) {
 /* ---- The method ---- */
 
 static const char *persistence_obstacle(const survey *facts, const gpu_traits *traits) {
+  if (facts->has_foreign) return "a persistent kernel cannot hold another library's work";
+  if (facts->has_tiles) return "a persistent kernel cannot hold a one-pass algorithm";
   if (facts->has_forked_loop) return "a persistent kernel cannot run loops side by side";
   if (facts->has_huge_range) return "a persistent kernel counts iterations in 32 bits";
   if (traits->has_watchdog) return "the display's watchdog would end a persistent kernel";
@@ -92,6 +96,7 @@ static const char *persistence_obstacle(const survey *facts, const gpu_traits *t
 
 choice choose_method(const segment *seg, const survey *facts, const gpu_traits *traits) {
   const launch_mode mode = seg->scheduler->spec.mode;
+  if (segment_avoids_graphs(seg)) return (choice){BY_STREAM, "cx_enqueue is called on every pass"};
   if (mode == MODE_GRAPH) return (choice){BY_GRAPH, "mode=graph asks for it"};
   if (facts->has_loop) {
     const char *obstacle = persistence_obstacle(facts, traits);
@@ -157,11 +162,15 @@ void choose_size(launch *l, const gpu_traits *traits) {
   const group *g = &l->group;
   l->blocks = l->threads = 1;
   if (!g->ranged) return;
+  l->threads = LAUNCH_THREADS;
+  if (group_takes_tiles(g)) {
+    l->blocks = (unsigned)(group_iterations(g) / LAUNCH_THREADS);
+    return;
+  }
   const int64_t tiles =
       parts_of(group_iterations(g), LAUNCH_THREADS * (g->reductions == g->ranged ? REDUCTION_UNROLL : 1));
   const int64_t resident = (int64_t)traits->multiprocessors * greatest(l->program->resident_blocks, 1);
   /* Each block of a gathering adds to its cost, and the blocks beyond a limit would start for nothing. */
   const bool stays_resident = group_gathers(g) || group_range(g)->limit_;
   l->blocks = (unsigned)least(tiles, stays_resident ? resident : MOST_GRID_BLOCKS);
-  l->threads = LAUNCH_THREADS;
 }

@@ -29,6 +29,8 @@
   X(StreamDestroy, 4000)                             \
   X(StreamWaitEvent, 3020)                           \
   X(StreamSynchronize, 2000)                         \
+  X(StreamBeginCapture, 10010)                       \
+  X(StreamEndCapture, 10000)                         \
   X(EventCreate, 2000)                               \
   X(EventDestroy, 4000)                              \
   X(EventRecord, 2000)                               \

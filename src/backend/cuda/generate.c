@@ -142,6 +142,11 @@ static void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
   emit(d, "});\n");
 }
 
+static void emit_tile(draft *d) {
+  emit(d, "follow_previous_kernel();\nconst indices at = {};\n");
+  emit_call(d, 0, 0);
+}
+
 /* What one thread does when the pass has finished. */
 static void emit_ending(draft *d, const group *g, size_t first) {
   for (size_t k = first; k < first + g->ranged; ++k)
@@ -270,6 +275,7 @@ static bool emit_step(draft *d, const node **n, const char *watch) {
   *n = g.after;
   switch (step->kind) {
   case NODE_KERNEL: return emit_group(d, &g, g.after ? NULL : watch);
+  case NODE_FOREIGN: break; /* never in a persistent kernel */
   case NODE_COPY: return emit_copy(d, &step->copy, g.after ? NULL : watch);
   case NODE_FORK: emit_fork(d, &step->fork); break;
   case NODE_LOOP: emit_loop(d, &step->loop, 0); break;
@@ -326,7 +332,8 @@ bool generate_launch(draft *d, const group *g, bool steers) {
     buffer_add_text(&d->members, "  gpu_steering steering;\n");
   }
   emit_sums(d, g, 0);
-  if (g->ranged) emit_pass(d, g, 0, false);
+  if (group_takes_tiles(g)) emit_tile(d);
+  else if (g->ranged) emit_pass(d, g, 0, false);
   emit(d, group_gathers(g) ? "if (!team.gather(sums)) return;\n" : "if (!team.leads()) return;\n");
   if (steers && !g->ranged) emit(d, "if (!steer(p.steering, p.header, p.steering.before)) return;\n");
   emit_ending(d, g, 0);
@@ -367,10 +374,12 @@ void draft_source(const draft *d, program_form form, buffer *source) {
   char name[ENTRY_NAME_BYTES];
   draft_entry_name(d, form, name);
   buffer_print(source, "#include \"c_library.cuh\"\n#include \"%s\"\n", forms[form].file);
+  const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
+  if (takes_tiles) buffer_add_text(source, "#include \"tiles.cuh\"\n");
   translate_kernels(source, d->kernels, d->kernel_count);
   buffer_print(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
   buffer_print(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
   buffer_print(source, "extern \"C\" __global__ void __launch_bounds__(%s) %s(const __grid_constant__ params p) {\n",
-               forms[form].bounds, name);
+               takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds, name);
   buffer_print(source, "%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
 }

@@ -62,6 +62,12 @@ static CUresult add_copy(chain *c, const copy_node *copy) {
   return add_node(c, &params);
 }
 
+static CUresult add_foreign(chain *c, const foreign_work *work) {
+  CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_GRAPH};
+  params.graph.graph = work->recording;
+  return add_node(c, &params);
+}
+
 static CUresult add_fork(chain *c, const action *fork) {
   CUgraphNode *ends = heap_alloc_zero(fork->count, sizeof *ends);
   if (!ends) return CUDA_ERROR_OUT_OF_MEMORY;
@@ -107,6 +113,7 @@ static CUresult add_list(chain *c, const action *a) {
     switch (a->kind) {
     case DO_LAUNCH: result = add_launch(c, a->launch); break;
     case DO_COPY: result = add_copy(c, a->copy); break;
+    case DO_FOREIGN: result = add_foreign(c, a->foreign); break;
     case DO_FORK: result = add_fork(c, a); break;
     case DO_WHILE:
     case DO_IF: result = add_conditional(c, a); break;

@@ -1,5 +1,6 @@
 #include "backend/cuda/group.h"
 
+#include "backend/cuda/translate.h"
 #include "base/heap.h"
 
 static group with_kernel(group g, const node *n) {
@@ -21,6 +22,8 @@ static bool may_join(const group *g, const node *n, bool takes_any_once) {
   if (n->kernel.kernel->kind == CX_KIND_THEN_) return n->kernel.fused || takes_any_once;
   return n->kernel.fused && !g->once;
 }
+
+bool group_takes_tiles(const group *g) { return g->ranged && kernel_takes_tiles(g->first->kernel.kernel); }
 
 group group_at(const node *first, bool takes_any_once) {
   group g = with_kernel((group){.first = first}, first);

@@ -25,6 +25,9 @@ group group_at(const node *first, bool takes_any_once);
 static inline const cx_range *group_range(const group *g) { return g->first->kernel.args; }
 static inline int64_t group_iterations(const group *g) { return g->ranged ? range_most(group_range(g)) : 0; }
 
+/* Such a kernel is alone in its group, since nothing can be proved about its accesses. */
+bool group_takes_tiles(const group *g);
+
 /* Whether one thread has work to do after all iterations have finished. */
 static inline bool group_gathers(const group *g) { return g->reductions || g->once; }
 

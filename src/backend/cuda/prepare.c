@@ -143,16 +143,25 @@ static CUresult add_scratch(const segment *seg, prepared *p) {
 
 /* ---- The whole ---- */
 
+cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err) {
+  prepared *p = seg->prepared;
+  if (p->choice.method != BY_GRAPH || p->graph) return CX_OK;
+  cx_status status = foreign_record(seg, p->lowering.foreign, now, err);
+  if (status != CX_OK || !foreign_all_recorded(p->lowering.foreign)) return status;
+  const char *what =
+      now == RECORD_AT_START ? "building a graph, in which a cx_capture must not allocate," : "building a graph";
+  status = driver_status(graph_build(p->gpu, &p->lowering, 0, &p->graph), what, err);
+  count_event(&seg->scheduler->counters, CX_COUNT_GRAPHS_BUILT, status == CX_OK);
+  return status;
+}
+
 static cx_status build(segment *seg, prepared *p, cx_error *err) {
   cx_status status = make_kernels(seg, p, err);
   if (status == CX_OK) status = driver_status(add_scratch(seg, p), "allocating scratch memory on the GPU", err);
   if (status == CX_OK) status = driver_status(gpu_take_event(p->gpu, &p->finished), "creating an event", err);
   if (status == CX_OK && seg->own_queue)
     status = driver_status(gpu_take_stream(p->gpu, &p->stream), "creating a stream", err);
-  if (status != CX_OK || p->choice.method != BY_GRAPH) return status;
-  status = driver_status(graph_build(p->gpu, &p->lowering, 0, &p->graph), "building a graph", err);
-  count_event(&seg->scheduler->counters, CX_COUNT_GRAPHS_BUILT, status == CX_OK);
-  return status;
+  return status == CX_OK ? complete_graph(seg, RECORD_AT_CONNECT, err) : status;
 }
 
 cx_status cuda_prepare(segment *seg, cx_error *err) {
@@ -183,6 +192,7 @@ void cuda_release(segment *seg) {
   note_finished(p);
   if (p->graph) cu.GraphExecDestroy(p->graph);
   if (p->sequel) cu.GraphExecDestroy(p->sequel);
+  foreign_release(p->lowering.foreign);
   if (p->scratch) blocks_give_back(p->gpu, p->scratch, p->scratch_bytes, USE_DEVICE);
   if (seg->own_queue) gpu_give_back_stream(p->gpu, p->stream);
   gpu_give_back_event(p->gpu, p->finished);

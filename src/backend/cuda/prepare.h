@@ -27,6 +27,9 @@ cx_status cuda_prepare(segment *seg, cx_error *err);
 void cuda_release(segment *seg);
 void cuda_explain(const segment *seg, FILE *out);
 
+/* Builds the graph, unless it holds a cx_capture that is not due `now`. Between gpu_enter and gpu_leave. */
+cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err);
+
 /* Ends what a submit of a loop began. It may be called again. */
 void note_finished(prepared *p);
 

@@ -17,17 +17,25 @@ static CUresult queue_launch(CUstream stream, const launch *l) {
   return cu.LaunchKernelEx(&config, l->program->function, &params, NULL);
 }
 
+static cx_status launch_status(CUresult result, cx_error *err) {
+  return driver_status(result, "launching on the GPU", err);
+}
+
 /* Conditional actions never come here. The branches of a fork run in turn. */
-static CUresult queue_actions(CUstream stream, const action *a) {
-  CUresult result = CUDA_SUCCESS;
-  for (; a && result == CUDA_SUCCESS; a = a->next) {
-    if (a->kind == DO_LAUNCH && !launch_is_idle(a->launch)) result = queue_launch(stream, a->launch);
+static cx_status queue_actions(segment *seg, const action *a, cx_error *err) {
+  CUstream stream = ((const prepared *)seg->prepared)->stream;
+  cx_status status = CX_OK;
+  for (; a && status == CX_OK; a = a->next) {
+    if (a->kind == DO_LAUNCH && !launch_is_idle(a->launch))
+      status = launch_status(queue_launch(stream, a->launch), err);
     if (a->kind == DO_COPY)
-      result = cu.MemcpyAsync((CUdeviceptr)a->copy->dst, (CUdeviceptr)a->copy->src, a->copy->bytes, stream);
-    for (size_t k = 0; a->kind == DO_FORK && k < a->count && result == CUDA_SUCCESS; ++k)
-      result = queue_actions(stream, a->branches[k]);
+      status = launch_status(
+          cu.MemcpyAsync((CUdeviceptr)a->copy->dst, (CUdeviceptr)a->copy->src, a->copy->bytes, stream), err);
+    if (a->kind == DO_FOREIGN) status = foreign_queue(seg, a->foreign, stream, err);
+    for (size_t k = 0; a->kind == DO_FORK && k < a->count && status == CX_OK; ++k)
+      status = queue_actions(seg, a->branches[k], err);
   }
-  return result;
+  return status;
 }
 
 /* A host value travels as kernel parameters, which the driver copies at once and without waiting. */
@@ -78,23 +86,30 @@ static void drain(segment *seg) {
   note_finished(p);
 }
 
-cx_status cuda_submit(segment *seg, const submission *order, cx_error *err) {
+static cx_status queue_segment(segment *seg, const submission *order, cx_error *err) {
   prepared *p = seg->prepared;
-  CUresult result = gpu_enter(p->gpu);
-  if (result != CUDA_SUCCESS) return driver_status(result, "reaching the GPU", err);
   if (p->facts.has_loop && !atomic_exchange(&p->loop_running, true)) blocks_loop_starts(p->gpu);
-  result = queue_preliminaries(seg, order);
-  if (result == CUDA_SUCCESS)
-    result = p->graph ? cu.GraphLaunch(p->graph, p->stream) : queue_actions(p->stream, p->lowering.first);
-  if (result == CUDA_SUCCESS) result = cu.EventRecord(p->finished, p->stream);
-  if (result == CUDA_SUCCESS) {
+  cx_status status = launch_status(queue_preliminaries(seg, order), err);
+  if (status == CX_OK)
+    status =
+        p->graph ? launch_status(cu.GraphLaunch(p->graph, p->stream), err) : queue_actions(seg, p->lowering.first, err);
+  if (status == CX_OK) status = launch_status(cu.EventRecord(p->finished, p->stream), err);
+  if (status == CX_OK) {
     count_event(&seg->scheduler->counters, CX_COUNT_LAUNCHES, p->lowering.user_launches);
     count_event(&seg->scheduler->counters, CX_COUNT_GRAPH_SUBMITS, p->graph != NULL);
   } else {
     drain(seg);
   }
+  return status;
+}
+
+cx_status cuda_submit(segment *seg, const submission *order, cx_error *err) {
+  const CUresult result = gpu_enter(((const prepared *)seg->prepared)->gpu);
+  if (result != CUDA_SUCCESS) return driver_status(result, "reaching the GPU", err);
+  cx_status status = complete_graph(seg, RECORD_AT_START, err);
+  if (status == CX_OK) status = queue_segment(seg, order, err);
   gpu_leave();
-  return driver_status(result, "launching on the GPU", err);
+  return status;
 }
 
 /* ---- Waiting, and going on after a pause ---- */

@@ -6,7 +6,7 @@
 
 /* ---- Digests ---- */
 
-enum { PRINTS_BIT = 1, KNOWN_BIT = 2 };
+enum { PRINTS_BIT = 1, KNOWN_BIT = 2, TILES_BIT = 4 };
 
 static digest digest_fields(digest d, const cx_field_ *field) {
   for (; field->name; ++field) {
@@ -27,7 +27,8 @@ static digest compute_digest(const cx_kernel_ *kernel) {
     d = digest_add_text(d, block->text);
     prints = prints || strstr(block->text, "printf");
   }
-  return (digest){d.low | KNOWN_BIT, (d.high & ~(uint64_t)PRINTS_BIT) | KNOWN_BIT | prints};
+  const uint64_t tiles = strstr(kernel->body, "cx_gpu::tiled::") ? TILES_BIT : 0;
+  return (digest){d.low | KNOWN_BIT, (d.high & ~(uint64_t)(PRINTS_BIT | TILES_BIT)) | KNOWN_BIT | prints | tiles};
 }
 
 digest kernel_digest(const cx_kernel_ *kernel) {
@@ -41,6 +42,7 @@ digest kernel_digest(const cx_kernel_ *kernel) {
 }
 
 bool kernel_prints(const cx_kernel_ *kernel) { return kernel_digest(kernel).high & PRINTS_BIT; }
+bool kernel_takes_tiles(const cx_kernel_ *kernel) { return kernel_digest(kernel).high & TILES_BIT; }
 
 /* ---- Tokens ---- */
 
@@ -212,8 +214,11 @@ static void add_sums(buffer *out, const cx_field_ *results) {
   const size_t count = field_count(results);
   buffer_add_text(out, "struct cx_sums { ");
   for (size_t k = 0; k < count; ++k) {
-    buffer_print(out, "::cx_gpu::%s<", results[k].reducer);
+    const char *reducer = results[k].reducer;
+    const bool is_builtin = strncmp(reducer, "CX_", strlen("CX_")) == 0;
+    buffer_print(out, "::cx_gpu::%s<", is_builtin ? reducer : "own_reducer");
     add_type(out, &results[k]);
+    if (!is_builtin) buffer_print(out, ", cx_identity_%s, cx_combine_%s", reducer, reducer);
     buffer_print(out, "> cx_%zu; ", k);
   }
   buffer_add_text(out, "void merge(const cx_sums &other) { ");

@@ -11,6 +11,9 @@ digest kernel_digest(const cx_kernel_ *kernel);
 /* Whether it, or the CX_SHARED text of its file, calls printf. */
 bool kernel_prints(const cx_kernel_ *kernel);
 
+/* Whether it is one of the library's kernels that call device/tiles.cuh, with a whole block for each tile. */
+bool kernel_takes_tiles(const cx_kernel_ *kernel);
+
 /* Defines the struct K<n> for each kernels[n], with these members:
  *   cx_args                                    the host's argument struct, with a gpu_space for its cx_range
  *   cx_sums                                    a reduction's accumulators, with `merge` and `store`

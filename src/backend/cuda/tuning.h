@@ -40,4 +40,7 @@ enum {
   LONGEST_SLEEP_NS = 1000000,
 };
 
+/* A guess, from a sort, that limits how far a loop with a cx_capture is unrolled. */
+enum { LAUNCHES_IN_FOREIGN_WORK = 16 };
+
 #endif

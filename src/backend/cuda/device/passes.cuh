@@ -48,6 +48,11 @@ template <class T> struct CX_MAX {
   void merge(const CX_MAX &other) { value = other.value > value ? other.value : value; }
 };
 
+template <class T, auto Identity, auto Combine> struct own_reducer {
+  T value = Identity(nullptr);
+  void merge(const own_reducer &other) { value = Combine(value, other.value); }
+};
+
 template <class Reducer> void store(void *slot, const Reducer &total) { *(decltype(total.value) *)slot = total.value; }
 
 // The accumulators of a pass that has none. Any others start as identities, and have a `merge`.

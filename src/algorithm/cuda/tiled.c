@@ -1,0 +1,125 @@
+/* Steps that call the kernels of backend/cuda/device/tiles.cuh. */
+#include "algorithm/cuda/versions.h"
+#include "backend/cuda/device/tile_shape.h"
+
+/* A body that names cx_gpu::tiled is CUDA C++, and is launched with one thread for each iteration. */
+#define TILED_KERNEL(name, params, ...)                                                    \
+  CX_ARGS_STRUCT_(name, params)                                                            \
+  static void cx_run_of_##name(const void *args, int64_t begin, int64_t end, void *part) { \
+    (void)args, (void)begin, (void)end, (void)part;                                        \
+  }                                                                                        \
+  CX_DESCRIPTOR_(name, CX_KIND_FOR_, 1, (i), params, (), 0, cx_run_of_##name, NULL, __VA_ARGS__)
+
+/* clang-format off */
+#define SAME [&](const cx_key_ &a, const cx_key_ &b) { return cx_same_(&how, &a, 0, &b, 0); }
+#define IDENTITY [&] { cx_sum_ identity; cx_start_(&how, &identity); return identity; }()
+#define JOIN [](const cx_sum_ &a, const cx_sum_ &b) { return cx_join_(a, b); }
+
+TILED_KERNEL(copy_if_tiles,
+             ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (int64_t *, count),
+              (bool, wanted)), {
+  ::cx_gpu::tiled::copy_if((cx_key_ *)out, (const cx_key_ *)in, n, board, count,
+                           [&](const cx_key_ &key) { return cx_matches_(&how, &key, 0) == wanted; });
+})
+
+TILED_KERNEL(unique_tiles,
+             ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (int64_t *, count)), {
+  ::cx_gpu::tiled::unique((cx_key_ *)out, (const cx_key_ *)in, n, board, count, SAME);
+})
+
+TILED_KERNEL(scan_tiles,
+             ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (bool, exclusive)), {
+  ::cx_gpu::tiled::scan((cx_sum_ *)out, (const cx_value_ *)in, n, exclusive, board, IDENTITY, JOIN);
+})
+
+TILED_KERNEL(reduce_by_key_tiles,
+             ((cx_how_, how), (void *, out_keys), (void *, out), (const void *, keys), (const void *, in), (int64_t, n),
+              (void *, board), (int64_t *, count), (int64_t *, left_runs), (void *, left_sums)), {
+  ::cx_gpu::tiled::reduce_by_key((cx_key_ *)out_keys, (cx_sum_ *)out, (const cx_key_ *)keys, (const cx_value_ *)in, n,
+                                 board, count, left_runs, (cx_sum_ *)left_sums, SAME, IDENTITY, JOIN);
+})
+
+TILED_KERNEL(add_leftovers,
+             ((cx_how_, how), (void *, out), (const int64_t *, runs), (const void *, sums), (int64_t, n),
+              (int64_t *, left_runs), (void *, left_sums)), {
+  ::cx_gpu::tiled::add_leftovers((cx_sum_ *)out, runs, (const cx_sum_ *)sums, n, left_runs, (cx_sum_ *)left_sums,
+                                 IDENTITY, JOIN);
+})
+/* clang-format on */
+
+CX_FOR_KERNEL(clear_board, (i), ((uint64_t *, board)), { board[i] = 0; })
+
+static int64_t strip_count(int64_t n, size_t bytes) { return tile_count(n, (int64_t)STRIP_ROWS(bytes) * STRIP_WIDTH); }
+static cx_range threads_for(int64_t strips) {
+  return cx_range1(tile_count(strips, TILE_STRIPS) * TILE_STRIPS * STRIP_WIDTH);
+}
+
+/* Returns the step that clears it. */
+static cx_sender *new_board(composer *c, int64_t strips, size_t sum_size, uint64_t **board) {
+  const int64_t words = BOARD_WORDS(tile_count(strips, TILE_STRIPS), (int64_t)sum_size);
+  *board = compose_scratch(c, words, sizeof **board);
+  return CX_FOR(clear_board, cx_range1(words), .board = *board);
+}
+
+cx_sender *tiled_scan(composer *c) {
+  const cx_algorithm *a = c->a;
+  if (a->out.element_size > LARGEST_TILED_BYTES) return NULL;
+  const int64_t strips = strip_count(a->n, a->out.element_size);
+  uint64_t *board = NULL;
+  cx_sender *clear = new_board(c, strips, a->out.element_size, &board);
+  cx_sender *scan = CX_FOR(scan_tiles, threads_for(strips), .how = c->how, .out = a->out.data, .in = a->in.data,
+                           .n = a->n, .board = board, .exclusive = a->kind == CX_ALGORITHM_EXCLUSIVE_SCAN);
+  return cx_pipe(clear, compose_step(c, scan));
+}
+
+cx_sender *tiled_select(composer *c) {
+  const cx_algorithm *a = c->a;
+  if (a->in.element_size > LARGEST_TILED_BYTES) return NULL;
+  const int64_t strips = strip_count(a->n, a->in.element_size);
+  uint64_t *board = NULL;
+  cx_sender *clear = new_board(c, strips, sizeof(int64_t), &board);
+  int64_t *count = compose_scratch(c, 1, sizeof *count);
+  cx_sender *select =
+      a->kind == CX_ALGORITHM_UNIQUE
+          ? CX_FOR(unique_tiles, threads_for(strips), .how = c->how, .out = a->out.data, .in = a->in.data, .n = a->n,
+                   .board = board, .count = count)
+          : CX_FOR(copy_if_tiles, threads_for(strips), .how = c->how, .out = a->out.data, .in = a->in.data, .n = a->n,
+                   .board = board, .count = count, .wanted = a->kind == CX_ALGORITHM_COPY_IF);
+  return cx_pipe(clear, compose_step(c, select), compose_result(count));
+}
+
+/* One for each strip of the step before. */
+typedef struct leftovers {
+  int64_t count;
+  int64_t *runs;
+  void *sums;
+} leftovers;
+
+static leftovers new_leftovers(composer *c, int64_t count) {
+  int64_t *runs = compose_scratch(c, count, sizeof *runs);
+  return (leftovers){count, runs, compose_scratch(c, count, c->a->out.element_size)};
+}
+
+/* The first strip leaves nothing over. */
+static cx_sender *add_all_leftovers(composer *c, leftovers list) {
+  if (list.count == 1) return cx_pass();
+  const leftovers next = new_leftovers(c, strip_count(list.count, sizeof(int64_t) + c->a->out.element_size));
+  cx_sender *add =
+      CX_FOR(add_leftovers, threads_for(next.count), .how = c->how, .out = c->a->out.data, .runs = list.runs,
+             .sums = list.sums, .n = list.count, .left_runs = next.runs, .left_sums = next.sums);
+  return cx_pipe(compose_step(c, add), add_all_leftovers(c, next));
+}
+
+cx_sender *tiled_reduce_by_key(composer *c) {
+  const cx_algorithm *a = c->a;
+  const size_t bytes = a->keys.element_size + a->out.element_size;
+  if (bytes > LARGEST_TILED_BYTES) return NULL;
+  const leftovers left = new_leftovers(c, strip_count(a->n, bytes));
+  uint64_t *board = NULL;
+  cx_sender *clear = new_board(c, left.count, sizeof(int64_t), &board);
+  int64_t *count = compose_scratch(c, 1, sizeof *count);
+  cx_sender *reduce = CX_FOR(reduce_by_key_tiles, threads_for(left.count), .how = c->how, .out_keys = a->out_keys.data,
+                             .out = a->out.data, .keys = a->keys.data, .in = a->in.data, .n = a->n, .board = board,
+                             .count = count, .left_runs = left.runs, .left_sums = left.sums);
+  return cx_pipe(clear, compose_step(c, reduce), add_all_leftovers(c, left), compose_result(count));
+}

@@ -1,0 +1,20 @@
+#include "algorithm/cuda/versions.h"
+
+static cx_sender *scan(composer *c) {
+  cx_sender *by_cub = cub_scan(c);
+  return by_cub ? by_cub : tiled_scan(c);
+}
+
+cx_sender *cuda_version(composer *c) {
+  switch (c->a->kind) {
+  case CX_ALGORITHM_SORT:
+  case CX_ALGORITHM_SORT_BY_KEY: return cub_sort(c);
+  case CX_ALGORITHM_INCLUSIVE_SCAN:
+  case CX_ALGORITHM_EXCLUSIVE_SCAN: return scan(c);
+  case CX_ALGORITHM_COPY_IF:
+  case CX_ALGORITHM_REMOVE_IF:
+  case CX_ALGORITHM_UNIQUE: return tiled_select(c);
+  case CX_ALGORITHM_REDUCE_BY_KEY: return tiled_reduce_by_key(c);
+  default: return NULL;
+  }
+}

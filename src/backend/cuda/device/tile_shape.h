@@ -1,0 +1,17 @@
+/* The sizes on which tiles.cuh and the host agree. This file is both C and CUDA C++. */
+#ifndef CEXEC_CUDA_TILE_SHAPE_H
+#define CEXEC_CUDA_TILE_SHAPE_H
+
+/* A warp holds a strip of the input in registers, as rows of 32 elements. The strips of a block are a tile. */
+enum { STRIP_WIDTH = 32, TILE_STRIPS = 8, LARGEST_TILED_BYTES = 32, BOARD_LEVELS = 6 };
+
+/* On one multiprocessor. This leaves each thread 64 registers. */
+enum { RESIDENT_TILES = 4 };
+
+/* For elements that take `bytes` in all: 32 registers in each thread. */
+#define STRIP_ROWS(bytes) ((bytes) <= 4 ? 32 : (bytes) <= 8 ? 16 : (bytes) <= 16 ? 8 : 4)
+
+/* The board on which tiles post sums of `bytes`, in 64-bit words. The first word hands out the tiles. */
+#define BOARD_WORDS(tiles, bytes) (1 + ((tiles) + (tiles) / 16 + BOARD_LEVELS) * (((bytes) + 3) / 4))
+
+#endif

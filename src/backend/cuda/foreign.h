@@ -1,0 +1,23 @@
+/* Calls the functions of cx_enqueue and cx_capture. Between gpu_enter and gpu_leave. */
+#ifndef CEXEC_CUDA_FOREIGN_H
+#define CEXEC_CUDA_FOREIGN_H
+
+#include "backend/cuda/gpu.h"
+
+typedef struct foreign_work {
+  struct foreign_work *next; /* of all in the segment, in order */
+  const foreign_node *node;
+  CUgraph recording; /* every graph of the segment gets a copy of it */
+} foreign_work;
+
+cx_status foreign_queue(segment *seg, const foreign_work *work, CUstream stream, cx_error *err);
+
+/* Records those of the list that are due `now` and have no recording yet. */
+cx_status foreign_record(segment *seg, foreign_work *first, foreign_timing now, cx_error *err);
+
+bool foreign_all_recorded(const foreign_work *first);
+
+/* Anywhere. */
+void foreign_release(const foreign_work *first);
+
+#endif
