@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c trace/*.c pool/*.c sender/*.c plan/*.c plan/fusion/*.c run/*.c
+  base/*.c trace/*.c pool/*.c sender/*.c plan/*.c plan/fusion/*.c run/*.c algorithm/*.c algorithm/cpu/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
@@ -11,6 +11,7 @@ target_compile_definitions(cexec_objects PUBLIC _GNU_SOURCE)
 target_compile_options(cexec_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(cexec_objects PUBLIC ${system_libraries})
 add_subdirectory(backend/cuda)
+add_subdirectory(algorithm/cuda)
 
 add_library(cexec SHARED $<TARGET_OBJECTS:cexec_objects>)
 add_library(cexec::cexec ALIAS cexec)

@@ -32,7 +32,7 @@ static cx_status do_job(cx_call *call, void *user) {
   ++j->calls;
   CHECK_EQ(stream != NULL, j->copy_on_stream != NULL);
   CHECK_EQ(cx_call_count(call), 0);
-  if (stream) CHECK_EQ(j->copy_on_stream(j->to, j->from, N * sizeof *j->to, stream), 0);
+  if (j->copy_on_stream) CHECK_EQ(j->copy_on_stream(j->to, j->from, N * sizeof *j->to, stream), 0);
   else memcpy(j->to, j->from, N * sizeof *j->to);
   return j->outcome == CX_OK ? CX_OK : cx_fail(call, j->outcome, "the library refuses");
 }
