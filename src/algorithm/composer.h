@@ -29,7 +29,7 @@ cx_sender *compose_step(composer *c, cx_sender *step);
 /* The same, for a caller that goes on to change the step's own copy of the descriptor. NULL after a failure. */
 cx_kernel_ *compose_own_kernel(composer *c, cx_sender *step);
 
-/* Runs the versions for the call's scheduler, and then the generic one, until one returns a sender. */
+/* The scheduler's own version of `a`, or else the generic one. */
 cx_sender *compose(const cx_algorithm *a, cx_call *call);
 
 /* Sends a copy of `*result`, which is in the scheduler's memory. */

@@ -29,6 +29,11 @@ NUMBERS(NAME_TYPES)
 #define JOIN_CX_MIN(T, a, b) (T) cx_combine_CX_MIN(a, b)
 #define JOIN_CX_MAX(T, a, b) (T) cx_combine_CX_MAX(a, b)
 
+/* The hardware stops reading ahead at the end of each page. */
+enum { PREFETCH_BYTES = 2048 };
+
+#define UNROLLED _Pragma("GCC unroll 4")
+
 /* A fixed number of partial results lets the compiler vectorise, and gives the same bits on every CPU. */
 #define DEFINE_REDUCER(T, op)                                                                                \
   static void fold_##T##_##op(void *total, const void *elements, int64_t count) {                            \
@@ -39,6 +44,7 @@ NUMBERS(NAME_TYPES)
       T lanes[CX_LANES_];                                                                                    \
       for (int l = 0; l < CX_LANES_; ++l) lanes[l] = sum;                                                    \
       for (; k + CX_LANES_ <= count; k += CX_LANES_) {                                                       \
+        __builtin_prefetch((const char *)&in[k] + PREFETCH_BYTES);                                           \
         CX_INDEPENDENT_                                                                                      \
         for (int l = 0; l < CX_LANES_; ++l) lanes[l] = JOIN_##op(T, lanes[l], in[k + l]);                    \
       }                                                                                                      \
@@ -49,13 +55,16 @@ NUMBERS(NAME_TYPES)
   }                                                                                                          \
   static void scan_##T##_##op(void *total, void *out, const void *elements, int64_t count, bool exclusive) { \
     const T *in = elements;                                                                                  \
+    const int64_t exclusive_count = exclusive ? count : 0;                                                   \
     T sum = *(T *)total;                                                                                     \
-    for (int64_t k = 0; exclusive && k < count; ++k) {                                                       \
+    UNROLLED                                                                                                 \
+    for (int64_t k = 0; k < exclusive_count; ++k) {                                                          \
       const T next = JOIN_##op(T, sum, in[k]);                                                               \
       ((T *)out)[k] = sum;                                                                                   \
       sum = next;                                                                                            \
     }                                                                                                        \
-    for (int64_t k = 0; !exclusive && k < count; ++k) ((T *)out)[k] = sum = JOIN_##op(T, sum, in[k]);        \
+    UNROLLED                                                                                                 \
+    for (int64_t k = exclusive_count; k < count; ++k) ((T *)out)[k] = sum = JOIN_##op(T, sum, in[k]);        \
     *(T *)total = sum;                                                                                       \
   }
 

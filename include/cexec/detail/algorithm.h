@@ -24,7 +24,7 @@ enum { CX_ORDER_ASCENDING_, CX_ORDER_DESCENDING_ };
 /* A predicate ignores `b`. */
 typedef bool cx_test_fn_(const void *args, const void *a, const void *b);
 
-/* Goes on from `*sum` through `count` elements, and leaves the total there. `out` may be `in`, or NULL. */
+/* Goes on from `*sum` through `count` elements, and leaves the total there. `out` may be `in`. */
 typedef void cx_scan_fn_(void *sum, void *out, const void *in, int64_t count, bool exclusive);
 
 /* The file's CX_SHARED text defines cx_element_of_NAME, and cx_test_NAME or cx_identity_NAME and cx_combine_NAME. */
@@ -44,19 +44,21 @@ typedef struct cx_function_ {
 #define CX_PLAIN_PARAM_(unused, type, param) , type param
 #define CX_PLAIN_MEMBER_(unused, type, param) type param;
 
+#define CX_TEST_CODE_(name, type, elements, operands, params, ...)                                      \
+  typedef type cx_element_of_##name;                                                                    \
+  struct cx_args_##name {                                                                               \
+    char cx_none_;                                                                                      \
+    CX_EACH_TUPLE_(CX_PLAIN_MEMBER_, ~, params)                                                         \
+  };                                                                                                    \
+  static inline bool name(CX_OPEN_ elements CX_EACH_TUPLE_(CX_PLAIN_PARAM_, ~, params)) { __VA_ARGS__ } \
+  static inline bool cx_test_##name(const void *cx_packed_, const void *cx_a_, const void *cx_b_) {     \
+    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                  \
+    (void)cx_args_, (void)cx_b_;                                                                        \
+    return name(CX_OPEN_ operands CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));                    \
+  }
+
 #define CX_TEST_(name, role, type, elements, operands, params, ...)                                             \
-  CX_SHARED(                                                                                                    \
-      typedef type cx_element_of_##name; struct cx_args_##name {                                                \
-        char cx_none_;                                                                                          \
-        CX_EACH_TUPLE_(CX_PLAIN_MEMBER_, ~, params)                                                             \
-      };                                                                                                        \
-      static inline bool name(CX_OPEN_ elements CX_EACH_TUPLE_(CX_PLAIN_PARAM_, ~, params)) {                   \
-        __VA_ARGS__                                                                                             \
-      } static inline bool cx_test_##name(const void *cx_packed_, const void *cx_a_, const void *cx_b_) {       \
-        const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                      \
-        (void)cx_args_, (void)cx_b_;                                                                            \
-        return name(CX_OPEN_ operands CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));                        \
-      })                                                                                                        \
+  CX_SHARED(CX_TEST_CODE_(name, type, elements, operands, params, __VA_ARGS__))                                 \
   static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_}; \
   static CX_UNUSED_ const cx_function_ cx_function_of_##name[] = {                                              \
       {role, 0, #name, &cx_file_shared_, CX_TYPE_(type), cx_param_list_##name, sizeof(struct cx_args_##name),   \
@@ -73,40 +75,38 @@ typedef struct cx_function_ {
   CX_TEST_(name, CX_ROLE_ORDER_, type, (type a, type b), (CX_OPERAND_(name, cx_a_), CX_OPERAND_(name, cx_b_)), params, \
            __VA_ARGS__)
 
-#define CX_REDUCER_(...) CX_REDUCER_NOW_(__VA_ARGS__)
-#define CX_REDUCER_NOW_(name, type, a, b, identity, ...)                                                         \
-  CX_SHARED(                                                                                                     \
-      typedef type cx_element_of_##name; static inline type name(type a, type b) {                               \
-        __VA_ARGS__                                                                                              \
-      } static inline type cx_combine_##name(type cx_a_, type cx_b_) {                                           \
-        return name(cx_a_, cx_b_);                                                                               \
-      } static inline type cx_identity_##name(const cx_element_of_##name *cx_like_) {                            \
-        const cx_element_of_##name cx_identity_ = {CX_OPEN_ identity};                                           \
-        (void)cx_like_;                                                                                          \
-        return cx_identity_;                                                                                     \
-      })                                                                                                         \
-  struct cx_args_##name {                                                                                        \
-    char cx_none_;                                                                                               \
-  };                                                                                                             \
-  CX_SCAN_FUNCTION_(cx_scan_of_##name, cx_element_of_##name, name)                                               \
-  static void cx_fold_of_##name(void *cx_total_, const void *cx_in_, int64_t cx_count_) {                        \
-    *(cx_element_of_##name *)cx_total_ = cx_identity_##name(NULL);                                               \
-    cx_scan_of_##name(cx_total_, NULL, cx_in_, cx_count_, false);                                                \
-  }                                                                                                              \
-  static CX_UNUSED_ const cx_function_ cx_function_of_##name[] = {{CX_ROLE_REDUCER_, 0, #name, &cx_file_shared_, \
-                                                                   CX_TYPE_(type), NULL, 0, 1, NULL,             \
-                                                                   cx_fold_of_##name, cx_scan_of_##name}};
-
-#define CX_SCAN_FUNCTION_(name, type, op)                                                                     \
-  static void name(void *cx_sum_, void *cx_out_, const void *cx_in_, int64_t cx_count_, bool cx_exclusive_) { \
-    type cx_sofar_ = *(__typeof__(type) *)cx_sum_;                                                            \
-    for (int64_t cx_k_ = 0; cx_k_ < cx_count_; ++cx_k_) {                                                     \
-      const type cx_next_ = CX_COMBINE_(type, op, cx_sofar_, ((const __typeof__(type) *)cx_in_)[cx_k_]);      \
-      if (cx_out_) ((__typeof__(type) *)cx_out_)[cx_k_] = cx_exclusive_ ? cx_sofar_ : cx_next_;               \
-      cx_sofar_ = cx_next_;                                                                                   \
-    }                                                                                                         \
-    *(__typeof__(type) *)cx_sum_ = cx_sofar_;                                                                 \
+#define CX_REDUCER_CODE_(name, type, a, b, identity, ...)                                     \
+  typedef type cx_element_of_##name;                                                          \
+  static inline type name(type a, type b) { __VA_ARGS__ }                                     \
+  static inline type cx_combine_##name(type cx_a_, type cx_b_) { return name(cx_a_, cx_b_); } \
+  static inline type cx_identity_##name(const cx_element_of_##name *cx_like_) {               \
+    const cx_element_of_##name cx_identity_ = {CX_OPEN_ identity};                            \
+    (void)cx_like_;                                                                           \
+    return cx_identity_;                                                                      \
   }
+
+#define CX_REDUCER_(...) CX_REDUCER_NOW_(__VA_ARGS__)
+#define CX_REDUCER_NOW_(name, type, a, b, identity, ...)                                                               \
+  CX_SHARED(CX_REDUCER_CODE_(name, type, a, b, identity, __VA_ARGS__))                                                 \
+  struct cx_args_##name {                                                                                              \
+    char cx_none_;                                                                                                     \
+  };                                                                                                                   \
+  static void cx_scan_of_##name(void *cx_sum_, void *cx_out_, const void *cx_in_, int64_t cx_n_, bool cx_exclusive_) { \
+    cx_element_of_##name cx_sofar_ = CX_OPERAND_(name, cx_sum_);                                                       \
+    for (int64_t cx_k_ = 0; cx_k_ < cx_n_; ++cx_k_) {                                                                  \
+      const cx_element_of_##name cx_next_ = name(cx_sofar_, ((const cx_element_of_##name *)cx_in_)[cx_k_]);            \
+      if (cx_out_) ((cx_element_of_##name *)cx_out_)[cx_k_] = cx_exclusive_ ? cx_sofar_ : cx_next_;                    \
+      cx_sofar_ = cx_next_;                                                                                            \
+    }                                                                                                                  \
+    *(cx_element_of_##name *)cx_sum_ = cx_sofar_;                                                                      \
+  }                                                                                                                    \
+  static void cx_fold_of_##name(void *cx_total_, const void *cx_in_, int64_t cx_n_) {                                  \
+    *(cx_element_of_##name *)cx_total_ = cx_identity_##name(NULL);                                                     \
+    cx_scan_of_##name(cx_total_, NULL, cx_in_, cx_n_, false);                                                          \
+  }                                                                                                                    \
+  static CX_UNUSED_ const cx_function_ cx_function_of_##name[] = {{CX_ROLE_REDUCER_, 0, #name, &cx_file_shared_,       \
+                                                                   CX_TYPE_(type), NULL, 0, 1, NULL,                   \
+                                                                   cx_fold_of_##name, cx_scan_of_##name}};
 
 struct cx_no_args_ {
   char cx_none_;

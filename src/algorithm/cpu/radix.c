@@ -31,23 +31,42 @@ CX_INLINE_ uint64_t rank_at(form f, const radix *r, const char *keys, int64_t i)
   return (bits ^ r->flip) - r->least;
 }
 
-CX_INLINE_ rank_range measure(form f, radix r, const char *keys, int64_t n) {
-  rank_range even = {UINT64_MAX, 0};
-  rank_range odd = even;
-  for (int64_t i = 0; i < n; i += 2) {
-    const uint64_t a = rank_at(f, &r, keys, i);
-    const uint64_t b = rank_at(f, &r, keys, i + (i + 1 < n));
-    even = (rank_range){a < even.least ? a : even.least, a > even.greatest ? a : even.greatest};
-    odd = (rank_range){b < odd.least ? b : odd.least, b > odd.greatest ? b : odd.greatest};
+/* Narrow ranks in lanes of 32 bits, which vectorise. */
+CX_INLINE_ int64_t measure_strips(form f, const radix *r, const char *keys, int64_t n, rank_range *all) {
+  int32_t least[CX_LANES_];
+  int32_t greatest[CX_LANES_];
+  for (int l = 0; l < CX_LANES_; ++l) least[l] = INT32_MAX, greatest[l] = INT32_MIN;
+  int64_t i = 0;
+  for (; i + CX_LANES_ <= n; i += CX_LANES_) {
+    CX_INDEPENDENT_
+    for (int l = 0; l < CX_LANES_; ++l) {
+      const int32_t rank = (int32_t)((uint32_t)rank_at(f, r, keys, i + l) ^ (uint32_t)INT32_MIN);
+      least[l] = rank < least[l] ? rank : least[l];
+      greatest[l] = rank > greatest[l] ? rank : greatest[l];
+    }
   }
-  return (rank_range){even.least < odd.least ? even.least : odd.least,
-                      even.greatest > odd.greatest ? even.greatest : odd.greatest};
+  for (int l = 0; i > 0 && l < CX_LANES_; ++l) {
+    include_rank(all, (uint64_t)((int64_t)least[l] - INT32_MIN));
+    include_rank(all, (uint64_t)((int64_t)greatest[l] - INT32_MIN));
+  }
+  return i;
+}
+
+CX_INLINE_ rank_range measure(form f, radix r, const char *keys, int64_t n) {
+  rank_range all = {UINT64_MAX, 0};
+  for (int64_t i = f.size <= sizeof(int32_t) ? measure_strips(f, &r, keys, n, &all) : 0; i < n; ++i)
+    include_rank(&all, rank_at(f, &r, keys, i));
+  return all;
 }
 
 CX_INLINE_ void count(form f, radix r, const char *keys, int64_t n, digit d, int64_t *counts, int64_t *next) {
   const uint64_t mask = ((uint64_t)1 << d.bits) - 1;
-  for (int64_t i = 0; !next && i < n; ++i) ++counts[rank_at(f, &r, keys, i) >> d.shift & mask];
-  for (int64_t i = 0; next && i < n; ++i) {
+  if (!next) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < n; ++i) ++counts[rank_at(f, &r, keys, i) >> d.shift & mask];
+    return;
+  }
+  for (int64_t i = 0; i < n; ++i) {
     const uint64_t rest = rank_at(f, &r, keys, i) >> d.shift;
     ++counts[rest & mask];
     ++next[rest >> d.bits & mask];
@@ -56,9 +75,12 @@ CX_INLINE_ void count(form f, radix r, const char *keys, int64_t n, digit d, int
 
 CX_INLINE_ void scatter(form f, radix r, pairs to, pairs from, int64_t n, digit d, int64_t *places, bool far) {
   const uint64_t mask = ((uint64_t)1 << d.bits) - 1;
+#pragma GCC unroll 4
   for (int64_t i = 0; i < n; ++i) {
+    uint64_t key;
+    memcpy(&key, element_at(from.keys, i, f.size), f.size);
     const int64_t at = places[rank_at(f, &r, from.keys, i) >> d.shift & mask]++;
-    memcpy(element_at(to.keys, at, f.size), element_at(from.keys, i, f.size), f.size);
+    memcpy(element_at(to.keys, at, f.size), &key, f.size);
     if (far) __builtin_prefetch(element_at(to.keys, at, f.size) + PREFETCH_BYTES, 1);
     if (!to.values) continue;
     move_element(to.values, at, from.values, i, r.value_size);

@@ -12,6 +12,11 @@ typedef struct rank_range {
   uint64_t least, greatest;
 } rank_range;
 
+static inline void include_rank(rank_range *range, uint64_t rank) {
+  range->least = rank < range->least ? rank : range->least;
+  range->greatest = rank > range->greatest ? rank : range->greatest;
+}
+
 typedef struct radix {
   const struct radix_loops *loops;
   size_t key_size, value_size;

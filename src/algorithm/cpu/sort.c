@@ -2,6 +2,7 @@
  * sorted by one thread, in its cache. */
 #include "algorithm/cpu/radix.h"
 #include "algorithm/tiles.h"
+#include "base/heap.h"
 
 /* From the sort rows of bench/cpu. */
 enum {
@@ -117,8 +118,8 @@ typedef struct sorting {
 static digit top_digit(sorting *s) {
   rank_range all = s->ranges[0];
   for (const rank_range *range = s->ranges + 1; range < s->ranges + s->chunk_count; ++range) {
-    if (range->least < all.least) all.least = range->least;
-    if (range->greatest > all.greatest) all.greatest = range->greatest;
+    include_rank(&all, range->least);
+    include_rank(&all, range->greatest);
   }
   s->radix.least = all.least;
   const int bits = bit_width(all.greatest - all.least);
@@ -159,6 +160,9 @@ static void finish_bucket(sorting *s, int64_t b) {
   const radix *r = &s->radix;
   const int64_t *ends = places_of(s, s->chunk_count - 1);
   const int64_t begin = b > 0 ? ends[b - 1] : 0;
+  /* Scattered writes would fetch these lines one by one. */
+  for (int64_t i = begin; fits_cache(r, ends[b] - begin) && i < ends[b]; i += CACHE_LINE / (int64_t)r->key_size)
+    __builtin_prefetch(element_at(s->data.keys, i, r->key_size), 1);
   sort_bucket(r, (bucket){{pairs_at(r, s->spare, begin), pairs_at(r, s->data, begin)}, 1, ends[b] - begin, top.shift});
 }
 
