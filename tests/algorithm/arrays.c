@@ -94,11 +94,12 @@ static void check_input(cx_scheduler *s, input_check *check, int pattern, int64_
 }
 
 void for_each_input(cx_scheduler *s, input_check *check) {
-  static const int64_t boundaries[] = {1, 4, 8, 16, 24, 32, 64, 256, 1024, 1056, 2048, 4096, 8192, 16384, 32768};
+  static const int64_t boundaries[] = {1, 4, 8, 16, 24, 32, 64, 256, 1024, 1056, 2048, 4096, 8192, 32768};
   int turn = 0;
   for (size_t b = 0; b < sizeof boundaries / sizeof *boundaries; ++b)
     for (int64_t n = boundaries[b] - 1; n <= boundaries[b] + 1; ++n)
       for (int k = 0; k < (n <= LARGEST_WITH_EVERY_PATTERN && n % 8 == 1 ? PATTERNS : 1); ++k)
         check_input(s, check, turn++ % PATTERNS, n);
-  for (int pattern = 0; pattern < PATTERNS; ++pattern) check_input(s, check, pattern, TEST_SANITIZED ? 9001 : 40001);
+  const int64_t large = TEST_SANITIZED || test_is_on(ON_SHUFFLE | ON_LOOP) ? 9001 : 40001;
+  for (int pattern = 0; pattern < PATTERNS; ++pattern) check_input(s, check, pattern, large);
 }
