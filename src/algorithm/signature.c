@@ -11,50 +11,52 @@
 #define ORDERS CX_ROLE_ORDER_
 #define REDUCES CX_ROLE_REDUCER_
 
-/* clang-format off */
-#define SCAN         {compose_scan, REDUCES, {[OUT] = {SUMS}, [IN] = {VALUES}}, .out_may_be_in = true}
-#define SCAN_BY_KEY  {compose_by_key, REDUCES, {[OUT] = {SUMS}, [IN] = {VALUES}, [KEY_ARRAY] = {KEYS}}, true, true}
-#define SELECT(role) {compose_select, role, {[OUT] = {KEYS, LENGTH_SOME}, [IN] = {KEYS}}, .out_may_be_in = true}
-#define BOUNDS       {compose_bounds, ORDERS, .arguments = {[OUT] = {INDICES}, [IN] = {KEYS}, [OTHER] = {KEYS, LENGTH_M}}}
+#define SCAN compose_scan, REDUCES, {[OUT] = SUMS, [IN] = VALUES}, OUT_MAY_BE_IN
+#define SCAN_BY_KEY \
+  compose_by_key, REDUCES, {[OUT] = SUMS, [IN] = VALUES, [KEY_ARRAY] = KEYS}, OUT_MAY_BE_IN | NUMBER_KEYS
+#define SELECT(role, length) compose_select, role, {[OUT] = KEYS | (length), [IN] = KEYS}, OUT_MAY_BE_IN
+#define BOUNDS compose_bounds, ORDERS, {[OUT] = INDICES, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0
 
 static const signature signatures[] = {
-  [CX_ALGORITHM_FILL] = {compose_fill, .arguments = {[OUT] = {KEYS}}},
-  [CX_ALGORITHM_SEQUENCE] = {compose_sequence, .arguments = {[OUT] = {KEYS}}, .needs_number_keys = true},
-  [CX_ALGORITHM_GATHER] = {compose_permute,
-                           .arguments = {[OUT] = {KEYS}, [IN] = {KEYS, LENGTH_SOME}, [OTHER] = {INDICES}}},
-  [CX_ALGORITHM_SCATTER] = {compose_permute,
-                            .arguments = {[OUT] = {KEYS, LENGTH_SOME}, [IN] = {KEYS}, [OTHER] = {INDICES}}},
-  [CX_ALGORITHM_REVERSE] = {compose_reverse, .arguments = {[OUT] = {KEYS}, [IN] = {KEYS}}, .out_may_be_in = true},
-  [CX_ALGORITHM_REDUCE_ARRAY] = {compose_reduce, REDUCES, .arguments = {[OUT] = {SUMS, LENGTH_NONE}, [IN] = {VALUES}}},
-  [CX_ALGORITHM_INNER_PRODUCT] = {compose_reduce, REDUCES,
-                                  .arguments = {[OUT] = {SUMS, LENGTH_NONE}, [IN] = {VALUES}, [OTHER] = {VALUES}}},
-  [CX_ALGORITHM_MIN_ELEMENT] = {compose_extreme, ORDERS, .arguments = {[IN] = {KEYS}}},
-  [CX_ALGORITHM_MAX_ELEMENT] = {compose_extreme, ORDERS, .arguments = {[IN] = {KEYS}}},
-  [CX_ALGORITHM_COUNT_IF] = {compose_search, TESTS, .arguments = {[IN] = {KEYS}}},
-  [CX_ALGORITHM_FIND_IF] = {compose_search, TESTS, .arguments = {[IN] = {KEYS}}},
-  [CX_ALGORITHM_EQUAL] = {compose_search, ORDERS, .arguments = {[IN] = {KEYS}, [OTHER] = {KEYS}}},
-  [CX_ALGORITHM_IS_SORTED] = {compose_search, ORDERS, .arguments = {[IN] = {KEYS}}},
-  [CX_ALGORITHM_HISTOGRAM] = {compose_histogram, .arguments = {[OUT] = {INDICES, LENGTH_M}, [IN] = {KEYS}},
-                              .needs_number_keys = true},
-  [CX_ALGORITHM_INCLUSIVE_SCAN] = SCAN,
-  [CX_ALGORITHM_EXCLUSIVE_SCAN] = SCAN,
-  [CX_ALGORITHM_INCLUSIVE_SCAN_BY_KEY] = SCAN_BY_KEY,
-  [CX_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY] = SCAN_BY_KEY,
-  [CX_ALGORITHM_REDUCE_BY_KEY] = {compose_by_key, REDUCES,
-                                  {[OUT] = {SUMS, LENGTH_SOME}, [OUT_KEYS] = {KEYS, LENGTH_SOME}, [IN] = {VALUES},
-                                   [KEY_ARRAY] = {KEYS}}, .needs_number_keys = true},
-  [CX_ALGORITHM_COPY_IF] = SELECT(TESTS),
-  [CX_ALGORITHM_REMOVE_IF] = SELECT(TESTS),
-  [CX_ALGORITHM_PARTITION] = {compose_select, TESTS, {[OUT] = {KEYS}, [IN] = {KEYS}}, .out_may_be_in = true},
-  [CX_ALGORITHM_UNIQUE] = SELECT(ORDERS),
-  [CX_ALGORITHM_SORT] = {compose_sort, ORDERS, .arguments = {[KEY_ARRAY] = {KEYS}}},
-  [CX_ALGORITHM_SORT_BY_KEY] = {compose_sort, ORDERS, .arguments = {[KEY_ARRAY] = {KEYS}, [VALUE_ARRAY] = {VALUES}}},
-  [CX_ALGORITHM_MERGE] = {compose_merge, ORDERS,
-                          .arguments = {[OUT] = {KEYS, LENGTH_N_PLUS_M}, [IN] = {KEYS}, [OTHER] = {KEYS, LENGTH_M}}},
-  [CX_ALGORITHM_LOWER_BOUND] = BOUNDS,
-  [CX_ALGORITHM_UPPER_BOUND] = BOUNDS,
+    [CX_ALGORITHM_FILL] = {compose_fill, 0, {[OUT] = KEYS}, 0},
+    [CX_ALGORITHM_SEQUENCE] = {compose_sequence, 0, {[OUT] = KEYS}, NUMBER_KEYS},
+    [CX_ALGORITHM_GATHER] = {compose_permute, 0, {[OUT] = KEYS, [IN] = KEYS | LENGTH_SOME, [OTHER] = INDICES}, 0},
+    [CX_ALGORITHM_SCATTER] = {compose_permute, 0, {[OUT] = KEYS | LENGTH_SOME, [IN] = KEYS, [OTHER] = INDICES}, 0},
+    [CX_ALGORITHM_REVERSE] = {compose_reverse, 0, {[OUT] = KEYS, [IN] = KEYS}, OUT_MAY_BE_IN},
+    [CX_ALGORITHM_REDUCE_ARRAY] = {compose_reduce, REDUCES, {[OUT] = SUMS | LENGTH_NONE, [IN] = VALUES}, 0},
+    [CX_ALGORITHM_INNER_PRODUCT] = {compose_reduce,
+                                    REDUCES,
+                                    {[OUT] = SUMS | LENGTH_NONE, [IN] = VALUES, [OTHER] = VALUES},
+                                    0},
+    [CX_ALGORITHM_MIN_ELEMENT] = {compose_extreme, ORDERS, {[IN] = KEYS}, 0},
+    [CX_ALGORITHM_MAX_ELEMENT] = {compose_extreme, ORDERS, {[IN] = KEYS}, 0},
+    [CX_ALGORITHM_COUNT_IF] = {compose_search, TESTS, {[IN] = KEYS}, 0},
+    [CX_ALGORITHM_FIND_IF] = {compose_search, TESTS, {[IN] = KEYS}, 0},
+    [CX_ALGORITHM_EQUAL] = {compose_search, ORDERS, {[IN] = KEYS, [OTHER] = KEYS}, 0},
+    [CX_ALGORITHM_IS_SORTED] = {compose_search, ORDERS, {[IN] = KEYS}, 0},
+    [CX_ALGORITHM_HISTOGRAM] = {compose_histogram, 0, {[OUT] = INDICES | LENGTH_M, [IN] = KEYS}, NUMBER_KEYS},
+    [CX_ALGORITHM_INCLUSIVE_SCAN] = {SCAN},
+    [CX_ALGORITHM_EXCLUSIVE_SCAN] = {SCAN},
+    [CX_ALGORITHM_INCLUSIVE_SCAN_BY_KEY] = {SCAN_BY_KEY},
+    [CX_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY] = {SCAN_BY_KEY},
+    [CX_ALGORITHM_REDUCE_BY_KEY] =
+        {compose_by_key,
+         REDUCES,
+         {[OUT] = SUMS | LENGTH_SOME, [OUT_KEYS] = KEYS | LENGTH_SOME, [IN] = VALUES, [KEY_ARRAY] = KEYS},
+         NUMBER_KEYS},
+    [CX_ALGORITHM_COPY_IF] = {SELECT(TESTS, LENGTH_SOME)},
+    [CX_ALGORITHM_REMOVE_IF] = {SELECT(TESTS, LENGTH_SOME)},
+    [CX_ALGORITHM_PARTITION] = {SELECT(TESTS, LENGTH_N)},
+    [CX_ALGORITHM_UNIQUE] = {SELECT(ORDERS, LENGTH_SOME)},
+    [CX_ALGORITHM_SORT] = {compose_sort, ORDERS, {[KEY_ARRAY] = KEYS}, 0},
+    [CX_ALGORITHM_SORT_BY_KEY] = {compose_sort, ORDERS, {[KEY_ARRAY] = KEYS, [VALUE_ARRAY] = VALUES}, 0},
+    [CX_ALGORITHM_MERGE] = {compose_merge,
+                            ORDERS,
+                            {[OUT] = KEYS | LENGTH_N_PLUS_M, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M},
+                            0},
+    [CX_ALGORITHM_LOWER_BOUND] = {BOUNDS},
+    [CX_ALGORITHM_UPPER_BOUND] = {BOUNDS},
 };
-/* clang-format on */
 
 const signature *signature_of(cx_algorithm_kind kind) {
   return (size_t)kind < sizeof signatures / sizeof *signatures ? &signatures[kind] : NULL;
@@ -89,18 +91,24 @@ static const char *argument_name(const cx_algorithm *a, int k) {
   return k == OTHER && sig->generic == compose_bounds ? "sorted" : names[k];
 }
 
+static int role_of(const cx_algorithm *a, int k) { return signature_of(a->kind)->arguments[k] & ROLE_BITS; }
+
 /* The elements that are sure to be used. */
 static uint64_t least_length(const cx_algorithm *a, int k) {
-  const argument *arg = &signature_of(a->kind)->arguments[k];
-  const uint64_t lengths[] = {(uint64_t)a->n, (uint64_t)a->m, (uint64_t)a->n + (uint64_t)a->m, a->n > 0, 0};
-  return arg->role == ABSENT ? 0 : lengths[arg->length];
+  switch (signature_of(a->kind)->arguments[k] & ~ROLE_BITS) {
+  case LENGTH_N: return role_of(a, k) == ABSENT ? 0 : (uint64_t)a->n;
+  case LENGTH_M: return (uint64_t)a->m;
+  case LENGTH_N_PLUS_M: return (uint64_t)a->n + (uint64_t)a->m;
+  case LENGTH_SOME: return a->n > 0;
+  default: return 0;
+  }
 }
 
 element_types types_of(const cx_algorithm *a) {
   element_types t = {0};
   cx_array *const by_role[] = {[KEYS] = &t.key, [VALUES] = &t.value, [SUMS] = &t.sum, [INDICES] = &t.sum};
   for (int k = 0; k < ARGUMENTS; ++k) {
-    const argument_role role = signature_of(a->kind)->arguments[k].role;
+    const int role = role_of(a, k);
     if (role != ABSENT) *by_role[role] = array_like(*array_at(a, k), NULL);
   }
   t.key_number = number_of(t.key.type_);
@@ -119,7 +127,7 @@ element_types types_of(const cx_algorithm *a) {
 }
 
 static cx_status check_array(const cx_algorithm *a, int k, const element_types *t, cx_error *err) {
-  const argument_role role = signature_of(a->kind)->arguments[k].role;
+  const int role = role_of(a, k);
   const cx_array *array = array_at(a, k);
   const char *name = argument_name(a, k);
   const cx_type_ wanted = role == KEYS ? t->key.type_ : role == VALUES ? t->value.type_ : t->sum.type_;
@@ -148,7 +156,7 @@ static cx_status check_overlap(const cx_algorithm *a, int written, int other, cx
   const uintptr_t y_end = (uintptr_t)y->data + least_length(a, other) * y->element_size;
   if (least_length(a, written) == 0 || least_length(a, other) == 0) return CX_OK;
   if (x_end <= (uintptr_t)y->data || y_end <= (uintptr_t)x->data) return CX_OK;
-  const bool may_be_same = written == OUT && other == IN && signature_of(a->kind)->out_may_be_in;
+  const bool may_be_same = written == OUT && other == IN && (signature_of(a->kind)->flags & OUT_MAY_BE_IN);
   if (may_be_same && x->data == y->data && x->type_ == y->type_) return CX_OK;
   return error_set(err, CX_ERR_INVALID, "arguments %s and %s overlap; use %sseparate arrays", argument_name(a, written),
                    argument_name(a, other), may_be_same ? "the very same array or " : "");
@@ -233,7 +241,7 @@ cx_status check_algorithm(const cx_algorithm *a, cx_error *err) {
   if (status == CX_OK) status = check_function(a, &t, err);
   if (status != CX_OK) return status;
   char found[TYPE_NAME_BYTES];
-  if (sig->needs_number_keys && !t.key_number)
+  if ((sig->flags & NUMBER_KEYS) && !t.key_number)
     return error_set(err, CX_ERR_TYPE, "it needs numbers, not %s", type_name(t.key.type_, found));
   if (a->kind == CX_ALGORITHM_HISTOGRAM) return check_bins(a, err);
   return sig->generic == compose_bounds ? check_index_range(a, err) : CX_OK;

@@ -5,24 +5,20 @@
 #include "algorithm/composer.h"
 
 /* Which of the types in elements.h an array has. An index is a sum that must be an integer. */
-typedef enum argument_role { ABSENT, KEYS, VALUES, SUMS, INDICES } argument_role;
+enum { ABSENT, KEYS, VALUES, SUMS, INDICES, ROLE_BITS = 7 };
 
 /* How many elements it has. SOME depends on the data, and NONE is a type without an array. */
-typedef enum argument_length { LENGTH_N, LENGTH_M, LENGTH_N_PLUS_M, LENGTH_SOME, LENGTH_NONE } argument_length;
-
-typedef struct argument {
-  argument_role role;
-  argument_length length;
-} argument;
+enum { LENGTH_N = 0, LENGTH_M = 8, LENGTH_N_PLUS_M = 16, LENGTH_SOME = 32, LENGTH_NONE = 64 };
 
 enum { OUT, OUT_KEYS, IN, OTHER, KEY_ARRAY, VALUE_ARRAY, ARGUMENTS };
 
+enum { OUT_MAY_BE_IN = 1, NUMBER_KEYS = 2 };
+
 typedef struct signature {
   version_fn *generic;
-  int function_role; /* 0 if it takes none */
-  argument arguments[ARGUMENTS];
-  bool out_may_be_in;
-  bool needs_number_keys;
+  int function_role;                  /* 0 if it takes none */
+  unsigned char arguments[ARGUMENTS]; /* a role and a length */
+  unsigned char flags;
 } signature;
 
 /* NULL for an algorithm of a later version. */

@@ -94,7 +94,8 @@ typedef struct cx_function_ {
   static void cx_scan_of_##name(void *cx_sum_, void *cx_out_, const void *cx_in_, int64_t cx_n_, bool cx_exclusive_) { \
     cx_element_of_##name cx_sofar_ = CX_OPERAND_(name, cx_sum_);                                                       \
     for (int64_t cx_k_ = 0; cx_k_ < cx_n_; ++cx_k_) {                                                                  \
-      const cx_element_of_##name cx_next_ = name(cx_sofar_, ((const cx_element_of_##name *)cx_in_)[cx_k_]);            \
+      const cx_element_of_##name cx_next_ =                                                                            \
+          cx_combine_##name(cx_sofar_, ((const cx_element_of_##name *)cx_in_)[cx_k_]);                                 \
       if (cx_out_) ((cx_element_of_##name *)cx_out_)[cx_k_] = cx_exclusive_ ? cx_sofar_ : cx_next_;                    \
       cx_sofar_ = cx_next_;                                                                                            \
     }                                                                                                                  \

@@ -10,7 +10,7 @@ enum {
   DIGITS = 1 << MOST_DIGIT_BITS,
   SPLIT_BITS = 8,         /* of a digit that splits a bucket; its counts stay on the stack while the parts are sorted */
   MOST_BUCKET_BITS = 10,  /* more streams of writes than this miss the TLB */
-  KEYS_PER_BUCKET = 4096, /* at least, on average */
+  KEYS_PER_BUCKET = 4096, /* roughly, until there are that many buckets */
   MOST_INSERTED = 24,
   CACHED_BYTES = 256 << 10,
   LEAST_CHUNK = 16384,
@@ -21,13 +21,20 @@ enum {
 
 static int bit_width(uint64_t x) { return x == 0 ? 0 : 64 - __builtin_clzll(x); }
 
+/* A digit with many more values than there are keys would cost more to count than the keys. */
+static int digit_bits(int most, int64_t n) {
+  int bits = 1;
+  while (bits < most && n >> bits > 0) ++bits;
+  return bits;
+}
+
 static pairs pairs_at(const radix *r, pairs p, int64_t i) {
   return (pairs){element_at(p.keys, i, r->key_size), p.values ? element_at(p.values, i, r->value_size) : NULL};
 }
 
 static void copy_pairs(const radix *r, pairs to, pairs from, int64_t n) {
   memcpy(to.keys, from.keys, (size_t)n * r->key_size);
-  if (to.values) memcpy(to.values, from.values, (size_t)n * r->value_size);
+  if (to.values && from.values) memcpy(to.values, from.values, (size_t)n * r->value_size);
 }
 
 static bool fits_cache(const radix *r, int64_t n) { return (size_t)n * (r->key_size + r->value_size) <= CACHED_BYTES; }
@@ -75,7 +82,7 @@ static void sort_bucket(const radix *r, bucket b);
 
 static void split_bucket(const radix *r, bucket b) {
   int64_t places[1 << SPLIT_BITS] = {0};
-  const int bits = (int)cx_least_(cx_least_(SPLIT_BITS, b.bits), bit_width((uint64_t)b.n) - 1);
+  const int bits = digit_bits(b.bits < SPLIT_BITS ? b.bits : SPLIT_BITS, b.n / 2);
   const digit d = {b.bits -= bits, bits};
   r->loops->count(r, b.sides[0].keys, b.n, d, places, NULL);
   if (!place_digits(places, bits, b.n)) {
@@ -96,7 +103,7 @@ static void sort_bucket(const radix *r, bucket b) {
     if (b.goal == 0) copy_pairs(r, b.sides[0], b.sides[1], b.n);
     return;
   }
-  const int widest = (int)cx_least_(MOST_DIGIT_BITS, bit_width((uint64_t)b.n));
+  const int widest = digit_bits(MOST_DIGIT_BITS, b.n);
   const int passes = (b.bits + widest - 1) / widest;
   if (passes <= 1 || (passes <= 4 && fits_cache(r, b.n))) sort_upwards(r, &b, passes);
   else split_bucket(r, b);
@@ -192,7 +199,7 @@ cx_sender *cpu_sort(composer *c) {
   s.spare.values = compose_scratch(c, a->n, a->values.element_size);
   s.chunk_count = tile_count(a->n, s.chunks.size);
   if (s.chunk_count <= 2) return STAGE(s, ALONE, 1);
-  s.bucket_bits = (int)cx_least_(MOST_BUCKET_BITS, bit_width((uint64_t)a->n / KEYS_PER_BUCKET));
+  s.bucket_bits = digit_bits(MOST_BUCKET_BITS, a->n / KEYS_PER_BUCKET);
   s.ranges = compose_scratch(c, s.chunk_count, sizeof *s.ranges);
   s.places = compose_scratch(c, s.chunk_count << s.bucket_bits, sizeof *s.places);
   return cx_pipe(STAGE(s, MEASURE, s.chunk_count), STAGE(s, COUNT, s.chunk_count), STAGE(s, PLACE, 1),
