@@ -1,7 +1,7 @@
 /* Derived schedulers and their hooks. */
 #include "arrays.h"
 
-enum { N = 40000, MOST_BLOCKS = 64 };
+enum { N = 40000, EVENS = N / 2, MOST_BLOCKS = 64 };
 
 CX_PREDICATE(is_even, (int, x), (), { return x % 2 == 0; })
 
@@ -146,14 +146,15 @@ TEST_ON(a_hook_sees_the_call_and_can_wrap_its_base, ON_ALL) {
   CHECK_STR(inner.last.name, "CX_SORT");
   CHECK_STR(inner.last.function, "CX_ASCENDING");
   CHECK(inner.last.keys.data == x && inner.last.n == N && inner.last.values.element_size == 0);
-  CHECK(CX_ARRAY_IS(inner.last.keys, int) && !CX_ARRAY_IS(inner.last.keys, float));
+  CHECK(CX_ARRAY_IS(inner.last.keys, int));
+  CHECK(!CX_ARRAY_IS(inner.last.keys, float));
 }
 
 TEST_ON(a_hook_can_replace_an_algorithm, ON_ALL) {
   watcher w = {.kind = CX_ALGORITHM_COUNT_IF, .replacement = CX_JUST(int64_t, 3)};
   int *x = descending(s);
   CHECK_EQ(count_from(derive(s, (cx_hooks){.algorithm = watch}, &w), CX_COUNT_IF(x, N, is_even)), 3);
-  CHECK_EQ(count_from(s, CX_COUNT_IF(x, N, is_even)), N / 2);
+  CHECK_EQ(count_from(s, CX_COUNT_IF(x, N, is_even)), EVENS);
 }
 
 TEST_ON(inner_algorithms_go_through_the_most_derived_scheduler, ON_ALL) {
@@ -162,7 +163,7 @@ TEST_ON(inner_algorithms_go_through_the_most_derived_scheduler, ON_ALL) {
   const cx_hooks watching = {.algorithm = watch};
   int *x = descending(s);
   CHECK_EQ(count_from(derive(derive(s, watching, &partitions), watching, &scans), CX_PARTITION(x, x, N, is_even)),
-           N / 2);
+           EVENS);
   CHECK_EQ(partitions.taken, 1);
   CHECK_LT(0, scans.taken);
 }

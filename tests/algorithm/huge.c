@@ -16,5 +16,6 @@ TEST_ON(indices_go_past_2_to_the_31, ON_THREADS | ON_CUDA_AUTO) {
   CHECK_ARRAY(s, x + n - 1, &(uint8_t){255}, 1);
   CHECK_EQ(count_from(s, CX_UNIQUE(x, x, n)), n - 1);
   CHECK(answer_from(s, cx_pipe(CX_SORT(x, n), CX_IS_SORTED(x, n))));
-  CHECK_EQ(count_from(s, CX_MAX_ELEMENT(x, n)), n - n / 256 - 1);
+  const int64_t greatest = n / 256 + 1;
+  CHECK_EQ(count_from(s, CX_MAX_ELEMENT(x, n)), n - greatest);
 }

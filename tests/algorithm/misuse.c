@@ -20,6 +20,7 @@ TEST_ON(wrong_types_are_refused, ON_SERIAL) {
   float reals[4];
   point points[4];
   signed char narrow[4];
+  int sorted[128];
   check_refused(s, CX_UNIQUE(reals, x, 4), CX_ERR_TYPE, "CX_UNIQUE: argument out points to float");
   check_refused(s, CX_GATHER(x, x + 2, reals, 2), CX_ERR_TYPE, "argument indices points to float");
   check_refused(s, CX_SORT(points, 4), CX_ERR_TYPE, "define a CX_COMPARATOR");
@@ -27,7 +28,7 @@ TEST_ON(wrong_types_are_refused, ON_SERIAL) {
   check_refused(s, CX_INCLUSIVE_SCAN(x, points, 4, CX_SUM), CX_ERR_TYPE, "cannot be converted");
   check_refused(s, CX_INCLUSIVE_SCAN_BY_KEY(x, points, x, 4, CX_SUM), CX_ERR_TYPE, "it needs numbers");
   check_refused(s, CX_COUNT_IF(reals, 4, above, .limit = x), CX_ERR_TYPE, "above takes");
-  check_refused(s, CX_LOWER_BOUND(narrow, x, 4, x, 128), CX_ERR_LIMIT, "cannot hold the index 128");
+  check_refused(s, CX_LOWER_BOUND(narrow, x, 4, sorted, 128), CX_ERR_LIMIT, "cannot hold the index 128");
 }
 
 TEST_ON(bad_arguments_are_refused, ON_SERIAL) {

@@ -1,7 +1,7 @@
 /* Algorithms among other steps. */
 #include "arrays.h"
 
-enum { N = 10000, LEVELS = 100 };
+enum { N = 10000, LEVELS = 100, SUM_OF_LEVELS = 4950, POSITIVES = N - N / LEVELS };
 
 CX_FOR_KERNEL(scramble, (i), ((int *, x)), { x[i] = (int)(i * 37 % 100); })
 CX_REDUCE_KERNEL(add, (i), ((const int *, x)), (int64_t, sum, CX_SUM), { sum += x[i]; })
@@ -29,8 +29,8 @@ TEST_ON(a_pipeline_of_algorithms_waits_once_and_can_restart, ON_ALL) {
     CHECK_STATUS(cx_start(op), CX_OK, NULL);
     CHECK_STATUS(cx_wait(op, &err), CX_OK, &err);
     CHECK_EQ(cx_scheduler_count(s, CX_COUNT_HOST_WAITS) - waits, test_is_on(ON_DEVICE));
-    CHECK_EQ(sum, LEVELS * (LEVELS - 1) / 2);
-    CHECK_EQ(count, N - N / LEVELS);
+    CHECK_EQ(sum, SUM_OF_LEVELS);
+    CHECK_EQ(count, POSITIVES);
     CHECK_EQ(copied, count);
     CHECK_EQ(greatest, LEVELS - 1);
   }
