@@ -11,7 +11,7 @@ enum { RESIDENT_TILES = 4 };
 /* For elements that take `bytes` in all: 32 registers in each thread. */
 #define STRIP_ROWS(bytes) ((bytes) <= 4 ? 32 : (bytes) <= 8 ? 16 : (bytes) <= 16 ? 8 : 4)
 
-/* The board on which tiles post sums of `bytes`, in 64-bit words. The first word hands out the tiles. */
-#define BOARD_WORDS(tiles, bytes) (1 + ((tiles) + (tiles) / 16 + BOARD_LEVELS) * (((bytes) + 3) / 4))
+/* The board on which tiles post sums of `bytes`, in 64-bit words. */
+#define BOARD_WORDS(tiles, bytes) (((tiles) + (tiles) / 16 + BOARD_LEVELS) * (((bytes) + 3) / 4))
 
 #endif

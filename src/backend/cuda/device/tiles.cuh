@@ -19,6 +19,16 @@ template <class T> __forceinline__ T from_lane(const T &own, u32 source) {
   return unpack<T>(packed);
 }
 
+// The sum of this lane and of the `reach` lanes before it.
+template <class Sum, class Join> __forceinline__ Sum scan_lanes(Sum sum, Join join, u32 reach = lane()) {
+#pragma unroll
+  for (u32 distance = 1; distance < WARP; distance *= 2) {
+    const Sum left = from_lane(sum, lane() - distance);
+    if (distance <= reach) sum = join(left, sum);
+  }
+  return sum;
+}
+
 // ---- Strips. A set of a thread's elements is a word with a bit for each row. ----
 
 // Has it computed here. The compiler would keep each bit of a set in a register, or put a branch round each store.
@@ -36,11 +46,6 @@ template <u32 Rows> struct strip {
   }
 
   __forceinline__ bool holds(u32 row) const { return int(row * WARP) < int(count - lane()); }
-
-  __forceinline__ u32 held() const {
-    const u32 rows = (count + WARP - 1 - lane()) / WARP;
-    return u32((1ULL << rows) - 1);
-  }
 
   // What lies past the end is `padding`.
   template <class T, class Stored> __forceinline__ void load(T (&rows)[Rows], const Stored *array, T padding) const {
@@ -65,7 +70,8 @@ template <u32 Rows> struct strip {
 };
 
 // ---- The board. Level k holds the sums of 32^k tiles, so a tile needs at most 31 sums from each level, and no chain
-// of tiles waits one for another. Each 32 bits are posted with a mark that they are there. ----
+// of tiles waits one for another. Each 32 bits are posted with a mark that they are there.
+// A tile waits only for blocks with lower numbers, which a GPU starts first; CUB relies on that too. ----
 
 template <class Sum, class Join> struct board {
   using packed = words_of<Sum>;
@@ -75,17 +81,9 @@ template <class Sum, class Join> struct board {
   Sum identity;
   Join join;
 
-  // Blocks may start in any order. This way a tile waits only for blocks that have started.
-  __forceinline__ u32 take_tile() const {
-    __shared__ u32 ticket;
-    if (threadIdx.x == 0) ticket = atomicAdd((u32 *)memory, 1U);
-    __syncthreads();
-    return ticket;
-  }
-
   __forceinline__ u64 *entry(u32 level, u32 place) const {
     for (u32 below = 0; below < level; ++below) place += (gridDim.x >> DIGIT_BITS * below) + 1;
-    return memory + 1 + u64(place) * WORDS;
+    return memory + u64(place) * WORDS;
   }
 
   __forceinline__ void post(u32 level, u32 tile, const Sum &sum) const {
@@ -147,17 +145,14 @@ template <class Sum, class Join> struct board {
 };
 
 struct plus {
-  __forceinline__ u64 operator()(u64 a, u64 b) const { return a + b; }
+  template <class T> __forceinline__ T operator()(T a, T b) const { return a + b; }
 };
 
 struct counting_board : board<u64, plus> {
   __forceinline__ explicit counting_board(void *words) : board{(u64 *)words, 0, {}} {}
 
-  // How many elements were chosen before this strip. The last strip stores how many there are in all.
-  __forceinline__ u64 chosen_before(u32 tile, u32 chosen, long *count) const {
-    u32 own = __popc(chosen);
-#pragma unroll
-    for (u32 distance = 1; distance < WARP; distance *= 2) own += from_lane(own, lane() ^ distance);
+  // How many elements were chosen before this strip, which chose `own`. The last strip stores how many there are.
+  __forceinline__ u64 chosen_before(u32 tile, u32 own, long *count) const {
     const u64 before = sum_before(tile, own);
     if (tile == gridDim.x - 1 && threadIdx.x == LAUNCH_THREADS - 1) *count = long(before + own);
     return before;
@@ -183,13 +178,14 @@ template <class Key, u32 Rows> __forceinline__ void write_chosen(Key *out, const
 template <class Key, class Choose>
 __forceinline__ void select(Key *out, const Key *in, u64 n, void *memory, long *count, Choose choose) {
   const counting_board counts(memory);
-  const u32 tile = counts.take_tile();
+  const u32 tile = blockIdx.x;
   const strip<STRIP_ROWS(sizeof(Key))> own(tile, n);
   Key rows[STRIP_ROWS(sizeof(Key))];
   own.load(rows, in, Key{});
   const u32 chosen = choose(own, rows);
   if (out == in) __threadfence();
-  write_chosen(out + counts.chosen_before(tile, chosen, count), rows, chosen);
+  const u32 of_strip = from_lane(scan_lanes(u32(__popc(chosen)), plus()), WARP - 1);
+  write_chosen(out + counts.chosen_before(tile, of_strip, count), rows, chosen);
 }
 
 template <class Key, class Keeps>
@@ -207,37 +203,24 @@ __forceinline__ void unique(Key *out, const Key *in, u64 n, void *memory, long *
   select(out, in, n, memory, count, [&](const auto &own, const auto &rows) { return own.heads(rows, in, same); });
 }
 
-// ---- Sums ----
-
-// Replaces each element by the sum up to it, from the latest of `heads` or else from the start of the strip.
-template <class Sum, u32 Rows, class Join>
-__forceinline__ void scan_strip(Sum (&rows)[Rows], u32 heads, const Sum &identity, Join join) {
-  Sum carried = identity;
-#pragma unroll
-  for (u32 row = 0; row < Rows; ++row) {
-    const u32 earlier_heads = up_to_own_lane(vote(heads >> row & 1));
-    const u32 reach = lane() - (WARP - 1 - __clz(earlier_heads | 1));
-    Sum sum = join(identity, rows[row]); // as in the generic version, where CX_MIN passes over a NaN
-#pragma unroll
-    for (u32 distance = 1; distance < WARP; distance *= 2) {
-      const Sum left = from_lane(sum, lane() - distance);
-      if (distance <= reach) sum = join(left, sum);
-    }
-    rows[row] = earlier_heads ? sum : join(carried, sum);
-    carried = from_lane(rows[row], WARP - 1);
-  }
-}
+// ---- Scans ----
 
 template <class Sum, class Value, class Join>
 __forceinline__ void scan(Sum *out, const Value *in, u64 n, bool exclusive, void *memory, Sum identity, Join join) {
   constexpr u32 ROWS = STRIP_ROWS(sizeof(Sum));
   const board<Sum, Join> sums = {(u64 *)memory, identity, join};
-  const u32 tile = sums.take_tile();
+  const u32 tile = blockIdx.x;
   const strip<ROWS> own(tile, n);
   Sum rows[ROWS];
   own.load(rows, in, identity);
-  scan_strip(rows, 0, identity, join);
-  const Sum before = sums.sum_before(tile, from_lane(rows[ROWS - 1], WARP - 1));
+  Sum carried = identity;
+#pragma unroll
+  for (Sum &sum : rows) {
+    // Each term meets the identity first, so that CX_MIN passes over a NaN as in the generic version.
+    sum = join(carried, scan_lanes(join(identity, sum), join));
+    carried = from_lane(sum, WARP - 1);
+  }
+  const Sum before = sums.sum_before(tile, carried);
   Sum *column = out + own.first + lane();
   Sum end_of_row = before;
 #pragma unroll
@@ -252,68 +235,99 @@ __forceinline__ void scan(Sum *out, const Value *in, u64 n, bool exclusive, void
   }
 }
 
-// What comes before the first head of each strip belongs to a run of an earlier one, and is added to that later.
-template <class Sum> struct leftovers {
-  long *runs; // -1 where a strip begins with a head
-  Sum *sums;
+// ---- Runs. What comes before the first head of a strip is left over, and is added to its run by a later launch. ----
+
+// Gives each lane `Rows` neighbours, in place of one element from each row. The buffer's padding spreads the banks.
+template <class T, u32 Rows> __forceinline__ void transpose(T (&rows)[Rows], T *buffer) {
+#pragma unroll
+  for (u32 row = 0; row < Rows; ++row) buffer[row * (WARP + 1) + lane()] = rows[row];
+  __syncwarp();
+  const T *neighbours = buffer + lane() * Rows + lane() * Rows / WARP;
+#pragma unroll
+  for (u32 k = 0; k < Rows; ++k) rows[k] = neighbours[k];
+  __syncwarp();
+}
+
+// The runs that begin in a strip, in shared memory.
+template <class Key, class Sum> struct strip_runs {
+  u32 count;
+  const Key *keys;
+  const Sum *sums;
+  bool has_leftover; // in lane 0; its sum is sums[-1]
 };
 
-// Calls `finish(row, k, sum)` at the strip's last element of the k-th run that begins in it, and keeps the leftover.
-template <class Sum, u32 Rows, class Join, class Finish>
-__forceinline__ void fold_runs(const strip<Rows> &own, Sum (&rows)[Rows], u32 heads, long open_run, leftovers<Sum> left,
-                               const Sum &identity, Join join, Finish finish) {
-  if (lane() == 0 && own.count > 0) {
-    left.runs[own.number] = heads & 1 ? -1 : open_run;
-    if (heads & 1) left.sums[own.number] = identity;
-  }
-  scan_strip(rows, heads, identity, join);
-  const u32 next = from_lane(heads | ~own.held(), lane() + 1);
-  const u32 tails = own.held() & (lane() < WARP - 1 ? next : next >> 1 | 1U << (Rows - 1));
-  int last = -1;
+template <u32 Rows, class Key, class Value, class Sum, class Same, class Join>
+__forceinline__ strip_runs<Key, Sum> fold_runs(const strip<Rows> &own, const Key *keys, const Value *in, Same same,
+                                               const Sum &identity, Join join) {
+  __shared__ Key key_buffers[TILE_STRIPS][Rows * (WARP + 1)];
+  __shared__ Sum sum_buffers[TILE_STRIPS][Rows * (WARP + 1)];
+  Key *const run_keys = key_buffers[warp()];
+  Sum *const run_sums = sum_buffers[warp()];
+  Key own_keys[Rows];
+  Sum terms[Rows];
+  own.load(own_keys, keys, Key{});
+  own.load(terms, in, identity);
+  const Key before_strip = own.first > 0 && own.count > 0 ? keys[own.first - 1] : Key{};
+  transpose(own_keys, run_keys);
+  transpose(terms, run_sums);
+
+  const Key left = from_lane(own_keys[Rows - 1], lane() - 1);
+  u32 heads = lane() > 0 ? !same(left, own_keys[0]) : own.first == 0 || !same(before_strip, own_keys[0]);
 #pragma unroll
-  for (u32 row = 0; row < Rows; ++row) {
-    const u32 votes = vote(heads >> row & 1);
-    const int run = last + __popc(up_to_own_lane(votes));
-    last += __popc(votes);
-    if (!(tails >> row & 1)) continue;
-    if (run >= 0) finish(row, run, rows[row]);
-    else left.sums[own.number] = rows[row];
+  for (u32 k = 1; k < Rows; ++k) heads |= u32(!same(own_keys[k - 1], own_keys[k])) << k;
+  const int held = int(own.count - lane() * Rows);
+  heads = as_one_word(held <= 0 ? 0 : held < int(Rows) ? heads & ((1U << held) - 1) : heads);
+
+  Sum sum = identity;
+#pragma unroll
+  for (u32 k = 0; k < Rows; ++k) sum = join(heads & 1U << k ? identity : sum, terms[k]);
+  const u32 latest_head = WARP - 1 - __clz(up_to_own_lane(vote(heads != 0)) | 1);
+  sum = from_lane(scan_lanes(sum, join, lane() - latest_head), lane() - 1);
+  if (lane() == 0) sum = identity;
+
+  u32 run = scan_lanes(u32(__popc(heads)), plus()) - __popc(heads);
+#pragma unroll
+  for (u32 k = 0; k < Rows; ++k) {
+    if (heads & 1U << k) {
+      run_keys[run] = own_keys[k];
+      run_sums[run++] = sum;
+      sum = identity;
+    }
+    sum = join(sum, terms[k]);
   }
+  if (lane() == WARP - 1) run_sums[run] = sum;
+  __syncwarp();
+  return {from_lane(run, WARP - 1), run_keys, run_sums + 1, !(heads & 1)};
 }
 
 template <class Key, class Sum, class Value, class Same, class Join>
 __forceinline__ void reduce_by_key(Key *out_keys, Sum *out, const Key *keys, const Value *in, u64 n, void *memory,
                                    long *count, long *left_runs, Sum *left_sums, Same same, Sum identity, Join join) {
-  constexpr u32 ROWS = STRIP_ROWS(sizeof(Key) + sizeof(Sum));
-  const counting_board counts(memory);
-  const u32 tile = counts.take_tile();
-  const strip<ROWS> own(tile, n);
-  Key key_rows[ROWS];
-  Sum rows[ROWS];
-  own.load(key_rows, keys, Key{});
-  own.load(rows, in, identity);
-  const u32 heads = own.heads(key_rows, keys, same);
-  const u64 before = counts.chosen_before(tile, heads, count);
-  write_chosen(out_keys + before, key_rows, heads);
-  Sum *own_out = out + before;
-  fold_runs(own, rows, heads, long(before) - 1, {left_runs, left_sums}, identity, join,
-            [&](u32, int run, const Sum &sum) { own_out[run] = sum; });
+  const strip<STRIP_ROWS(sizeof(Key) + sizeof(Sum))> own(blockIdx.x, n);
+  const auto runs = fold_runs(own, keys, in, same, identity, join);
+  const u64 before = counting_board(memory).chosen_before(blockIdx.x, runs.count, count);
+#pragma unroll 2
+  for (u32 k = lane(); k < runs.count; k += WARP) {
+    out_keys[before + k] = runs.keys[k];
+    out[before + k] = runs.sums[k];
+  }
+  if (lane() > 0 || own.count == 0) return;
+  left_runs[own.number] = runs.has_leftover ? long(before) - 1 : -1;
+  left_sums[own.number] = runs.sums[-1];
 }
 
-// The leftovers are themselves runs. This leaves a far shorter list of them.
+// The leftovers are themselves runs, keyed by their place in `out` or by -1. This leaves a far shorter list of them.
 template <class Sum, class Join>
-__forceinline__ void add_leftovers(Sum *out, const long *runs, const Sum *sums, u64 n, long *left_runs, Sum *left_sums,
-                                   Sum identity, Join join) {
-  constexpr u32 ROWS = STRIP_ROWS(sizeof(long) + sizeof(Sum));
-  const strip<ROWS> own(blockIdx.x, n);
-  long run_rows[ROWS];
-  Sum rows[ROWS];
-  own.load(run_rows, runs, -1L);
-  own.load(rows, sums, identity);
-  const u32 heads = own.heads(run_rows, runs, [](long a, long b) { return a == b; });
-  fold_runs(own, rows, heads, run_rows[0], {left_runs, left_sums}, identity, join, [&](u32 row, int, const Sum &sum) {
-    if (run_rows[row] >= 0) out[run_rows[row]] = join(out[run_rows[row]], sum);
-  });
+__forceinline__ void add_leftovers(Sum *out, const long *places, const Sum *sums, u64 n, long *left_runs,
+                                   Sum *left_sums, Sum identity, Join join) {
+  const strip<STRIP_ROWS(sizeof(long) + sizeof(Sum))> own(blockIdx.x, n);
+  const auto same = [](long a, long b) { return a == b; };
+  const auto runs = fold_runs(own, places, sums, same, identity, join);
+  for (u32 k = lane(); k < runs.count; k += WARP)
+    if (runs.keys[k] >= 0) out[runs.keys[k]] = join(out[runs.keys[k]], runs.sums[k]);
+  if (lane() > 0 || own.count == 0) return;
+  left_runs[own.number] = runs.has_leftover ? places[own.first] : -1;
+  left_sums[own.number] = runs.sums[-1];
 }
 
 } // namespace cx_gpu::tiled
