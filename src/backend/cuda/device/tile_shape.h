@@ -5,8 +5,9 @@
 /* A warp holds a strip of the input in registers, as rows of 32 elements. The strips of a block are a tile. */
 enum { STRIP_WIDTH = 32, TILE_STRIPS = 8, LARGEST_TILED_BYTES = 32, BOARD_LEVELS = 6 };
 
-/* On one multiprocessor. This leaves each thread 64 registers. */
-enum { RESIDENT_TILES = 4 };
+/* On one multiprocessor, which leaves a thread 48 registers. On an H100, four are 3% quicker in selection and 6% slower
+ * in reduction by key, and six spill. */
+enum { RESIDENT_TILES = 5 };
 
 /* For elements that take `bytes` in all: 32 registers in each thread. */
 #define STRIP_ROWS(bytes) ((bytes) <= 4 ? 32 : (bytes) <= 8 ? 16 : (bytes) <= 16 ? 8 : 4)
