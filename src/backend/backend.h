@@ -24,6 +24,11 @@ struct cx_scheduler {
   struct pool *pool;   /* runs the host steps of `threads` and of device schedulers; else NULL */
   unsigned number;     /* tells device schedulers apart in a timeline */
   unsigned generation; /* the process_generation that opened it */
+
+  /* A derived scheduler has its root's members above. Back ends are only ever handed a root. */
+  cx_scheduler *base, *root; /* NULL unless it is derived; `base` is counted */
+  cx_hooks hooks;
+  void *hook_state;
 };
 
 typedef enum memory_use {
@@ -65,6 +70,10 @@ typedef struct device_ops {
 
   /* Copies in any direction, pageable memory too, and blocks until it is done. It waits for no scheduler's queue. */
   cx_status (*copy_now)(void *dst, const void *src, size_t bytes, cx_error *err);
+
+  /* The device has no stream to hand out, so a foreign function is called when its turn comes. To report how that
+   * ends, the submit of a segment that holds one blocks until the segment has finished. */
+  bool calls_in_turn;
 } device_ops;
 
 struct backend {

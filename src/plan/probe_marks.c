@@ -151,6 +151,10 @@ static void mark_nodes(marker *m, strand *s, node *n) {
     node *next = n->next;
     if (n->kind == NODE_KERNEL) {
       next = mark_group(m, s, n);
+    } else if (n->kind == NODE_FOREIGN) {
+      const span *foreign = open_span(m, s, CX_EVENT_KERNEL, n->foreign.name, 0);
+      append(s, n);
+      add_mark(m, s, foreign, NULL);
     } else if (n->kind == NODE_FORK && n->fork.region) {
       mark_region(m, s, &n->fork);
     } else {

@@ -107,8 +107,6 @@ void waiting_end(const waiting *w) {
   depth = w->depth;
 }
 
-static bool may_block(const runner *r) { return r->owns_thread && !r->ready; }
-
 static const char *waiter_name(const step *s) {
   if (s->kind == STEP_SEGMENT) return ((const planned_segment *)s->state)->segment.name;
   return s->kind == STEP_END ? "the end of the operation" : step_name(s);

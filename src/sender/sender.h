@@ -2,6 +2,7 @@
 #ifndef CEXEC_SENDER_SENDER_H
 #define CEXEC_SENDER_SENDER_H
 
+#include "backend/segment.h"
 #include "base/block.h"
 #include "base/value.h"
 
@@ -39,6 +40,7 @@ typedef enum sender_kind {
   SENDER_DEFER,
   SENDER_BULK,
   SENDER_ASYNC,
+  SENDER_FOREIGN,
   SENDER_DELAY,
   SENDER_INTO,
   SENDER_COPY,
@@ -111,7 +113,7 @@ struct cx_sender {
         void (*destroy)(void *);
       };
       void *user;
-      int64_t count; /* indices, rounds, nanoseconds or targets */
+      int64_t count; /* indices, rounds, nanoseconds or targets; or a foreign_timing */
     };
     struct {
       shape sends; /* SENDER_JUST */
@@ -162,6 +164,9 @@ typedef struct sender_burial {
 sender_burial sender_pause_burial(void);
 void sender_resume_burial(sender_burial paused);
 
+/* A cx_capture of the library's own, which is recorded at connect. `fn` is given a copy of `data`. */
+cx_sender *sender_own_capture(cx_then_fn *fn, const void *data, size_t bytes);
+
 /* Takes `shared`, unless the result is broken. */
 cx_sender *sender_await(awaitable *shared, unsigned flags);
 
@@ -169,6 +174,9 @@ cx_sender *sender_await(awaitable *shared, unsigned flags);
  * the rest is small and needs no checks; else NULL. sender_after_first_move then takes `work` and returns the rest. */
 cx_scheduler *sender_first_move(const cx_sender *work);
 cx_sender *sender_after_first_move(cx_sender *work);
+
+/* Bit k: the initialiser `text` sets params[k]. One other member comes before them. */
+uint32_t given_params(const cx_field_ *params, const char *text);
 
 /* The function that made it, such as "cx_upon_error". */
 const char *sender_name(const cx_sender *s);

@@ -1,0 +1,37 @@
+/* What each algorithm takes, and the checks that follow from it. */
+#ifndef CEXEC_ALGORITHM_SIGNATURE_H
+#define CEXEC_ALGORITHM_SIGNATURE_H
+
+#include "algorithm/composer.h"
+
+/* Which of the types in elements.h an array has. An index is a sum that must be an integer. */
+enum { ABSENT, KEYS, VALUES, SUMS, INDICES, ROLE_BITS = 7 };
+
+/* How many elements it has. SOME depends on the data, and NONE is a type without an array. */
+enum { LENGTH_N = 0, LENGTH_M = 8, LENGTH_N_PLUS_M = 16, LENGTH_SOME = 32, LENGTH_NONE = 64 };
+
+enum { OUT, OUT_KEYS, IN, OTHER, KEY_ARRAY, VALUE_ARRAY, ARGUMENTS };
+
+enum { OUT_MAY_BE_IN = 1, NUMBER_KEYS = 2 };
+
+typedef struct signature {
+  version_fn *generic;
+  int function_role;                  /* 0 if it takes none */
+  unsigned char arguments[ARGUMENTS]; /* a role and a length */
+  unsigned char flags;
+} signature;
+
+/* NULL for an algorithm of a later version. */
+const signature *signature_of(cx_algorithm_kind kind);
+const char *algorithm_name(cx_algorithm_kind kind);
+
+size_t constants_size(const cx_algorithm *a);
+
+/* What can be checked without knowing the scheduler. */
+cx_status check_algorithm(const cx_algorithm *a, cx_error *err);
+
+cx_status check_algorithm_memory(const cx_algorithm *a, const cx_scheduler *s, cx_error *err);
+
+element_types types_of(const cx_algorithm *a);
+
+#endif
