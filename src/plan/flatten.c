@@ -405,7 +405,8 @@ static void add_nested(builder *b, const cx_sender *s) {
 __attribute__((cold, noinline)) static void add_traced_leaf(builder *b, const cx_sender *s) {
   const bool timed =
       (b->tracing & TRACE_TIMES) && (s->kind == SENDER_THEN || s->kind == SENDER_BULK || s->kind == SENDER_COPY);
-  const bool in_turn = (b->tracing & TRACE_IN_TURN) && (s->kind == SENDER_KERNEL || s->kind == SENDER_COPY);
+  const bool in_turn =
+      (b->tracing & TRACE_IN_TURN) && (s->kind == SENDER_KERNEL || s->kind == SENDER_COPY || s->kind == SENDER_FOREIGN);
   const int32_t opener = timed || in_turn ? open_region(b, s) : -1;
   if (s->kind == SENDER_THEN) add_function(b, STEP_THEN, s);
   else add_leaf(b, s);

@@ -35,6 +35,8 @@ static trace_event describe(const step *s) {
     e.shown.kind = CX_EVENT_KERNEL;
     e.shown.name = work->kernel->name;
     e.reduces = work->kernel->kind == CX_KIND_REDUCE_;
+  } else if (work->kind == SENDER_FOREIGN) {
+    e.shown.kind = CX_EVENT_KERNEL;
   } else if (work->kind == SENDER_COPY) {
     e.shown.kind = CX_EVENT_COPY;
     e.shown.name = sender_name(work);
