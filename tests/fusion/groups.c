@@ -81,7 +81,8 @@ static node *chain(node *const *nodes) {
 static node *fork_of(node *const *branches, size_t count) {
   node *n = take(sizeof *n);
   n->kind = NODE_FORK;
-  n->fork = (fork_node){memcpy(take(count * sizeof *branches), branches, count * sizeof *branches), count};
+  n->fork = (fork_node){.branches = memcpy(take(count * sizeof *branches), branches, count * sizeof *branches),
+                        .count = count};
   return n;
 }
 
