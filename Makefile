@@ -2,6 +2,7 @@
 BUILD = build
 PREFIX = /usr/local
 CMAKE_FLAGS =
+CTEST_FLAGS =
 JOBS = $(shell nproc)
 
 .PHONY: all run test bench install format lint clean configure configure-bench
@@ -21,7 +22,7 @@ run: configure
 
 test: configure
 	@$(call build,$(BUILD))
-	cd "$(BUILD)" && ctest -j $(JOBS) --output-on-failure --no-tests=error
+	cd "$(BUILD)" && ctest -j $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
 bench: configure-bench
 	@$(call build,$(BUILD)/with-bench) --target bench

@@ -103,7 +103,7 @@ const outcome *shell(const char *format, ...) {
 /* Appends what the terminal shows to the outcome, until `cue` appears or the program has gone. */
 static void watch(int terminal, const regex_t *cue) {
   size_t length = strlen(last.err);
-  while (!cue || regexec(cue, last.err, 0, NULL, 0) != 0) {
+  while (length < sizeof last.err - 1 && (!cue || regexec(cue, last.err, 0, NULL, 0) != 0)) {
     ssize_t got = read(terminal, last.err + length, sizeof last.err - 1 - length);
     if (got <= 0) return;
     length += (size_t)got;

@@ -16,10 +16,12 @@ static const struct {
     {ON_THREADS, false, "threads,count=1"},
     {ON_THREADS, true, "threads,count=4"},
     {ON_LOOP, false, "loop"},
-    {ON_SHUFFLE_STREAM, false, "shuffle,seed=1,mode=stream"},
     {ON_SHUFFLE_STREAM, true, "shuffle,seed=2,mode=stream"},
     {ON_SHUFFLE_GRAPH, false, "shuffle,seed=3,mode=graph"},
+#if !TEST_SANITIZED /* these run the same code as the two above */
+    {ON_SHUFFLE_STREAM, false, "shuffle,seed=1,mode=stream"},
     {ON_SHUFFLE_GRAPH, true, "shuffle,seed=4,mode=graph"},
+#endif
     {ON_CUDA_AUTO, false, "cuda,mode=auto"},
     {ON_CUDA_STREAM, false, "cuda,mode=stream"},
     {ON_CUDA_GRAPH, false, "cuda,mode=graph"},
