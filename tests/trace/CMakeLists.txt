@@ -19,6 +19,5 @@ set(folder ${PROJECT_BINARY_DIR}/tests/bin)
 set_target_properties(${helpers} PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${folder} LIBRARY_OUTPUT_DIRECTORY ${folder} BUILD_RPATH "$ORIGIN")
 
-cexec_add_test(trace SOURCES explain.c json.c regions.c tools.c ../apps/shell.c LIBRARIES cexec_test_steps)
+cexec_add_test(trace SOURCES explain.c json.c regions.c tools.c LIBRARIES cexec_test_shell cexec_test_steps)
 add_dependencies(test-trace ${helpers} cexec-info cexec-cg cexec-maxwell)
-target_compile_definitions(test-trace PRIVATE PROGRAM_FOLDER="$<TARGET_FILE_DIR:cexec-info>")
