@@ -29,9 +29,6 @@ NUMBERS(NAME_TYPES)
 #define JOIN_CX_MIN(T, a, b) (T) cx_combine_CX_MIN(a, b)
 #define JOIN_CX_MAX(T, a, b) (T) cx_combine_CX_MAX(a, b)
 
-/* The hardware stops reading ahead at the end of each page. */
-enum { PREFETCH_BYTES = 2048 };
-
 #define UNROLLED _Pragma("GCC unroll 4")
 
 /* A fixed number of partial results lets the compiler vectorise, and gives the same bits on every CPU. */
@@ -44,7 +41,6 @@ enum { PREFETCH_BYTES = 2048 };
       T lanes[CX_LANES_];                                                                                    \
       for (int l = 0; l < CX_LANES_; ++l) lanes[l] = sum;                                                    \
       for (; k + CX_LANES_ <= count; k += CX_LANES_) {                                                       \
-        __builtin_prefetch((const char *)&in[k] + PREFETCH_BYTES);                                           \
         CX_INDEPENDENT_                                                                                      \
         for (int l = 0; l < CX_LANES_; ++l) lanes[l] = JOIN_##op(T, lanes[l], in[k + l]);                    \
       }                                                                                                      \

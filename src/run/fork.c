@@ -7,6 +7,7 @@ enum { MOST_INHERITED = 1 << 18 };
 typedef struct branch {
   fiber fiber;
   step *first, *end;
+  size_t stands_for; /* itself, and those that ended before it on its thread: one decrement serves them all */
 
 } branch;
 
@@ -53,6 +54,7 @@ void fork_state_free(void *state) {
 }
 
 static inline fiber *begin_branch(fork_state *fork, branch *b) {
+  b->stands_for = 1;
   const fiber *parent = fork->parent;
   fiber *f = &b->fiber;
   f->task.owner = parent->task.owner;
@@ -86,8 +88,10 @@ static size_t claim(fork_state *fork) {
 
 /* Returns the claimed branch, if there was one, or the parent, if all have ended. */
 static inline fiber *go_on(fork_state *fork, size_t index, size_t ended) {
-  fiber *next = index < fork->count ? begin_branch(fork, &fork->branches[index]) : NULL;
-  return ended > 0 && is_last_to_end(fork, ended) ? join(fork) : next;
+  if (index >= fork->count) return is_last_to_end(fork, ended) ? join(fork) : NULL;
+  fiber *next = begin_branch(fork, &fork->branches[index]);
+  fork->branches[index].stands_for += ended;
+  return next;
 }
 
 static void take_offer(task *offer) {
@@ -173,7 +177,8 @@ fiber *run_branch_end(runner *r, fiber *f, step *s) {
     else atomic_store(&fork->stopped, true);
     if (!atomic_load(&fork->stop.requested)) stop_request(&fork->stop);
   }
-  if (!fork->in_parallel || !runner_is_on(r, fork->step->scheduler)) return go_on(fork, fork->count, 1);
+  const size_t ended = CONTAINER_OF(f, branch, fiber)->stands_for;
+  if (!fork->in_parallel || !runner_is_on(r, fork->step->scheduler)) return go_on(fork, fork->count, ended);
   const size_t index = claim(fork);
-  return go_on(fork, index, 1 + (index + 1 >= fork->count && pool_take_back(&fork->offer)));
+  return go_on(fork, index, ended + (index + 1 >= fork->count && pool_take_back(&fork->offer)));
 }
