@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cexec VERSION 0.1.0 DESCRIPTION "Senders and receivers for C" LANGUAGES C)
+project(cexec VERSION 0.2.0 DESCRIPTION "Senders and receivers for C" LANGUAGES C)
 
 # A project that embeds cexec gets the shared library alone, and no other language or package unless it asks.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)

@@ -167,10 +167,11 @@ struct cx_algorithm {
   cx_array out, out_keys, in, other, keys, values;
   int64_t n, m;
   const void *constants; /**< CX_FILL's value; CX_SEQUENCE's first and step; CX_HISTOGRAM's doubles low and high */
-  const cx_function_ *function_;
+  const void *function_; /* from a macro, a cx_function_; in a hook, what the library has read from that */
   const void *args_;
   const char *args_text_;
   const cx_scheduler *offered_to_;
+  uint64_t features_; /* since version 0.2; see detail/descriptor.h */
 };
 
 /** In the hook, with the hook's own `algorithm` and not a copy: the version of the scheduler's base. The algorithms and

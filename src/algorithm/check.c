@@ -66,14 +66,14 @@ static cx_status check_overlap(const cx_algorithm *a, int written, int other, cx
 /* ---- Functions ---- */
 
 static cx_status check_params(const cx_algorithm *a, cx_error *err) {
-  const cx_function_ *f = a->function_;
+  const function_info *f = a->function_;
   if (f->args_size > MOST_ARGS_BYTES || f->args_align > _Alignof(cx_how_))
     return error_set(err, CX_ERR_LIMIT,
                      "the parameters of %s may have %d bytes, aligned to at most 8; pass a pointer to them", f->name,
                      MOST_ARGS_BYTES - 8);
   const uint32_t given = given_params(f->params, a->args_text_);
   for (int k = 0; f->params[k].name; ++k) {
-    const cx_field_ *param = &f->params[k];
+    const field_info *param = &f->params[k];
     if (!(given >> k & 1))
       return error_set(err, CX_ERR_INVALID, "argument %s of %s is missing; add .%s = ...", param->name, f->name,
                        param->name);
@@ -102,17 +102,17 @@ static cx_status check_sums(const element_types *t, cx_error *err) {
 static cx_status check_function(const cx_algorithm *a, const element_types *t, cx_error *err) {
   static const char *const roles[] = {
       [CX_ROLE_PREDICATE_] = "a predicate", [CX_ROLE_ORDER_] = "an order", [CX_ROLE_REDUCER_] = "a reducer"};
-  const cx_function_ *f = &t->function;
+  const function_info *f = &t->function;
   const int role = signature_of(a->kind)->function_role;
   const cx_type_ element = role == CX_ROLE_REDUCER_ ? t->sum.type_ : t->key.type_;
   char found[TYPE_NAME_BYTES];
   char wanted[TYPE_NAME_BYTES];
   if (role == 0) return CX_OK;
   if (f->role != role) return error_set(err, CX_ERR_INVALID, "it takes %s, and %s is not one", roles[role], f->name);
-  if (!f->shared && !number_of(element))
+  if (!f->source && !number_of(element))
     return error_set(err, CX_ERR_TYPE, "%s is for numbers, not %s; define a %s", f->name, type_name(element, found),
                      role == CX_ROLE_REDUCER_ ? "CX_REDUCER" : "CX_COMPARATOR");
-  if (f->shared && f->type != element)
+  if (f->source && f->type != element)
     return error_set(err, CX_ERR_TYPE, "%s takes %s, but is given %s", f->name, type_name(f->type, wanted),
                      type_name(element, found));
   return role == CX_ROLE_REDUCER_ ? check_sums(t, err) : f->params ? check_params(a, err) : CX_OK;
@@ -157,8 +157,8 @@ cx_status check_algorithm_memory(const cx_algorithm *a, const cx_scheduler *s, c
   for (int k = 0; status == CX_OK && k < ARGUMENTS; ++k)
     if (least_length(a, k) > 0)
       status = memory_check_argument(s, argument_name(a, k), argument_at(a, k)->data, &reads_host, err);
-  for (const cx_field_ *param = a->function_ ? a->function_->params : NULL; status == CX_OK && param && param->name;
-       ++param) {
+  const function_info *f = a->function_;
+  for (const field_info *param = f ? f->params : NULL; status == CX_OK && param && param->name; ++param) {
     const void *pointer = param->is_pointer ? field_pointer(param, a->args_) : NULL;
     /* The planner does not see these pointers, so it could not order a staged copy before their use. */
     if (pointer) status = memory_check_argument(s, param->name, pointer, NULL, err);

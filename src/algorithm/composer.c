@@ -8,17 +8,20 @@
 /* A GPU wants many short iterations. On a CPU a tile stays in the second cache, and repays its calls. */
 enum { DEVICE_TILE = 32, CPU_TILE = 8192 };
 
+/* A call's copy of a kernel. For a device it has its own text, and so its own memo. */
+typedef struct own_kernel {
+  struct own_kernel *next;
+  kernel_info kernel;
+  source_file source;
+  kernel_memo memo;
+} own_kernel;
+
 /* What the steps of one call point to. */
 typedef struct call_memory {
   element_types types;
+  own_kernel *kernels;
   arena memory;
 } call_memory;
-
-typedef struct own_kernel {
-  cx_kernel_ kernel;
-  cx_shared_ *shared;
-  uint64_t memo[CX_MEMO_WORDS_];
-} own_kernel;
 
 static void *checked(composer *c, void *p) {
   if (!p) call_refuse(c->call, CX_ERR_NO_MEMORY, "out of memory");
@@ -39,7 +42,7 @@ void *compose_room_for(composer *c, cx_array array) {
 }
 
 /* Returns the place of the next block, or NULL. */
-static cx_shared_ **append_block(composer *c, cx_shared_ **end, cx_shared_ block) {
+static source_block **append_block(composer *c, source_block **end, source_block block) {
   *end = checked(c, arena_alloc(c->memory, sizeof block));
   if (!*end) return NULL;
   **end = block;
@@ -50,20 +53,25 @@ static cx_shared_ **append_block(composer *c, cx_shared_ **end, cx_shared_ block
 static bool bind_text(composer *c, own_kernel *own) {
   const element_types *types = c->how.types;
   if (!c->gpu_text) c->gpu_text = checked(c, (char *)gpu_text_for(types, c->memory));
-  cx_shared_ **end = c->gpu_text ? &own->shared : NULL;
-  for (const cx_shared_ *block = types->function.shared ? *types->function.shared : NULL; block && end;
+  source_block **end = c->gpu_text ? &own->source.blocks : NULL;
+  for (const source_block *block = types->function.source ? types->function.source->blocks : NULL; block && end;
        block = block->next)
     end = append_block(c, end, *block);
-  const cx_shared_ of_types = {.next = *own->kernel.shared, .text = c->gpu_text, .file = c->a->name, .line = 1};
+  const source_block of_types = {
+      .next = own->kernel.source->blocks, .text = c->gpu_text, .file = c->a->name, .line = 1};
   if (!end || !append_block(c, end, of_types)) return false;
-  own->kernel.shared = &own->shared;
-  own->kernel.memo = own->memo;
+  own->kernel.source = &own->source;
+  own->kernel.unit = own;
+  own->kernel.memo = &own->memo;
   return true;
 }
 
-cx_kernel_ *compose_own_kernel(composer *c, cx_sender *step) {
+kernel_info *compose_own_kernel(composer *c, cx_sender *step) {
   own_kernel *own = step->kind == SENDER_KERNEL ? checked(c, arena_alloc_zero(c->memory, sizeof *own)) : NULL;
   if (!own) return NULL;
+  call_memory *held = CONTAINER_OF(c->memory, call_memory, memory);
+  own->next = held->kernels;
+  held->kernels = own;
   own->kernel = *step->kernel;
   if (c->for_device && !bind_text(c, own)) return NULL;
   step->kernel = &own->kernel;
@@ -84,9 +92,8 @@ cx_sender *compose_result(const int64_t *result) {
 int64_t compose_tile(const composer *c) { return c->for_device ? DEVICE_TILE : CPU_TILE; }
 
 cx_sender *compose_inner(const composer *c, cx_algorithm inner) {
-  inner.size = sizeof inner;
   inner.function_ = c->a->function_;
-  return cx_algorithm_(&inner);
+  return algorithm_sender(inner);
 }
 
 /* The scheduler's own version, or NULL. */
@@ -112,8 +119,13 @@ static cx_how_ how_for(const cx_algorithm *a, const element_types *types) {
 }
 
 static void free_call_memory(void *p) {
-  arena_free(&((call_memory *)p)->memory);
-  heap_free(p);
+  call_memory *held = p;
+  for (own_kernel *own = held->kernels; own; own = own->next) {
+    kernel_memo_release(&own->memo);
+    source_file_release(&own->source);
+  }
+  arena_free(&held->memory);
+  heap_free(held);
 }
 
 cx_sender *compose(const cx_algorithm *a, cx_call *call) {

@@ -29,8 +29,11 @@ void *compose_room_for(composer *c, cx_array array);
  * functions. Takes the step, and returns it. */
 cx_sender *compose_step(composer *c, cx_sender *step);
 
-/* The same, for a caller that goes on to change the step's own copy of the descriptor. NULL after a failure. */
-cx_kernel_ *compose_own_kernel(composer *c, cx_sender *step);
+/* The same, for a caller that goes on to change the step's own copy of the kernel. NULL after a failure. */
+kernel_info *compose_own_kernel(composer *c, cx_sender *step);
+
+/* The sender of a call that has been read, so that its `function_` is a function_info. */
+cx_sender *algorithm_sender(cx_algorithm a);
 
 /* The scheduler's own version of `a`, or else the generic one. */
 cx_sender *compose(const cx_algorithm *a, cx_call *call);

@@ -2,13 +2,15 @@
 #include "algorithm/check.h"
 #include "algorithm/signature.h"
 #include "backend/scheduler.h"
+#include "base/descriptor.h"
+#include "base/error.h"
 #include "base/heap.h"
+#include "base/version.h"
 #include "sender/call.h"
 
 /* A call with all that it pointed to. */
 typedef struct kept_call {
   cx_algorithm algorithm;
-  cx_function_ function;
   _Alignas(cx_how_) unsigned char args[MOST_ARGS_BYTES];
   _Alignas(CACHE_LINE) unsigned char constants[];
 } kept_call;
@@ -39,19 +41,16 @@ static kept_call *keep(const cx_algorithm *a) {
   if (!kept) return NULL;
   *kept = (kept_call){.algorithm = *a};
   if (a->constants) kept->algorithm.constants = memcpy(kept->constants, a->constants, constants_size(a));
-  if (!a->function_) return kept;
-  kept->function = *a->function_;
-  kept->algorithm.function_ = &kept->function;
-  kept->algorithm.function = kept->function.name;
+  const function_info *function = a->function_;
+  if (!function) return kept;
+  kept->algorithm.function = function->name;
   kept->algorithm.args_ = kept->args;
-  if (kept->function.params) memcpy(kept->args, a->args_, kept->function.args_size);
+  if (function->params) memcpy(kept->args, a->args_, function->args_size);
   return kept;
 }
 
-cx_sender *cx_algorithm_(const cx_algorithm *algorithm) {
-  if (algorithm->size != sizeof *algorithm || !signature_of(algorithm->kind))
-    return sender_broken(NULL, CX_ERR_UNAVAILABLE, "this algorithm needs a later version of cexec");
-  cx_algorithm a = *algorithm;
+cx_sender *algorithm_sender(cx_algorithm a) {
+  a.size = sizeof a;
   a.name = signature_of(a.kind)->name;
   a.n = a.n < 0 ? 0 : a.n;
   a.m = a.m < 0 ? 0 : a.m;
@@ -61,7 +60,26 @@ cx_sender *cx_algorithm_(const cx_algorithm *algorithm) {
   return kept ? cx_owning(cx_label(a.name, cx_defer(dispatch, kept)), kept, heap_free) : sender_no_memory(NULL);
 }
 
+static cx_status read_algorithm(const cx_algorithm *descriptor, cx_algorithm *a, cx_error *err) {
+  copy_common_members(a, sizeof *a, descriptor, descriptor->size);
+  if (!signature_of(a->kind)) return error_needs_newer_library(err, "this algorithm");
+  cx_status status = check_features(a->features_, err);
+  if (status == CX_OK && a->function_) {
+    a->function_ = read_function(a->function_, err);
+    if (!a->function_) status = err->code;
+  }
+  if (status != CX_OK) error_prefix(err, signature_of(a->kind)->name);
+  return status;
+}
+
+cx_sender *cx_algorithm_(const cx_algorithm *algorithm) {
+  cx_algorithm a;
+  cx_error flaw;
+  if (read_algorithm(algorithm, &a, &flaw) != CX_OK) return sender_broken(NULL, flaw.code, "%s", flaw.message);
+  return algorithm_sender(a);
+}
+
 cx_sender *cx_algorithm_base(const cx_algorithm *algorithm) {
-  if (algorithm && algorithm->offered_to_) return cx_algorithm_(algorithm);
+  if (algorithm && algorithm->offered_to_) return algorithm_sender(*algorithm);
   return sender_broken(NULL, CX_ERR_INVALID, "cx_algorithm_base: it takes the algorithm that a hook was given");
 }

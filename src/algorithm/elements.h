@@ -7,6 +7,7 @@
 #define CEXEC_ALGORITHM_ELEMENTS_H
 
 #include "algorithm/numbers.h"
+#include "base/kernel.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ enum { MOST_ARGS_BYTES = 64, MOST_SUM_BYTES = 256, SUM_ALIGNMENT = 16 };
 typedef struct element_types {
   cx_array key, value, sum;                             /* without data */
   const number *key_number, *value_number, *sum_number; /* NULL if not arithmetic, or only moved */
-  cx_function_ function;                                /* with the CPU code of a built-in one filled in */
+  function_info function;                               /* with the CPU code of a built-in one filled in */
   bool converts;                                        /* values to sums */
 } element_types;
 

@@ -128,7 +128,7 @@ static void add_type(text *t, const char *name, const cx_array *array, const num
 }
 
 static void add_all(text *t, const element_types *types) {
-  const cx_function_ *f = &types->function;
+  const function_info *f = &types->function;
   const bool reduces = f->role == CX_ROLE_REDUCER_;
   const bool tests = f->role != 0 && !reduces;
   print(t, "typedef struct { unsigned char args[%d]; const void *types; } cx_how_; enum { cx_has_values_ = %d }; ",
@@ -142,7 +142,7 @@ static void add_all(text *t, const element_types *types) {
   if (f->params || types->key_number) add_part(t, f->params ? same_by_function : same_by_value);
   if (types->sum_number && !reduces) add_part(t, indexing);
   if (!reduces) return;
-  add_part(t, f->shared ? own_reducer : builtin_reducers[f->builtin]);
+  add_part(t, f->source ? own_reducer : builtin_reducers[f->builtin]);
   add_part(t, summing);
 }
 

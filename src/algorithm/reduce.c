@@ -22,15 +22,15 @@ SUM_KERNEL(add_up_products, add_products(&args->how, &total, args->in, args->oth
 
 cx_sender *compose_reduce(composer *c) {
   const cx_algorithm *a = c->a;
-  const cx_function_ *op = &c->how.types->function;
-  cx_field_ *results = arena_alloc_zero(c->memory, 2 * sizeof *results);
+  const function_info *op = &c->how.types->function;
+  field_info *results = arena_alloc_zero(c->memory, 2 * sizeof *results);
   if (!results) return sender_no_memory(NULL);
-  results[0] = (cx_field_){.name = "total", .type_name = "cx_sum_", .reducer = op->name, .type = a->out.type_};
+  results[0] = (field_info){.name = "total", .type_name = "cx_sum_", .reducer = op->name, .type = a->out.type_};
   cx_sender *step =
       a->kind == CX_ALGORITHM_REDUCE_ARRAY
           ? CX_REDUCE(add_up, cx_range1(a->n), .how = c->how, .in = a->in.data, .other = NULL)
           : CX_REDUCE(add_up_products, cx_range1(a->n), .how = c->how, .in = a->in.data, .other = a->other.data);
-  cx_kernel_ *kernel = compose_own_kernel(c, step);
+  kernel_info *kernel = compose_own_kernel(c, step);
   if (!kernel) return step;
   kernel->results = results;
   kernel->results_size = a->out.element_size;

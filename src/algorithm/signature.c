@@ -75,9 +75,9 @@ element_types types_of(const cx_algorithm *a) {
   if (sig->function_role == REDUCES) t.value_number = number_of(t.value.type_);
   t.sum_number = number_of(t.sum.type_);
   t.converts = t.value.type_ != t.sum.type_;
-  if (a->function_) t.function = *a->function_;
-  cx_function_ *f = &t.function;
-  if (f->shared) return t;
+  if (a->function_) t.function = *(const function_info *)a->function_;
+  function_info *f = &t.function;
+  if (f->source) return t;
   if (f->role == ORDERS && t.key_number) f->test = t.key_number->before[f->builtin];
   if (f->role == REDUCES && t.sum_number) {
     f->fold = t.sum_number->fold[f->builtin];

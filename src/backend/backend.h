@@ -109,7 +109,7 @@ struct backend {
 extern const backend serial_backend, threads_backend, loop_backend, shuffle_backend, cuda_backend;
 
 /* Compiles `kernel` for sm_90, or the GPU that is there. CX_ERR_COMPILE names its file and line. */
-cx_status cuda_check_kernel(const cx_kernel_ *kernel, cx_error *err);
+cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err);
 
 /* For cexec-info: prints the versions that were found and the kernel cache; and empties that cache. */
 void cuda_describe(FILE *out);

@@ -2,19 +2,19 @@
 #include "backend/derived.h"
 
 #include "base/error.h"
+#include "base/version.h"
 
 #include <cexec/memory.h>
 
-#include <string.h>
-
-/* A later version's hooks would be silently ignored. */
 static cx_status copy_hooks(cx_hooks *copy, const cx_hooks *hooks, cx_error *err) {
   *copy = (cx_hooks){0};
   if (!hooks) return CX_OK;
-  if (hooks->size < sizeof hooks->size || hooks->size % sizeof(void *) != 0 || hooks->size > sizeof *copy)
+  if (hooks->size < sizeof hooks->size || hooks->size % sizeof(void *) != 0)
     return error_set(err, CX_ERR_INVALID, "cx_scheduler_derive: hooks->size is %zu; set it to sizeof(cx_hooks)",
                      hooks->size);
-  memcpy(copy, hooks, hooks->size);
+  if (sets_later_members(hooks, hooks->size, sizeof *copy))
+    return error_needs_newer_library(err, "one of the hooks of cx_scheduler_derive");
+  copy_common_members(copy, sizeof *copy, hooks, hooks->size);
   return CX_OK;
 }
 

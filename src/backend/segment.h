@@ -16,7 +16,7 @@ enum { MOST_SEGMENT_DEPTH = 12 };
 typedef struct node node;
 
 typedef struct kernel_node {
-  const cx_kernel_ *kernel;
+  const kernel_info *kernel;
   void *args;       /* the kernel's argument struct, which starts with its cx_range */
   void **results;   /* a reduction: one slot for each accumulator. An empty range stores the identities */
   uint32_t inputs;  /* bit k: parameter k is a CX_IN, so it points to a slot that this kernel only reads */

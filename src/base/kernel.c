@@ -3,29 +3,25 @@
 #include <stdio.h>
 #include <string.h>
 
-size_t field_count(const cx_field_ *fields) {
+void kernel_memo_release(kernel_memo *memo) { attachment_release(&memo->effects); }
+
+void source_file_release(source_file *source) { attachment_release(&source->parsed); }
+
+size_t field_count(const field_info *fields) {
   size_t count = 0;
   while (fields[count].name) ++count;
   return count;
 }
 
-void *field_pointer(const cx_field_ *field, const void *args) {
+void *field_pointer(const field_info *field, const void *args) {
   void *pointer = NULL;
   memcpy(&pointer, (const char *)args + field->offset, sizeof pointer);
   return pointer;
 }
 
-const char *kernel_name(const cx_kernel_ *kernel, char buffer[KERNEL_NAME_BYTES]) {
+const char *kernel_name(const kernel_info *kernel, char buffer[KERNEL_NAME_BYTES]) {
   const char *slash = strrchr(kernel->file, '/');
   (void)snprintf(buffer, KERNEL_NAME_BYTES, "%.120s (%.110s:%d)", kernel->name, slash ? slash + 1 : kernel->file,
                  kernel->line);
   return buffer;
-}
-
-cx_run_fn_ *kernel_cpu_code(const cx_kernel_ *kernel) {
-#ifdef __x86_64__
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2")) return kernel->run_wide;
-#endif
-  return kernel->run;
 }

@@ -1,32 +1,117 @@
-/* Reading kernel descriptors and ranges. */
+/* Kernels, their source files and their ranges, as the library knows them.
+ *
+ * base/descriptor.h makes these objects from the descriptors in a program. They do not change, apart from their memos,
+ * and they last as long as the program or plugin that they describe. Their strings point into it. */
 #ifndef CEXEC_BASE_KERNEL_H
 #define CEXEC_BASE_KERNEL_H
 
-#include <cexec/detail/descriptor.h>
+#include "base/attachment.h"
 
-#include <stdatomic.h>
+#include <cexec/detail/algorithm.h>
 
 enum { MOST_PARAMS = 24, KERNEL_NAME_BYTES = 256 };
 
 static inline size_t type_size(cx_type_ type) { return (size_t)(type >> 8); }
 
-/* Who owns which words of cx_kernel_.memo. Threads may race to fill a word, but only with the same value. */
-enum { MEMO_CONTENT_HASH = 0 /* and 1: the cuda back end's */, MEMO_ACCESSES = 2 /* to 9: fusion's */ };
+/* ---- Source files ---- */
 
-static inline _Atomic uint64_t *kernel_memo(const cx_kernel_ *kernel, int word) {
-  return (_Atomic uint64_t *)&kernel->memo[word];
-}
+/* Macros as they were written, "N, SQUARE(x)", and as the compiler expanded them, "16, ((x) * (x))". */
+typedef struct macro_list {
+  const char *names;
+  const char *values;
+} macro_list;
 
-size_t field_count(const cx_field_ *fields);
+/* The file that a CX_INCLUDE names. */
+typedef struct included_header {
+  const char *path;    /* absolute, or from the folder of its block's file */
+  const char *text;    /* as it was on disk */
+  macro_list listed;   /* the arguments of CX_INCLUDE, so the path comes first */
+  macro_list standard; /* those of the compiler and the C library */
+} included_header;
+
+/* One CX_SHARED or CX_INCLUDE. */
+typedef struct source_block {
+  struct source_block *next;
+  const char *text; /* empty for a header */
+  const char *file;
+  int line;
+  const included_header *header; /* NULL for CX_SHARED */
+} source_block;
+
+/* The text that the kernels and functions of one file see. All files that have none share one empty object. */
+typedef struct source_file {
+  source_block *blocks; /* in the order of the text */
+  attachment_slot parsed;
+} source_file;
+
+/* ---- Kernels ---- */
+
+/* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. */
+typedef struct field_info {
+  const char *name; /* NULL ends a list */
+  const char *type_name;
+  const char *reducer; /* accumulators: "CX_SUM" and so on */
+  cx_type_ type;
+  cx_type_ pointee; /* 0 unless it points to an arithmetic type */
+  size_t offset;
+  bool is_pointer;
+} field_info;
+
+/* What the library has learnt about a kernel. It starts as zeros. Threads may race to fill a word, but only with the
+ * same value. */
+typedef struct kernel_memo {
+  _Atomic uint64_t digest[2];   /* of the text, which names the kernel's compiled code */
+  _Atomic uint64_t accesses[3]; /* for fusion */
+  attachment_slot effects;
+} kernel_memo;
+
+typedef struct kernel_info {
+  int kind; /* CX_KIND_FOR_ and so on */
+  int rank; /* 0 for a run-once kernel */
+  const field_info *params;
+  const field_info *results;
+  size_t args_size; /* the argument struct starts with a cx_range */
+  size_t args_align;
+  size_t results_size;
+  cx_run_fn_ *run; /* the version that suits this CPU */
+  cx_fold_fn_ *fold;
+  const char *name;
+  const char *file;
+  int line;
+  const char *indices; /* "row, col" */
+  const char *body;    /* with its braces, after macro expansion */
+  source_file *source;
+  const void *unit; /* equal for the kernels of one translation unit, in which a name has one meaning */
+  kernel_memo *memo;
+} kernel_info;
+
+/* An algorithm's predicate, order or reducer. */
+typedef struct function_info {
+  int role;    /* CX_ROLE_PREDICATE_ and so on */
+  int builtin; /* if `source` is NULL: CX_SUM, CX_ORDER_ASCENDING_ and so on */
+  const char *name;
+  source_file *source;
+  cx_type_ type;
+  const field_info *params; /* NULL for a reducer and for a built-in order */
+  size_t args_size, args_align;
+  cx_test_fn_ *test;
+  cx_fold_fn_ *fold;
+  cx_scan_fn_ *scan;
+} function_info;
+
+/* These free what is attached, for the owner of a memo or a source file that is going. */
+void kernel_memo_release(kernel_memo *memo);
+void source_file_release(source_file *source);
+
+size_t field_count(const field_info *fields);
 
 /* The value of a pointer parameter. */
-void *field_pointer(const cx_field_ *field, const void *args);
+void *field_pointer(const field_info *field, const void *args);
 
 /* Writes "axpy (solver.c:41)" and returns `buffer`. */
-const char *kernel_name(const cx_kernel_ *kernel, char buffer[KERNEL_NAME_BYTES]);
+const char *kernel_name(const kernel_info *kernel, char buffer[KERNEL_NAME_BYTES]);
 
-/* The version of the CPU code that suits this machine. */
-cx_run_fn_ *kernel_cpu_code(const cx_kernel_ *kernel);
+/* ---- Ranges ---- */
 
 typedef enum range_flaw { RANGE_SOUND, RANGE_OVERFLOWS, RANGE_WITHOUT_LIMIT } range_flaw;
 

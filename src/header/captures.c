@@ -58,7 +58,7 @@ static void capture(reader *r, word_list name, word *value, bool is_listed) {
   identifier_of(r, name.first->t)->captured = is_defined ? define_macro(r, name.first) : undefine_macro(r, name.first);
 }
 
-static void capture_list(reader *r, const header_file *file, const cx_macros_ *list, bool only_unknown) {
+static void capture_list(reader *r, const header_file *file, const macro_list *list, bool only_unknown) {
   const bool is_listed = list == &file->header->listed;
   const word *name = words_of(r, list->names, &file->origin), *value = words_of(r, list->values, &file->origin);
   for (bool is_path = is_listed;; is_path = false) {

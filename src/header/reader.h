@@ -58,7 +58,7 @@ typedef struct identifier {
 
 typedef struct header_file {
   struct header_file *next;
-  const cx_header_ *header;
+  const included_header *header;
   const char *path; /* as the assembler opened it */
   source_line *lines;
   word origin;       /* the place of its CX_INCLUDE */

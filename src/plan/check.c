@@ -36,17 +36,17 @@ static placeholder check_pointer(builder *b, const cx_sender *s, const char *nam
 }
 
 const shape *check_kernel(builder *b, const cx_sender *s) {
-  const cx_kernel_ *kernel = s->kernel;
+  const kernel_info *kernel = s->kernel;
   const cx_range *range = sender_data(s);
   cx_type_ sent[MOST_PARAMS];
   size_t count = 0;
   check_pointer(b, s, "n of cx_range_at", range->limit_);
-  for (const cx_field_ *param = kernel->params; param->name; ++param) {
+  for (const field_info *param = kernel->params; param->name; ++param) {
     if (!param->is_pointer) continue;
     const placeholder p = check_pointer(b, s, param->name, field_pointer(param, sender_data(s)));
     if (p.kind == PLACEHOLDER_OUT) sent[count++] = p.type;
   }
-  for (const cx_field_ *result = kernel->results; result->name; ++result) sent[count++] = result->type;
+  for (const field_info *result = kernel->results; result->name; ++result) sent[count++] = result->type;
   if (count == 0) return &no_values;
   cx_type_ *types = NULL;
   const shape *result = builder_shape(b, count, &types);

@@ -7,7 +7,7 @@ cx_status cx_check_kernels(cx_sender *work, cx_error *err) {
   plan p = {0};
   const plan_context context = {.scheduler = &unnamed_scheduler, .in_loop = true, .only_inspected = true};
   cx_status status = plan_build(&p, work, &context, &flaw);
-  const cx_kernel_ *previous = NULL;
+  const kernel_info *previous = NULL;
   for (uint32_t i = 0; status == CX_OK && i < p.count; ++i) {
     if (p.steps[i].kind != STEP_KERNEL || p.steps[i].sender->kernel == previous) continue;
     previous = p.steps[i].sender->kernel;

@@ -108,7 +108,7 @@ static bool bind_condition(lowering *l, const bool **condition, const cx_sender 
 }
 
 static bool lower_kernel(lowering *l, const cx_sender *s) {
-  const cx_kernel_ *kernel = s->kernel;
+  const kernel_info *kernel = s->kernel;
   const size_t result_count = field_count(kernel->results);
   node *n = add_node(l, NODE_KERNEL);
   char *args = arena_alloc_aligned(l->memory, kernel->args_size, kernel->args_align);
@@ -125,7 +125,7 @@ static bool lower_kernel(lowering *l, const cx_sender *s) {
   item sent[MOST_PARAMS];
   size_t count = 0;
   for (unsigned k = 0; kernel->params[k].name; ++k) {
-    const cx_field_ *param = &kernel->params[k];
+    const field_info *param = &kernel->params[k];
     const placeholder p = placeholder_read(param->is_pointer ? field_pointer(param, args) : NULL);
     if (p.kind == PLACEHOLDER_IN) {
       n->kernel.inputs |= 1U << k;

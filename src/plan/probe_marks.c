@@ -188,7 +188,7 @@ static bool fill_mark(const marker *m, mark *at) {
   cx_sender *launch =
       CX_THEN(trace_mark, .closing = at->closes ? at->closes->record : NULL,
               .capacity = at->closes ? at->closes->capacity : 0, .opening = at->opens ? at->opens->record : NULL);
-  const cx_kernel_ *kernel = launch->kind == SENDER_KERNEL ? launch->kernel : NULL;
+  const kernel_info *kernel = launch->kind == SENDER_KERNEL ? launch->kernel : NULL;
   void *args = kernel ? arena_alloc_aligned(m->memory, kernel->args_size, kernel->args_align) : NULL;
   if (args)
     at->node.kernel =

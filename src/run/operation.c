@@ -1,4 +1,5 @@
 /* cx_connect and the life of an operation; cx_sync_wait. */
+#include "base/version.h"
 #include "run/polled.h"
 #include "run/steps.h"
 
@@ -124,10 +125,12 @@ static const root_kind connected_op = {.finish = finish_op, .needs_scheduler = h
 static cx_status read_receiver(const cx_receiver *given, cx_receiver *out, cx_error *err) {
   *out = (cx_receiver){0};
   if (!given) return CX_OK;
-  if (given->size < sizeof *given)
+  if (given->size < SIZE_THROUGH(cx_receiver, user))
     return error_set(err, CX_ERR_INVALID, "cx_connect: the receiver's size is %zu; set .size = sizeof(cx_receiver)",
                      given->size);
-  *out = *given;
+  if (sets_later_members(given, given->size, sizeof *out))
+    return error_needs_newer_library(err, "a member of the receiver of cx_connect");
+  copy_common_members(out, sizeof *out, given, given->size);
   return CX_OK;
 }
 

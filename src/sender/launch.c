@@ -1,11 +1,13 @@
 /* CX_FOR, CX_REDUCE and CX_THEN: what can be checked without knowing the scheduler. */
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/lexer.h"
+#include "base/version.h"
 #include "sender/placeholder.h"
 #include "sender/sender.h"
 
 /* Follows C's rule: a value without a designator goes to the member after the last one. Member 0 is the range. */
-uint32_t given_params(const cx_field_ *params, const char *text) {
+uint32_t given_params(const field_info *params, const char *text) {
   uint32_t given = 0;
   int member = -1;
   int depth = 0;
@@ -45,7 +47,7 @@ static cx_status check_placeholder(placeholder p, const char *name, cx_type_ poi
   return CX_OK;
 }
 
-static cx_status check_range(const cx_kernel_ *kernel, const cx_range *range, cx_error *err) {
+static cx_status check_range(const kernel_info *kernel, const cx_range *range, cx_error *err) {
   if (range->rank_ != kernel->rank)
     return error_set(err, CX_ERR_INVALID, "it has %d ind%s, but its range has %d dimension%s; use cx_range%d",
                      kernel->rank, kernel->rank == 1 ? "ex" : "ices", range->rank_, range->rank_ == 1 ? "" : "s",
@@ -56,15 +58,16 @@ static cx_status check_range(const cx_kernel_ *kernel, const cx_range *range, cx
   return check_placeholder(placeholder_read(range->limit_), "n of cx_range_at", ROUND_TYPE, false, err);
 }
 
-static cx_status check_launch(const cx_kernel_ *kernel, int kind, const void *args, const char *text, cx_error *err) {
+static cx_status check_launch(const kernel_info *kernel, int kind, const void *args, const char *text, cx_error *err) {
   static const char *const macros[] = {"CX_FOR", "CX_REDUCE", "CX_THEN"};
+  if (kind < CX_KIND_FOR_ || kind > CX_KIND_THEN_) return error_needs_newer_library(err, "this kind of step");
   if (kind != kernel->kind)
     return error_set(err, CX_ERR_INVALID, "it is a %s_KERNEL, so use %s, not %s", macros[kernel->kind],
                      macros[kernel->kind], macros[kind]);
   cx_status status = check_range(kernel, args, err);
   const uint32_t given = given_params(kernel->params, text);
   for (int k = 0; status == CX_OK && kernel->params[k].name; ++k) {
-    const cx_field_ *param = &kernel->params[k];
+    const field_info *param = &kernel->params[k];
     if (!(given >> k & 1))
       status = error_set(err, CX_ERR_INVALID, "argument %s is missing; add .%s = ...", param->name, param->name);
     else if (param->is_pointer && type_size(param->type) != sizeof(void *))
@@ -78,10 +81,12 @@ static cx_status check_launch(const cx_kernel_ *kernel, int kind, const void *ar
 
 cx_sender *cx_launch_(const cx_kernel_ *kernel, int kind, const void *args, const char *text) {
   cx_error flaw;
+  const kernel_info *info = read_kernel(kernel, &flaw);
+  if (!info) return sender_broken(NULL, flaw.code, "%s", flaw.message);
   char name[KERNEL_NAME_BYTES];
-  if (check_launch(kernel, kind, args, text, &flaw) != CX_OK)
-    return sender_broken(NULL, flaw.code, "%s: %s", kernel_name(kernel, name), flaw.message);
-  cx_sender *s = sender_create(SENDER_KERNEL, NULL, 0, args, kernel->args_size);
-  if (s->kind != SENDER_BROKEN) s->kernel = kernel;
+  if (check_launch(info, kind, args, text, &flaw) != CX_OK)
+    return sender_broken(NULL, flaw.code, "%s: %s", kernel_name(info, name), flaw.message);
+  cx_sender *s = sender_create(SENDER_KERNEL, NULL, 0, args, info->args_size);
+  if (s->kind != SENDER_BROKEN) s->kernel = info;
   return s;
 }

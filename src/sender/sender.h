@@ -129,7 +129,7 @@ struct cx_sender {
     cx_status code; /* SENDER_BROKEN and SENDER_JUST_ERROR */
     cx_scheduler *scheduler;
     cx_stop_source *source;
-    const cx_kernel_ *kernel;
+    const kernel_info *kernel;
     awaitable *awaited;
   };
   cx_sender *children[]; /* then its data: a message, a name, a value, arguments or targets */
@@ -180,7 +180,7 @@ cx_scheduler *sender_first_move(const cx_sender *work);
 cx_sender *sender_after_first_move(cx_sender *work);
 
 /* Bit k: the initialiser `text` sets params[k]. One other member comes before them. */
-uint32_t given_params(const cx_field_ *params, const char *text);
+uint32_t given_params(const field_info *params, const char *text);
 
 /* The function that made it, such as "cx_upon_error". */
 const char *sender_name(const cx_sender *s);

@@ -1,4 +1,5 @@
 /* The disk cache: what it keeps, and what it refuses to trust. */
+#include "harness/internal.h"
 #include "support.h"
 
 #include "backend/backend.h"
@@ -158,30 +159,30 @@ TEST_WITH(code_is_compiled_once_for_each_architecture_or_always_without_a_cache,
 CX_SHARED(enum {FACTOR = 2};)
 CX_FOR_KERNEL(scale, (i), ((int *, x)), { x[i] *= FACTOR; })
 
-static bool keeps_digest(cx_kernel_ changed) {
-  uint64_t memo[CX_MEMO_WORDS_] = {0};
-  changed.memo = memo;
-  return digests_equal(kernel_digest(&changed), kernel_digest(&cx_kernel_of_scale));
+static bool keeps_digest(kernel_info changed) {
+  kernel_memo memo = {0};
+  changed.memo = &memo;
+  return digests_equal(kernel_digest(&changed), kernel_digest(KERNEL(scale)));
 }
 
 TEST(key_follows_the_body_and_the_shared_text_but_not_the_line) {
-  cx_kernel_ moved = cx_kernel_of_scale, edited = moved, other_shared = moved;
-  cx_shared_ block = {.text = "enum { FACTOR = 3 };"}, *blocks = &block;
+  kernel_info moved = *KERNEL(scale), edited = moved, other_shared = moved;
+  source_block block = {.text = "enum { FACTOR = 3 };"};
   moved.line += 1;
   edited.body = "{ x[i] += FACTOR; }";
-  other_shared.shared = &blocks;
+  other_shared.source = &(source_file){.blocks = &block};
   CHECK(keeps_digest(moved));
   CHECK(!keeps_digest(edited));
   CHECK(!keeps_digest(other_shared));
 }
 
 static digest digest_with_header(const char *text, const char *listed_values, const char *standard_values) {
-  const cx_header_ header = {sizeof header, "a.h", text, {"\"a.h\", N", listed_values}, {"NDEBUG", standard_values}};
-  cx_shared_ block = {.text = "", .file = "a.c", .header = &header}, *blocks = &block;
-  uint64_t memo[CX_MEMO_WORDS_] = {0};
-  cx_kernel_ kernel = cx_kernel_of_scale;
-  kernel.shared = &blocks;
-  kernel.memo = memo;
+  const included_header header = {"a.h", text, {"\"a.h\", N", listed_values}, {"NDEBUG", standard_values}};
+  source_block block = {.text = "", .file = "a.c", .header = &header};
+  kernel_memo memo = {0};
+  kernel_info kernel = *KERNEL(scale);
+  kernel.source = &(source_file){.blocks = &block};
+  kernel.memo = &memo;
   return kernel_digest(&kernel);
 }
 

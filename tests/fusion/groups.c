@@ -1,7 +1,7 @@
 /* Which kernels of a segment are fused, given their ranges and arguments. The segments are built by hand and never run.
  */
 #include "backend/backend.h"
-#include "harness/harness.h"
+#include "harness/internal.h"
 #include "plan/fusion/fuse.h"
 
 #include <stdlib.h>
@@ -61,7 +61,7 @@ static void *foreign_array(void) { return take(4 * N * sizeof(double)); }
 
 static double *slot(void) { return &slots[slots_taken++]; }
 
-static node *launch(const cx_kernel_ *kernel, const void *args) {
+static node *launch(const kernel_info *kernel, const void *args) {
   node *n = take(sizeof *n);
   n->kernel = (kernel_node){.kernel = kernel, .args = memcpy(take(kernel->args_size), args, kernel->args_size)};
   n->kernel.results = take(sizeof(void *));
@@ -86,7 +86,7 @@ static node *fork_of(node *const *branches, size_t count) {
   return n;
 }
 
-#define OVER(range, name, ...) launch(&cx_kernel_of_##name, &(struct cx_args_##name){range, __VA_ARGS__})
+#define OVER(range, name, ...) launch(KERNEL(name), &(struct cx_args_##name){range, __VA_ARGS__})
 #define K(name, ...) OVER(cx_range1(N), name, __VA_ARGS__)
 #define FINISH() OVER({.rank_ = 0}, finish, NULL)
 #define LIST(...) chain((node *[]){__VA_ARGS__, NULL})

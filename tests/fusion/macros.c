@@ -1,5 +1,5 @@
 /* The scanner on what this compiler and C library really expand a body to. */
-#include "harness/harness.h"
+#include "harness/internal.h"
 #include "sample.h"
 
 #include <float.h>
@@ -28,26 +28,25 @@ CX_FOR_KERNEL(add_to_row, (row, col), ((double *, x), (double *, y)), { x[row] =
 static void check_same(accesses a, accesses b) { CHECK(memcmp(&a, &b, sizeof a) == 0); }
 
 TEST(scanner_follows_the_macros_of_the_c_library) {
-  check_same(scan_kernel(&cx_kernel_of_classify), (accesses){.at_index = X | Y | Z, .written = Y});
+  check_same(scan_kernel(KERNEL(classify)), (accesses){.at_index = X | Y | Z, .written = Y});
 }
 
 TEST(scanner_counts_atomics_as_writes) {
-  check_same(scan_kernel(&cx_kernel_of_histogram),
-             (accesses){.at_index = X, .at_zero = Z, .anywhere = Y, .written = Y | Z});
-  CHECK_EQ(scan_kernel(&cx_kernel_of_add_to_own).written, X);
-  CHECK_EQ(scan_kernel(&cx_kernel_of_add_to_loaded).doubt, DOUBT_POINTER);
+  check_same(scan_kernel(KERNEL(histogram)), (accesses){.at_index = X, .at_zero = Z, .anywhere = Y, .written = Y | Z});
+  CHECK_EQ(scan_kernel(KERNEL(add_to_own)).written, X);
+  CHECK_EQ(scan_kernel(KERNEL(add_to_loaded)).doubt, DOUBT_POINTER);
 }
 
 TEST(one_of_two_indices_is_not_the_own_element) {
-  check_same(scan_kernel(&cx_kernel_of_add_to_row), (accesses){.anywhere = X | Y, .written = X});
+  check_same(scan_kernel(KERNEL(add_to_row)), (accesses){.anywhere = X | Y, .written = X});
 }
 
 TEST(a_kernel_is_scanned_only_once) {
-  const cx_kernel_ *const kernels[] = {&cx_kernel_of_histogram, &cx_kernel_of_add_to_loaded};
+  const kernel_info *const kernels[] = {KERNEL(histogram), KERNEL(add_to_loaded)};
   for (size_t k = 0; k < 2; ++k) {
     const accesses scanned = scan_kernel(kernels[k]);
     check_same(kernel_accesses(kernels[k]), scanned);
-    cx_kernel_ emptied = *kernels[k];
+    kernel_info emptied = *kernels[k];
     emptied.body = "{}";
     check_same(kernel_accesses(&emptied), scanned);
   }

@@ -3,17 +3,17 @@
 #include <string.h>
 
 accesses scan_sample(const char *shared, const char *body) {
-  static const cx_field_ params[] = {{.name = "x", .is_pointer = true},
-                                     {.name = "y", .is_pointer = true},
-                                     {.name = "z", .is_pointer = true},
-                                     {.name = "n"},
-                                     {.name = "view"},
-                                     {.name = NULL}};
-  static const cx_field_ results[] = {{.name = "sum"}, {.name = NULL}};
-  cx_shared_ block = {.text = shared};
-  cx_shared_ *blocks = &block;
+  static const field_info params[] = {{.name = "x", .is_pointer = true},
+                                      {.name = "y", .is_pointer = true},
+                                      {.name = "z", .is_pointer = true},
+                                      {.name = "n"},
+                                      {.name = "view"},
+                                      {.name = NULL}};
+  static const field_info results[] = {{.name = "sum"}, {.name = NULL}};
+  source_block block = {.text = shared};
+  source_file source = {.blocks = &block};
   return scan_kernel(
-      &(cx_kernel_){.rank = 1, .indices = "i", .body = body, .shared = &blocks, .params = params, .results = results});
+      &(kernel_info){.rank = 1, .indices = "i", .body = body, .source = &source, .params = params, .results = results});
 }
 
 bool scan_is_sane(const char *shared, const char *body) {

@@ -5,43 +5,44 @@
 
 #include <string.h>
 
-const cx_kernel_ *sample_kernel(sample s) {
-  static const cx_field_ params[] = {
+const kernel_info *sample_kernel(sample s) {
+  static const field_info params[] = {
       {.name = "x", .type_name = "double *", .is_pointer = true, .type = 8 << 8, .offset = sizeof(cx_range)},
       {.name = "y", .type_name = "double *", .is_pointer = true, .type = 8 << 8, .offset = sizeof(cx_range) + 8},
       {.name = NULL}};
   static char names[256], values[256];
-  static cx_header_ headers[2];
-  static cx_shared_ blocks[2], *const first = blocks;
-  static uint64_t memo[CX_MEMO_WORDS_];
-  static cx_kernel_ kernel;
+  static included_header headers[2];
+  static source_block blocks[2];
+  static source_file source = {.blocks = blocks};
+  static kernel_memo memo;
+  static kernel_info kernel;
   snprintf(names, sizeof names, "\"a.h\"%s%s", s.names ? "," : "", s.names ? s.names : "");
   snprintf(values, sizeof values, "\"a.h\"%s%s", s.names ? "," : "", s.names ? s.values : "");
-  headers[0] = (cx_header_){sizeof(cx_header_), "a.h", s.a, {names, values}, CX_STANDARD_MACROS_};
-  headers[1] = (cx_header_){sizeof(cx_header_), "sub/b.h", s.b, {"\"b\"", "\"b\""}, headers[0].standard};
-  blocks[0] = (cx_shared_){.next = s.b ? &blocks[1] : NULL, .text = "", .file = "src/f.c", .header = &headers[0]};
-  blocks[1] = (cx_shared_){.text = "", .file = "src/f.c", .header = &headers[1]};
-  memset(memo, 0, sizeof memo);
-  kernel = (cx_kernel_){.rank = 1,
-                        .name = "k",
-                        .file = "src/f.c",
-                        .line = 9,
-                        .indices = "i",
-                        .body = s.body ? s.body : "probe",
-                        .shared = &first,
-                        .params = params,
-                        .results = &params[2],
-                        .args_size = sizeof(cx_range) + 16,
-                        .args_align = 8,
-                        .memo = memo};
+  headers[0] = (included_header){"a.h", s.a, {names, values}, CX_STANDARD_MACROS_};
+  headers[1] = (included_header){"sub/b.h", s.b, {"\"b\"", "\"b\""}, headers[0].standard};
+  blocks[0] = (source_block){.next = s.b ? &blocks[1] : NULL, .text = "", .file = "src/f.c", .header = &headers[0]};
+  blocks[1] = (source_block){.text = "", .file = "src/f.c", .header = &headers[1]};
+  memset(&memo, 0, sizeof memo);
+  kernel = (kernel_info){.rank = 1,
+                         .name = "k",
+                         .file = "src/f.c",
+                         .line = 9,
+                         .indices = "i",
+                         .body = s.body ? s.body : "probe",
+                         .source = &source,
+                         .params = params,
+                         .results = &params[2],
+                         .args_size = sizeof(cx_range) + 16,
+                         .args_align = 8,
+                         .memo = &memo};
   return &kernel;
 }
 
 const char *sample_text(sample s) {
   static cx_error result;
-  const cx_kernel_ *kernel = sample_kernel(s);
+  const kernel_info *kernel = sample_kernel(s);
   arena memory = {0};
-  const cx_shared_ *block = NULL;
+  const source_block *block = NULL;
   result = (cx_error){0};
   resolve_headers(&kernel, 1, &memory, &block, &result);
   for (size_t size = 0; block; block = block->next) {

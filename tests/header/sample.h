@@ -2,6 +2,7 @@
 #ifndef TESTS_HEADER_SAMPLE_H
 #define TESTS_HEADER_SAMPLE_H
 
+#include "base/kernel.h"
 #include "harness/steps.h"
 
 /* A file that embeds "a.h" and then "sub/b.h", and has one kernel with the index `i` and the pointers `x` and `y`. */
@@ -12,7 +13,7 @@ typedef struct sample {
 } sample;
 
 /* Valid until the next call. */
-const cx_kernel_ *sample_kernel(sample s);
+const kernel_info *sample_kernel(sample s);
 
 /* The tokens that a GPU gets from the headers, with a space between each two; or the error's message. */
 const char *sample_text(sample s);

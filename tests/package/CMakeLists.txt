@@ -23,6 +23,7 @@ package_test(kernels_vectorise)
 # A sanitizer adds symbols, and needs its run time in every program.
 if(NOT CEXEC_SANITIZE)
   package_test(fetch_content_builds_a_program)
+  package_test(first_release_is_refused)
   foreach(name libraries_export_only_the_api pkg_config_builds_a_program find_package_builds_a_program
                packages_build_a_program installed_programs_run)
     package_test(${name} RESOURCE_LOCK install_manifest)

@@ -28,6 +28,11 @@ typedef struct cx_function_ {
   cx_test_fn_ *test;
   cx_fold_fn_ *fold;
   cx_scan_fn_ *scan;
+
+  /* Since version 0.2, and as in cx_kernel_. A built-in function leaves them zero. */
+  uint64_t features;
+  size_t field_stride;
+  const char *library;
 } cx_function_;
 
 #define CX_PLAIN_PARAM_(unused, type, param) , type param
@@ -52,7 +57,8 @@ typedef struct cx_function_ {
   static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_}; \
   static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                           \
       {sizeof(cx_function_), role, 0, #name, &cx_file_shared_, CX_TYPE_(type), cx_param_list_##name,            \
-       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), cx_test_of_##name##_, NULL, NULL}};
+       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), cx_test_of_##name##_, NULL, NULL,        \
+       CX_NEEDS_(0)}};
 
 #define CX_OPERAND_(name, pointer) (*(const cx_element_of_##name##_ *)(pointer))
 
@@ -96,7 +102,7 @@ typedef struct cx_function_ {
   }                                                                                                          \
   static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                        \
       {sizeof(cx_function_), CX_ROLE_REDUCER_, 0, #name, &cx_file_shared_, CX_TYPE_(type), NULL, 0, 1, NULL, \
-       cx_fold_of_##name##_, cx_scan_of_##name##_}};
+       cx_fold_of_##name##_, cx_scan_of_##name##_, CX_NEEDS_(0)}};
 
 typedef struct cx_no_args_ {
   char cx_none_;

@@ -9,8 +9,10 @@
 
 #ifdef __cplusplus
 #define CX_API_ extern "C" __attribute__((visibility("default")))
+#define CX_API_DATA_ CX_API_
 #else
 #define CX_API_ __attribute__((visibility("default")))
+#define CX_API_DATA_ extern CX_API_
 #endif
 
 #define CX_UNUSED_ __attribute__((unused))

@@ -1,9 +1,19 @@
-/* What a program tells the library about a kernel. Compiled programs hold these layouts, so they only ever grow.
- * One that has no size of its own may grow only along with the struct that points to it. */
+/* What a program tells the library about its kernels.
+ *
+ * Compiled programs hold these layouts, so a member is only ever added at the end, and zero must mean what its absence
+ * did. A library reads as much of a descriptor as it knows. So a member that an older library must not ignore comes
+ * with a bit in `features`, which that library refuses. A struct with no `features` uses those of its owner. */
 #ifndef CEXEC_DETAIL_DESCRIPTOR_H
 #define CEXEC_DETAIL_DESCRIPTOR_H
 
 #include <cexec/detail/types.h>
+
+/* The bits of `features` that this version understands. */
+#define CX_KNOWN_FEATURES_ UINT64_C(0)
+
+/* Version 0.1.0 reads neither sizes nor features. It lacks this symbol, so the loader refuses to pair it with a program
+ * whose descriptors hold the address. */
+CX_API_DATA_ const char cx_needs_libcexec_0_2_or_later_;
 
 /* Unused dimensions come first, with one index each, so that dimension 2 is always the fastest. */
 typedef struct cx_range {
@@ -38,7 +48,9 @@ typedef struct cx_shared_ {
   int line;
   int order;
   const cx_header_ *header; /* NULL for CX_SHARED */
-  const void *reserved[2];
+  void *memo;               /* NULL; for the library */
+  size_t size;              /* sizeof(cx_shared_); 0 in version 0.1, whose blocks end here */
+  uint64_t features;
 } cx_shared_;
 
 /* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. */
@@ -78,10 +90,16 @@ typedef struct cx_kernel_ {
   cx_run_fn_ *run;
   cx_run_fn_ *run_wide; /* the same, for CPUs with AVX2 */
   cx_fold_fn_ *fold;
-  uint64_t *memo; /* CX_MEMO_WORDS_ zeroed words for what the library learns; they go when a plug-in is unloaded */
+  uint64_t *memo; /* a zeroed word for the library */
+
+  /* Since version 0.2. */
+  uint64_t features;
+  size_t field_stride; /* sizeof(cx_field_) */
+  const char *library; /* &cx_needs_libcexec_0_2_or_later_ */
 } cx_kernel_;
 
-enum { CX_MEMO_WORDS_ = 16 };
+/* The members that a kernel or a function has had since version 0.2. */
+#define CX_NEEDS_(features) features, sizeof(cx_field_), &cx_needs_libcexec_0_2_or_later_
 
 /* `text` is the initialiser of `args`, from which a missing argument is found. */
 CX_API_ cx_sender *cx_launch_(const cx_kernel_ *kernel, int kind, const void *args, const char *text);

@@ -122,7 +122,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_DESCRIPTOR_(name, kind, rank, indices, params, results, results_size, run_wide, fold, ...)              \
   static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_};    \
   static const cx_field_ cx_result_list_##name[] = {CX_EACH_TUPLE_(CX_RESULT_FIELD_, name, results) CX_NO_FIELD_}; \
-  static uint64_t cx_memo_##name[CX_MEMO_WORDS_];                                                                  \
+  static uint64_t cx_memo_##name;                                                                                  \
   static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {sizeof(cx_kernel_),                                    \
                                                             kind,                                                  \
                                                             rank,                                                  \
@@ -140,7 +140,8 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
                                                             cx_run_of_##name,                                      \
                                                             run_wide,                                              \
                                                             fold,                                                  \
-                                                            cx_memo_##name};
+                                                            &cx_memo_##name,                                       \
+                                                            CX_NEEDS_(0)};
 #define CX_NO_FIELD_ \
   { NULL, NULL, NULL, 0, 0, 0, false }
 

@@ -17,8 +17,8 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
 /* The early priority lets the program's own constructors run kernels. */
 #define CX_AT_START_(order) __attribute__((constructor(101))) static void CX_PASTE_(cx_share_, order)(void)
 
-#define CX_ADD_BLOCK_(order, text, header)                                               \
-  static cx_shared_ cx_block_ = {NULL, text, __FILE__, __LINE__, order, header, {NULL}}; \
+#define CX_ADD_BLOCK_(order, text, header)                                                                    \
+  static cx_shared_ cx_block_ = {NULL, text, __FILE__, __LINE__, order, header, NULL, sizeof(cx_shared_), 0}; \
   cx_add_shared_(&cx_block_);
 
 #define CX_SHARED_(order, ...) \

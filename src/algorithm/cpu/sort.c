@@ -191,7 +191,7 @@ CX_FOR_KERNEL(radix_stage, (k), ((sorting, s), (int, stage)), { stages[stage](&s
 
 cx_sender *cpu_sort(composer *c) {
   const cx_algorithm *a = c->a;
-  if (a->function_->shared || a->keys.element_size > sizeof(uint64_t) || a->n < 2) return NULL;
+  if (c->how.types->function.source || a->keys.element_size > sizeof(uint64_t) || a->n < 2) return NULL;
   sorting s = {.radix = radix_for(c->how.types),
                .data = {a->keys.data, a->values.data},
                .chunks = {a->n, tile_count(a->n, cx_least_(MOST_CHUNKS, tile_count(a->n, LEAST_CHUNK)))}};

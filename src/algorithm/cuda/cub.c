@@ -47,8 +47,9 @@ static bool suits_cub(const composer *c, cx_array array) {
 cx_sender *cub_sort(composer *c) {
   const cx_algorithm *a = c->a;
   const size_t value_size = a->values.element_size;
-  if (a->function_->shared || !suits_cub(c, a->keys) || (value_size > 0 && !suits_cub(c, a->values))) return NULL;
-  cub_job job = {.task = a->function_->builtin == CX_ORDER_ASCENDING_ ? CUB_SORT : CUB_SORT_DESCENDING,
+  if (c->how.types->function.source || !suits_cub(c, a->keys) || (value_size > 0 && !suits_cub(c, a->values)))
+    return NULL;
+  cub_job job = {.task = c->how.types->function.builtin == CX_ORDER_ASCENDING_ ? CUB_SORT : CUB_SORT_DESCENDING,
                  .type = a->keys.type_,
                  .value_size = value_size,
                  .n = a->n,
@@ -62,7 +63,7 @@ cx_sender *cub_sort(composer *c) {
 
 cx_sender *cub_scan(composer *c) {
   const cx_algorithm *a = c->a;
-  const bool adds = !a->function_->shared && a->function_->builtin == CX_SUM;
+  const bool adds = !c->how.types->function.source && c->how.types->function.builtin == CX_SUM;
   if (!adds || a->in.type_ != a->out.type_ || !is_integer(a->in.type_)) return NULL;
   if (!suits_cub(c, a->in) || !suits_cub(c, a->out)) return NULL;
   cub_job job = {.task = a->kind == CX_ALGORITHM_INCLUSIVE_SCAN ? CUB_INCLUSIVE_SUM : CUB_EXCLUSIVE_SUM,

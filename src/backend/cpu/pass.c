@@ -56,8 +56,8 @@ bool pass_init(pass *p, const node **at, arena *memory) {
   const size_t most_blocks = !p->size_varies ? p->blocks : p->count < MOST_BLOCKS ? (size_t)p->count : MOST_BLOCKS;
   const node *n = first;
   for (pass_kernel *k = p->kernels; k < p->kernels + p->kernel_count; ++k, n = n->next) {
-    const cx_kernel_ *kernel = n->kernel.kernel;
-    *k = (pass_kernel){kernel_cpu_code(kernel), &n->kernel, NULL};
+    const kernel_info *kernel = n->kernel.kernel;
+    *k = (pass_kernel){kernel->run, &n->kernel, NULL};
     if (kernel->kind != CX_KIND_REDUCE_) continue;
     k->parts = arena_alloc_aligned(memory, round_up((most_blocks + 1) * kernel->results_size, CACHE_LINE), CACHE_LINE);
     if (!k->parts) return false;
@@ -97,7 +97,7 @@ void pass_run(const pass *p, uint32_t begin, uint32_t end) {
 void pass_finish(const pass *p) {
   for (const pass_kernel *k = p->kernels; k && k < p->kernels + p->kernel_count; ++k) {
     if (!k->parts) continue;
-    const cx_kernel_ *kernel = k->node->kernel;
+    const kernel_info *kernel = k->node->kernel;
     char *total = k->parts + p->blocks * kernel->results_size;
     kernel->fold(total, k->parts, p->blocks);
     for (size_t r = 0; kernel->results[r].name; ++r)

@@ -12,7 +12,7 @@ static cx_status open_absent(cx_scheduler *s, cx_error *err) {
   return explain_absence(err);
 }
 
-cx_status cuda_check_kernel(const cx_kernel_ *kernel, cx_error *err) {
+cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err) {
   (void)kernel;
   return explain_absence(err);
 }

@@ -15,7 +15,7 @@ static int64_t parts_of(int64_t count, int64_t size) { return count > 0 ? (count
 static size_t iteration_bytes(const group *g) {
   size_t bytes = 0;
   for (const node *n = g->first; n != g->after && n->kernel.kernel->rank; n = n->next) {
-    const cx_field_ *params = n->kernel.kernel->params;
+    const field_info *params = n->kernel.kernel->params;
     for (size_t k = 0; params[k].name; ++k)
       if (params[k].is_pointer && !(n->kernel.inputs >> k & 1))
         bytes += params[k].pointee ? type_size(params[k].pointee) : sizeof(double);

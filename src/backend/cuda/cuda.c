@@ -119,7 +119,7 @@ static cx_status cuda_copy_now(void *dst, const void *src, size_t bytes, cx_erro
 
 /* ---- The back end ---- */
 
-cx_status cuda_check_kernel(const cx_kernel_ *kernel, cx_error *err) {
+cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err) {
   const cx_status status = compiler_load(err);
   if (status != CX_OK) return status;
   const gpu *g = gpu_find(0);

@@ -58,7 +58,7 @@ static void set_space(draft *d, const group *g, size_t offset) {
 static size_t add_kernels(draft *d, const group *g) {
   const size_t first = d->kernel_count;
   for (const node *n = g->first; n != g->after; n = n->next) {
-    const cx_kernel_ *kernel = n->kernel.kernel;
+    const kernel_info *kernel = n->kernel.kernel;
     const size_t number = d->kernel_count++, results = field_count(kernel->results);
     d->kernels[number] = kernel;
     d->steps[number] = &n->kernel;
@@ -92,7 +92,7 @@ static void emit_sums(draft *d, const group *g, size_t first) {
 }
 
 static void *pointer_argument(const kernel_node *step, size_t param) {
-  const cx_field_ *field = &step->kernel->params[param];
+  const field_info *field = &step->kernel->params[param];
   return field->is_pointer ? field_pointer(field, step->args) : NULL;
 }
 
@@ -120,7 +120,7 @@ static void emit_own_total(draft *d, size_t first, size_t k, size_t param, const
 
 /* Calls kernel `k` of the group that starts at `first`. */
 static void emit_call(draft *d, size_t first, size_t k) {
-  const cx_kernel_ *kernel = d->kernels[k];
+  const kernel_info *kernel = d->kernels[k];
   buffer_print(&d->code, "  { auto a = p.a%zu;", k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
     const void *p = pointer_argument(d->steps[k], param);

@@ -21,7 +21,7 @@ typedef struct draft {
   buffer params;        /* starts with a gpu_header of zeros */
   size_t params_align;
   size_t space_offset, steering_offset; /* in the parameters of a launch; the steering is left zero */
-  const cx_kernel_ *kernels[MOST_PERSISTENT_NODES];
+  const kernel_info *kernels[MOST_PERSISTENT_NODES];
   const kernel_node *steps[MOST_PERSISTENT_NODES]; /* of those kernels */
   size_t kernel_count, member_count;
   digest key;

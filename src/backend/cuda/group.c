@@ -4,7 +4,7 @@
 #include "base/heap.h"
 
 static group with_kernel(group g, const node *n) {
-  const cx_kernel_ *kernel = n->kernel.kernel;
+  const kernel_info *kernel = n->kernel.kernel;
   g.after = n->next;
   g.argument_bytes += kernel->args_size + kernel->args_align;
   if (kernel->kind == CX_KIND_THEN_) ++g.once;

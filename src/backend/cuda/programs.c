@@ -18,7 +18,7 @@ typedef struct missing_program {
   waiter *waiters;
   program_form form;
   char entry_name[ENTRY_NAME_BYTES];
-  const cx_kernel_ *kernels[MOST_PERSISTENT_NODES];
+  const kernel_info *kernels[MOST_PERSISTENT_NODES];
   size_t kernel_count;
   buffer source;
   compilation job;
@@ -107,15 +107,15 @@ static cx_status compile_alone(const group *g, int architecture, cx_error *err) 
   return status;
 }
 
-static cx_status check_headers(const cx_kernel_ *kernel, cx_error *err) {
+static cx_status check_headers(const kernel_info *kernel, cx_error *err) {
   arena memory = {0};
-  const cx_shared_ *blocks = NULL;
+  const source_block *blocks = NULL;
   const cx_status status = resolve_headers(&kernel, 1, &memory, &blocks, err);
   arena_free(&memory);
   return status;
 }
 
-cx_status programs_check_kernel(const cx_kernel_ *kernel, int architecture, cx_error *err) {
+cx_status programs_check_kernel(const kernel_info *kernel, int architecture, cx_error *err) {
   void *results[MOST_PARAMS] = {NULL};
   void *args = heap_alloc_zero(1, kernel->args_size);
   if (!args) return error_no_memory(err);

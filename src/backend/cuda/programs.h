@@ -35,7 +35,7 @@ void programs_abandon(program_batch *batch);
 cx_status programs_load_builtins(gpu *g, cx_error *err);
 
 /* Compiles one kernel as a launch of its own, and needs no GPU. */
-cx_status programs_check_kernel(const cx_kernel_ *kernel, int architecture, cx_error *err);
+cx_status programs_check_kernel(const kernel_info *kernel, int architecture, cx_error *err);
 
 /* CX_ERR_LIMIT if a GPU cannot be handed the arguments of `g`. */
 cx_status programs_check_size(const group *g, cx_error *err);

@@ -9,7 +9,7 @@
 
 enum { PRINTS_BIT = 1, KNOWN_BIT = 2, TILES_BIT = 4 };
 
-static digest digest_fields(digest d, const cx_field_ *field) {
+static digest digest_fields(digest d, const field_info *field) {
   for (; field->name; ++field) {
     const uint64_t layout[] = {field->type, field->offset};
     d = digest_add_text(digest_add_text(d, field->name), field->type_name);
@@ -18,7 +18,7 @@ static digest digest_fields(digest d, const cx_field_ *field) {
   return digest_add_text(d, "");
 }
 
-static digest digest_header(digest d, const cx_header_ *header) {
+static digest digest_header(digest d, const included_header *header) {
   const char *const parts[] = {header->path,          header->text,           header->listed.names,
                                header->listed.values, header->standard.names, header->standard.values};
   for (size_t k = 0; k < sizeof parts / sizeof *parts; ++k) d = digest_add_text(d, parts[k]);
@@ -26,29 +26,29 @@ static digest digest_header(digest d, const cx_header_ *header) {
 }
 
 /* Many headers print only in functions that no kernel calls. */
-static bool may_print(const cx_kernel_ *kernel) {
+static bool may_print(const kernel_info *kernel) {
   arena memory = {0};
-  const cx_shared_ *block = NULL;
+  const source_block *block = NULL;
   bool prints = resolve_headers(&kernel, 1, &memory, &block, NULL) != CX_OK || strstr(kernel->body, "printf");
   for (; block && !prints; block = block->next) prints = strstr(block->text, "printf");
   arena_free(&memory);
   return prints;
 }
 
-static digest compute_digest(const cx_kernel_ *kernel) {
+static digest compute_digest(const kernel_info *kernel) {
   const size_t shape[] = {(size_t)kernel->kind, kernel->args_size, kernel->args_align};
   digest d = digest_add(EMPTY_DIGEST, shape, sizeof shape);
   d = digest_add_text(digest_add_text(digest_add_text(d, kernel->name), kernel->indices), kernel->body);
   d = digest_fields(digest_fields(d, kernel->params), kernel->results);
-  for (const cx_shared_ *block = *kernel->shared; block; block = block->next)
+  for (const source_block *block = kernel->source->blocks; block; block = block->next)
     d = block->header ? digest_header(d, block->header) : digest_add_text(d, block->text);
   const uint64_t prints = may_print(kernel) ? PRINTS_BIT : 0;
   const uint64_t tiles = strstr(kernel->body, "cx_gpu::tiled::") ? TILES_BIT : 0;
   return (digest){d.low | KNOWN_BIT, (d.high & ~(uint64_t)(PRINTS_BIT | TILES_BIT)) | KNOWN_BIT | prints | tiles};
 }
 
-digest kernel_digest(const cx_kernel_ *kernel) {
-  _Atomic uint64_t *low = kernel_memo(kernel, MEMO_CONTENT_HASH), *high = low + 1;
+digest kernel_digest(const kernel_info *kernel) {
+  _Atomic uint64_t *low = kernel->memo->digest, *high = low + 1;
   digest d = {atomic_load_explicit(low, memory_order_relaxed), atomic_load_explicit(high, memory_order_relaxed)};
   if (d.low && d.high) return d;
   d = compute_digest(kernel);
@@ -57,8 +57,8 @@ digest kernel_digest(const cx_kernel_ *kernel) {
   return d;
 }
 
-bool kernel_prints(const cx_kernel_ *kernel) { return kernel_digest(kernel).high & PRINTS_BIT; }
-bool kernel_takes_tiles(const cx_kernel_ *kernel) { return kernel_digest(kernel).high & TILES_BIT; }
+bool kernel_prints(const kernel_info *kernel) { return kernel_digest(kernel).high & PRINTS_BIT; }
+bool kernel_takes_tiles(const kernel_info *kernel) { return kernel_digest(kernel).high & TILES_BIT; }
 
 /* ---- Tokens ---- */
 
@@ -196,16 +196,16 @@ static void add_place(buffer *out, const char *file, int line) {
   buffer_add_text(out, "\"\n");
 }
 
-static void add_type(buffer *out, const cx_field_ *field) {
+static void add_type(buffer *out, const field_info *field) {
   buffer_add_text(out, "cx_type<");
   add_code(out, field->type_name);
   buffer_add_text(out, ">");
 }
 
-static void add_args(buffer *out, const cx_kernel_ *kernel) {
+static void add_args(buffer *out, const kernel_info *kernel) {
   buffer_add_text(out, "struct cx_args { ::cx_gpu::gpu_space cx_space; ");
   for (size_t k = 0; kernel->params[k].name; ++k) {
-    const cx_field_ *param = &kernel->params[k];
+    const field_info *param = &kernel->params[k];
     buffer_add_text(out, "cx_mutable<");
     add_type(out, param);
     buffer_print(out, "> cx_%zu; static_assert(sizeof cx_%zu == %zu, \"parameter %s has another size on the GPU\"); ",
@@ -216,7 +216,7 @@ static void add_args(buffer *out, const cx_kernel_ *kernel) {
   buffer_add_text(out, "\"the parameters have another layout on the GPU\"); ");
 }
 
-static void add_sums(buffer *out, const cx_field_ *results) {
+static void add_sums(buffer *out, const field_info *results) {
   const size_t count = field_count(results);
   buffer_add_text(out, "struct cx_sums { ");
   for (size_t k = 0; k < count; ++k) {
@@ -234,7 +234,7 @@ static void add_sums(buffer *out, const cx_field_ *results) {
   buffer_add_text(out, "} }; ");
 }
 
-static void add_declarations(buffer *out, const cx_field_ *field, const char *before_name) {
+static void add_declarations(buffer *out, const field_info *field, const char *before_name) {
   for (; field->name; ++field) {
     buffer_add_text(out, ", ");
     add_type(out, field);
@@ -243,7 +243,7 @@ static void add_declarations(buffer *out, const cx_field_ *field, const char *be
   }
 }
 
-static void add_body(buffer *out, const cx_kernel_ *kernel) {
+static void add_body(buffer *out, const kernel_info *kernel) {
   buffer_add_text(out, "static __forceinline__ void cx_body(int");
   const char *cursor = kernel->indices;
   for (token t = next_token(&cursor); t.kind != TOKEN_END; t = next_token(&cursor)) {
@@ -258,7 +258,7 @@ static void add_body(buffer *out, const cx_kernel_ *kernel) {
   buffer_add_text(out, " } ");
 }
 
-static void add_run(buffer *out, const cx_kernel_ *kernel) {
+static void add_run(buffer *out, const kernel_info *kernel) {
   static const char *const indices[] = {"", ", col", ", row, col", ", plane, row, col"};
   buffer_print(out, "static __forceinline__ void cx_run(cx_args &args%s%s) { cx_body(0%s",
                kernel->rank ? ", long plane, long row, long col" : "",
@@ -268,7 +268,7 @@ static void add_run(buffer *out, const cx_kernel_ *kernel) {
   buffer_add_text(out, "); } ");
 }
 
-static void add_kernel(buffer *out, const cx_kernel_ *kernel, size_t number) {
+static void add_kernel(buffer *out, const kernel_info *kernel, size_t number) {
   add_place(out, kernel->file, kernel->line);
   buffer_print(out, "struct cx_kernel_%zu { ", number);
   add_args(out, kernel);
@@ -279,9 +279,9 @@ static void add_kernel(buffer *out, const cx_kernel_ *kernel, size_t number) {
 }
 
 /* What the kernels from the file of kernels[0] see. programs_check_kernel says why a header is refused. */
-static void add_shared(buffer *out, const cx_kernel_ *const *kernels, size_t count) {
+static void add_shared(buffer *out, const kernel_info *const *kernels, size_t count) {
   arena memory = {0};
-  const cx_shared_ *block = NULL;
+  const source_block *block = NULL;
   const cx_status status = resolve_headers(kernels, count, &memory, &block, NULL);
   if (status == CX_ERR_NO_MEMORY) out->failed = true;
   else if (status != CX_OK) buffer_add_text(out, "\n#error a header is refused\n");
@@ -292,11 +292,11 @@ static void add_shared(buffer *out, const cx_kernel_ *const *kernels, size_t cou
   arena_free(&memory);
 }
 
-void translate_kernels(buffer *out, const cx_kernel_ *const *kernels, size_t count) {
+void translate_kernels(buffer *out, const kernel_info *const *kernels, size_t count) {
   for (size_t n = 0; n < count; ++n) {
     /* A file and a kernel are each written once, and named after their first use. */
     size_t file = 0, kernel = 0;
-    while (kernels[file]->shared != kernels[n]->shared) ++file;
+    while (kernels[file]->unit != kernels[n]->unit) ++file;
     while (kernels[kernel] != kernels[n]) ++kernel;
     buffer_print(out, "namespace cx_c::cx_file_%zu {", file);
     if (file == n) add_shared(out, kernels + n, count - n);

@@ -28,9 +28,9 @@ typedef struct accesses {
 } accesses;
 
 /* Reads the kernel's CX_SHARED blocks, its headers and its body. Any text is accepted. */
-accesses scan_kernel(const cx_kernel_ *kernel);
+accesses scan_kernel(const kernel_info *kernel);
 
 /* The same, but scans each kernel only once. Callable from any thread. */
-accesses kernel_accesses(const cx_kernel_ *kernel);
+accesses kernel_accesses(const kernel_info *kernel);
 
 #endif

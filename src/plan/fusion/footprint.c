@@ -15,7 +15,7 @@ static void bound_to_elements(use *u, int64_t first, int64_t count, size_t size)
 
 static use argument_use(const kernel_node *launch, accesses seen, unsigned k) {
   const uint32_t bit = 1U << k;
-  const cx_field_ *param = &launch->kernel->params[k];
+  const field_info *param = &launch->kernel->params[k];
   const size_t size = type_size(param->pointee);
   use u = {.kernel = launch->kernel,
            .field = param,
@@ -32,7 +32,7 @@ static use argument_use(const kernel_node *launch, accesses seen, unsigned k) {
   return u;
 }
 
-static use scalar_use(const segment *seg, const cx_kernel_ *kernel, const cx_field_ *result, const void *address) {
+static use scalar_use(const segment *seg, const kernel_info *kernel, const field_info *result, const void *address) {
   use u = {.kernel = kernel,
            .field = result,
            .base = address,
@@ -44,7 +44,7 @@ static use scalar_use(const segment *seg, const cx_kernel_ *kernel, const cx_fie
 }
 
 size_t list_uses(const segment *seg, const kernel_node *launch, accesses seen, use *uses) {
-  const cx_kernel_ *kernel = launch->kernel;
+  const kernel_info *kernel = launch->kernel;
   size_t count = 0;
   for (uint32_t left = seen.at_index | seen.at_zero | seen.anywhere; left; left &= left - 1) {
     uses[count] = argument_use(launch, seen, (unsigned)__builtin_ctz(left));
@@ -73,7 +73,7 @@ static bool same_type_name(const char *a, const char *b) {
 /* The size of a struct is not described, but within one source file one name is one type. */
 static bool same_element_size(const use *a, const use *b) {
   if (a->field->pointee || b->field->pointee) return type_size(a->field->pointee) == type_size(b->field->pointee);
-  return a->kernel->shared == b->kernel->shared && same_type_name(a->field->type_name, b->field->type_name);
+  return a->kernel->unit == b->kernel->unit && same_type_name(a->field->type_name, b->field->type_name);
 }
 
 /* The start of one allocation may be the end of another, which a negative subscript reaches. */

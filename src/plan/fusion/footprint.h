@@ -10,8 +10,8 @@ typedef enum use_bounds { BOUNDS_NOT_SOUGHT, BOUNDS_KNOWN, BOUNDS_UNKNOWN } use_
 
 /* All that a kernel does through one pointer. */
 typedef struct use {
-  const cx_kernel_ *kernel;
-  const cx_field_ *field; /* NULL for a limit */
+  const kernel_info *kernel;
+  const field_info *field; /* NULL for a limit */
   const char *base;
   uintptr_t begin, end;
   use_role role;

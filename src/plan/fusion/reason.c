@@ -20,7 +20,7 @@ __attribute__((format(printf, 2, 3))) static const char *phrase(arena *memory, c
   return kept ? memcpy(kept, text, bytes) : unproved;
 }
 
-const char *reason_for_doubt(arena *memory, const cx_kernel_ *kernel, accesses seen) {
+const char *reason_for_doubt(arena *memory, const kernel_info *kernel, accesses seen) {
   static const struct {
     const char *before, *after;
   } words[] = {

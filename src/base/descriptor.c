@@ -1,0 +1,275 @@
+#include "base/descriptor.h"
+
+#include "base/error.h"
+#include "base/heap.h"
+#include "base/image.h"
+#include "base/system.h"
+#include "base/version.h"
+
+#include <cexec/kernel.h>
+
+/* Version 0.1 recorded neither of these. */
+enum {
+  FIRST_FIELD_STRIDE = offsetof(cx_field_, is_pointer) + _Alignof(size_t),
+  FIRST_BLOCK_SIZE = SIZE_THROUGH(cx_shared_, size)
+};
+
+typedef struct stored_kernel {
+  image_object object; /* anchored in the descriptor's memo */
+  kernel_info kernel;
+  kernel_memo memo;
+  field_info fields[]; /* the parameters, and then the accumulators */
+} stored_kernel;
+
+/* A function's descriptor has no memo, so its source file keeps it. */
+typedef struct stored_function {
+  struct stored_function *next;
+  const cx_function_ *descriptor;
+  function_info function;
+  field_info params[];
+} stored_function;
+
+typedef struct stored_block {
+  source_block block;
+  included_header header;
+} stored_block;
+
+typedef struct stored_source {
+  image_object object; /* anchored in the memo of its first block */
+  source_file source;
+  _Atomic(stored_function *) functions; /* only ever added to */
+  stored_block blocks[];
+} stored_source;
+
+/* ---- Fields ---- */
+
+typedef struct field_list {
+  const cx_field_ *first; /* may be NULL */
+  size_t stride;
+  size_t count;
+} field_list;
+
+static const cx_field_ *field_at(field_list list, size_t k) {
+  return (const void *)((const char *)list.first + k * list.stride);
+}
+
+static cx_status find_fields(const cx_field_ *first, size_t stride, field_list *list, cx_error *err) {
+  *list = (field_list){first, stride ? stride : FIRST_FIELD_STRIDE, 0};
+  while (first && field_at(*list, list->count)->name) ++list->count;
+  return list->count <= MOST_PARAMS ? CX_OK : error_needs_newer_library(err, "so many parameters or accumulators");
+}
+
+/* `room` is zeroed, and has one more element than `list`, which ends it. */
+static const field_info *read_fields(field_list list, field_info *room) {
+  for (size_t k = 0; k < list.count; ++k) {
+    cx_field_ field;
+    copy_common_members(&field, sizeof field, field_at(list, k), list.stride);
+    room[k] = (field_info){.name = field.name,
+                           .type_name = field.type_name,
+                           .reducer = field.reducer,
+                           .type = field.type,
+                           .pointee = field.pointee,
+                           .offset = field.offset,
+                           .is_pointer = field.is_pointer};
+  }
+  return room;
+}
+
+/* ---- Source files ---- */
+
+static void destroy_source(image_object *object) {
+  stored_source *stored = CONTAINER_OF(object, stored_source, object);
+  source_file_release(&stored->source);
+  for (stored_function *f = stored->functions, *next; f; f = next) {
+    next = f->next;
+    heap_free(f);
+  }
+  heap_free(stored);
+}
+
+static included_header read_header(const cx_header_ *descriptor) {
+  cx_header_ header;
+  copy_common_members(&header, sizeof header, descriptor, descriptor->size);
+  return (included_header){.path = header.path,
+                           .text = header.text,
+                           .listed = {header.listed.names, header.listed.values},
+                           .standard = {header.standard.names, header.standard.values}};
+}
+
+static cx_status read_block(const cx_shared_ *descriptor, stored_block *stored, cx_error *err) {
+  stored->block = (source_block){.text = descriptor->text, .file = descriptor->file, .line = descriptor->line};
+  if (descriptor->header) {
+    stored->header = read_header(descriptor->header);
+    stored->block.header = &stored->header;
+  }
+  /* Not copied whole like the others, since another thread may be writing its memo. */
+  return check_features(descriptor->size > FIRST_BLOCK_SIZE ? descriptor->features : 0, err);
+}
+
+static stored_source *make_source(const cx_shared_ *first, cx_error *err) {
+  size_t count = 0;
+  for (const cx_shared_ *block = first; block; block = block->next) ++count;
+  stored_source *stored = heap_alloc_zero(1, sizeof *stored + count * sizeof *stored->blocks);
+  if (!stored) {
+    error_no_memory(err);
+    return NULL;
+  }
+  stored->object.destroy = destroy_source;
+  source_block **end = &stored->source.blocks;
+  stored_block *room = stored->blocks;
+  for (const cx_shared_ *block = first; block; block = block->next, ++room) {
+    if (read_block(block, room, err) != CX_OK) {
+      heap_free(stored);
+      return NULL;
+    }
+    *end = &room->block;
+    end = &room->block.next;
+  }
+  return stored;
+}
+
+static stored_source *read_source(cx_shared_ *first, cx_error *err) {
+  static stored_source empty;
+  if (!first) return &empty;
+  image_anchor *anchor = (image_anchor *)&first->memo;
+  image_object *object = image_object_at(anchor);
+  if (!object) {
+    stored_source *made = make_source(first, err);
+    if (!made) return NULL;
+    object = image_object_publish(anchor, &made->object);
+  }
+  return CONTAINER_OF(object, stored_source, object);
+}
+
+/* ---- Kernels ---- */
+
+static void destroy_kernel(image_object *object) {
+  stored_kernel *stored = CONTAINER_OF(object, stored_kernel, object);
+  kernel_memo_release(&stored->memo);
+  heap_free(stored);
+}
+
+static cx_run_fn_ *code_for_this_cpu(const cx_kernel_ *d) {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2")) return d->run_wide;
+#endif
+  return d->run;
+}
+
+static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made, cx_error *err) {
+  cx_kernel_ d;
+  copy_common_members(&d, sizeof d, descriptor, descriptor->size);
+  if (d.kind < CX_KIND_FOR_ || d.kind > CX_KIND_THEN_ || d.rank < 0 || d.rank > 3)
+    return error_needs_newer_library(err, "this kind of kernel");
+  field_list params;
+  field_list results;
+  cx_status status = check_features(d.features, err);
+  if (status == CX_OK) status = find_fields(d.params, d.field_stride, &params, err);
+  if (status == CX_OK) status = find_fields(d.results, d.field_stride, &results, err);
+  if (status != CX_OK) return status;
+  stored_source *file = read_source(*d.shared, err);
+  if (!file) return err->code;
+  stored_kernel *stored = heap_alloc_zero(1, sizeof *stored + (params.count + results.count + 2) * sizeof(field_info));
+  if (!stored) return error_no_memory(err);
+  stored->object.destroy = destroy_kernel;
+  stored->kernel = (kernel_info){.kind = d.kind,
+                                 .rank = d.rank,
+                                 .params = read_fields(params, stored->fields),
+                                 .results = read_fields(results, stored->fields + params.count + 1),
+                                 .args_size = d.args_size,
+                                 .args_align = d.args_align,
+                                 .results_size = d.results_size,
+                                 .run = code_for_this_cpu(&d),
+                                 .fold = d.fold,
+                                 .name = d.name,
+                                 .file = d.file,
+                                 .line = d.line,
+                                 .indices = d.indices,
+                                 .body = d.body,
+                                 .source = &file->source,
+                                 .unit = d.shared,
+                                 .memo = &stored->memo};
+  *made = stored;
+  return CX_OK;
+}
+
+__attribute__((cold, noinline)) static image_object *read_new_kernel(const cx_kernel_ *descriptor, cx_error *err) {
+  stored_kernel *made = NULL;
+  make_kernel(descriptor, &made, err);
+  if (made) return image_object_publish((image_anchor *)descriptor->memo, &made->object);
+  const kernel_info place = {.name = descriptor->name, .file = descriptor->file, .line = descriptor->line};
+  char name[KERNEL_NAME_BYTES];
+  error_prefix(err, kernel_name(&place, name));
+  return NULL;
+}
+
+const kernel_info *read_kernel(const cx_kernel_ *descriptor, cx_error *err) {
+  image_object *object = image_object_at((image_anchor *)descriptor->memo);
+  if (!object) object = read_new_kernel(descriptor, err);
+  return object ? &CONTAINER_OF(object, stored_kernel, object)->kernel : NULL;
+}
+
+/* ---- Functions ---- */
+
+static const function_info *find_builtin(const cx_function_ *d, cx_error *err) {
+  static const function_info builtins[] = {
+      {.role = CX_ROLE_ORDER_, .builtin = CX_ORDER_ASCENDING_, .name = "CX_ASCENDING"},
+      {.role = CX_ROLE_ORDER_, .builtin = CX_ORDER_DESCENDING_, .name = "CX_DESCENDING"},
+      {.role = CX_ROLE_REDUCER_, .builtin = CX_SUM, .name = "CX_SUM"},
+      {.role = CX_ROLE_REDUCER_, .builtin = CX_PRODUCT, .name = "CX_PRODUCT"},
+      {.role = CX_ROLE_REDUCER_, .builtin = CX_MIN, .name = "CX_MIN"},
+      {.role = CX_ROLE_REDUCER_, .builtin = CX_MAX, .name = "CX_MAX"}};
+  for (size_t k = 0; k < sizeof builtins / sizeof *builtins; ++k)
+    if (builtins[k].role == d->role && builtins[k].builtin == d->builtin) return &builtins[k];
+  error_needs_newer_library(err, "this built-in function");
+  return NULL;
+}
+
+static const function_info *make_function(const cx_function_ *descriptor, const cx_function_ *d, stored_source *file,
+                                          cx_error *err) {
+  field_list params;
+  if (d->role < CX_ROLE_PREDICATE_ || d->role > CX_ROLE_REDUCER_) {
+    error_needs_newer_library(err, "this kind of function");
+    return NULL;
+  }
+  if (find_fields(d->params, d->field_stride, &params, err) != CX_OK) return NULL;
+  stored_function *stored = heap_alloc_zero(1, sizeof *stored + (params.count + 1) * sizeof(field_info));
+  if (!stored) {
+    error_no_memory(err);
+    return NULL;
+  }
+  stored->descriptor = descriptor;
+  stored->function = (function_info){.role = d->role,
+                                     .name = d->name,
+                                     .source = &file->source,
+                                     .type = d->type,
+                                     .params = d->params ? read_fields(params, stored->params) : NULL,
+                                     .args_size = d->args_size,
+                                     .args_align = d->args_align,
+                                     .test = d->test,
+                                     .fold = d->fold,
+                                     .scan = d->scan};
+  /* Threads that race may each add a copy, which does no harm. */
+  stored->next = atomic_load(&file->functions);
+  while (!atomic_compare_exchange_weak(&file->functions, &stored->next, stored)) continue;
+  return &stored->function;
+}
+
+static const function_info *find_function(const cx_function_ *descriptor, cx_error *err) {
+  cx_function_ d;
+  copy_common_members(&d, sizeof d, descriptor, descriptor->size);
+  if (check_features(d.features, err) != CX_OK) return NULL;
+  if (!d.shared) return find_builtin(&d, err);
+  stored_source *file = read_source(*d.shared, err);
+  if (!file) return NULL;
+  for (const stored_function *known = atomic_load(&file->functions); known; known = known->next)
+    if (known->descriptor == descriptor) return &known->function;
+  return make_function(descriptor, &d, file, err);
+}
+
+const function_info *read_function(const cx_function_ *descriptor, cx_error *err) {
+  const function_info *function = find_function(descriptor, err);
+  if (!function) error_prefix(err, descriptor->name);
+  return function;
+}

@@ -1,0 +1,75 @@
+#include "base/image.h"
+
+#include "base/system.h"
+
+#include <link.h>
+
+static mutex lock;
+static image_object *objects;
+static unsigned long long unloads_seen;
+
+__attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_fork(&lock); }
+
+typedef struct anchor_search {
+  const image_anchor *anchor;
+  const void *value;
+} anchor_search;
+
+/* The loader unmaps nothing during this call. The word may by now be anything of another plugin's, which the
+ * sanitizers would object to. */
+__attribute__((no_sanitize("address", "thread"))) static int read_if_within(struct dl_phdr_info *image, size_t size,
+                                                                            void *user) {
+  (void)size;
+  anchor_search *search = user;
+  for (int k = 0; k < image->dlpi_phnum; ++k) {
+    const ElfW(Phdr) *part = &image->dlpi_phdr[k];
+    const uintptr_t offset = (uintptr_t)search->anchor - (image->dlpi_addr + part->p_vaddr);
+    if (part->p_type != PT_LOAD || !(part->p_flags & PF_W) || offset >= part->p_memsz) continue;
+    search->value = *(const void *const *)search->anchor;
+    return 1;
+  }
+  return 0;
+}
+
+static bool is_anchored_in_an_image(const image_object *object) {
+  anchor_search search = {object->anchor, NULL};
+  dl_iterate_phdr(read_if_within, &search);
+  return search.value == object;
+}
+
+static int count_unloads(struct dl_phdr_info *image, size_t size, void *count) {
+  (void)size;
+  *(unsigned long long *)count = image->dlpi_subs;
+  return 1;
+}
+
+static void free_the_unloaded(void) {
+  unsigned long long unloads = 0;
+  dl_iterate_phdr(count_unloads, &unloads);
+  if (unloads == unloads_seen) return;
+  unloads_seen = unloads;
+  for (image_object **link = &objects, *object; (object = *link);) {
+    if (object->is_permanent || is_anchored_in_an_image(object)) {
+      link = &object->next;
+    } else {
+      *link = object->next;
+      object->destroy(object);
+    }
+  }
+}
+
+image_object *image_object_publish(image_anchor *anchor, image_object *made) {
+  mutex_lock(&lock);
+  image_object *first = image_object_at(anchor);
+  if (!first) {
+    free_the_unloaded();
+    made->anchor = anchor;
+    made->next = objects;
+    objects = made;
+    atomic_store_explicit(anchor, made, memory_order_release);
+    made->is_permanent = !is_anchored_in_an_image(made);
+  }
+  mutex_unlock(&lock);
+  if (first) made->destroy(made);
+  return first ? first : made;
+}

@@ -1,0 +1,27 @@
+/* What every public header needs. Every name that starts with cx_ or CX_ belongs to cexec. Those that end in an
+ * underscore, or that only detail/ knows, are for the macros and not for programs. */
+#ifndef CEXEC_DETAIL_API_H
+#define CEXEC_DETAIL_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define CX_API_ extern "C" __attribute__((visibility("default")))
+#else
+#define CX_API_ __attribute__((visibility("default")))
+#endif
+
+#define CX_UNUSED_ __attribute__((unused))
+#define CX_INLINE_ static inline __attribute__((always_inline, unused))
+
+typedef struct cx_algorithm cx_algorithm;
+typedef struct cx_call cx_call;
+typedef struct cx_op cx_op;
+typedef struct cx_scheduler cx_scheduler;
+typedef struct cx_scope cx_scope;
+typedef struct cx_sender cx_sender;
+typedef struct cx_stop_source cx_stop_source;
+
+#endif

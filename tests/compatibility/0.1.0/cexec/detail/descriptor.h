@@ -1,0 +1,93 @@
+/* What a program tells the library about a kernel. Compiled programs hold these layouts, so they only ever grow.
+ * One that has no size of its own may grow only along with the struct that points to it. */
+#ifndef CEXEC_DETAIL_DESCRIPTOR_H
+#define CEXEC_DETAIL_DESCRIPTOR_H
+
+#include <cexec/detail/types.h>
+
+/* Unused dimensions come first, with one index each, so that dimension 2 is always the fastest. */
+typedef struct cx_range {
+  int64_t begin_[3];
+  int64_t extent_[3];
+  const int64_t *limit_; /* cx_range_at: caps extent_[2] when the step runs */
+  int32_t rank_;
+  int32_t flaw_; /* why the range cannot be used, or 0 */
+  int64_t reserved_[2];
+} cx_range;
+
+/* A list of macros as it was written, "N, SQUARE(x)", and as the compiler expanded it, "16, ((x) * (x))". */
+typedef struct cx_macros_ {
+  const char *names;
+  const char *values;
+} cx_macros_;
+
+/* The file that a CX_INCLUDE names. */
+typedef struct cx_header_ {
+  size_t size;         /* sizeof(cx_header_) */
+  const char *path;    /* absolute, or from the folder of its block's file */
+  const char *text;    /* as it was on disk */
+  cx_macros_ listed;   /* the arguments of CX_INCLUDE, so the path comes first */
+  cx_macros_ standard; /* those of the compiler and the C library */
+} cx_header_;
+
+/* One CX_SHARED or CX_INCLUDE. The blocks of a source file form a list, in the order of the text. */
+typedef struct cx_shared_ {
+  struct cx_shared_ *next;
+  const char *text; /* empty for a header */
+  const char *file;
+  int line;
+  int order;
+  const cx_header_ *header; /* NULL for CX_SHARED */
+  const void *reserved[2];
+} cx_shared_;
+
+/* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. */
+typedef struct cx_field_ {
+  const char *name; /* NULL ends a list */
+  const char *type_name;
+  const char *reducer; /* accumulators: "CX_SUM" and so on */
+  cx_type_ type;
+  cx_type_ pointee; /* 0 unless it points to an arithmetic type */
+  size_t offset;
+  bool is_pointer;
+} cx_field_;
+
+enum { CX_KIND_FOR_ = 0, CX_KIND_REDUCE_ = 1, CX_KIND_THEN_ = 2 };
+
+/* Runs the iterations begin..end-1, counted through the whole range. A reduction stores their results in `part`. */
+typedef void cx_run_fn_(const void *args, int64_t begin, int64_t end, void *part);
+
+/* Combines `count` result structs, in order, into `total`. No parts give the identity. */
+typedef void cx_fold_fn_(void *total, const void *parts, int64_t count);
+
+typedef struct cx_kernel_ {
+  size_t size; /* sizeof(cx_kernel_) */
+  int kind;
+  int rank; /* 0 for a run-once kernel */
+  const char *name;
+  const char *file;
+  int line;
+  const char *indices; /* "row, col" */
+  const char *body;    /* with its braces, after macro expansion */
+  cx_shared_ *const *shared;
+  const cx_field_ *params;
+  const cx_field_ *results;
+  size_t args_size; /* the argument struct starts with a cx_range */
+  size_t args_align;
+  size_t results_size;
+  cx_run_fn_ *run;
+  cx_run_fn_ *run_wide; /* the same, for CPUs with AVX2 */
+  cx_fold_fn_ *fold;
+  uint64_t *memo; /* CX_MEMO_WORDS_ zeroed words for what the library learns; they go when a plug-in is unloaded */
+} cx_kernel_;
+
+enum { CX_MEMO_WORDS_ = 16 };
+
+/* `text` is the initialiser of `args`, from which a missing argument is found. */
+CX_API_ cx_sender *cx_launch_(const cx_kernel_ *kernel, int kind, const void *args, const char *text);
+
+/* Stand-ins for pointers. No real address looks like them, and connecting replaces them. */
+CX_API_ void *cx_in_(size_t k, cx_type_ type);
+CX_API_ void *cx_out_(cx_type_ type);
+
+#endif

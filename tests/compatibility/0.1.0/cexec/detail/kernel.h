@@ -1,0 +1,243 @@
+/* What the macros of kernel.h expand to: the CPU code of a kernel, and its descriptor. */
+#ifndef CEXEC_DETAIL_KERNEL_H
+#define CEXEC_DETAIL_KERNEL_H
+
+#include <cexec/detail/descriptor.h>
+#include <cexec/detail/preprocessor.h>
+#include <cexec/detail/reducer.h>
+#include <cexec/detail/shared.h>
+
+/* ---- Walking a range, one row at a time ---- */
+
+/* A reduction keeps this many partial results, on every CPU. */
+enum { CX_LANES_ = 16 };
+
+typedef struct cx_cursor_ {
+  int64_t plane, row, col; /* from the range's corner */
+} cx_cursor_;
+
+CX_INLINE_ cx_cursor_ cx_cursor_at_(const cx_range *range, int rank, int64_t at) {
+  cx_cursor_ cursor = {0, 0, at};
+  if (rank > 1 && at > 0) {
+    cursor.row = at / range->extent_[2];
+    cursor.col = at % range->extent_[2];
+  }
+  if (rank > 2 && at > 0) {
+    cursor.plane = cursor.row / range->extent_[1];
+    cursor.row %= range->extent_[1];
+  }
+  return cursor;
+}
+
+CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ *cursor) {
+  cursor->col = 0;
+  if (++cursor->row == range->extent_[1] && rank > 2) {
+    cursor->row = 0;
+    ++cursor->plane;
+  }
+}
+
+/* Clang checks for overlap at run time instead: told to assume none, it would share a body's local arrays. */
+#ifdef __clang__
+#define CX_INDEPENDENT_
+#define CX_INDEPENDENT_LANES_ _Pragma("clang loop unroll(disable)")
+#define CX_UNROLLED_
+#else
+#define CX_INDEPENDENT_ _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define CX_INDEPENDENT_LANES_ CX_INDEPENDENT_
+#define CX_UNROLLED_ _Pragma("GCC unroll 16")
+#endif
+
+/* Without FMA, so that both versions give the same bits. The library chooses: ifuncs upset the sanitizers. */
+#ifdef __x86_64__
+#define CX_WIDE_ __attribute__((target("avx2")))
+#else
+#define CX_WIDE_
+#endif
+
+/* Vectorises loops that leave a remainder, splits them at a test such as `col > 0`, and keeps a short inner loop within
+ * one cache line: straddling two, a sparse product takes 45% longer. Before GCC 12 this would undo the user's flags. */
+#if !defined(__clang__) && __GNUC__ >= 12
+#define CX_TUNED_LOOPS_ __attribute__((optimize("vect-cost-model=cheap", "split-loops", "align-loops=64:32:8")))
+#else
+#define CX_TUNED_LOOPS_
+#endif
+
+/* ---- One piece of text for each index, parameter or accumulator ---- */
+
+#define CX_INDEX_PARAM_(unused, index) , CX_UNUSED_ const int64_t index
+#define CX_INDEX_ARGS_1(col) col
+#define CX_INDEX_ARGS_2(col) cx_row_, col
+#define CX_INDEX_ARGS_3(col) cx_plane_, cx_row_, col
+
+#define CX_PARAM_MEMBER_(unused, type, param) __typeof__(type) param;
+#define CX_PARAM_(unused, type, param) , CX_UNUSED_ __typeof__(type) param
+#define CX_PARAM_ARG_(args, type, param) , (args).param
+#define CX_PARAM_FIELD_(name, type, param) \
+  {#param,                                 \
+   #type,                                  \
+   NULL,                                   \
+   CX_TYPE_(type),                         \
+   CX_POINTEE_OF_(CX_ANY_(type)),          \
+   offsetof(struct cx_args_##name, param), \
+   CX_IS_POINTER_(type)},
+
+#define CX_RESULT_MEMBER_(unused, type, acc, op) type acc;
+#define CX_RESULT_LANES_(unused, type, acc, op) type acc[CX_LANES_];
+#define CX_RESULT_ADDRESS_(unused, type, acc, op) __typeof__(type) *acc;
+#define CX_RESULT_LOAD_(unused, type, acc, op) type acc = cx_lanes_->acc[cx_lane_];
+#define CX_RESULT_WATCH_(unused, type, acc, op) , &acc
+#define CX_RESULT_STORE_(watch, type, acc, op) (watch)->cx_lanes_->acc[(watch)->cx_lane_] = *(watch)->acc;
+#define CX_RESULT_CLEAR_LANES_(lanes, type, acc, op) \
+  CX_UNROLLED_                                       \
+  for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) (lanes).acc[cx_l_] = cx_identity_##op((__typeof__(type) *)0);
+#define CX_RESULT_HALVE_(lanes, half, type, acc, op) \
+  CX_UNROLLED_                                       \
+  for (int cx_l_ = 0; cx_l_ < (half); ++cx_l_)       \
+    (lanes).acc[cx_l_] = CX_COMBINE_(type, op, (lanes).acc[cx_l_], (lanes).acc[cx_l_ + (half)]);
+#define CX_RESULT_FOLD_LANES_(name, type, acc, op) \
+  CX_RESULT_HALVE_(cx_lanes_, 8, type, acc, op)    \
+  CX_RESULT_HALVE_(cx_lanes_, 4, type, acc, op)    \
+  CX_RESULT_HALVE_(cx_lanes_, 2, type, acc, op)    \
+  ((struct cx_results_##name *)cx_part_)->acc = CX_COMBINE_(type, op, cx_lanes_.acc[0], cx_lanes_.acc[1]);
+#define CX_RESULT_FOLD_PARTS_(name, type, acc, op)                                                            \
+  {                                                                                                           \
+    type cx_sofar_ = cx_identity_##op((__typeof__(type) *)0);                                                 \
+    for (int64_t cx_k_ = 0; cx_k_ < cx_count_; ++cx_k_)                                                       \
+      cx_sofar_ = CX_COMBINE_(type, op, cx_sofar_, ((const struct cx_results_##name *)cx_parts_)[cx_k_].acc); \
+    ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                                                 \
+  }
+#define CX_RESULT_FIELD_(name, type, acc, op) \
+  {#acc, #type, #op, CX_TYPE_(type), 0, offsetof(struct cx_results_##name, acc), false},
+#define CX_COMBINE_(type, op, a, b) __extension__(type) cx_combine_##op(a, b)
+
+/* ---- Whole kernels ---- */
+
+#define CX_ARGS_STRUCT_(name, params)           \
+  struct cx_args_##name {                       \
+    cx_range cx_range_;                         \
+    CX_EACH_TUPLE_(CX_PARAM_MEMBER_, ~, params) \
+  };
+
+#define CX_DESCRIPTOR_(name, kind, rank, indices, params, results, results_size, run_wide, fold, ...)              \
+  static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_};    \
+  static const cx_field_ cx_result_list_##name[] = {CX_EACH_TUPLE_(CX_RESULT_FIELD_, name, results) CX_NO_FIELD_}; \
+  static uint64_t cx_memo_##name[CX_MEMO_WORDS_];                                                                  \
+  static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {sizeof(cx_kernel_),                                    \
+                                                            kind,                                                  \
+                                                            rank,                                                  \
+                                                            #name,                                                 \
+                                                            __FILE__,                                              \
+                                                            __LINE__,                                              \
+                                                            CX_TEXT_ indices,                                      \
+                                                            __extension__ #__VA_ARGS__,                            \
+                                                            &cx_file_shared_,                                      \
+                                                            cx_param_list_##name,                                  \
+                                                            cx_result_list_##name,                                 \
+                                                            sizeof(struct cx_args_##name),                         \
+                                                            _Alignof(struct cx_args_##name),                       \
+                                                            results_size,                                          \
+                                                            cx_run_of_##name,                                      \
+                                                            run_wide,                                              \
+                                                            fold,                                                  \
+                                                            cx_memo_##name};
+#define CX_NO_FIELD_ \
+  { NULL, NULL, NULL, 0, 0, 0, false }
+
+/* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
+ * them back into their lane, also on `return`. */
+#define CX_ITERATION_(name, indices, params, results, ...)                                                          \
+  struct cx_lanes_of_##name {                                                                                       \
+    CX_EACH_TUPLE_(CX_RESULT_LANES_, ~, results) char cx_end_;                                                      \
+  };                                                                                                                \
+  struct cx_watch_of_##name {                                                                                       \
+    struct cx_lanes_of_##name *cx_lanes_;                                                                           \
+    int cx_lane_;                                                                                                   \
+    CX_EACH_TUPLE_(CX_RESULT_ADDRESS_, ~, results)                                                                  \
+  };                                                                                                                \
+  CX_INLINE_ void cx_store_##name(CX_UNUSED_ const struct cx_watch_of_##name *cx_watch_){CX_EACH_TUPLE_(            \
+      CX_RESULT_STORE_, cx_watch_,                                                                                  \
+      results)} CX_INLINE_ void cx_body_##name(struct cx_lanes_of_##name *cx_lanes_,                                \
+                                               int cx_lane_ CX_EACH_(CX_INDEX_PARAM_, ~, CX_OPEN_ indices)          \
+                                                   CX_EACH_TUPLE_(CX_PARAM_, ~, params)) {                          \
+    CX_EACH_TUPLE_(CX_RESULT_LOAD_, ~, results)                                                                     \
+    __attribute__((cleanup(cx_store_##name), unused))                                                               \
+    const struct cx_watch_of_##name cx_watch_ = {cx_lanes_, cx_lane_ CX_EACH_TUPLE_(CX_RESULT_WATCH_, ~, results)}; \
+    __VA_ARGS__                                                                                                     \
+  }
+
+#define CX_CALL_BODY_(name, rank, params, lane, col) \
+  cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_ARG_, cx_args_, params))
+
+#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                           \
+  CX_INLINE_ void cx_loop_of_##name(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_,        \
+                                    CX_UNUSED_ void *cx_part_) {                                    \
+    const struct cx_args_##name cx_args_ = *(const struct cx_args_##name *)cx_packed_;              \
+    const cx_range *cx_space_ = &((const struct cx_args_##name *)cx_packed_)->cx_range_;            \
+    struct cx_lanes_of_##name cx_lanes_;                                                            \
+    (void)cx_args_;                                                                                 \
+    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, cx_lanes_, results)                                      \
+    for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;           \
+         cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                        \
+      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                  \
+      CX_UNUSED_ const int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                      \
+      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                 \
+      int64_t cx_left_ = cx_end_ - cx_at_;                                                          \
+      if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                           \
+        cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                           \
+      cx_at_ += cx_left_;                                                                           \
+      const int64_t cx_whole_ = (kind) == CX_KIND_REDUCE_ ? cx_left_ & -CX_LANES_ : cx_left_;       \
+      if ((kind) == CX_KIND_FOR_) {                                                                 \
+        CX_INDEPENDENT_                                                                             \
+        for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                         \
+          CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                              \
+      }                                                                                             \
+      for (int64_t cx_k_ = 0; (kind) == CX_KIND_REDUCE_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) { \
+        CX_INDEPENDENT_LANES_                                                                       \
+        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                             \
+          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                        \
+      }                                                                                             \
+      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                    \
+        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                      \
+    }                                                                                               \
+    CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                            \
+  }
+
+#define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                                                   \
+  CX_ARGS_STRUCT_(name, params)                                                                                       \
+  struct cx_results_##name {                                                                                          \
+    CX_EACH_TUPLE_(CX_RESULT_MEMBER_, ~, results) char cx_end_;                                                       \
+  };                                                                                                                  \
+  CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                                          \
+  CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                                      \
+  static CX_TUNED_LOOPS_ void cx_run_of_##name(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_,               \
+                                               void *cx_part_) {                                                      \
+    cx_loop_of_##name(cx_packed_, cx_at_, cx_end_, cx_part_);                                                         \
+  }                                                                                                                   \
+  static CX_TUNED_LOOPS_ CX_WIDE_ void cx_run_wide_of_##name(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, \
+                                                             void *cx_part_) {                                        \
+    cx_loop_of_##name(cx_packed_, cx_at_, cx_end_, cx_part_);                                                         \
+  }                                                                                                                   \
+  static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,                            \
+                             CX_UNUSED_ int64_t cx_count_){CX_EACH_TUPLE_(                                            \
+      CX_RESULT_FOLD_PARTS_, name, results)} CX_DESCRIPTOR_(name, kind, CX_COUNT_ indices, indices, params, results,  \
+                                                            sizeof(struct cx_results_##name), cx_run_wide_of_##name,  \
+                                                            cx_fold_##name, __VA_ARGS__)
+
+#define CX_ONCE_KERNEL_(name, params, ...)                                                                     \
+  CX_ARGS_STRUCT_(name, params)                                                                                \
+  CX_INLINE_ void cx_body_##name(CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_, ~, params)) { __VA_ARGS__ } \
+  static void cx_run_of_##name(const void *cx_packed_, CX_UNUSED_ int64_t cx_at_, CX_UNUSED_ int64_t cx_end_,  \
+                               CX_UNUSED_ void *cx_part_) {                                                    \
+    CX_UNUSED_ const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;              \
+    cx_body_##name(0 CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));                                        \
+  }                                                                                                            \
+  CX_DESCRIPTOR_(name, CX_KIND_THEN_, 0, (), params, (), 0, cx_run_of_##name, NULL, __VA_ARGS__)
+
+/* ---- Steps ---- */
+
+#define CX_LAUNCH_(name, kind, ...) \
+  cx_launch_(&cx_kernel_of_##name, kind, &(const struct cx_args_##name){__VA_ARGS__}, __extension__ #__VA_ARGS__)
+#define CX_LAUNCH_ONCE_(name, ...) CX_LAUNCH_(name, CX_KIND_THEN_, .cx_range_ = {.rank_ = 0}, __VA_ARGS__)
+
+#endif

@@ -1,0 +1,30 @@
+/* The built-in reducers. A reducer named R supplies cx_identity_R(a pointer to the type, not read) and cx_combine_R(a,
+ * b). */
+#ifndef CEXEC_DETAIL_REDUCER_H
+#define CEXEC_DETAIL_REDUCER_H
+
+#include <limits.h>
+
+#define cx_identity_CX_SUM(like) 0
+#define cx_combine_CX_SUM(a, b) ((a) + (b))
+
+#define cx_identity_CX_PRODUCT(like) 1
+#define cx_combine_CX_PRODUCT(a, b) ((a) * (b))
+
+/* clang-format off */
+#define cx_identity_CX_MIN(like)                                                                             \
+  _Generic(*(like), _Bool: 1, char: CHAR_MAX, signed char: SCHAR_MAX, unsigned char: UCHAR_MAX,               \
+           short: SHRT_MAX, unsigned short: USHRT_MAX, int: INT_MAX, unsigned: UINT_MAX, long: LONG_MAX,     \
+           unsigned long: ULONG_MAX, long long: LLONG_MAX, unsigned long long: ULLONG_MAX,                   \
+           float: __builtin_inff(), double: __builtin_inf(), long double: __builtin_infl())
+#define cx_combine_CX_MIN(a, b) ((b) < (a) ? (b) : (a))
+
+#define cx_identity_CX_MAX(like)                                                                             \
+  _Generic(*(like), _Bool: 0, char: CHAR_MIN, signed char: SCHAR_MIN, unsigned char: 0,                       \
+           short: SHRT_MIN, unsigned short: 0, int: INT_MIN, unsigned: 0, long: LONG_MIN,                    \
+           unsigned long: 0, long long: LLONG_MIN, unsigned long long: 0,                                    \
+           float: -__builtin_inff(), double: -__builtin_inf(), long double: -__builtin_infl())
+#define cx_combine_CX_MAX(a, b) ((b) > (a) ? (b) : (a))
+/* clang-format on */
+
+#endif

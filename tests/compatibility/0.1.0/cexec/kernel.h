@@ -1,0 +1,75 @@
+/* Kernels: one source for the CPU and the GPU. docs/kernels.md says what a body may contain. */
+#ifndef CEXEC_KERNEL_H
+#define CEXEC_KERNEL_H
+
+#include <cexec/detail/atomic.h>
+#include <cexec/detail/kernel.h>
+#include <cexec/status.h>
+
+/* ---- Ranges. A cx_range is passed by value, and its members are private. ---- */
+
+/** The indices 0..n-1 in each dimension; the last is fastest. A negative extent is empty. */
+CX_API_ cx_range cx_range1(int64_t n);
+CX_API_ cx_range cx_range2(int64_t rows, int64_t cols);
+CX_API_ cx_range cx_range3(int64_t planes, int64_t rows, int64_t cols);
+
+/** The indices begin..end-1 in each dimension. */
+CX_API_ cx_range cx_slice(int64_t begin, int64_t end);
+CX_API_ cx_range cx_slice2(int64_t row_begin, int64_t row_end, int64_t col_begin, int64_t col_end);
+CX_API_ cx_range cx_slice3(int64_t plane_begin, int64_t plane_end, int64_t row_begin, int64_t row_end,
+                           int64_t col_begin, int64_t col_end);
+
+/** The indices 0..min(*n, most)-1. `*n` is read when the step runs, where the kernel runs; `n` may be a CX_IN. */
+CX_API_ cx_range cx_range_at(const int64_t *n, int64_t most);
+
+/* ---- Defining kernels, at file scope ---- */
+
+/** Types, constants and functions that the kernels of this file see, on both sides. */
+#define CX_SHARED(...) CX_SHARED_(__COUNTER__, __VA_ARGS__)
+
+/** CX_INCLUDE("physics.h", MACRO, ...), after the #include: the kernels of this file see that header on both sides.
+ *  The path is absolute or starts at this file's folder. List the macros that the header takes from outside. */
+#define CX_INCLUDE(...) CX_INCLUDE_(__COUNTER__, CX_FIRST_(__VA_ARGS__, ~), #__VA_ARGS__, __VA_ARGS__)
+
+/** CX_FOR_KERNEL(name, (row, col), ((type, param), ...), { body }): one to three indices, up to 24 parameters.
+ *  Iterations are independent and may be vectorised. `return` ends one iteration. */
+#define CX_FOR_KERNEL(name, indices, params, ...) CX_RANGE_KERNEL_(name, CX_KIND_FOR_, indices, params, (), __VA_ARGS__)
+
+/** CX_REDUCE_KERNEL(name, (i), (params), (type, acc, CX_SUM), { body }), or with a list of such accumulators.
+ *  The body folds its iteration into each accumulator. */
+#define CX_REDUCE_KERNEL(name, indices, params, accumulators, ...) \
+  CX_RANGE_KERNEL_(name, CX_KIND_REDUCE_, indices, params, CX_AS_TUPLES_(accumulators), __VA_ARGS__)
+
+/** CX_THEN_KERNEL(name, (params), { body }): runs once, where the scheduler runs. */
+#define CX_THEN_KERNEL(name, params, ...) CX_ONCE_KERNEL_(name, params, __VA_ARGS__)
+
+/** How the parts of an accumulator are combined. CX_REDUCER defines other ways. */
+enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };
+
+/** In a body: updates `*p` atomically and returns its old value. For 32- and 64-bit integers, float and double. */
+#define cx_atomic_add(p, value) CX_ATOMIC_(add, p)((p), (value))
+#define cx_atomic_min(p, value) CX_ATOMIC_(min, p)((p), (value))
+#define cx_atomic_max(p, value) CX_ATOMIC_(max, p)((p), (value))
+
+/* ---- Kernels as steps. Arguments are copied, and leaving one out is an error at connect. ---- */
+
+/** CX_FOR(name, range, .param = value, ...) passes. */
+#define CX_FOR(name, ...) CX_LAUNCH_(name, CX_KIND_FOR_, .cx_range_ = __VA_ARGS__)
+
+/** CX_REDUCE(name, range, .param = value, ...) sends its accumulators. */
+#define CX_REDUCE(name, ...) CX_LAUNCH_(name, CX_KIND_REDUCE_, .cx_range_ = __VA_ARGS__)
+
+/** CX_THEN(name, .param = value, ...) sends its CX_OUT values, in parameter order. */
+#define CX_THEN(...) CX_LAUNCH_ONCE_(__VA_ARGS__, )
+
+/** As a whole pointer argument: the k-th incoming value, read-only, wherever it lives. */
+#define CX_IN(k, type) ((__typeof__(type) const *)cx_in_(k, CX_TYPE_(type)))
+
+/** As a whole pointer argument of CX_THEN: a value to send. The kernel must write all of it. */
+#define CX_OUT(type) ((__typeof__(type) *)cx_out_(CX_TYPE_(type)))
+
+/** Compiles the kernels of `work` for a GPU, and runs nothing. Needs NVRTC but no GPU. Takes `work`.
+ *  Returns CX_ERR_COMPILE with the kernel's name, file and line, or CX_ERR_UNAVAILABLE without NVRTC. */
+CX_API_ cx_status cx_check_kernels(cx_sender *work, cx_error *err);
+
+#endif

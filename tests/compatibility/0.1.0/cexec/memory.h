@@ -1,0 +1,19 @@
+/* Memory that kernels can reach. All functions are callable from any thread. */
+#ifndef CEXEC_MEMORY_H
+#define CEXEC_MEMORY_H
+
+#include <cexec/detail/api.h>
+
+/** The scheduler's own memory, 64-byte aligned and not cleared. NULL only on failure, also for 0 bytes. */
+CX_API_ void *cx_alloc(cx_scheduler *s, size_t bytes);
+
+/** Like cx_alloc, but host memory that the scheduler's kernels can also touch. */
+CX_API_ void *cx_alloc_host(cx_scheduler *s, size_t bytes);
+
+/** Frees what cx_alloc or cx_alloc_host returned. No running operation may still use it. NULL is ignored. */
+CX_API_ void cx_free(void *p);
+
+/** A step that copies in any direction, and passes. The two ranges are borrowed and must not overlap. */
+CX_API_ cx_sender *cx_copy(void *dst, const void *src, size_t bytes);
+
+#endif
