@@ -12,7 +12,18 @@ target_compile_definitions(fake_driver PRIVATE _GNU_SOURCE)
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin/fake-driver)
 
-cexec_add_test(cuda INTERNAL SOURCES c_text.c cache.c captures.c choices.c driver_faults.c endless.c order.c ranks.c
-  shapes.c streams.c support.c tiles.c timing.c ../foreign/pipelines.c
-  LIBRARIES cexec_test_steps)
-add_dependencies(test-cuda fake_driver)
+add_library(fake_nvrtc MODULE fake_nvrtc.c)
+target_include_directories(fake_nvrtc SYSTEM PRIVATE
+  $<TARGET_PROPERTY:cexec_objects,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
+set_target_properties(fake_nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin/fake-driver)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/fake_[a-z]*.c$")
+cexec_add_test(cuda INTERNAL SOURCES ${sources} ../foreign/pipelines.c LIBRARIES cexec_test_steps)
+add_dependencies(test-cuda fake_driver fake_nvrtc)
+
+find_program(CEXEC_TEST_NVCC nvcc HINTS ${CUDAToolkit_BIN_DIR})
+if(CEXEC_TEST_NVCC AND NOT CEXEC_SANITIZE)
+  add_test(NAME old-gpu-configures
+    COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/old_gpu_configures.sh ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR} ${CEXEC_TEST_NVCC})
+endif()

@@ -36,7 +36,7 @@ TEST_WITH(watchdog_turns_a_persistent_kernel_into_a_graph, OWN_PROCESS) {
 }
 
 TEST_WITH(gpu_without_clusters_takes_a_grid, OWN_PROCESS) {
-  setenv("FAKE_GPU_IS_OLDER", "1", 1);
+  setenv("FAKE_GPU_ARCHITECTURE", "80", 1);
   cx_scheduler *s = open_fake("cuda");
   CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 16384), 9)), "persistent kernel, in a grid of");
 }

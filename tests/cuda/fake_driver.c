@@ -74,10 +74,16 @@ static CUresult answer(int *out, int value) {
   return CUDA_SUCCESS;
 }
 
+static int setting(const char *variable, int usual) {
+  const char *text = getenv(variable);
+  return text ? (int)strtol(text, NULL, 10) : usual;
+}
+
+CUresult cuDriverGetVersion(int *driverVersion) { return answer(driverVersion, setting("FAKE_CUDA_VERSION", 13000)); }
+
 static CUresult succeed(void) { return CUDA_SUCCESS; }
 static CUresult zero(int *out) { return answer(out, 0); }
 static CUresult three(int *out) { return answer(out, 3); }
-static CUresult version(int *out) { return answer(out, 13000); }
 static CUresult cluster_size(int *out) { return answer(out, 16); }
 
 static CUresult occupancy(int *out, CUfunction function, int threads) {
@@ -87,7 +93,8 @@ static CUresult occupancy(int *out, CUfunction function, int threads) {
 
 static CUresult device_attribute(int *out, CUdevice_attribute attribute) {
   switch (attribute) {
-  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(out, getenv("FAKE_GPU_IS_OLDER") ? 8 : 9);
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(out, setting("FAKE_GPU_ARCHITECTURE", 90) / 10);
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return answer(out, setting("FAKE_GPU_ARCHITECTURE", 90) % 10);
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(out, 132);
   case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return answer(out, 2619000);
   case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return answer(out, 5120);
@@ -189,6 +196,12 @@ static CUresult end_capture(CUstream stream, void **graph) {
   return new_handle(graph);
 }
 
+static CUresult no_nodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
+  (void)graph, (void)nodes;
+  *count = 0;
+  return CUDA_SUCCESS;
+}
+
 typedef void function(void);
 #define AS(name, implementation) \
   { "cu" #name, (function *)(implementation) }
@@ -197,7 +210,6 @@ static const struct {
   const char *name;
   function *implementation;
 } functions[] = {
-    AS(DriverGetVersion, version),
     AS(GetErrorString, error_string),
     AS(DeviceGet, answer),
     AS(DeviceGetCount, three),
@@ -225,6 +237,7 @@ static const struct {
     AS(OccupancyMaxActiveBlocksPerMultiprocessor, occupancy),
     AS(OccupancyMaxPotentialClusterSize, cluster_size),
     AS(GraphCreate, new_handle),
+    AS(GraphGetNodes, no_nodes),
     AS(GraphAddNode, add_node),
     AS(GraphConditionalHandleCreate, new_handle),
     AS(GraphInstantiateWithFlags, new_handle),

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "backend/cuda/compiler.h"
+#include "backend/cuda/nvrtc_library.h"
 
 #include <dlfcn.h>
 #include <ftw.h>
@@ -11,15 +11,20 @@
 
 void need_compiler(void) {
   static cx_error err;
-  if (compiler_load(&err) != CX_OK) test_skip(err.message);
+  if (nvrtc_find(DEFAULT_ARCHITECTURE, &(nvrtc_library){0}, &err) != CX_OK) test_skip(err.message);
+}
+
+const char *path_of_fake(const char *name) {
+  static char path[PATH_MAX];
+  char program[PATH_MAX / 2] = "";
+  CHECK_LT(0, readlink("/proc/self/exe", program, sizeof program - 1));
+  snprintf(path, sizeof path, "%s/fake-driver/%s", dirname(program), name);
+  return path;
 }
 
 void use_fake_driver(void) {
   need_compiler();
-  char program[PATH_MAX / 2] = "", path[PATH_MAX];
-  CHECK_LT(0, readlink("/proc/self/exe", program, sizeof program - 1));
-  snprintf(path, sizeof path, "%s/fake-driver/libcuda.so.1", dirname(program));
-  if (!dlopen(path, RTLD_NOW)) FAIL("%s", dlerror());
+  if (!dlopen(path_of_fake("libcuda.so.1"), RTLD_NOW)) FAIL("%s", dlerror());
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *where) {

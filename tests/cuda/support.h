@@ -7,6 +7,9 @@
 /* Skips the test if there is no NVRTC. */
 void need_compiler(void);
 
+/* Where the library of this name from fake_*.c is. Valid until the next call. */
+const char *path_of_fake(const char *name);
+
 /* Makes this process use fake_driver.c. Call it first, in a test with OWN_PROCESS. */
 void use_fake_driver(void);
 

@@ -10,7 +10,7 @@ target_sources(cexec_objects PRIVATE cub.c tiled.c versions.c)
 target_compile_definitions(cexec_objects PRIVATE CUB_MODULE="lib${module}.so")
 
 if(NOT CEXEC_CUB OR NOT CEXEC_HAS_NVCC OR CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13.0)
-  message(STATUS "cexec: building without CUB, which needs nvcc 13 or later; GPUs will sort more slowly")
+  message(STATUS "cexec: building without CUB, which needs an nvcc 13 or later that supports the GPU; GPUs will sort more slowly")
   return()
 endif()
 add_library(cexec_cub MODULE cub_module.cu)

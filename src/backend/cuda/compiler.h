@@ -1,35 +1,10 @@
-/* NVRTC, loaded at run time, behind the disk cache. Callable from any thread; needs no GPU. */
+/* NVRTC, behind the disk cache. Callable from any thread; needs no GPU. */
 #ifndef CEXEC_CUDA_COMPILER_H
 #define CEXEC_CUDA_COMPILER_H
 
 #include "backend/cuda/buffer.h"
 
 #include <cexec/status.h>
-
-#include <nvrtc.h>
-
-#define COMPILER_FUNCTIONS(X) \
-  X(Version)                  \
-  X(GetErrorString)           \
-  X(CreateProgram)            \
-  X(DestroyProgram)           \
-  X(CompileProgram)           \
-  X(GetProgramLogSize)        \
-  X(GetProgramLog)            \
-  X(GetCUBINSize)             \
-  X(GetCUBIN)
-
-typedef struct compiler {
-#define COMPILER_MEMBER(name) __typeof__(nvrtc##name) *name;
-  COMPILER_FUNCTIONS(COMPILER_MEMBER)
-#undef COMPILER_MEMBER
-  int major, minor;
-} compiler;
-
-extern compiler nvrtc;
-
-/* Fills `nvrtc`, once. CX_ERR_UNAVAILABLE says why it cannot. */
-cx_status compiler_load(cx_error *err);
 
 typedef struct compilation {
   const char *source; /* may include the files of device/ */
@@ -39,7 +14,7 @@ typedef struct compilation {
   bool ran_compiler;
 } compilation;
 
-/* CX_ERR_COMPILE carries the compiler's messages. */
+/* CX_ERR_COMPILE carries the compiler's messages. CX_ERR_UNAVAILABLE says why there is no compiler. */
 cx_status compile(compilation *job, cx_error *err);
 
 #endif

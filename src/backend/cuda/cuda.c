@@ -1,14 +1,12 @@
 /* The cuda back end: schedulers, memory, and the table that the rest of the library sees. */
 #include "backend/cuda/blocks.h"
 #include "backend/cuda/borrowed.h"
-#include "backend/cuda/compiler.h"
 #include "backend/cuda/local_rank.h"
+#include "backend/cuda/nvrtc_library.h"
 #include "backend/cuda/pointer.h"
 #include "backend/cuda/prepare.h"
 #include "backend/cuda/submit.h"
 #include "base/error.h"
-
-enum { DEFAULT_ARCHITECTURE = 90 };
 
 /* ---- Schedulers ---- */
 
@@ -120,10 +118,10 @@ static cx_status cuda_copy_now(void *dst, const void *src, size_t bytes, cx_erro
 /* ---- The back end ---- */
 
 cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err) {
-  const cx_status status = compiler_load(err);
-  if (status != CX_OK) return status;
   const gpu *g = gpu_find(0);
-  return programs_check_kernel(kernel, g ? g->traits.architecture : DEFAULT_ARCHITECTURE, err);
+  const int architecture = g ? g->traits.architecture : DEFAULT_ARCHITECTURE;
+  const cx_status status = nvrtc_find(architecture, &(nvrtc_library){0}, err);
+  return status == CX_OK ? programs_check_kernel(kernel, architecture, err) : status;
 }
 
 static const device_ops cuda_device = {

@@ -1,7 +1,7 @@
 /* What cexec-info says about CUDA. */
-#include "backend/cuda/compiler.h"
 #include "backend/cuda/disk_cache.h"
 #include "backend/cuda/gpu.h"
+#include "backend/cuda/nvrtc_library.h"
 #include "base/error.h"
 
 #include <inttypes.h>
@@ -45,7 +45,10 @@ void cuda_describe(FILE *out) {
   driver_load(NULL);
   print_version(out, "CUDA headers", CUDA_VERSION);
   print_version(out, "CUDA driver", cu.version);
-  print_version(out, "NVRTC", compiler_load(NULL) == CX_OK ? 1000 * nvrtc.major + 10 * nvrtc.minor : 0);
+  const gpu *g = gpu_find(0);
+  nvrtc_library nvrtc;
+  const bool found = nvrtc_find(g ? g->traits.architecture : DEFAULT_ARCHITECTURE, &nvrtc, NULL) == CX_OK;
+  print_version(out, "NVRTC", found ? 1000 * nvrtc.major + 10 * nvrtc.minor : 0);
   describe_gpus(out);
   describe_cache(out);
 }

@@ -6,8 +6,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-enum { OLDEST_DRIVER = 12040 /* conditional graph nodes */ };
-
 driver cu;
 
 /* Not a lock that fork takes, since cuInit may itself fork. */
@@ -25,12 +23,26 @@ static cx_status find_function(PFN_cuGetProcAddress_v12000 find, const char *nam
   return CX_OK;
 }
 
+/* This comes first, since an old driver lacks some of the functions. */
+static cx_status check_version(void *library) {
+  void *address = dlsym(library, "cuDriverGetVersion");
+  PFN_cuDriverGetVersion_v2020 get_version = NULL;
+  memcpy(&get_version, &address, sizeof get_version);
+  if (!get_version || get_version(&cu.version) != CUDA_SUCCESS)
+    return error_set(&outcome, CX_ERR_UNAVAILABLE,
+                     "cuda: libcuda.so.1 is not a working NVIDIA driver; it may be the toolkit's stub");
+  if (cu.version >= MIN_CUDA_VERSION) return CX_OK;
+  return error_set(&outcome, CX_ERR_UNAVAILABLE,
+                   "cuda: the NVIDIA driver is too old: it is for CUDA %d.%d, and 12.4 or later is needed",
+                   cu.version / 1000, cu.version % 1000 / 10);
+}
+
 static cx_status find_functions(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library) return error_set(&outcome, CX_ERR_UNAVAILABLE, "cuda: no NVIDIA driver was found (%s)", dlerror());
+  if (check_version(library) != CX_OK) return outcome.code;
   void *address = dlsym(library, "cuGetProcAddress_v2");
-  if (!address)
-    return error_set(&outcome, CX_ERR_UNAVAILABLE, "cuda: the NVIDIA driver is too old; CUDA 12.4 or later is needed");
+  if (!address) return error_set(&outcome, CX_ERR_UNAVAILABLE, "cuda: the NVIDIA driver lacks cuGetProcAddress");
   PFN_cuGetProcAddress_v12000 find = NULL;
   memcpy(&find, &address, sizeof find);
 
@@ -43,11 +55,7 @@ static cx_status find_functions(void) {
 }
 
 static cx_status start(void) {
-  CUresult result = cu.DriverGetVersion(&cu.version);
-  if (result == CUDA_SUCCESS && cu.version < OLDEST_DRIVER)
-    return error_set(&outcome, CX_ERR_UNAVAILABLE, "cuda: the NVIDIA driver is for CUDA %d.%d; 12.4 or later is needed",
-                     cu.version / 1000, cu.version % 1000 / 10);
-  if (result == CUDA_SUCCESS) result = cu.Init(0);
+  const CUresult result = cu.Init(0);
   if (result == CUDA_SUCCESS) return CX_OK;
   return error_set(&outcome, CX_ERR_UNAVAILABLE, "cuda: no GPU can be used: %s", driver_message(result));
 }

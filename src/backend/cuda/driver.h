@@ -7,10 +7,12 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+/* Of the driver and of NVRTC. 12.4 brought conditional graph nodes. */
+enum { MIN_CUDA_VERSION = 12040 };
+
 /* Each function is asked for at the version of its signature. */
 #define DRIVER_FUNCTIONS(X)                          \
   X(Init, 2000)                                      \
-  X(DriverGetVersion, 2020)                          \
   X(GetErrorString, 6000)                            \
   X(DeviceGet, 2000)                                 \
   X(DeviceGetCount, 2000)                            \
@@ -52,6 +54,9 @@
   X(LaunchKernelEx, 11060)                           \
   X(GraphCreate, 10000)                              \
   X(GraphDestroy, 10000)                             \
+  X(GraphGetNodes, 10000)                            \
+  X(GraphNodeGetType, 10000)                         \
+  X(GraphChildGraphNodeGetGraph, 10000)              \
   X(GraphAddNode, 12030)                             \
   X(GraphConditionalHandleCreate, 12030)             \
   X(GraphInstantiateWithFlags, 11040)                \

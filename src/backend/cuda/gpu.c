@@ -1,7 +1,7 @@
 #include "backend/cuda/gpu.h"
 
 #include "backend/cuda/blocks.h"
-#include "backend/cuda/compiler.h"
+#include "backend/cuda/nvrtc_library.h"
 #include "backend/cuda/programs.h"
 #include "base/error.h"
 
@@ -46,6 +46,10 @@ static cx_status set_up(gpu *g, cx_error *err) {
   CUdevice device = 0;
   CUresult result = cu.DeviceGet(&device, g->ordinal);
   if (result == CUDA_SUCCESS) result = read_traits(device, &g->traits);
+  if (result == CUDA_SUCCESS) {
+    const cx_status status = nvrtc_find(g->traits.architecture, &(nvrtc_library){0}, err);
+    if (status != CX_OK) return status;
+  }
   if (result == CUDA_SUCCESS && !g->context) result = cu.DevicePrimaryCtxRetain(&g->context, device);
   if (result == CUDA_SUCCESS) result = cu.CtxGetId(g->context, &g->context_id);
   if (result == CUDA_SUCCESS) result = gpu_enter(g);
@@ -77,7 +81,7 @@ static cx_status create(int ordinal, cx_error *err) {
     atomic_store(&gpus[ordinal], g);
     unfinished[ordinal] = NULL;
   }
-  if (status == CX_OK || status == CX_ERR_NO_MEMORY) return status;
+  if (status == CX_OK || status == CX_ERR_NO_MEMORY || status == CX_ERR_UNAVAILABLE) return status;
   error_prefix(err, "cuda");
   if (err) err->code = CX_ERR_UNAVAILABLE;
   return CX_ERR_UNAVAILABLE;
@@ -102,7 +106,6 @@ static cx_status check_ordinal(int ordinal, cx_error *err) {
 
 cx_status gpu_open(int ordinal, gpu **out, cx_error *err) {
   cx_status status = check_ordinal(ordinal, err);
-  if (status == CX_OK) status = compiler_load(err);
   if (status != CX_OK) return status;
   mutex_lock(&opening);
   status = create(ordinal, err);
