@@ -1,3 +1,7 @@
+namespace cx_exact {
+#include "exact_math.h"
+}
+
 // What kernel text may use of C's library. User code is nested in this namespace, so these declarations hide CUDA's
 // overloads, and the user's own names hide both.
 namespace cx_c {
@@ -57,14 +61,20 @@ template <class T> struct cx_referent<T &> { using type = T; };
   inline result name(double x) { return ::name(x); }
 #define CX_BINARY(name, second) \
   inline double name(double x, second y) { return ::name(x, y); }
+#define CX_EXACT(name)                                            \
+  inline double name(double x) { return cx_exact::cx_##name(x); } \
+  inline float name##f(float x) { return cx_exact::cx_##name##f(x); }
+#define CX_EXACT_BINARY(name)                                                  \
+  inline double name(double x, double y) { return cx_exact::cx_##name(x, y); } \
+  inline float name##f(float x, float y) { return cx_exact::cx_##name##f(x, y); }
 
 // clang-format off
 CX_UNARY(double, acos)  CX_UNARY(double, acosh)  CX_UNARY(double, asin)   CX_UNARY(double, asinh)
-CX_UNARY(double, atan)  CX_UNARY(double, atanh)  CX_UNARY(double, cbrt)   CX_UNARY(double, ceil)
+CX_UNARY(double, atan)  CX_UNARY(double, atanh)  CX_EXACT(cbrt)           CX_UNARY(double, ceil)
 CX_UNARY(double, cos)   CX_UNARY(double, cosh)   CX_UNARY(double, erf)    CX_UNARY(double, erfc)
-CX_UNARY(double, exp)   CX_UNARY(double, exp2)   CX_UNARY(double, exp10)  CX_UNARY(double, expm1)
+CX_UNARY(double, exp)   CX_EXACT(exp2)           CX_EXACT(exp10)          CX_UNARY(double, expm1)
 CX_UNARY(double, fabs)  CX_UNARY(double, floor)  CX_UNARY(double, lgamma) CX_UNARY(double, log)
-CX_UNARY(double, log10) CX_UNARY(double, log1p)  CX_UNARY(double, log2)   CX_UNARY(double, logb)
+CX_EXACT(log10)         CX_UNARY(double, log1p)  CX_EXACT(log2)           CX_UNARY(double, logb)
 CX_UNARY(double, rint)  CX_UNARY(double, round)  CX_UNARY(double, sin)    CX_UNARY(double, sinh)
 CX_UNARY(double, sqrt)  CX_UNARY(double, tan)    CX_UNARY(double, tanh)   CX_UNARY(double, tgamma)
 CX_UNARY(double, trunc) CX_UNARY(double, j0)     CX_UNARY(double, j1)     CX_UNARY(double, nearbyint)
@@ -72,8 +82,8 @@ CX_UNARY(double, y0)    CX_UNARY(double, y1)     CX_UNARY(int, ilogb)     CX_UNA
 CX_UNARY(long, lround)  CX_UNARY(long long, llrint) CX_UNARY(long long, llround)
 
 CX_BINARY(atan2, double)  CX_BINARY(copysign, double)  CX_BINARY(fdim, double)      CX_BINARY(fmax, double)
-CX_BINARY(fmin, double)   CX_BINARY(fmod, double)      CX_BINARY(hypot, double)     CX_BINARY(nextafter, double)
-CX_BINARY(pow, double)    CX_BINARY(remainder, double) CX_BINARY(frexp, int *)      CX_BINARY(ldexp, int)
+CX_BINARY(fmin, double)   CX_BINARY(fmod, double)      CX_EXACT_BINARY(hypot)       CX_BINARY(nextafter, double)
+CX_EXACT_BINARY(pow)      CX_BINARY(remainder, double) CX_BINARY(frexp, int *)      CX_BINARY(ldexp, int)
 CX_BINARY(modf, double *) CX_BINARY(scalbn, int)       CX_BINARY(scalbln, long)
 
 inline double fma(double x, double y, double z) { return ::fma(x, y, z); }
@@ -90,6 +100,8 @@ void max(...) = delete;
 
 #undef CX_UNARY
 #undef CX_BINARY
+#undef CX_EXACT
+#undef CX_EXACT_BINARY
 
 // ---- What the macros of <math.h> expand to. __builtin_NAME is renamed to cx_builtin_NAME. ----
 
