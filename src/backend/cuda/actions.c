@@ -12,6 +12,7 @@ typedef struct builder {
   foreign_work **foreign_end;
   unsigned depth;       /* of lists; 1 at the top level */
   unsigned pause_point; /* of the loop that is being lowered at the top level */
+  bool host_drives;
   bool failed;
   union { /* stands in for whatever could not be allocated; the result is then thrown away */
     action action;
@@ -109,7 +110,7 @@ static void lower_group(builder *b, list *to, const group *g) {
 }
 
 static void lower_foreign(builder *b, list *to, const foreign_node *foreign) {
-  foreign_work *work = allocate(b, sizeof *work);
+  foreign_work *work = *b->foreign_end ? *b->foreign_end : allocate(b, sizeof *work);
   if (b->failed) return;
   work->node = foreign;
   *b->foreign_end = work;
@@ -118,14 +119,25 @@ static void lower_foreign(builder *b, list *to, const foreign_node *foreign) {
   to->launches += LAUNCHES_IN_FOREIGN_WORK;
 }
 
-static void lower_fork(builder *b, list *to, const fork_node *fork) {
-  action **branches = allocate(b, fork->count * sizeof *branches);
-  for (size_t k = 0; k < fork->count && !b->failed; ++k) {
-    const list branch = lower_list(b, fork->branches[k]);
-    branches[k] = branch.first;
+static void lower_branches(builder *b, list *to, action what, node *const *lists) {
+  what.branches = allocate(b, what.count * sizeof *what.branches);
+  if (b->host_drives) what.cursors = allocate(b, what.count * sizeof *what.cursors);
+  for (size_t k = 0; k < what.count && !b->failed; ++k) {
+    const list branch = lower_list(b, lists[k]);
+    what.branches[k] = branch.first;
     absorb(to, &branch);
   }
-  append(b, to, (action){.kind = DO_FORK, .branches = branches, .count = fork->count});
+  append(b, to, what);
+}
+
+static void lower_for_host(builder *b, list *to, const node *n) {
+  const bool loops = n->kind == NODE_LOOP;
+  node *const lists[] = {loops ? n->loop.head : n->branch.yes, loops ? n->loop.tail : n->branch.no};
+  const action what = {.kind = loops ? DO_HOST_LOOP : DO_HOST_BRANCH,
+                       .count = 2,
+                       .control = n,
+                       .condition_index = b->out->host_conditions++};
+  lower_branches(b, to, what, lists);
 }
 
 /* ---- Control flow. device/abi.h says what each kind of steering does. ---- */
@@ -259,9 +271,12 @@ static const node *lower_stretch(builder *b, list *to, const node *n) {
     case NODE_KERNEL: lower_group(b, to, &g); break;
     case NODE_COPY: lower_copy(b, to, &n->copy); break;
     case NODE_FOREIGN: lower_foreign(b, to, &n->foreign); break;
-    case NODE_FORK: lower_fork(b, to, &n->fork); break;
-    case NODE_LOOP: lower_loop(b, to, &n->loop); break;
-    case NODE_BRANCH: lower_branch(b, to, &n->branch); break;
+    case NODE_FORK: lower_branches(b, to, (action){.kind = DO_FORK, .count = n->fork.count}, n->fork.branches); break;
+    case NODE_LOOP:
+    case NODE_BRANCH:
+      if (b->host_drives) lower_for_host(b, to, n);
+      else if (n->kind == NODE_LOOP) lower_loop(b, to, &n->loop);
+      else lower_branch(b, to, &n->branch);
     }
     n = g.after;
   }
@@ -285,9 +300,10 @@ static list lower_list(builder *b, const node *n) {
   return whole;
 }
 
-bool lower_segment(const segment *seg, const program *copy_kernel, arena *memory, lowering *out) {
-  *out = (lowering){0};
+bool lower_segment(const segment *seg, bool host_drives, const program *copy_kernel, arena *memory, lowering *out) {
+  *out = (lowering){.foreign = out->foreign};
   builder b = {.seg = seg,
+               .host_drives = host_drives,
                .copy_kernel = copy_kernel,
                .memory = memory,
                .out = out,

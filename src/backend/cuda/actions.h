@@ -35,7 +35,17 @@ static inline gpu_header *header_of(const launch *l) { return (gpu_header *)(voi
 static inline gpu_space *space_in(const launch *l) { return (gpu_space *)(void *)(l->params + l->space_offset); }
 static inline bool launch_steers(const launch *l) { return l->steering.after != STEER_NOTHING; }
 
-typedef enum action_kind { DO_LAUNCH, DO_COPY, DO_FOREIGN, DO_FORK, DO_WHILE, DO_IF, DO_UNROLLED } action_kind;
+typedef enum action_kind {
+  DO_LAUNCH,
+  DO_COPY,
+  DO_FOREIGN,
+  DO_FORK,
+  DO_WHILE,
+  DO_IF,
+  DO_UNROLLED,
+  DO_HOST_LOOP,  /* its two branches are the head and the tail */
+  DO_HOST_BRANCH /* its two branches are yes and no */
+} action_kind;
 
 typedef struct action {
   action_kind kind;
@@ -45,8 +55,15 @@ typedef struct action {
   const foreign_work *foreign;
   gate *gate;
   struct action *body;      /* DO_WHILE, DO_IF, DO_UNROLLED */
-  struct action **branches; /* DO_FORK */
+  struct action **branches; /* DO_FORK, DO_HOST_LOOP, DO_HOST_BRANCH */
   size_t count;             /* of branches, or of unrolled rounds */
+
+  /* Where the host drives. Whoever submits or waits writes the last three. */
+  const node *control; /* the loop or the branch */
+  size_t condition_index;
+  struct action **cursors; /* the next action in each branch of a fork, or in the current list of a loop or branch */
+  int phase;
+  int64_t round;
 } action;
 
 /* Where a graph goes on after a pause: with the list `entry`, and then with what follows `around`, if there is one. */
@@ -63,11 +80,13 @@ typedef struct lowering {
   resumption *resumptions; /* the last loop first */
   size_t user_launches;    /* for CX_COUNT_LAUNCHES */
   size_t most_unrolled;
+  size_t host_conditions; /* how many loops and branches the host drives */
 } lowering;
 
 /* The launches of the library's own copy kernel are complete; the others lack their programs, parameters and sizes.
- * Returns false if memory ran out. */
-bool lower_segment(const segment *seg, const program *copy_kernel, arena *memory, lowering *out);
+ * `out` is all zero, or holds an earlier lowering of `seg`, whose foreign work is kept. Returns false if memory ran
+ * out. */
+bool lower_segment(const segment *seg, bool host_drives, const program *copy_kernel, arena *memory, lowering *out);
 
 /* A launch of the copy kernel, with `job` for its parameters. */
 launch copy_launch(const program *copy_kernel, gpu_copy *job);

@@ -18,7 +18,8 @@ typedef struct survey {
 
 survey survey_segment(const segment *seg);
 
-typedef enum method { BY_STREAM, BY_GRAPH, BY_PERSISTENT_KERNEL } method;
+/* BY_HOST is never chosen at connect: see host_driven.h. */
+typedef enum method { BY_STREAM, BY_GRAPH, BY_PERSISTENT_KERNEL, BY_HOST } method;
 
 typedef struct choice {
   method method;

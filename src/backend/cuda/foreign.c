@@ -9,6 +9,27 @@ cx_status foreign_queue(segment *seg, const foreign_work *work, CUstream stream,
   return status;
 }
 
+/* Clears `*fits` if `graph` has a node that the body of a conditional node must not hold. */
+static CUresult inspect_nodes(CUgraph graph, bool *fits) {
+  size_t count = 0;
+  CUresult result = cu.GraphGetNodes(graph, NULL, &count);
+  if (result != CUDA_SUCCESS || count == 0) return result;
+  CUgraphNode *nodes = heap_alloc_zero(count, sizeof(CUgraphNode));
+  result = nodes ? cu.GraphGetNodes(graph, nodes, &count) : CUDA_ERROR_OUT_OF_MEMORY;
+  for (size_t k = 0; k < count && *fits && result == CUDA_SUCCESS; ++k) {
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+    CUgraph child = NULL;
+    result = cu.GraphNodeGetType(nodes[k], &type);
+    if (type == CU_GRAPH_NODE_TYPE_GRAPH) result = cu.GraphChildGraphNodeGetGraph(nodes[k], &child);
+    if (child) result = inspect_nodes(child, fits);
+    else
+      *fits = type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
+              type == CU_GRAPH_NODE_TYPE_MEMSET || type == CU_GRAPH_NODE_TYPE_EMPTY;
+  }
+  heap_free((void *)nodes);
+  return result;
+}
+
 static cx_status record_on(CUstream stream, segment *seg, foreign_work *work, cx_error *err) {
   static const char what[] = "recording the work of cx_capture";
   cx_status status = driver_status(cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED), what, err);
@@ -17,6 +38,8 @@ static cx_status record_on(CUstream stream, segment *seg, foreign_work *work, cx
   CUgraph recording = NULL;
   const CUresult result = cu.StreamEndCapture(stream, &recording);
   if (status == CX_OK) status = driver_status(result, what, err);
+  work->fits_conditional = true;
+  if (status == CX_OK) status = driver_status(inspect_nodes(recording, &work->fits_conditional), what, err);
   if (status == CX_OK) work->recording = recording;
   else if (recording) cu.GraphDestroy(recording);
   return status;
@@ -44,7 +67,16 @@ bool foreign_all_recorded(const foreign_work *first) {
   return !first;
 }
 
+CUresult foreign_instantiate(foreign_work *first) {
+  CUresult result = CUDA_SUCCESS;
+  for (foreign_work *work = first; work && result == CUDA_SUCCESS; work = work->next)
+    if (!work->alone) result = cu.GraphInstantiateWithFlags(&work->alone, work->recording, 0);
+  return result;
+}
+
 void foreign_release(const foreign_work *first) {
-  for (; first; first = first->next)
+  for (; first; first = first->next) {
+    if (first->alone) cu.GraphExecDestroy(first->alone);
     if (first->recording) cu.GraphDestroy(first->recording);
+  }
 }

@@ -7,7 +7,9 @@
 typedef struct foreign_work {
   struct foreign_work *next; /* of all in the segment, in order */
   const foreign_node *node;
-  CUgraph recording; /* every graph of the segment gets a copy of it */
+  CUgraph recording;     /* every graph of the segment gets a copy of it */
+  bool fits_conditional; /* the body of a conditional node may hold all of its nodes */
+  CUgraphExec alone;     /* the recording by itself, if the host drives the segment */
 } foreign_work;
 
 cx_status foreign_queue(segment *seg, const foreign_work *work, CUstream stream, cx_error *err);
@@ -16,6 +18,9 @@ cx_status foreign_queue(segment *seg, const foreign_work *work, CUstream stream,
 cx_status foreign_record(segment *seg, foreign_work *first, foreign_timing now, cx_error *err);
 
 bool foreign_all_recorded(const foreign_work *first);
+
+/* Sets each `alone` that is missing. */
+CUresult foreign_instantiate(foreign_work *first);
 
 /* Anywhere. */
 void foreign_release(const foreign_work *first);

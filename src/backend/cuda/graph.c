@@ -6,6 +6,7 @@ typedef struct chain {
   CUgraph graph;
   CUgraphNode last; /* NULL at the start of a graph */
   bool ends_in_kernel;
+  bool is_conditional; /* the graph is the body of a conditional node */
 } chain;
 
 static CUresult add_list(chain *c, const action *a);
@@ -63,6 +64,7 @@ static CUresult add_copy(chain *c, const copy_node *copy) {
 }
 
 static CUresult add_foreign(chain *c, const foreign_work *work) {
+  if (c->is_conditional && !work->fits_conditional) return CUDA_ERROR_NOT_SUPPORTED;
   CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_GRAPH};
   params.graph.graph = work->recording;
   return add_node(c, &params);
@@ -74,7 +76,7 @@ static CUresult add_fork(chain *c, const action *fork) {
   size_t count = 0;
   CUresult result = CUDA_SUCCESS;
   for (size_t k = 0; k < fork->count && result == CUDA_SUCCESS; ++k) {
-    chain branch = {c->gpu, c->graph, c->last, false};
+    chain branch = {c->gpu, c->graph, c->last, false, c->is_conditional};
     result = add_list(&branch, fork->branches[k]);
     if (branch.last != c->last) ends[count++] = branch.last;
   }
@@ -97,7 +99,7 @@ static CUresult add_conditional(chain *c, const action *a) {
   };
   const CUresult result = add_node(c, &params);
   if (result != CUDA_SUCCESS) return result;
-  chain body = {.gpu = c->gpu, .graph = params.conditional.phGraph_out[0]};
+  chain body = {.gpu = c->gpu, .graph = params.conditional.phGraph_out[0], .is_conditional = true};
   return add_list(&body, a->body);
 }
 
@@ -118,6 +120,8 @@ static CUresult add_list(chain *c, const action *a) {
     case DO_WHILE:
     case DO_IF: result = add_conditional(c, a); break;
     case DO_UNROLLED: result = add_unrolled(c, a); break;
+    case DO_HOST_LOOP:
+    case DO_HOST_BRANCH: break; /* never in a graph */
     }
   }
   return result;

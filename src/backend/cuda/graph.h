@@ -5,7 +5,8 @@
 #include "backend/cuda/actions.h"
 
 /* A graph of all that follows `pause_point`; 0 is the start. The launches must be complete but for their gates'
- * handles. Between gpu_enter and gpu_leave. */
+ * handles. CUDA_ERROR_NOT_SUPPORTED if a conditional body would get a node that it forbids. Between gpu_enter and
+ * gpu_leave. */
 CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, CUgraphExec *executable);
 
 #endif

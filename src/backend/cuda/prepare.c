@@ -31,7 +31,8 @@ static bool is_generated(const prepared *p, const launch *l) { return l->program
 
 static cx_status request_launches(workshop *w, cx_error *err) {
   lowering *out = &w->p->lowering;
-  if (!lower_segment(w->seg, w->p->gpu->copy_kernel, &w->p->memory, out)) return error_no_memory(err);
+  if (!lower_segment(w->seg, w->p->choice.method == BY_HOST, w->p->gpu->copy_kernel, &w->p->memory, out))
+    return error_no_memory(err);
   w->draft.went_forwards = false;
   for (launch *l = out->launches; l; l = l->next) {
     if (!is_generated(w->p, l)) continue;
@@ -142,23 +143,55 @@ static CUresult add_scratch(const segment *seg, prepared *p) {
   return result;
 }
 
+/* Nothing of the segment may be running. */
+static void release_scratch(prepared *p) {
+  if (p->scratch) blocks_give_back(p->gpu, p->scratch, p->scratch_bytes, USE_DEVICE);
+  p->scratch = NULL;
+}
+
 /* ---- The whole ---- */
 
-cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err) {
-  prepared *p = seg->prepared;
-  if (p->choice.method != BY_GRAPH || p->graph) return CX_OK;
-  cx_status status = foreign_record(seg, p->lowering.foreign, now, err);
-  if (status != CX_OK || !foreign_all_recorded(p->lowering.foreign)) return status;
-  const char *what =
-      now == RECORD_AT_START ? "building a graph, in which a cx_capture must not allocate," : "building a graph";
-  status = driver_status(graph_build(p->gpu, &p->lowering, 0, &p->graph), what, err);
-  count_event(&seg->scheduler->counters, CX_COUNT_GRAPHS_BUILT, status == CX_OK);
+static cx_status make_runnable(segment *seg, prepared *p, cx_error *err) {
+  const cx_status status = make_kernels(seg, p, err);
+  return status == CX_OK ? driver_status(add_scratch(seg, p), "allocating scratch memory on the GPU", err) : status;
+}
+
+/* After a failure, the next start tries again. */
+static cx_status prepare_for_host(segment *seg, prepared *p, cx_error *err) {
+  p->choice = (choice){BY_HOST, "a cx_capture recorded work that CUDA forbids at its place in a graph"};
+  /* The caller's own work would come between the rounds. */
+  if (seg->scheduler->spec.borrows_stream && (p->facts.has_loop || p->facts.has_branch))
+    return error_set(err, CX_ERR_INVALID,
+                     "a cx_capture recorded work that cannot run in a loop or branch on the GPU, such as a host "
+                     "function, an event or an allocation; on your own stream, use cx_enqueue for it");
+  release_scratch(p);
+  cx_status status = make_runnable(seg, p, err);
+  if (status == CX_OK) status = driver_status(foreign_instantiate(p->lowering.foreign), "building a graph", err);
+  void *conditions = NULL;
+  if (status == CX_OK && p->lowering.host_conditions)
+    status = driver_status(blocks_take(p->gpu, p->lowering.host_conditions, USE_PINNED, &conditions),
+                           "allocating pinned memory", err);
+  if (status == CX_OK)
+    p->host = (host_run){.gpu = p->gpu, .stream = p->stream, .signals = seg->signals, .conditions = conditions};
   return status;
 }
 
+cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err) {
+  prepared *p = seg->prepared;
+  if (p->choice.method == BY_HOST && !p->host.gpu) return prepare_for_host(seg, p, err);
+  if (p->choice.method != BY_GRAPH || p->graph) return CX_OK;
+  const cx_status status = foreign_record(seg, p->lowering.foreign, now, err);
+  if (status != CX_OK || !foreign_all_recorded(p->lowering.foreign)) return status;
+  const CUresult result = graph_build(p->gpu, &p->lowering, 0, &p->graph);
+  /* The driver has rules beyond the types of nodes, such as on the memory that a copy touches. */
+  if (p->lowering.foreign && (result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_INVALID_VALUE))
+    return prepare_for_host(seg, p, err);
+  count_event(&seg->scheduler->counters, CX_COUNT_GRAPHS_BUILT, result == CUDA_SUCCESS);
+  return driver_status(result, "building a graph", err);
+}
+
 static cx_status build(segment *seg, prepared *p, cx_error *err) {
-  cx_status status = make_kernels(seg, p, err);
-  if (status == CX_OK) status = driver_status(add_scratch(seg, p), "allocating scratch memory on the GPU", err);
+  cx_status status = make_runnable(seg, p, err);
   if (status == CX_OK) status = driver_status(gpu_take_event(p->gpu, &p->finished), "creating an event", err);
   if (status == CX_OK && seg->own_queue)
     status = driver_status(gpu_take_stream(p->gpu, &p->stream), "creating a stream", err);
@@ -198,7 +231,8 @@ void cuda_release(segment *seg) {
   if (p->graph) cu.GraphExecDestroy(p->graph);
   if (p->sequel) cu.GraphExecDestroy(p->sequel);
   foreign_release(p->lowering.foreign);
-  if (p->scratch) blocks_give_back(p->gpu, p->scratch, p->scratch_bytes, USE_DEVICE);
+  release_scratch(p);
+  if (p->host.conditions) blocks_give_back(p->gpu, p->host.conditions, p->lowering.host_conditions, USE_PINNED);
   if (seg->own_queue) gpu_give_back_stream(p->gpu, p->stream);
   side_queue_release(p->gpu, &p->side);
   gpu_give_back_event(p->gpu, p->finished);
@@ -212,8 +246,9 @@ void cuda_explain(const segment *seg, FILE *out) {
   const prepared *p = seg->prepared;
   const size_t kernels = p->lowering.user_launches;
   const launch *l = p->lowering.launches;
-  if (p->choice.method == BY_STREAM) {
+  if (p->choice.method == BY_STREAM || p->choice.method == BY_HOST) {
     fprintf(out, "%zu stream launch%s", kernels, kernels == 1 ? "" : "es");
+    if (p->lowering.host_conditions) fputs(", driven by the host", out);
   } else if (p->choice.method == BY_GRAPH) {
     fprintf(out, "one graph of %zu kernel%s", kernels, kernels == 1 ? "" : "s");
     if (p->facts.has_loop || p->facts.has_branch) fputs(" with conditional nodes", out);

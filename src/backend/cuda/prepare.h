@@ -4,6 +4,7 @@
 
 #include "backend/cuda/borrowed.h"
 #include "backend/cuda/choose.h"
+#include "backend/cuda/host_driven.h"
 
 typedef struct prepared {
   arena memory; /* holds this struct too */
@@ -18,6 +19,7 @@ typedef struct prepared {
   CUgraphExec sequel; /* the rest of the graph after its latest pause */
   CUstream stream;    /* the scheduler's, unless the segment has its own queue */
   side_queue side;    /* if it has, and the scheduler's is borrowed; else all zero */
+  host_run host;      /* for BY_HOST; ready once it has its `gpu` */
   CUevent finished;
   char *scratch;
   size_t scratch_bytes;
@@ -30,7 +32,8 @@ cx_status cuda_prepare(segment *seg, cx_error *err);
 void cuda_release(segment *seg);
 void cuda_explain(const segment *seg, FILE *out);
 
-/* Builds the graph, unless it holds a cx_capture that is not due `now`. Between gpu_enter and gpu_leave. */
+/* Builds the graph, unless it holds a cx_capture that is not due `now`; or turns to BY_HOST if CUDA refuses it. Between
+ * gpu_enter and gpu_leave. */
 cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err);
 
 /* Ends what a submit of a loop began. It may be called again. */

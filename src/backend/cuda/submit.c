@@ -3,19 +3,8 @@
 #include "backend/cuda/blocks.h"
 #include "backend/cuda/graph.h"
 #include "backend/cuda/prepare.h"
+#include "backend/cuda/stream.h"
 #include "backend/cuda/tuning.h"
-
-#include <string.h>
-
-static CUresult queue_launch(CUstream stream, const launch *l) {
-  CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-  if (l->in_cluster)
-    together = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {l->blocks, 1, 1}};
-  const CUlaunchConfig config = {l->blocks, 1, 1,      l->threads, 1,
-                                 1,         0, stream, &together,  l->in_cluster || l->cooperative};
-  void *params = l->params;
-  return cu.LaunchKernelEx(&config, l->program->function, &params, NULL);
-}
 
 static cx_status launch_status(CUresult result, cx_error *err) {
   return driver_status(result, "launching on the GPU", err);
@@ -26,36 +15,13 @@ static cx_status queue_actions(segment *seg, const action *a, cx_error *err) {
   CUstream stream = ((const prepared *)seg->prepared)->stream;
   cx_status status = CX_OK;
   for (; a && status == CX_OK; a = a->next) {
-    if (a->kind == DO_LAUNCH && !launch_is_idle(a->launch))
-      status = launch_status(queue_launch(stream, a->launch), err);
-    if (a->kind == DO_COPY)
-      status = launch_status(
-          cu.MemcpyAsync((CUdeviceptr)a->copy->dst, (CUdeviceptr)a->copy->src, a->copy->bytes, stream), err);
+    if (a->kind == DO_LAUNCH) status = launch_status(stream_launch(stream, a->launch), err);
+    if (a->kind == DO_COPY) status = launch_status(stream_copy(stream, a->copy), err);
     if (a->kind == DO_FOREIGN) status = foreign_queue(seg, a->foreign, stream, err);
     for (size_t k = 0; a->kind == DO_FORK && k < a->count && status == CX_OK; ++k)
       status = queue_actions(seg, a->branches[k], err);
   }
   return status;
-}
-
-/* A host value travels as kernel parameters, which the driver copies at once and without waiting. */
-static CUresult queue_input(const prepared *p, const slot_input *input) {
-  if (input->on_device) {
-    gpu_copy job = {input->slot, input->source, input->bytes};
-    const launch copy = copy_launch(p->gpu->copy_kernel, &job);
-    return queue_launch(p->stream, &copy);
-  }
-  gpu_parcel parcel = {0};
-  const launch delivery = {
-      .program = p->gpu->deliver_kernel, .params = (char *)&parcel, .blocks = 1, .threads = LAUNCH_THREADS};
-  CUresult result = CUDA_SUCCESS;
-  for (size_t done = 0; done < input->bytes && result == CUDA_SUCCESS; done += parcel.bytes) {
-    parcel.dst = (char *)input->slot + done;
-    parcel.bytes = input->bytes - done < sizeof parcel.data ? input->bytes - done : sizeof parcel.data;
-    memcpy(parcel.data, (const char *)input->source + done, parcel.bytes);
-    result = queue_launch(p->stream, &delivery);
-  }
-  return result;
 }
 
 static CUresult clear_scratch(prepared *p) {
@@ -77,7 +43,8 @@ static CUresult queue_preliminaries(segment *seg, const submission *order) {
     result = cu.StreamWaitEvent(p->stream, earlier->finished, 0);
     count_event(&seg->scheduler->counters, CX_COUNT_QUEUE_WAITS, 1);
   }
-  for (size_t k = 0; k < order->input_count && result == CUDA_SUCCESS; ++k) result = queue_input(p, &order->inputs[k]);
+  for (size_t k = 0; k < order->input_count && result == CUDA_SUCCESS; ++k)
+    result = stream_fill_slot(p->gpu, p->stream, &order->inputs[k]);
   return result == CUDA_SUCCESS ? clear_scratch(p) : result;
 }
 
@@ -97,8 +64,21 @@ static CUresult queue_ending(segment *seg) {
   return cu.StreamWaitEvent(p->side.origin, p->finished, 0);
 }
 
+/* A wait goes on with a loop. But other work is queued straight behind a segment that has none, so its branches must be
+ * decided here. */
+static CUresult begin_host_run(prepared *p) {
+  host_run_begin(&p->host, p->lowering.first);
+  CUresult result = host_run_advance(&p->host);
+  while (result == CUDA_SUCCESS && p->host.cursor && !p->facts.has_loop) {
+    result = cu.StreamSynchronize(p->stream);
+    if (result == CUDA_SUCCESS) result = host_run_advance(&p->host);
+  }
+  return result;
+}
+
 static cx_status queue_work(segment *seg, cx_error *err) {
-  const prepared *p = seg->prepared;
+  prepared *p = seg->prepared;
+  if (p->choice.method == BY_HOST) return launch_status(begin_host_run(p), err);
   return p->graph ? launch_status(cu.GraphLaunch(p->graph, p->stream), err)
                   : queue_actions(seg, p->lowering.first, err);
 }
@@ -127,7 +107,12 @@ cx_status cuda_submit(segment *seg, const submission *order, cx_error *err) {
   if (result != CUDA_SUCCESS) return driver_status(result, "reaching the GPU", err);
   cx_status status = seg->scheduler->spec.borrows_stream ? borrowed_check(q->stream, err) : CX_OK;
   if (status == CX_OK) status = complete_graph(seg, RECORD_AT_START, err);
+  /* A late waiter for the start before must not advance this one meanwhile. */
+  prepared *p = seg->prepared;
+  const bool waits_advance = p->choice.method == BY_HOST && p->facts.has_loop;
+  if (waits_advance) mutex_lock(&p->resuming);
   if (status == CX_OK) status = queue_segment(seg, order, err);
+  if (waits_advance) mutex_unlock(&p->resuming);
   gpu_leave();
   return status;
 }
@@ -144,7 +129,7 @@ static CUresult resume_graph(prepared *p, unsigned point) {
 static CUresult resume_persistent_kernel(prepared *p, unsigned point) {
   CUresult result = clear_scratch(p);
   header_of(&p->persistent_launch)->resume_point = point;
-  if (result == CUDA_SUCCESS) result = queue_launch(p->stream, &p->persistent_launch);
+  if (result == CUDA_SUCCESS) result = stream_launch(p->stream, &p->persistent_launch);
   header_of(&p->persistent_launch)->resume_point = 0;
   return result;
 }
@@ -156,9 +141,21 @@ static bool stops_at(const segment *seg, unsigned point) {
   return atomic_load(&seg->signals->stop) && (between_rounds || seg->scheduler->spec.borrows_stream);
 }
 
+/* After an attempt to queue more of a segment whose event had fired. */
+static CUresult wait_anew(segment *seg, CUresult result) {
+  const prepared *p = seg->prepared;
+  if (result == CUDA_SUCCESS) result = cu.EventRecord(p->finished, p->stream);
+  if (result == CUDA_SUCCESS) return CUDA_ERROR_NOT_READY;
+  /* Another waiter must not take the half-done segment for finished. */
+  drain(seg);
+  atomic_store(&seg->signals->halted, HALTED_BY_STOP);
+  return result;
+}
+
 /* For a segment whose event has fired. */
 static CUresult resume_if_paused(segment *seg) {
   prepared *p = seg->prepared;
+  if (p->host.cursor) return wait_anew(seg, host_run_advance(&p->host));
   const unsigned point = atomic_load(&seg->signals->halted);
   if (point < FIRST_PAUSE_POINT) return CUDA_SUCCESS;
   if (stops_at(seg, point)) {
@@ -167,13 +164,7 @@ static CUresult resume_if_paused(segment *seg) {
   }
   if (atomic_load(p->gpu->pause)) return CUDA_ERROR_NOT_READY;
   atomic_store(&seg->signals->halted, 0);
-  CUresult result = p->graph ? resume_graph(p, point) : resume_persistent_kernel(p, point);
-  if (result == CUDA_SUCCESS) result = cu.EventRecord(p->finished, p->stream);
-  if (result == CUDA_SUCCESS) return CUDA_ERROR_NOT_READY;
-  /* Another waiter must not take the half-done segment for finished. */
-  drain(seg);
-  atomic_store(&seg->signals->halted, HALTED_BY_STOP);
-  return result;
+  return wait_anew(seg, p->graph ? resume_graph(p, point) : resume_persistent_kernel(p, point));
 }
 
 static CUresult query(segment *seg) {

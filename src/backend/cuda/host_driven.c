@@ -1,0 +1,114 @@
+/* Each advance_ function returns true when its actions are all queued. Otherwise it has noted where to go on, so that
+ * the branches of a fork can take turns, and none waits for another's loop to end. */
+#include "backend/cuda/host_driven.h"
+
+#include "backend/cuda/stream.h"
+
+enum { NOT_BEGUN, IN_HEAD, AT_TEST, IN_BODY, BETWEEN_ROUNDS };
+
+static bool advance_list(host_run *run, action **cursor);
+
+static void move_to(action **cursor, action *a) {
+  *cursor = a;
+  if (a) a->phase = NOT_BEGUN;
+}
+
+static bool succeeds(host_run *run, CUresult result) {
+  run->result = result;
+  return result == CUDA_SUCCESS;
+}
+
+static bool has_ended(const host_run *run) {
+  return run->result != CUDA_SUCCESS || (run->signals && atomic_load(&run->signals->halted));
+}
+
+static void fetch_condition(host_run *run, const action *a, const bool *condition) {
+  run->result = stream_copy(run->stream, &(copy_node){&run->conditions[a->condition_index], condition, sizeof(bool)});
+}
+
+static bool begin_round(host_run *run, action *a) {
+  const slot_input round = {.slot = a->control->loop.round, .source = &a->round, .bytes = sizeof a->round};
+  a->phase = IN_HEAD;
+  move_to(a->cursors, a->branches[0]);
+  return !a->control->loop.round_is_read || succeeds(run, stream_fill_slot(run->gpu, run->stream, &round));
+}
+
+/* Follows the pseudocode at loop_node. Every round waits once, so the host is never far ahead of a stop. */
+static bool advance_loop(host_run *run, action *a) {
+  const loop_node *loop = &a->control->loop;
+  for (;;) {
+    switch (a->phase) {
+    case NOT_BEGUN:
+      a->round = 0;
+      if (!begin_round(run, a)) return false;
+      break;
+    case IN_HEAD:
+      if (!advance_list(run, a->cursors)) return false;
+      a->phase = AT_TEST;
+      if (!loop->condition) break;
+      fetch_condition(run, a, loop->condition);
+      return false;
+    case AT_TEST:
+      if (loop->condition && run->conditions[a->condition_index] == loop->exit_on) return true;
+      a->phase = IN_BODY;
+      move_to(a->cursors, a->branches[1]);
+      break;
+    case IN_BODY:
+      if (!advance_list(run, a->cursors)) return false;
+      if (++a->round == loop->count) return true;
+      a->phase = BETWEEN_ROUNDS;
+      if (!loop->condition) return false;
+      break;
+    default:
+      if (atomic_load(&run->signals->stop)) atomic_store(&run->signals->halted, HALTED_BY_STOP);
+      if (has_ended(run) || !begin_round(run, a)) return false;
+    }
+  }
+}
+
+static bool advance_branch(host_run *run, action *a) {
+  if (a->phase == NOT_BEGUN) {
+    a->phase = AT_TEST;
+    fetch_condition(run, a, a->control->branch.condition);
+    return false;
+  }
+  if (a->phase == AT_TEST) move_to(a->cursors, a->branches[run->conditions[a->condition_index] ? 0 : 1]);
+  a->phase = IN_BODY;
+  return advance_list(run, a->cursors);
+}
+
+static bool advance_fork(host_run *run, action *a) {
+  for (size_t k = 0; k < a->count && a->phase == NOT_BEGUN; ++k) move_to(&a->cursors[k], a->branches[k]);
+  a->phase = IN_BODY;
+  bool all_queued = true;
+  for (size_t k = 0; k < a->count; ++k) all_queued &= advance_list(run, &a->cursors[k]);
+  return all_queued;
+}
+
+static bool advance_action(host_run *run, action *a) {
+  switch (a->kind) {
+  case DO_LAUNCH: return succeeds(run, stream_launch(run->stream, a->launch));
+  case DO_COPY: return succeeds(run, stream_copy(run->stream, a->copy));
+  case DO_FOREIGN: return succeeds(run, cu.GraphLaunch(a->foreign->alone, run->stream));
+  case DO_FORK: return advance_fork(run, a);
+  case DO_HOST_LOOP: return advance_loop(run, a);
+  case DO_HOST_BRANCH: return advance_branch(run, a);
+  default: return true; /* the other kinds are only in graphs */
+  }
+}
+
+static bool advance_list(host_run *run, action **cursor) {
+  while (*cursor && !has_ended(run) && advance_action(run, *cursor)) move_to(cursor, (*cursor)->next);
+  return !*cursor;
+}
+
+void host_run_begin(host_run *run, action *first) {
+  run->result = CUDA_SUCCESS;
+  move_to(&run->cursor, first);
+}
+
+CUresult host_run_advance(host_run *run) {
+  advance_list(run, &run->cursor);
+  if (has_ended(run)) run->cursor = NULL;
+  return run->result;
+}

@@ -1,0 +1,38 @@
+#include "backend/cuda/stream.h"
+
+#include <string.h>
+
+CUresult stream_launch(CUstream stream, const launch *l) {
+  if (launch_is_idle(l)) return CUDA_SUCCESS;
+  CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+  if (l->in_cluster)
+    together = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {l->blocks, 1, 1}};
+  const CUlaunchConfig config = {l->blocks, 1, 1,      l->threads, 1,
+                                 1,         0, stream, &together,  l->in_cluster || l->cooperative};
+  void *params = l->params;
+  return cu.LaunchKernelEx(&config, l->program->function, &params, NULL);
+}
+
+CUresult stream_copy(CUstream stream, const copy_node *copy) {
+  return cu.MemcpyAsync((CUdeviceptr)copy->dst, (CUdeviceptr)copy->src, copy->bytes, stream);
+}
+
+/* A host value travels as kernel parameters, which the driver copies at once and without waiting. */
+CUresult stream_fill_slot(const gpu *g, CUstream stream, const slot_input *input) {
+  if (input->on_device) {
+    gpu_copy job = {input->slot, input->source, input->bytes};
+    const launch copy = copy_launch(g->copy_kernel, &job);
+    return stream_launch(stream, &copy);
+  }
+  gpu_parcel parcel = {0};
+  const launch delivery = {
+      .program = g->deliver_kernel, .params = (char *)&parcel, .blocks = 1, .threads = LAUNCH_THREADS};
+  CUresult result = CUDA_SUCCESS;
+  for (size_t done = 0; done < input->bytes && result == CUDA_SUCCESS; done += parcel.bytes) {
+    parcel.dst = (char *)input->slot + done;
+    parcel.bytes = input->bytes - done < sizeof parcel.data ? input->bytes - done : sizeof parcel.data;
+    memcpy(parcel.data, (const char *)input->source + done, parcel.bytes);
+    result = stream_launch(stream, &delivery);
+  }
+  return result;
+}
