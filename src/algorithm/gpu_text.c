@@ -66,7 +66,7 @@ static const char indexing[] = CODE(
   });
 
 #define BUILTIN_REDUCER(op) CODE(                                                                         \
-  static inline cx_sum_ cx_join_(cx_sum_ a, cx_sum_ b) { return (cx_sum_)cx_combine_##op(a, b); }         \
+  static inline cx_sum_ cx_join_(cx_sum_ a, cx_sum_ b) { return (cx_sum_)TAKE_##op(a, b); }               \
   static inline void cx_start_(const cx_how_ *how, cx_sum_ *sum) { *sum = *(const cx_sum_ *)how->args; })
 
 static const char *const builtin_reducers[BUILTIN_REDUCERS] = {

@@ -26,8 +26,8 @@ NUMBERS(NAME_TYPES)
 #define JOIN_CX_SUM(T, a, b) (T)((T##_wrapping)(a) + (T##_wrapping)(b))
 #define JOIN_CX_PRODUCT(T, a, b) \
   (T)(T##_wrapping) { (T##_wrapping)(a) * (T##_wrapping)(b) }
-#define JOIN_CX_MIN(T, a, b) (T) cx_combine_CX_MIN(a, b)
-#define JOIN_CX_MAX(T, a, b) (T) cx_combine_CX_MAX(a, b)
+#define JOIN_CX_MIN(T, a, b) (T) TAKE_CX_MIN(a, b)
+#define JOIN_CX_MAX(T, a, b) (T) TAKE_CX_MAX(a, b)
 
 #define UNROLLED _Pragma("GCC unroll 4")
 
@@ -41,7 +41,7 @@ NUMBERS(NAME_TYPES)
       T lanes[CX_LANES_];                                                                                    \
       for (int l = 0; l < CX_LANES_; ++l) lanes[l] = sum;                                                    \
       for (; k + CX_LANES_ <= count; k += CX_LANES_) {                                                       \
-        CX_INDEPENDENT_                                                                                      \
+        CX_PARTLY_UNROLLED_                                                                                  \
         for (int l = 0; l < CX_LANES_; ++l) lanes[l] = JOIN_##op(T, lanes[l], in[k + l]);                    \
       }                                                                                                      \
       for (int l = 0; l < CX_LANES_; ++l) sum = JOIN_##op(T, sum, lanes[l]);                                 \

@@ -6,6 +6,12 @@
 
 enum { BUILTIN_REDUCERS = CX_MAX + 1 };
 
+/* How the algorithms take element `b` into the result `a`. Unlike a kernel's reducers, these pass over a NaN. */
+#define TAKE_CX_SUM(a, b) ((a) + (b))
+#define TAKE_CX_PRODUCT(a, b) ((a) * (b))
+#define TAKE_CX_MIN(a, b) ((b) < (a) ? (b) : (a))
+#define TAKE_CX_MAX(a, b) ((b) > (a) ? (b) : (a))
+
 /* Holds any number exactly, long double aside, on its way to another type. */
 typedef union wide_number {
   int64_t as_signed;

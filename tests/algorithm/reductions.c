@@ -25,6 +25,25 @@ static void check_sums(cx_scheduler *s, int *keys, int64_t n) {
 
 TEST_ON(sums_have_the_type_that_is_asked_for, ON_ALL) { for_each_input(s, check_sums); }
 
+TEST_ON(min_and_max_skip_nans_in_reductions_and_scans, ON_ALL) {
+  enum { N = 20011 };
+  static double x[N], wanted[N];
+  for (int i = 0; i < N; ++i) {
+    x[i] = i % 3 == 0 ? NAN : (double)i;
+    wanted[i] = i == 0 ? -INFINITY : (double)(i - (i % 3 == 0));
+  }
+  const double *in = UPLOAD(s, x, N);
+  double *out = JUNK(s, double, N);
+  double least = 0, greatest = 0, of_one_nan = 0;
+  CHECK_RUN(s, cx_pipe(cx_when_all(CX_REDUCE_ARRAY(double, in, N, CX_MIN), CX_REDUCE_ARRAY(double, in, N, CX_MAX),
+                                   CX_REDUCE_ARRAY(double, in, 1, CX_MIN), CX_INCLUSIVE_SCAN(out, in, N, CX_MAX)),
+                       CX_INTO(&least, &greatest, &of_one_nan)));
+  CHECK_EQ(least, 1);
+  CHECK_EQ(greatest, wanted[N - 1]);
+  CHECK_EQ(of_one_nan, INFINITY);
+  CHECK_ARRAY(s, out, wanted, N);
+}
+
 static void check_extremes(cx_scheduler *s, int *keys, int64_t n) {
   int64_t least = 0;
   int64_t greatest = 0;

@@ -64,6 +64,41 @@ TEST_ON(empty_reduction_sends_the_identities, ON_ALL) {
   CHECK_EQ(r.bottom, INFINITY);
 }
 
+/* `kept` and `least` hold on to a NaN. `overwritten` takes one, and would lose it at the next iteration. `skipped`
+ * never takes one. */
+CX_REDUCE_KERNEL(extremes, (i), ((int64_t, first_nan), (int64_t, last_nan)),
+                 ((double, kept, CX_MAX), (float, least, CX_MIN), (double, overwritten, CX_MAX),
+                  (double, skipped, CX_MAX)),
+                 {
+                   const double x = i >= first_nan && i <= last_nan ? NAN : 1.0;
+                   if (x > kept || isnan(x)) kept = x;
+                   if (x < least || isnan(x)) least = (float)x;
+                   overwritten = overwritten > x ? overwritten : x;
+                   if (x > skipped) skipped = x;
+                 })
+
+static void check_nans_are_kept(cx_scheduler *s, int64_t n, int64_t first_nan, int64_t last_nan) {
+  double kept = 0, overwritten = 0, skipped = 0;
+  float least = 0;
+  CHECK_RUN(s, cx_pipe(CX_REDUCE(extremes, cx_range1(n), .first_nan = first_nan, .last_nan = last_nan),
+                       CX_INTO(&kept, &least, &overwritten, &skipped)));
+  CHECK(isnan(kept));
+  CHECK(isnan(least));
+  CHECK(isnan(overwritten));
+  CHECK_EQ(skipped, last_nan - first_nan + 1 < n ? 1 : -INFINITY);
+}
+
+TEST_ON(minimum_and_maximum_keep_a_nan_from_any_iteration, ON_ALL) {
+  /* The largest gives each thread of a GPU several iterations. */
+  const int64_t sizes[] = {1, 21, 1000, test_is_on(ON_CUDA) ? 3000017 : 30017};
+  for (size_t k = 0; k < COUNT_OF(sizes); ++k) {
+    const int64_t n = sizes[k];
+    for (int64_t at = 0; at < n; at += 1 + n / 23) check_nans_are_kept(s, n, at, at);
+    check_nans_are_kept(s, n, n - 1, n - 1);
+    check_nans_are_kept(s, n, 0, n - 1);
+  }
+}
+
 TEST_ON(reduction_starts_from_the_identity_in_each_round_and_run, ON_ALL) {
   int64_t *x = device_array(s, 5000), *total = device_array(s, 1);
   cx_op *op =
@@ -128,4 +163,5 @@ TEST(reduction_gives_the_same_bits_for_every_thread_count) {
 TEST(reduction_kernels_compile_for_a_gpu) {
   check_compiles(
       cx_pipe(CX_REDUCE(statistics, cx_range1(0), .x = NULL), cx_split(CX_REDUCE(rough_sum2, cx_range2(0, 0)))));
+  check_compiles(CX_REDUCE(extremes, cx_range1(0), .first_nan = 0, .last_nan = 0));
 }

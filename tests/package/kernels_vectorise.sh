@@ -5,20 +5,22 @@
 
 case $("$CC" -dumpmachine) in x86_64-*) ;; *) skip "this test knows only x86-64 instructions" ;; esac
 
-"$CC" -O2 -I"$SOURCE/include" -S "$SOURCE/tests/package/vector_kernels.c" -o kernels.s
+"$CC" -O2 -I"$SOURCE/include" -I"$SOURCE/apps" -S "$SOURCE/tests/package/vector_kernels.c" -o kernels.s
 
-# has FUNCTION PATTERN
+# has FUNCTION PATTERN. The compiler may add a suffix to the name.
 has() {
-  sed -n "/^$1:/,/\.cfi_endproc/p" kernels.s | grep -q "$2"
+  sed -n "/^$1[.:]/,/\.cfi_endproc/p" kernels.s | grep -q "$2"
 }
 
-for kernel in triad dot stencil; do
-  has "cx_run_of_$kernel" 'mulp[sd]' || fail "$kernel is scalar"
-  has "cx_run_wide_of_$kernel" 'vmulp[sd].*%ymm' || fail "$kernel does not use AVX2"
+for kernel in triad dot stencil wave relax react update_e; do
+  has "cx_plain_loop_of_$kernel" 'mulp[sd]' || fail "$kernel is scalar"
+  has "cx_wide_loop_of_$kernel" 'vmulp[sd].*%ymm' || fail "$kernel does not use AVX2"
 done
 
-# GCC splits the loop where the test changes, and so compares no vectors.
+# GCC splits the loop where the test changes, and so compares no vectors. It also makes the nine checks for overlap
+# that update_h needs.
 if grep -q '"GCC: .* \(1[2-9]\|[2-9][0-9]\)\.' kernels.s; then
-  has cx_run_wide_of_wrapped 'vmulps.*%ymm' || fail "wrapped does not use AVX2"
-  if has cx_run_wide_of_wrapped vpcmpgtq; then fail "wrapped tests every column"; fi
+  has cx_wide_loop_of_update_h 'vmulps.*%ymm' || fail "update_h does not use AVX2"
+  has cx_wide_loop_of_wrapped 'vmulps.*%ymm' || fail "wrapped does not use AVX2"
+  if has cx_wide_loop_of_wrapped vpcmpgtq; then fail "wrapped tests every column"; fi
 fi

@@ -1,6 +1,8 @@
 /* Compiled, but not run, by kernels_vectorise.sh. */
 #include <cexec/cexec.h>
 
+#include "../../apps/maxwell/kernels.h"
+
 CX_FOR_KERNEL(triad, (i), ((double *, a), (const double *, b), (const double *, c), (double, s)),
               { a[i] = b[i] + s * c[i]; })
 CX_REDUCE_KERNEL(dot, (i), ((const double *, x), (const double *, y)), (double, sum, CX_SUM), { sum += x[i] * y[i]; })
@@ -14,4 +16,36 @@ CX_FOR_KERNEL(wrapped, (col), ((float *, out), (const float *, in), (int64_t, n)
   out[col] = 0.5f * (col < n - 1 ? next : first);
 })
 
-const cx_kernel_ *const kept[] = {&cx_kernel_of_wrapped, &cx_kernel_of_triad, &cx_kernel_of_dot, &cx_kernel_of_stencil};
+CX_FOR_KERNEL(wave, (plane, row, col),
+              ((float *, next), (const float *, now), (const float *, before), (const float *, speed), (int64_t, width),
+               (int64_t, area)),
+              {
+                int64_t at = plane * area + row * width + col;
+                float around =
+                    now[at - 1] + now[at + 1] + now[at - width] + now[at + width] + now[at - area] + now[at + area];
+                next[at] = 2 * now[at] - before[at] + speed[at] * (around - 6 * now[at]);
+              })
+
+CX_REDUCE_KERNEL(relax, (row, col), ((double *, out), (const double *, in), (const double *, source), (int64_t, width)),
+                 (double, change, CX_MAX), {
+                   int64_t at = row * width + col;
+                   double value = 0.25 * (in[at - 1] + in[at + 1] + in[at - width] + in[at + width] + source[at]);
+                   double difference = __builtin_fabs(value - in[at]);
+                   out[at] = value;
+                   change = difference > change ? difference : change;
+                 })
+
+/* Without `restrict` it would need more checks for overlap than a compiler makes. */
+CX_FOR_KERNEL(react, (row, col),
+              ((float *restrict, new_u), (float *restrict, new_v), (const float *restrict, u),
+               (const float *restrict, v), (int64_t, width)),
+              {
+                int64_t at = row * width + col;
+                float rate = u[at] * v[at] * v[at];
+                new_u[at] = 0.25f * (u[at - 1] + u[at + 1] + u[at - width] + u[at + width]) - rate;
+                new_v[at] = 0.25f * (v[at - 1] + v[at + 1] + v[at - width] + v[at + width]) + rate;
+              })
+
+const cx_kernel_ *const kept[] = {&cx_kernel_of_wave,     &cx_kernel_of_relax,    &cx_kernel_of_react,
+                                  &cx_kernel_of_update_h, &cx_kernel_of_update_e, &cx_kernel_of_wrapped,
+                                  &cx_kernel_of_triad,    &cx_kernel_of_dot,      &cx_kernel_of_stencil};

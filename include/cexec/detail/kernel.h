@@ -37,14 +37,16 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   }
 }
 
-/* Clang checks for overlap at run time instead: told to assume none, it would share a body's local arrays. */
+/* The compiler is not told that iterations are independent, and checks for overlap at run time instead. Under `ivdep`
+ * or `omp simd`, iterations would share a body's local arrays, and GCC reorders overlapping accesses within one
+ * iteration. */
 #ifdef __clang__
-#define CX_INDEPENDENT_
-#define CX_INDEPENDENT_LANES_ _Pragma("clang loop unroll(disable)")
+#define CX_PARTLY_UNROLLED_
+#define CX_OVER_LANES_ _Pragma("clang loop unroll(disable)")
 #define CX_UNROLLED_
 #else
-#define CX_INDEPENDENT_ _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
-#define CX_INDEPENDENT_LANES_ CX_INDEPENDENT_
+#define CX_PARTLY_UNROLLED_ _Pragma("GCC unroll 4")
+#define CX_OVER_LANES_ CX_PARTLY_UNROLLED_
 #define CX_UNROLLED_ _Pragma("GCC unroll 16")
 #endif
 
@@ -55,10 +57,11 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_WIDE_
 #endif
 
-/* Vectorises loops that leave a remainder, splits them at a test such as `col > 0`, and keeps a short inner loop within
- * one cache line: straddling two, a sparse product takes 45% longer. Before GCC 12 this would undo the user's flags. */
+/* Vectorises loops that leave a remainder or need up to ten checks for overlap, and splits them at a test such as
+ * `col > 0`. Keeps a short inner loop within one cache line: straddling two, a sparse product takes 45% longer.
+ * Before GCC 12 this would undo the user's flags. */
 #if !defined(__clang__) && __GNUC__ >= 12
-#define CX_TUNED_LOOPS_ __attribute__((optimize("vect-cost-model=cheap", "split-loops", "align-loops=64:32:8")))
+#define CX_TUNED_LOOPS_ __attribute__((optimize("vect-cost-model=dynamic", "split-loops", "align-loops=64:32:8")))
 #else
 #define CX_TUNED_LOOPS_
 #endif
@@ -72,6 +75,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 
 #define CX_PARAM_MEMBER_(unused, type, param) __typeof__(type) param;
 #define CX_PARAM_(unused, type, param) , CX_UNUSED_ __typeof__(type) param
+#define CX_PARAM_NAME_(unused, type, param) , param
 #define CX_PARAM_ARG_(args, type, param) , (args).param
 #define CX_PARAM_FIELD_(name, type, param) \
   {#param,                                 \
@@ -87,7 +91,9 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_RESULT_ADDRESS_(unused, type, acc, op) __typeof__(type) *acc;
 #define CX_RESULT_LOAD_(unused, type, acc, op) type acc = cx_lanes_->acc[cx_lane_];
 #define CX_RESULT_WATCH_(unused, type, acc, op) , &acc
-#define CX_RESULT_STORE_(watch, type, acc, op) (watch)->cx_lanes_->acc[(watch)->cx_lane_] = *(watch)->acc;
+#define CX_RESULT_STORE_(watch, type, acc, op) \
+  (watch)->cx_lanes_->acc[(watch)->cx_lane_] = \
+      CX_AFTER_ITERATION_(op, (watch)->cx_lanes_->acc[(watch)->cx_lane_], *(watch)->acc);
 #define CX_RESULT_CLEAR_LANES_(lanes, type, acc, op) \
   CX_UNROLLED_                                       \
   for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) (lanes).acc[cx_l_] = cx_identity_##op((__typeof__(type) *)0);
@@ -168,61 +174,65 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   }
 
 #define CX_CALL_BODY_(name, rank, params, lane, col) \
-  cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_ARG_, cx_args_, params))
+  cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params))
 
-#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                           \
-  CX_INLINE_ void cx_loop_of_##name(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_,        \
-                                    CX_UNUSED_ void *cx_part_) {                                    \
-    const struct cx_args_##name cx_args_ = *(const struct cx_args_##name *)cx_packed_;              \
-    const cx_range *cx_space_ = &((const struct cx_args_##name *)cx_packed_)->cx_range_;            \
-    struct cx_lanes_of_##name cx_lanes_;                                                            \
-    (void)cx_args_;                                                                                 \
-    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, cx_lanes_, results)                                      \
-    for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;           \
-         cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                        \
-      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                  \
-      CX_UNUSED_ const int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                      \
-      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                 \
-      int64_t cx_left_ = cx_end_ - cx_at_;                                                          \
-      if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                           \
-        cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                           \
-      cx_at_ += cx_left_;                                                                           \
-      const int64_t cx_whole_ = (kind) == CX_KIND_REDUCE_ ? cx_left_ & -CX_LANES_ : cx_left_;       \
-      if ((kind) == CX_KIND_FOR_) {                                                                 \
-        CX_INDEPENDENT_                                                                             \
-        for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                         \
-          CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                              \
-      }                                                                                             \
-      for (int64_t cx_k_ = 0; (kind) == CX_KIND_REDUCE_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) { \
-        CX_INDEPENDENT_LANES_                                                                       \
-        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                             \
-          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                        \
-      }                                                                                             \
-      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                    \
-        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                      \
-    }                                                                                               \
-    CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                            \
+#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                             \
+  CX_INLINE_ void cx_loop_of_##name(const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,       \
+                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_, ~, params)) { \
+    struct cx_lanes_of_##name cx_lanes_;                                                              \
+    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, cx_lanes_, results)                                        \
+    for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;             \
+         cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                          \
+      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                    \
+      CX_UNUSED_ const int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                        \
+      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                   \
+      int64_t cx_left_ = cx_end_ - cx_at_;                                                            \
+      if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                             \
+        cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                             \
+      cx_at_ += cx_left_;                                                                             \
+      const int64_t cx_whole_ = (kind) == CX_KIND_REDUCE_ ? cx_left_ & -CX_LANES_ : cx_left_;         \
+      if ((kind) == CX_KIND_FOR_) {                                                                   \
+        CX_PARTLY_UNROLLED_                                                                           \
+        for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                           \
+          CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                \
+      }                                                                                               \
+      for (int64_t cx_k_ = 0; (kind) == CX_KIND_REDUCE_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {   \
+        CX_OVER_LANES_                                                                                \
+        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                               \
+          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                          \
+      }                                                                                               \
+      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                      \
+        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                        \
+    }                                                                                                 \
+    CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                              \
   }
 
-#define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                                                   \
-  CX_ARGS_STRUCT_(name, params)                                                                                       \
-  struct cx_results_##name {                                                                                          \
-    CX_EACH_TUPLE_(CX_RESULT_MEMBER_, ~, results) char cx_end_;                                                       \
-  };                                                                                                                  \
-  CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                                          \
-  CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                                      \
-  static CX_TUNED_LOOPS_ void cx_run_of_##name(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_,               \
-                                               void *cx_part_) {                                                      \
-    cx_loop_of_##name(cx_packed_, cx_at_, cx_end_, cx_part_);                                                         \
-  }                                                                                                                   \
-  static CX_TUNED_LOOPS_ CX_WIDE_ void cx_run_wide_of_##name(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, \
-                                                             void *cx_part_) {                                        \
-    cx_loop_of_##name(cx_packed_, cx_at_, cx_end_, cx_part_);                                                         \
-  }                                                                                                                   \
-  static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,                            \
-                             CX_UNUSED_ int64_t cx_count_){CX_EACH_TUPLE_(                                            \
-      CX_RESULT_FOLD_PARTS_, name, results)} CX_DESCRIPTOR_(name, kind, CX_COUNT_ indices, indices, params, results,  \
-                                                            sizeof(struct cx_results_##name), cx_run_wide_of_##name,  \
+/* Defines `run`, a cx_run_fn_ for one kind of CPU. GCC heeds `restrict` only on the parameters of a function that is
+ * not inlined, so the loop is in one of its own. */
+#define CX_RUN_FUNCTION_(run, loop, target, name, params)                                                   \
+  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                        \
+      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,                                           \
+      void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_, ~, params)) {                                                \
+    cx_loop_of_##name(cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));      \
+  }                                                                                                         \
+  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {         \
+    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                      \
+    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params)); \
+  }
+
+#define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                                                  \
+  CX_ARGS_STRUCT_(name, params)                                                                                      \
+  struct cx_results_##name {                                                                                         \
+    CX_EACH_TUPLE_(CX_RESULT_MEMBER_, ~, results) char cx_end_;                                                      \
+  };                                                                                                                 \
+  CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                                         \
+  CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                                     \
+  CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , name, params)                                        \
+  CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, name, params)                            \
+  static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,                           \
+                             CX_UNUSED_ int64_t cx_count_){CX_EACH_TUPLE_(                                           \
+      CX_RESULT_FOLD_PARTS_, name, results)} CX_DESCRIPTOR_(name, kind, CX_COUNT_ indices, indices, params, results, \
+                                                            sizeof(struct cx_results_##name), cx_run_wide_of_##name, \
                                                             cx_fold_##name, __VA_ARGS__)
 
 #define CX_ONCE_KERNEL_(name, params, ...)                                                                     \

@@ -3,6 +3,8 @@
 #ifndef CEXEC_DETAIL_REDUCER_H
 #define CEXEC_DETAIL_REDUCER_H
 
+#include <cexec/detail/preprocessor.h>
+
 #include <limits.h>
 
 #define cx_identity_CX_SUM(like) 0
@@ -12,19 +14,29 @@
 #define cx_combine_CX_PRODUCT(a, b) ((a) * (b))
 
 /* clang-format off */
+#define CX_IS_NAN_(x) __builtin_isnan(_Generic((x), float: (x), double: (x), long double: (x), default: 0.0))
+
 #define cx_identity_CX_MIN(like)                                                                             \
   _Generic(*(like), _Bool: 1, char: CHAR_MAX, signed char: SCHAR_MAX, unsigned char: UCHAR_MAX,               \
            short: SHRT_MAX, unsigned short: USHRT_MAX, int: INT_MAX, unsigned: UINT_MAX, long: LONG_MAX,     \
            unsigned long: ULONG_MAX, long long: LLONG_MAX, unsigned long long: ULLONG_MAX,                   \
            float: __builtin_inff(), double: __builtin_inf(), long double: __builtin_infl())
-#define cx_combine_CX_MIN(a, b) ((b) < (a) ? (b) : (a))
+#define cx_combine_CX_MIN(a, b) ((b) < (a) || CX_IS_NAN_(b) ? (b) : (a))
 
 #define cx_identity_CX_MAX(like)                                                                             \
   _Generic(*(like), _Bool: 0, char: CHAR_MIN, signed char: SCHAR_MIN, unsigned char: 0,                       \
            short: SHRT_MIN, unsigned short: 0, int: INT_MIN, unsigned: 0, long: LONG_MIN,                    \
            unsigned long: 0, long long: LLONG_MIN, unsigned long long: 0,                                    \
            float: -__builtin_inff(), double: -__builtin_inf(), long double: -__builtin_infl())
-#define cx_combine_CX_MAX(a, b) ((b) > (a) ? (b) : (a))
+#define cx_combine_CX_MAX(a, b) ((b) > (a) || CX_IS_NAN_(b) ? (b) : (a))
 /* clang-format on */
+
+/* What a partial result becomes when an iteration has changed it from `before` to `after`. Under CX_MIN and CX_MAX a
+ * NaN stays: `most = most > x ? most : x` would drop it at the next iteration, and with it all that came earlier. */
+#define CX_AFTER_ITERATION_(op, before, after) CX_SECOND_(CX_AFTER_##op##_, CX_TAKE_AFTER_, ~)(before, after)
+#define CX_AFTER_CX_MIN_ ~, CX_KEEP_NAN_
+#define CX_AFTER_CX_MAX_ ~, CX_KEEP_NAN_
+#define CX_TAKE_AFTER_(before, after) (after)
+#define CX_KEEP_NAN_(before, after) (CX_IS_NAN_(before) ? (before) : (after))
 
 #endif

@@ -38,7 +38,7 @@ CX_INLINE_ int64_t measure_strips(form f, const radix *r, const char *keys, int6
   for (int l = 0; l < CX_LANES_; ++l) least[l] = INT32_MAX, greatest[l] = INT32_MIN;
   int64_t i = 0;
   for (; i + CX_LANES_ <= n; i += CX_LANES_) {
-    CX_INDEPENDENT_
+    CX_PARTLY_UNROLLED_
     for (int l = 0; l < CX_LANES_; ++l) {
       const int32_t rank = (int32_t)((uint32_t)rank_at(f, r, keys, i + l) ^ (uint32_t)INT32_MIN);
       least[l] = rank < least[l] ? rank : least[l];

@@ -264,7 +264,7 @@ static void add_run(buffer *out, const kernel_info *kernel) {
                kernel->rank ? ", long plane, long row, long col" : "",
                kernel->kind == CX_KIND_REDUCE_ ? ", cx_sums &sums" : "", indices[kernel->rank]);
   for (size_t k = 0; kernel->params[k].name; ++k) buffer_print(out, ", args.cx_%zu", k);
-  for (size_t k = 0; kernel->results[k].name; ++k) buffer_print(out, ", sums.cx_%zu.value", k);
+  for (size_t k = 0; kernel->results[k].name; ++k) buffer_print(out, ", ::cx_gpu::lend(sums.cx_%zu)", k);
   buffer_add_text(out, "); } ");
 }
 
