@@ -5,6 +5,7 @@
 typedef struct cutter {
   builder *b;
   role_table roles;
+  vector import_of_value;
   unsigned loops, forks, races; /* that the host runs, around the current step */
 } cutter;
 
@@ -102,7 +103,7 @@ static step *cut_from(cutter *c, step *s) {
   step *start = stands_alone(s) ? s : find_start(c, s, &resume);
   if (!start) return resume ? resume : leave_with_host(c, s);
   lowering l;
-  lowering_begin(&l, &c->b->plan->memory, start);
+  lowering_begin(&l, &c->b->plan->memory, &c->import_of_value, start);
   l.tracing = c->b->tracing;
   const step *end = stands_alone(start) ? lower_next(&l, start) : lower_run(c, &l, start);
   if (l.out_of_memory) c->b->status = error_no_memory(c->b->err);

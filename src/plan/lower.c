@@ -67,7 +67,7 @@ static item item_at(const lowering *l, const item_list *values, size_t k) {
 /* The slot of a value, which is imported if need be. */
 static size_t slot_of(lowering *l, item value_item, const cx_sender *s) {
   if (!value_item.is_incoming) return value_item.at;
-  size_t *known = vector_at(l, &l->import_of_value, value_item.at, sizeof *known);
+  size_t *known = vector_at(l, l->import_of_value, value_item.at, sizeof *known);
   if (!known) return 0;
   const import *earlier = *known < l->now.imports ? (const import *)l->imports.items + *known : NULL;
   if (earlier && earlier->kind == IMPORT_VALUE && earlier->k == value_item.at && earlier->type == value_item.type)
@@ -360,8 +360,9 @@ static const step *lower_step(lowering *l, const step *s) {
   return lowered && !l->out_of_memory ? s + step_length(s) : NULL;
 }
 
-void lowering_begin(lowering *l, arena *memory, const step *first) {
-  *l = (lowering){.memory = memory, .scheduler = first->scheduler, .incoming = first->incoming};
+void lowering_begin(lowering *l, arena *memory, vector *import_of_value, const step *first) {
+  *l = (lowering){
+      .memory = memory, .scheduler = first->scheduler, .incoming = first->incoming, .import_of_value = import_of_value};
   l->now.end = &l->first;
   l->now.values.count = l->incoming ? l->incoming->count : SIZE_MAX;
 }

@@ -42,8 +42,8 @@ struct lowering {
   node *first;
   lowering_state now;
   vector uses, imports, staged;
-  vector import_of_value; /* for each k, the index of the import that may hold it */
-  size_t round_slot;      /* of the innermost loop */
+  vector *import_of_value; /* for each k, the index of the import that may hold it */
+  size_t round_slot;       /* of the innermost loop */
   loop_node *loop;
   unsigned depth, forks, conditions; /* around the step being lowered */
 };
@@ -53,7 +53,9 @@ static inline bool lowering_is_probed(const lowering *l) {
   return (l->tracing & (TRACE_TIMES | TRACE_IN_TURN)) == TRACE_TIMES;
 }
 
-void lowering_begin(lowering *l, arena *memory, const step *first);
+/* `import_of_value` starts empty, and serves all segments of a plan: it is as long as the list of values, which one for
+ * each segment would make quadratic. What an earlier segment left in it is checked before use. */
+void lowering_begin(lowering *l, arena *memory, vector *import_of_value, const step *first);
 
 /* Adds the step at `s`, with all that it opens, and returns the step after that.
  * Returns NULL and adds nothing if the back end cannot take it. */

@@ -20,15 +20,16 @@ void noted_free(void *p) __asm__("__wrap_free");
  * The addresses are inverted, or LeakSanitizer would take them for references. */
 static uintptr_t blocks[1 << 16];
 static size_t block_count;
-static size_t allocations;
+static size_t allocations, allocated_bytes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void *note(void *p) {
+static void *note(void *p, size_t bytes) {
   if (!p) return NULL;
   pthread_mutex_lock(&lock);
   if (block_count == sizeof blocks / sizeof *blocks) abort();
   blocks[block_count++] = ~(uintptr_t)p;
   ++allocations;
+  allocated_bytes += bytes;
   pthread_mutex_unlock(&lock);
   return p;
 }
@@ -54,20 +55,22 @@ size_t live_blocks(void) { return read_locked(&block_count); }
 
 size_t allocations_so_far(void) { return read_locked(&allocations); }
 
-void *noted_malloc(size_t bytes) { return note(real_malloc(bytes)); }
+size_t bytes_allocated_so_far(void) { return read_locked(&allocated_bytes); }
 
-void *noted_calloc(size_t count, size_t size) { return note(real_calloc(count, size)); }
+void *noted_malloc(size_t bytes) { return note(real_malloc(bytes), bytes); }
+
+void *noted_calloc(size_t count, size_t size) { return note(real_calloc(count, size), count * size); }
 
 void *noted_realloc(void *p, size_t bytes) {
   forget(p);
   void *moved = real_realloc(p, bytes);
-  note(moved ? moved : p);
+  note(moved ? moved : p, bytes);
   return moved;
 }
 
 int noted_posix_memalign(void **p, size_t alignment, size_t bytes) {
   const int error = real_posix_memalign(p, alignment, bytes);
-  if (!error) note(*p);
+  if (!error) note(*p, bytes);
   return error;
 }
 

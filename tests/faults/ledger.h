@@ -6,5 +6,6 @@
 
 size_t live_blocks(void);
 size_t allocations_so_far(void);
+size_t bytes_allocated_so_far(void);
 
 #endif
