@@ -19,8 +19,7 @@ add_library(cexec::cexec ALIAS cexec)
 set_target_properties(cexec PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(cexec PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(cexec PRIVATE ${system_libraries})
-# Thread-exit destructors point into the library, so dlclose must not unmap it.
-target_link_options(cexec PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+target_link_options(cexec PRIVATE LINKER:-Bsymbolic-functions)
 
 # An archive ignores visibility, and internal names have no prefix. So it holds one object, in which they are local.
 # That also brings every constructor into a program that calls any function.

@@ -2,13 +2,26 @@
 
 #include "base/system.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 static mutex lock;
 static image_object *objects;
 static unsigned long long unloads_seen;
 
-__attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_fork(&lock); }
+void image_keep_loaded(const void *address) {
+  Dl_info symbol;
+  struct link_map *image = NULL;
+  /* The program itself has no name, and cannot be unloaded. */
+  if (dladdr1(address, &symbol, (void **)&image, RTLD_DL_LINKMAP) && *image->l_name)
+    dlopen(image->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+/* Threads, thread-exit destructors and signal handlers point into the library, which may be part of a plugin. */
+__attribute__((constructor(101))) static void set_up(void) {
+  image_keep_loaded(&lock);
+  mutex_guard_fork(&lock);
+}
 
 typedef struct anchor_search {
   const image_anchor *anchor;

@@ -26,4 +26,7 @@ static inline image_object *image_object_at(image_anchor *anchor) {
 /* Takes `made`, and returns what the anchor then points to. If another thread came first, `made` is destroyed. */
 image_object *image_object_publish(image_anchor *anchor, image_object *made);
 
+/* Makes dlclose leave the image that holds `address`, a static variable, in memory. */
+void image_keep_loaded(const void *address);
+
 #endif

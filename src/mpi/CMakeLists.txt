@@ -18,8 +18,6 @@ add_library(cexec::mpi ALIAS cexec_mpi)
 set_target_properties(cexec_mpi PROPERTIES OUTPUT_NAME cexec-mpi VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN")
 target_link_libraries(cexec_mpi PUBLIC cexec MPI::MPI_C PRIVATE Threads::Threads)
-# libcexec keeps pointers into it.
-target_link_options(cexec_mpi PRIVATE LINKER:-z,nodelete)
 
 add_sealed_archive(cexec_mpi_static cexec-mpi cexec_mpi_objects)
 target_link_libraries(cexec_mpi_static INTERFACE cexec_static MPI::MPI_C)

@@ -1,5 +1,6 @@
 #include "run/polled.h"
 
+#include "base/image.h"
 #include "base/list.h"
 #include "run/order.h"
 #include "run/suspension.h"
@@ -283,6 +284,7 @@ static void forget_parent(void) { memset(&all, 0, sizeof all); }
 
 void cx_set_poller_(const cx_poller_ *library) {
   static const chore polling = {.run = poll_while_waiting, .is_due = is_due, .count_wait = count_wait, .rest = rest};
+  image_keep_loaded(library);
   poller = library;
   waiters_chore = &polling;
   pthread_atfork(NULL, NULL, forget_parent);

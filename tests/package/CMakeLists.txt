@@ -2,13 +2,15 @@
 if(TARGET cexec_mpi)
   find_package(MPI QUIET COMPONENTS C)
   list(JOIN MPI_C_INCLUDE_DIRS : mpi_includes)
+  list(JOIN MPI_C_LIBRARIES : mpi_libraries)
   add_library(package_with_mpi OBJECT EXCLUDE_FROM_ALL user/with_mpi.c) # so that the linter knows its flags
   target_link_libraries(package_with_mpi PRIVATE cexec::mpi)
 endif()
 set(environment
   SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} VERSION=${PROJECT_VERSION} BINDIR=${CMAKE_INSTALL_BINDIR}
   LIBDIR=${CMAKE_INSTALL_LIBDIR} CC=${CMAKE_C_COMPILER} CMAKE=${CMAKE_COMMAND} CPACK=${CMAKE_CPACK_COMMAND}
-  NM=${CMAKE_NM} OBJDUMP=${CMAKE_OBJDUMP} WITH_MPI=$<TARGET_EXISTS:cexec_mpi> MPI_INCLUDES=${mpi_includes})
+  NM=${CMAKE_NM} OBJDUMP=${CMAKE_OBJDUMP} WITH_MPI=$<TARGET_EXISTS:cexec_mpi> MPI_INCLUDES=${mpi_includes}
+  MPI_LIBRARIES=${mpi_libraries})
 
 function(package_test name)
   add_test(NAME package.${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh)
@@ -24,6 +26,7 @@ package_test(kernels_vectorise)
 if(NOT CEXEC_SANITIZE)
   package_test(fetch_content_builds_a_program)
   package_test(first_release_is_refused)
+  package_test(plugin_with_the_archive_is_unloaded)
   foreach(name libraries_export_only_the_api pkg_config_builds_a_program find_package_builds_a_program
                packages_build_a_program installed_programs_run)
     package_test(${name} RESOURCE_LOCK install_manifest)
