@@ -4,6 +4,9 @@
 /* Each branch copies its parent's unfinished segments; where that is too many in all, the fork waits for them. */
 enum { MOST_INHERITED = 1 << 18 };
 
+/* A branch that waits for a device holds a thread. Where more would begin with such a wait, the fork waits for them. */
+enum { MAX_WAITING_BRANCHES = 64 };
+
 typedef struct branch {
   cx_then_fn *function; /* if that is the whole branch */
   void *user;
@@ -25,9 +28,15 @@ typedef struct fork_state {
   fiber *parent;
   step *step;
   size_t count;
+  size_t host_first; /* how many branches begin with a host function */
   stop_node stop;
   branch branches[];
 } fork_state;
+
+static bool calls_host_function(const step *s) {
+  return s->kind == STEP_BULK || s->kind == STEP_ASYNC ||
+         ((s->kind == STEP_THEN || s->kind == STEP_LET) && s->sender->channel == CHANNEL_VALUE);
+}
 
 void *fork_state_create(frame *owner, step *s) {
   const size_t count = s->sender->child_count;
@@ -35,6 +44,7 @@ void *fork_state_create(frame *owner, step *s) {
   if (!fork) return NULL;
   fork->step = s;
   fork->count = count;
+  fork->host_first = 0;
   bool reserved = true;
   for (branch *b = fork->branches; b < fork->branches + count; ++b, s += s->link) {
     fiber_init(&b->fiber);
@@ -43,7 +53,11 @@ void *fork_state_create(frame *owner, step *s) {
     const bool is_function = s->link == 2 && s[1].kind == STEP_THEN && s[1].sender->channel == CHANNEL_VALUE;
     b->function = is_function && !is_race(s) ? s[1].sender->then : NULL;
     b->user = is_function ? s[1].sender->user : NULL;
-    if (owner->plan.has_device_work) reserved &= pending_reserve(&b->fiber.pending, 1);
+    if (!owner->plan.has_device_work) continue;
+    reserved &= pending_reserve(&b->fiber.pending, 1);
+    const step *first = b->first;
+    while (first->kind == STEP_BODY || first->kind == STEP_MOVE) ++first;
+    fork->host_first += calls_host_function(first);
   }
   if (reserved) return fork;
   fork_state_free(fork);
@@ -113,11 +127,11 @@ static void take_offer(task *offer) {
 /* On a device the branches only submit, which is quick, and in a fixed order it repeats. */
 fiber *run_fork(runner *r, fiber *f, step *s) {
   if (!enter(r, &f, s, s + s->jump)) return f;
-  if ((size_t)f->pending.count * s->sender->child_count > MOST_INHERITED && !await_device(r, &f, WAIT_BEFORE_STEP))
-    return f;
+  fork_state *fork = s->state;
+  const bool waits_first = f->pending.count * fork->count > MOST_INHERITED || fork->host_first > MAX_WAITING_BRANCHES;
+  if (waits_first && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
   const bool in_parallel = s->scheduler->pool && !scheduler_is_device(s->scheduler) && s->sender->child_count > 1;
   if (in_parallel && !move_to(r, &f, s->scheduler)) return f;
-  fork_state *fork = s->state;
   fork->parent = f;
   fork->in_parallel = in_parallel;
   atomic_init(&fork->running, fork->count + in_parallel);

@@ -117,6 +117,16 @@ TEST_ON(fork_and_join_of_kernels_take_one_host_wait_and_one_graph, COUNTED) {
   CHECK_SENDS(s, sum_of(r.y, N), N + 700);
 }
 
+TEST_ON(thousand_host_branches_behind_a_kernel_take_one_host_wait, COUNTED) {
+  rig r = new_rig(s);
+  atomic_int calls = 0;
+  cx_sender *branches[1000];
+  for (size_t k = 0; k < COUNT_OF(branches); ++k) branches[k] = counting(&calls);
+  measure_on_a(&r, cx_pipe(fill(r.x, N, 1), cx_when_all_n(branches, COUNT_OF(branches))));
+  CHECK_EQ(counted(&r, CX_COUNT_HOST_WAITS), 1);
+  CHECK_EQ(calls, 1000);
+}
+
 CX_THEN_KERNEL(take_ticket, ((int64_t *, next), (int64_t *, ticket)), { *ticket = cx_atomic_add(next, 1); })
 
 TEST_ON(branches_of_a_graph_lie_side_by_side, ON_SHUFFLE_GRAPH | UNFUSED) {
