@@ -36,11 +36,21 @@ typedef struct source_block {
   const char *file;
   int line;
   const included_header *header; /* NULL for CX_SHARED */
+  uint8_t pack;                  /* the `#pragma pack` or -fpack-struct in force at its start, or 0 */
 } source_block;
+
+/* A variable at file scope that the kernels of its file read. */
+typedef struct host_variable {
+  const char *name; /* NULL ends a list */
+  const void *address;
+  size_t size;
+} host_variable;
 
 /* The text that the kernels and functions of one file see. All files that have none share one empty object. */
 typedef struct source_file {
-  source_block *blocks; /* in the order of the text */
+  source_block *blocks;           /* in the order of the text */
+  const char *preprocessed;       /* from cexec-cc: the declarations that its kernels reach. Otherwise NULL */
+  const host_variable *variables; /* likewise */
   attachment_slot parsed;
 } source_file;
 
@@ -55,7 +65,20 @@ typedef struct field_info {
   cx_type_ pointee; /* 0 unless it points to an arithmetic type */
   size_t offset;
   bool is_pointer;
+  const char *shape;   /* "[ny][nx]" or NULL. With a shape, `type_name` is that of an element */
+  size_t pointee_size; /* of what it points to, or 0 if the descriptor does not say */
 } field_info;
+
+/* What the user's compiler did where C leaves it a choice. All zero is GCC with no flags. */
+typedef struct compiler_facts {
+  bool is_clang;
+  bool has_short_enums;      /* -fshort-enums */
+  bool has_other_char_sign;  /* plain char is not signed as it is in the library */
+  bool has_float_constants;  /* -fsingle-precision-constant */
+  bool has_unsigned_fields;  /* -funsigned-bitfields */
+  bool has_microsoft_layout; /* -mms-bitfields */
+  uint8_t pack;              /* as for a source_block, at the kernel */
+} compiler_facts;
 
 /* What the library has learnt about a kernel. It starts as zeros. Threads may race to fill a word, but only with the
  * same value. */
@@ -83,6 +106,7 @@ typedef struct kernel_info {
   source_file *source;
   const void *unit; /* equal for the kernels of one translation unit, in which a name has one meaning */
   kernel_memo *memo;
+  compiler_facts compiler;
 } kernel_info;
 
 /* An algorithm's predicate, order or reducer. */
@@ -97,6 +121,7 @@ typedef struct function_info {
   cx_test_fn_ *test;
   cx_fold_fn_ *fold;
   cx_scan_fn_ *scan;
+  compiler_facts compiler;
 } function_info;
 
 /* These free what is attached, for the owner of a memo or a source file that is going. */
