@@ -26,7 +26,7 @@ endif()
 enable_testing()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_subdirectory(apps)
-add_subdirectory(src/info)
+add_subdirectory(tools/cexec-info)
 unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
 include(cmake/Package.cmake)
 

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c header/*.c trace/*.c pool/*.c sender/*.c plan/*.c plan/fusion/*.c run/*.c algorithm/*.c algorithm/cpu/*.c
+  base/*.c header/*.c trace/*.c pool/*.c segment/*.c segment/scanner/*.c sender/*.c plan/*.c inspect/*.c
+  run/*.c run/*/*.c algorithm/*.c algorithm/cpu/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 

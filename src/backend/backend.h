@@ -2,9 +2,9 @@
 #ifndef CEXEC_BACKEND_BACKEND_H
 #define CEXEC_BACKEND_BACKEND_H
 
-#include "backend/segment.h"
 #include "backend/spec.h"
 #include "base/heap.h"
+#include "segment/segment.h"
 #include "trace/counters.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef CEXEC_PLAN_LOWER_H
 #define CEXEC_PLAN_LOWER_H
 
-#include "plan/planned_segment.h"
+#include "segment/planned_segment.h"
 
 /* A growing array in an arena. Its count is kept in lowering_state. */
 typedef struct vector {

@@ -1,5 +1,5 @@
 #include "plan/builder.h"
-#include "plan/planned_segment.h"
+#include "segment/planned_segment.h"
 
 typedef struct held_sender {
   struct held_sender *next;

@@ -55,7 +55,7 @@ enum {
   STEP_ENTERS_STREAM = 1 << 4,    /* a move from elsewhere to a stream of the caller's; it may become a STEP_FOREIGN */
   STEP_STORES_ON_DEVICE = 1 << 4, /* a STEP_INTO with a target that the host cannot touch */
   STEP_TAKES_TURNS = 1 << 5,      /* a STEP_REGION whose work runs alone, and is awaited */
-  STEP_HAS_LANES = 1 << 6,        /* see run/order.h */
+  STEP_HAS_LANES = 1 << 6,        /* see run/polled/order.h */
   STEP_HAS_STATE = 1 << 7         /* run/ keeps something for it */
 };
 

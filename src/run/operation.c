@@ -1,7 +1,7 @@
 /* cx_connect and the life of an operation; cx_sync_wait. */
 #include "base/version.h"
-#include "run/polled.h"
-#include "run/steps.h"
+#include "run/polled/polled.h"
+#include "run/steps/steps.h"
 
 #include <cexec/operation.h>
 

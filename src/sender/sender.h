@@ -2,9 +2,9 @@
 #ifndef CEXEC_SENDER_SENDER_H
 #define CEXEC_SENDER_SENDER_H
 
-#include "backend/segment.h"
 #include "base/block.h"
 #include "base/value.h"
+#include "segment/segment.h"
 
 #include <cexec/detail/polled.h>
 #include <cexec/sender.h>

@@ -1,4 +1,4 @@
-/* Kokkos Tools. run/turn.c sees to it that kernels and copies come one at a time. */
+/* Kokkos Tools. run/steps/turn.c sees to it that kernels and copies come one at a time. */
 #include "backend/scheduler.h"
 #include "base/error.h"
 

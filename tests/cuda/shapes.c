@@ -1,7 +1,7 @@
 /* Every lowering gives the CPU's results, for every shape, at the sizes where the team changes. */
 #include "support.h"
 
-#include "backend/segment.h"
+#include "segment/segment.h"
 
 #define PRIME 1000003
 

@@ -2,7 +2,7 @@
  */
 #include "backend/backend.h"
 #include "harness/internal.h"
-#include "plan/fusion/fuse.h"
+#include "segment/fuse.h"
 
 #include <stdlib.h>
 #include <string.h>

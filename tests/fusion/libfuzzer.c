@@ -1,8 +1,7 @@
 /* The scanner under libFuzzer. From the top of the repository:
  *
  *   clang -g -O1 -fsanitize=fuzzer,address,undefined -D_GNU_SOURCE -Iinclude -Isrc -o fuzz-scanner \
- *     tests/fusion/{libfuzzer,sample}.c src/plan/fusion/{accesses,declaration,expression,scanner,statement,words}.c \
- *     src/base/{arena,heap,lexer}.c
+ *     tests/fusion/{libfuzzer,sample}.c src/segment/scanner/[a-z]*.c src/base/{arena,heap,lexer}.c
  *   ./fuzz-scanner -max_total_time=60
  */
 #include "sample.h"

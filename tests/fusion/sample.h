@@ -2,7 +2,7 @@
 #ifndef TESTS_FUSION_SAMPLE_H
 #define TESTS_FUSION_SAMPLE_H
 
-#include "plan/fusion/accesses.h"
+#include "segment/scanner/accesses.h"
 
 /* The bits of the pointer parameters. The others are `n` and `view`; the index is `i` and the accumulator `sum`. */
 enum { X = 1, Y = 2, Z = 4 };

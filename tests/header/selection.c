@@ -1,6 +1,6 @@
 /* What a GPU and the proof of fusion get to see of a header. */
-#include "plan/fusion/accesses.h"
 #include "sample.h"
+#include "segment/scanner/accesses.h"
 
 TEST(only_the_declarations_in_use_are_kept) {
   CHECK_READS("struct s { enum { A , B = ( 1 , 2 ) } e ; } ; typedef int ( * f ) ( int ) ; static f ( probe ) ( void ) "

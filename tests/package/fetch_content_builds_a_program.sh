@@ -7,7 +7,7 @@ command -v git >/dev/null || skip "there is no git"
 export GIT_CONFIG_GLOBAL=/dev/null
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 git init -q repository
-for part in CMakeLists.txt apps cmake examples include src tests; do cp -R "$SOURCE/$part" repository; done
+for part in CMakeLists.txt apps cmake examples include src tests tools; do cp -R "$SOURCE/$part" repository; done
 git -C repository add .
 git -C repository -c user.name=test -c user.email=test@localhost commit -qm release
 git -C repository tag release

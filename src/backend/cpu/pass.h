@@ -2,8 +2,8 @@
 #ifndef CEXEC_BACKEND_CPU_PASS_H
 #define CEXEC_BACKEND_CPU_PASS_H
 
-#include "backend/segment.h"
 #include "base/arena.h"
+#include "segment/segment.h"
 
 typedef struct pass_kernel {
   cx_run_fn_ *run;

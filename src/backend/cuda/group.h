@@ -2,7 +2,7 @@
 #ifndef CEXEC_CUDA_GROUP_H
 #define CEXEC_CUDA_GROUP_H
 
-#include "backend/segment.h"
+#include "segment/segment.h"
 
 enum {
   MOST_GROUP_KERNELS = 16,     /* more would only lengthen compiling and raise the need for registers */

@@ -2,7 +2,7 @@
 #ifndef CEXEC_CUDA_SUBMIT_H
 #define CEXEC_CUDA_SUBMIT_H
 
-#include "backend/segment.h"
+#include "segment/segment.h"
 
 cx_status cuda_submit(segment *seg, const submission *order, cx_error *err);
 cx_status cuda_wait(segment *seg, int64_t patience_ns, bool *finished, cx_error *err);

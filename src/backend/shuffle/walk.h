@@ -2,8 +2,8 @@
 #ifndef CEXEC_BACKEND_SHUFFLE_WALK_H
 #define CEXEC_BACKEND_SHUFFLE_WALK_H
 
-#include "backend/segment.h"
 #include "base/arena.h"
+#include "segment/segment.h"
 
 /* A list of nodes, and how far it has got. */
 typedef struct strand {

@@ -1,0 +1,164 @@
+/* Running a segment: its values go in, the back end takes it, and its values come out. */
+#include "backend/cpu/execute.h"
+#include "inspect/probe.h"
+#include "run/steps/steps.h"
+
+/* The value that `wanted` asks for; or NULL, with the step failed. */
+static const value *find_value(fiber *f, const step *s, const import *wanted) {
+  const value *v = wanted->k < f->values.count ? &f->values.items[wanted->k] : NULL;
+  if (v && v->type == wanted->type) return v;
+  char name[KERNEL_NAME_BYTES];
+  const cx_sender *asker = wanted->sender;
+  cx_error error;
+  type_mismatch(&error, wanted->k, f->values.count, wanted->type, v ? v->type : 0);
+  error_prefix(&error, asker->kind == SENDER_KERNEL ? kernel_name(asker->kernel, name) : sender_name(asker));
+  if (s->label) error_prefix(&error, s->label);
+  fiber_fail(f, failure_from(&error));
+  return NULL;
+}
+
+/* Returns how many inputs it has filled in. The fiber fails if a value is not there. */
+static size_t collect_inputs(fiber *f, const step *s, planned_segment *seg) {
+  size_t count = 0;
+  for (size_t i = 0; i < seg->import_count; ++i) {
+    const import *wanted = &seg->imports[i];
+    slot_input input = {
+        .slot = seg->segment.slots + wanted->offset, .source = f->round, .bytes = type_size(wanted->type)};
+    if (wanted->kind == IMPORT_CONSTANT) {
+      if (seg->has_constants) continue;
+      input.source = sender_data(wanted->sender);
+    } else if (wanted->kind == IMPORT_VALUE) {
+      const value *v = find_value(f, s, wanted);
+      if (!v) return 0;
+      input.on_device = v->place == VALUE_ON_DEVICE && same_device(v->source->segment.scheduler, s->scheduler);
+      input.source =
+          input.on_device ? v->source->segment.slots + ((const char *)v->data - v->source->mirror) : value_data(v);
+    }
+    seg->inputs[count++] = input;
+  }
+  return count;
+}
+
+static void send_exports(fiber *f, const step *s, const planned_segment *seg) {
+  f->sent |= seg->sends;
+  if (!seg->sends || seg->forwards) return;
+  value_buffer *out = fiber_spare(f);
+  cx_status status = CX_OK;
+  for (size_t i = 0; i < seg->export_count && status == CX_OK; ++i) {
+    const item *e = &seg->exports[i];
+    if (e->is_incoming) {
+      status = buffer_append(out, (value_list){&f->values.items[e->at], 1});
+    } else if (scheduler_is_device(s->scheduler)) {
+      const value v = {.type = (uint32_t)e->type, .place = VALUE_ON_DEVICE, .data = seg->mirror + e->at, .source = seg};
+      status = buffer_append(out, (value_list){&v, 1});
+    } else {
+      status = buffer_put(out, e->type, seg->mirror + e->at);
+    }
+  }
+  if (fiber_check_kept(f, s, status)) f->values = buffer_list(out);
+}
+
+typedef struct cpu_turn {
+  runner *runner;
+  const cx_scheduler *scheduler;
+} cpu_turn;
+
+static bool should_pause(void *user) {
+  const cpu_turn *turn = user;
+  return turn_is_over(turn->runner, turn->scheduler);
+}
+
+static cpu_outcome execute_traced(planned_segment *s, const cpu_run *run) {
+  segment *seg = &s->segment;
+  trace_event e = {.shown = {.kind = CX_EVENT_SEGMENT, .name = seg->name, .scheduler = seg->scheduler, .count = 1}};
+  trace_enter(&e);
+  const cpu_outcome outcome = cpu_execute(seg, run);
+  trace_leave(&e);
+  trace_report(&e);
+  if (s->probe) probe_collect_here(s->probe, outcome == CPU_PAUSED);
+  return outcome;
+}
+
+static fiber *run_on_cpu(runner *r, fiber *f, step *s, planned_segment *seg) {
+  if (!reach_host(r, &f, s)) return f;
+  const size_t inputs = collect_inputs(f, s, seg);
+  if (!has_values(f)) return f;
+  for (const slot_input *input = seg->inputs; input < seg->inputs + inputs; ++input)
+    copy_value_bytes(input->slot, input->source, input->bytes);
+  seg->has_constants = true;
+  const cpu_run run = {f->stop, f->task.owner, should_pause, &(cpu_turn){r, s->scheduler}};
+  const cpu_outcome outcome = seg->is_traced ? execute_traced(seg, &run) : cpu_execute(&seg->segment, &run);
+  if (outcome == CPU_PAUSED) return give_way(r, f, s->scheduler);
+  if (outcome == CPU_STOPPED) fiber_stop(f);
+  else send_exports(f, s, seg);
+  return go_to(f, s + s->jump);
+}
+
+static void signal_stop(void *signals) { atomic_store(&((loop_signals *)signals)->stop, 1); }
+
+/* Nothing can be queued behind a loop, since it may halt. */
+static fiber *await_loop(runner *r, fiber *f, step *s, planned_segment *seg) {
+  if (!await_device(r, &f, WAIT_FOR_OUTCOME) && !f) return NULL;
+  f->resumed = false;
+  stop_listener_close(&seg->listener);
+  if (atomic_load(&seg->segment.signals->halted)) fiber_stop(f);
+  return go_to(f, s + s->jump);
+}
+
+static bool submit_blocks(const segment *seg) {
+  return seg->has_foreign && seg->scheduler->backend->device->calls_in_turn;
+}
+
+/* If it cannot, the fiber fails or stops. */
+static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t inputs) {
+  const bool blocks = submit_blocks(&seg->segment);
+  const visit own = visit_begin();
+  if (blocks) visit_step_aside(r->guest ? r->guest : &own);
+  seg->stop = f->stop;
+  seg->function_failed = false;
+  cx_error error;
+  const submission order = {.inputs = seg->inputs,
+                            .input_count = inputs,
+                            .owner = f->task.owner,
+                            .start = seg->segment.own_queue ? root_start(f) : 0};
+  const cx_status status = pending_submit(&f->pending, seg, order, &error);
+  if (blocks && !r->guest) visit_end(&own);
+  if (status == CX_OK) return true;
+  if (status == CX_STOPPED) fiber_stop(f);
+  else if (seg->function_failed) fiber_fail(f, failure_from(&error));
+  else fiber_fail_step(f, seg->segment.name, &error);
+  return false;
+}
+
+static fiber *run_on_device(runner *r, fiber *f, step *s, planned_segment *seg) {
+  if (submit_blocks(&seg->segment) && !may_block(r)) {
+    fiber_post(f, s->scheduler->pool);
+    return NULL;
+  }
+  if (pending_blocks(&f->pending, seg) && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
+  const size_t inputs = collect_inputs(f, s, seg);
+  if (!has_values(f)) return f;
+  loop_signals *signals = seg->segment.signals;
+  if (signals) {
+    atomic_store(&signals->stop, 0);
+    atomic_store(&signals->halted, 0);
+    stop_listener_init(&seg->listener);
+    stop_listen(&seg->listener, f->stop, signal_stop, signals);
+  }
+  if (!submit(r, f, seg, inputs)) {
+    if (signals) stop_listener_close(&seg->listener);
+    return f;
+  }
+  seg->has_constants = true;
+  send_exports(f, s, seg);
+  if (!signals) return go_to(f, s + s->jump);
+  f->resumed = true;
+  return f;
+}
+
+fiber *run_segment(runner *r, fiber *f, step *s) {
+  planned_segment *seg = s->state;
+  if (f->resumed) return await_loop(r, f, s, seg);
+  if (!has_values(f)) return go_to(f, s + s->jump);
+  return scheduler_is_device(s->scheduler) ? run_on_device(r, f, s, seg) : run_on_cpu(r, f, s, seg);
+}

@@ -1,0 +1,49 @@
+/* CX_INTO and cx_copy where no segment can take them. */
+#include "backend/memory.h"
+#include "run/steps/steps.h"
+
+/* Where both sides are devices of different back ends, one is shuffle, whose memory any other can reach. */
+static cx_status copy_now(const step *s, void *dst, const void *src, size_t bytes, const backend *sides[2],
+                          cx_error *err) {
+  const backend *device = sides[0] && (sides[0] != &shuffle_backend || !sides[1]) ? sides[0] : sides[1];
+  if (!device) {
+    memcpy(dst, src, bytes);
+    return CX_OK;
+  }
+  counters *counts = &s->scheduler->counters;
+  const int64_t began = scheduler_is_device(s->scheduler) ? count_beginning(counts, CX_COUNT_HOST_WAITS) : 0;
+  const cx_status status = device->device->copy_now(dst, src, bytes, err);
+  if (began) report_counted(counts, CX_COUNT_HOST_WAITS, 1, step_name(s), began, 0);
+  return status;
+}
+
+fiber *run_copy(runner *r, fiber *f, step *s) {
+  if (!reach_with_values(r, &f, s)) return f;
+  const cx_sender *copy = s->sender;
+  const backend *sides[2] = {memory_device_of(copy->dst), memory_device_of(copy->src)};
+  cx_error error;
+  if (copy_now(s, copy->dst, copy->src, copy->size, sides, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
+  return go_to(f, s + 1);
+}
+
+/* All types are checked first, so that a failing step stores nothing. */
+static cx_status store(const step *s, value_list values, cx_error *err) {
+  const cx_target_ *targets = sender_data(s->sender);
+  const size_t count = (size_t)s->sender->count;
+  for (size_t k = 0; k < count; ++k)
+    if (k >= values.count || values.items[k].type != targets[k].type)
+      return type_mismatch(err, k, values.count, targets[k].type, k < values.count ? values.items[k].type : 0);
+  cx_status status = CX_OK;
+  for (size_t k = 0; k < count && status == CX_OK; ++k) {
+    const backend *sides[2] = {s->flags & STEP_STORES_ON_DEVICE ? memory_device_of(targets[k].address) : NULL, NULL};
+    status = copy_now(s, targets[k].address, value_data(&values.items[k]), type_size(targets[k].type), sides, err);
+  }
+  return status;
+}
+
+fiber *run_into(runner *r, fiber *f, step *s) {
+  if (!reach_with_values(r, &f, s)) return f;
+  cx_error error;
+  if (store(s, f->values, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
+  return go_to(f, s + 1);
+}

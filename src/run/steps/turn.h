@@ -1,0 +1,30 @@
+/* While a Kokkos connector is loaded, named work takes turns across the process. */
+#ifndef CEXEC_RUN_STEPS_TURN_H
+#define CEXEC_RUN_STEPS_TURN_H
+
+#include "run/fiber/runner.h"
+#include "run/timer.h"
+
+/* One step's claim. */
+typedef struct turn {
+  timer timer;
+  pool *follow_up;
+  fiber *fiber;
+  int64_t waiting_since, opened_at;
+  struct turn *next; /* among the open regions */
+  bool overtaken;    /* a region that has kept others waiting too long */
+} turn;
+
+bool turn_init(turn *t, const cx_scheduler *s);
+void turn_destroy(turn *t);
+
+/* True if `f` alone may now talk to the tool. Otherwise it has been put aside, and will run its step again.
+ * To begin something, it also waits for the regions of its operation's other branches. */
+bool turn_take(turn *t, fiber *f, bool begins);
+void turn_give_up(void);
+
+/* During a turn. */
+void turn_list_region(turn *t);
+void turn_unlist_region(turn *t);
+
+#endif

@@ -1,0 +1,148 @@
+#include "segment/fuse.h"
+
+#include "segment/footprint.h"
+#include "segment/reason.h"
+
+#include <string.h>
+
+/* A longer group saves little and compiles slowly. A GPU takes 4 KiB of arguments, with those of the back end. */
+enum { MOST_GROUP_KERNELS = 16, MOST_GROUP_ARGUMENT_BYTES = 3072, MOST_GROUP_USES = 3 * MOST_KERNEL_USES };
+
+static const char group_is_full[] = "the group before it is full";
+
+/* The kernels since the last barrier. */
+typedef struct group {
+  const segment *seg;
+  const kernel_node *first;
+  size_t kernels, argument_bytes;
+  bool reduces, runs_once;
+  bool first_is_listed; /* a kernel is not even scanned until another could join it */
+  size_t use_count;
+  use uses[MOST_GROUP_USES];
+} group;
+
+static bool is_run_once(const kernel_node *launch) { return launch->kernel->kind == CX_KIND_THEN_; }
+
+static size_t argument_bytes(const kernel_node *launch) {
+  return launch->kernel->args_size + launch->kernel->args_align + field_count(launch->kernel->results) * sizeof(void *);
+}
+
+static void count_member(group *g, const kernel_node *launch) {
+  ++g->kernels;
+  g->argument_bytes += argument_bytes(launch);
+  g->reduces |= launch->kernel->kind == CX_KIND_REDUCE_;
+  g->runs_once |= is_run_once(launch);
+}
+
+static void start_group(group *g, const kernel_node *first) {
+  g->first = first;
+  g->kernels = g->argument_bytes = g->use_count = 0;
+  g->reduces = g->runs_once = g->first_is_listed = false;
+  count_member(g, first);
+}
+
+static bool same_range(const cx_range *a, const cx_range *b) {
+  return a->rank_ == b->rank_ && a->limit_ == b->limit_ && memcmp(a->begin_, b->begin_, sizeof a->begin_) == 0 &&
+         memcmp(a->extent_, b->extent_, sizeof a->extent_) == 0;
+}
+
+/* Here and below, the result is NULL on success, else the reason for the barrier. */
+static const char *add_uses(group *g, const kernel_node *launch, arena *memory) {
+  const accesses seen = kernel_accesses(launch->kernel);
+  if (seen.doubt) return reason_for_doubt(memory, launch->kernel, seen);
+  if (g->use_count + MOST_KERNEL_USES > MOST_GROUP_USES) return group_is_full;
+  use *added = g->uses + g->use_count;
+  const size_t count = list_uses(g->seg, launch, seen, added);
+  for (use *earlier = g->uses; earlier < added; ++earlier)
+    for (use *later = added; later < added + count; ++later)
+      if (uses_conflict(g->seg, earlier, later)) return reason_for_conflict(memory, earlier, later);
+  g->use_count += count;
+  return NULL;
+}
+
+static const char *prove_range_kernel(group *g, const kernel_node *launch, arena *memory) {
+  if (g->runs_once) return "it follows a run-once kernel";
+  if (!same_range(node_range(g->first), node_range(launch))) return "its range differs from the one before";
+  const char *reason = g->first_is_listed ? NULL : add_uses(g, g->first, memory);
+  g->first_is_listed = true;
+  return reason ? reason : add_uses(g, launch, memory);
+}
+
+/* After a failure the group must be started again. */
+static const char *join(group *g, const kernel_node *launch, arena *memory) {
+  if (g->kernels == MOST_GROUP_KERNELS || g->argument_bytes + argument_bytes(launch) > MOST_GROUP_ARGUMENT_BYTES)
+    return group_is_full;
+  const char *reason = NULL;
+  if (!is_run_once(launch)) reason = prove_range_kernel(g, launch, memory);
+  /* A reduction already finds out which block ends last. Anything else would pay for that. */
+  else if (!g->reduces && !g->runs_once) reason = "a run-once kernel joins only a group with a reduction";
+  if (!reason) count_member(g, launch);
+  return reason;
+}
+
+static void mark_groups(group *g, node *list, arena *memory) {
+  bool follows_kernel = false;
+  for (node *n = list; n; n = n->next) {
+    if (n->kind == NODE_KERNEL) {
+      n->kernel.barrier_reason = follows_kernel ? join(g, &n->kernel, memory) : NULL;
+      n->kernel.fused = follows_kernel && !n->kernel.barrier_reason;
+      if (!n->kernel.fused) start_group(g, &n->kernel);
+    }
+    follows_kernel = n->kind == NODE_KERNEL;
+  }
+}
+
+/* Puts the range kernels of all branches before their run-once kernels, each branch in its own order.
+ * Returns how many there are, or 0 if they cannot be ordered so or are too many for a group. */
+static size_t order_branches(const fork_node *fork, node *order[MOST_GROUP_KERNELS]) {
+  size_t count = 0;
+  for (size_t b = 0; b < fork->count; ++b) {
+    bool after_run_once = false;
+    for (node *n = fork->branches[b]; n; n = n->next) {
+      if (n->kind != NODE_KERNEL || count == MOST_GROUP_KERNELS) return 0;
+      if (after_run_once && !is_run_once(&n->kernel)) return 0;
+      after_run_once = is_run_once(&n->kernel);
+      size_t at = count++;
+      for (; !after_run_once && at > 0 && is_run_once(&order[at - 1]->kernel); --at) order[at] = order[at - 1];
+      order[at] = n;
+    }
+  }
+  return count;
+}
+
+/* Returns the branches as one list that goes on with `rest`, or NULL if they are not one group. */
+static node *merge_branches(group *g, const fork_node *fork, node *rest) {
+  node *order[MOST_GROUP_KERNELS];
+  const size_t count = order_branches(fork, order);
+  if (count == 0) return NULL;
+  start_group(g, &order[0]->kernel);
+  for (size_t k = 1; k < count; ++k)
+    if (join(g, &order[k]->kernel, NULL)) return NULL;
+  for (size_t k = 0; k < count; ++k) order[k]->next = k + 1 < count ? order[k + 1] : rest;
+  return order[0];
+}
+
+/* Recurses at most MOST_SEGMENT_DEPTH deep, and under a profiler once more for each open region. */
+static void fuse_list(group *g, node **list, arena *memory) {
+  for (node **link = list; *link; link = &(*link)->next) {
+    node *n = *link;
+    if (n->kind == NODE_LOOP) {
+      fuse_list(g, &n->loop.head, memory);
+      fuse_list(g, &n->loop.tail, memory);
+    } else if (n->kind == NODE_BRANCH) {
+      fuse_list(g, &n->branch.yes, memory);
+      fuse_list(g, &n->branch.no, memory);
+    } else if (n->kind == NODE_FORK) {
+      for (size_t b = 0; b < n->fork.count; ++b) fuse_list(g, &n->fork.branches[b], memory);
+      node *merged = n->fork.region ? NULL : merge_branches(g, &n->fork, n->next);
+      if (merged) *link = merged;
+    }
+  }
+  mark_groups(g, *list, memory);
+}
+
+void fuse_segment(segment *seg, arena *memory) {
+  group g;
+  g.seg = seg;
+  fuse_list(&g, &seg->first, memory);
+}

@@ -1,0 +1,88 @@
+/* A segment, with what the host must do around it: bring values in, take them out, and stage ordinary memory. */
+#ifndef CEXEC_SEGMENT_PLANNED_SEGMENT_H
+#define CEXEC_SEGMENT_PLANNED_SEGMENT_H
+
+#include "plan/plan.h"
+
+typedef enum import_kind { IMPORT_VALUE, IMPORT_ROUND, IMPORT_CONSTANT } import_kind;
+
+/* A slot that is filled before the segment runs. */
+typedef struct import {
+  import_kind kind;
+  size_t k; /* the incoming value */
+  cx_type_ type;
+  size_t offset;
+  const cx_sender *sender; /* the step that asks for it, or the CX_JUST */
+} import;
+
+/* A value that the segment sends: one in a slot, or an incoming one. */
+typedef struct item {
+  cx_type_ type;
+  bool is_incoming;
+  size_t at; /* the slot's offset, or which incoming value */
+} item;
+
+/* A range of ordinary host memory that a device copy reads or writes, and the pinned memory that stands in for it. */
+typedef struct staged_range {
+  char *host;
+  char *pinned;
+  size_t bytes;
+  bool copy_in;  /* before the submit: it is read, or the write may not happen */
+  bool copy_out; /* after the finish */
+  copy_node *copy;
+} staged_range;
+
+typedef struct planned_segment {
+  segment segment;
+  struct planned_segment *next;
+  const char *label;
+  struct probe *probe; /* if a tool wants times */
+  bool is_traced;
+
+  import *imports;
+  slot_input *inputs; /* room for one for each import */
+  size_t import_count;
+  item *exports;
+  size_t export_count;
+  bool sends;    /* else it passes */
+  bool forwards; /* it sends its incoming values */
+  bool has_loop;
+  bool is_move; /* it holds no work, and stands for the move to a stream of the caller's */
+  bool is_prepared;
+  bool reads_host; /* a kernel may touch ordinary host memory */
+
+  staged_range *staged;
+  size_t staged_count;
+  char *pinned; /* the signals, the mirror and the staging */
+  size_t pinned_bytes;
+  const char *mirror; /* where the host finds the slots that are exported; on the CPU, the slots themselves */
+
+  /* run/ keeps these. In a loop, one branch may submit it again while another still waits for the round before. */
+  mutex lock;         /* guards the next three */
+  uint64_t submitted; /* the serial number of the latest submission */
+  uint64_t finished;  /* and of the latest that was seen to finish, whose results have been staged out */
+  failure *failure;
+  bool has_constants; /* they are in their slots already */
+  stop_listener listener;
+  stop_node *stop;      /* for its foreign functions, during a submit */
+  bool function_failed; /* the submit's error or stop is one of theirs */
+} planned_segment;
+
+typedef struct lowering lowering;
+
+/* Allocates the slots and the pinned memory, places the staging, and has the back end prepare it. */
+cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err);
+void planned_segment_release(planned_segment *s);
+
+/* The `call` of every foreign_node. */
+cx_status call_foreign(const foreign_node *self, segment *seg, void *stream, cx_error *err);
+
+/* The staging follows the first `used` bytes of the pinned memory. Measuring comes first, and returns the whole size.
+ */
+size_t staging_measure(planned_segment *s, size_t used);
+void staging_place(planned_segment *s, size_t used);
+
+/* Whether `later` stages in memory that is not ready until the host has seen `earlier` finish. */
+bool segment_must_follow_on_host(const planned_segment *later, const planned_segment *earlier);
+
+#endif

@@ -1,0 +1,69 @@
+#include "segment/reason.h"
+
+#include "base/lexer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char unproved[] = "the kernels are not known to be independent";
+
+__attribute__((format(printf, 2, 3))) static const char *phrase(arena *memory, const char *format, ...) {
+  if (!memory) return unproved;
+  char text[400];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  const size_t bytes = strlen(text) + 1;
+  char *kept = arena_alloc(memory, bytes);
+  return kept ? memcpy(kept, text, bytes) : unproved;
+}
+
+const char *reason_for_doubt(arena *memory, const kernel_info *kernel, accesses seen) {
+  static const struct {
+    const char *before, *after;
+  } words[] = {
+      [DOUBT_SYNTAX] = {"has text that the proof does not follow, at", ""},
+      [DOUBT_NAME] = {"uses", ", which is not an argument, a local, or a type or constant of CX_SHARED or CX_INCLUDE"},
+      [DOUBT_CALL] = {"calls", ", which may touch memory"},
+      [DOUBT_POINTER] = {"follows a pointer that is not an argument, by way of", ""},
+      [DOUBT_ESCAPE] = {"changes, copies, casts or passes on its pointer argument", ""},
+      [DOUBT_STATIC] = {"keeps the static variable", ""},
+  };
+  if (seen.doubt == DOUBT_NO_MEMORY) return unproved;
+  if (seen.doubt == DOUBT_HEADER)
+    return phrase(memory, "%s sees a header that is refused; cx_check_kernels says why", kernel->name);
+  const char *cursor = kernel->body + seen.doubt_at;
+  const token culprit = next_token(&cursor);
+  return phrase(memory, "%s %s `%.*s`%s", kernel->name, words[seen.doubt].before, (int)culprit.length, culprit.text,
+                words[seen.doubt].after);
+}
+
+static const char *reason_for_limit(arena *memory, const use *writer) {
+  return phrase(memory, "%s `%s` of %s may change the limit of the range",
+                writer->role == ROLE_RESULT ? "result" : "argument", writer->field->name, writer->kernel->name);
+}
+
+static const char *relate(arena *memory, const use *a, const char *relation, const use *b, const char *ending) {
+  return phrase(memory, "argument `%s` of %s %s `%s` of %s%s", a->field->name, a->kernel->name, relation,
+                b->field->name, b->kernel->name, ending);
+}
+
+const char *reason_for_conflict(arena *memory, const use *earlier, const use *later) {
+  if (earlier->role == ROLE_LIMIT) return reason_for_limit(memory, later);
+  if (later->role == ROLE_LIMIT) return reason_for_limit(memory, earlier);
+
+  /* The message starts with the use that is to blame. */
+  const bool blame_earlier = earlier->role == ROLE_ARGUMENT && later->bounds != BOUNDS_UNKNOWN &&
+                             (earlier->bounds == BOUNDS_UNKNOWN || later->own_element || later->role == ROLE_RESULT);
+  const use *blamed = blame_earlier ? earlier : later;
+  const use *other = blame_earlier ? later : earlier;
+  if (other->role == ROLE_RESULT) return relate(memory, blamed, "is the result", other, "");
+  if (blamed->bounds == BOUNDS_UNKNOWN && blamed->base != other->base)
+    return relate(memory, blamed, "is not from cx_alloc, so it may overlap argument", other, ", and one is written");
+  if (blamed->own_element)
+    return relate(memory, blamed, "overlaps argument", other, " at another offset or element size, and one is written");
+  return relate(memory, blamed, "is used at other elements than the iteration's own, in the memory of argument", other,
+                ", and one is written");
+}

@@ -1,0 +1,11 @@
+/* Why a barrier stays, in words. With `memory` NULL or exhausted, the words are vaguer, but never NULL. */
+#ifndef CEXEC_SEGMENT_REASON_H
+#define CEXEC_SEGMENT_REASON_H
+
+#include "base/arena.h"
+#include "segment/footprint.h"
+
+const char *reason_for_doubt(arena *memory, const kernel_info *kernel, accesses seen);
+const char *reason_for_conflict(arena *memory, const use *earlier, const use *later);
+
+#endif

@@ -1,0 +1,59 @@
+/* Ordinary host memory in a device's copies, and the pinned memory that stands in for it. */
+#include "segment/planned_segment.h"
+
+#include <stdlib.h>
+
+static int by_host_address(const void *left, const void *right) {
+  const uintptr_t a = (uintptr_t)((const staged_range *)left)->host;
+  const uintptr_t b = (uintptr_t)((const staged_range *)right)->host;
+  return (a > b) - (a < b);
+}
+
+/* Ranges that overlap share their staging, so that the device's order holds among them. With no `base` it only
+ * measures. Each range keeps its place within a cache line. */
+static size_t lay_out(planned_segment *s, char *base, size_t used) {
+  uintptr_t window_begin = 0;
+  uintptr_t window_end = 0;
+  size_t window_offset = used;
+  for (size_t i = 0; i < s->staged_count; ++i) {
+    staged_range *range = &s->staged[i];
+    const uintptr_t begin = (uintptr_t)range->host;
+    if (begin >= window_end) {
+      window_begin = begin;
+      window_offset = round_up(used, CACHE_LINE) + begin % CACHE_LINE;
+    }
+    if (begin + range->bytes > window_end) window_end = begin + range->bytes;
+    used = window_offset + (window_end - window_begin);
+    if (!base) continue;
+    range->pinned = base + window_offset + (begin - window_begin);
+    if (range->copy_out) range->copy->dst = range->pinned;
+    else range->copy->src = range->pinned;
+  }
+  return used;
+}
+
+size_t staging_measure(planned_segment *s, size_t used) {
+  if (s->staged_count > 1) qsort(s->staged, s->staged_count, sizeof *s->staged, by_host_address);
+  return lay_out(s, NULL, used);
+}
+
+void staging_place(planned_segment *s, size_t used) { lay_out(s, s->pinned, used); }
+
+/* Comparing every pair must stay cheap beside a launch. */
+enum { MOST_RANGE_PAIRS = 4096 };
+
+bool segment_must_follow_on_host(const planned_segment *later, const planned_segment *earlier) {
+  if ((later->reads_host && earlier->staged_count > 0) || (earlier->reads_host && later->staged_count > 0)) return true;
+  if (later->staged_count * earlier->staged_count > MOST_RANGE_PAIRS) return true;
+  for (size_t i = 0; i < later->staged_count; ++i) {
+    const staged_range *in = &later->staged[i];
+    if (in->copy_in && later == earlier) return true;
+    for (size_t j = 0; in->copy_in && j < earlier->staged_count; ++j) {
+      const staged_range *out = &earlier->staged[j];
+      if (out->copy_out && (uintptr_t)in->host < (uintptr_t)out->host + out->bytes &&
+          (uintptr_t)out->host < (uintptr_t)in->host + in->bytes)
+        return true;
+    }
+  }
+  return false;
+}
