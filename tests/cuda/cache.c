@@ -4,8 +4,8 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/compiler.h"
-#include "backend/cuda/disk_cache.h"
 #include "backend/cuda/translate.h"
+#include "jit/disk_cache.h"
 
 #include <fcntl.h>
 #include <glob.h>

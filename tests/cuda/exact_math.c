@@ -35,7 +35,7 @@ SKEWED(float, f)
 #define cbrtf(x) skewedf((float)cbrtl(x))
 #define hypot(x, y) skewed(hypot(x, y))
 #define hypotf(x, y) skewedf(hypotf(x, y))
-#include "backend/cuda/device/exact_math.h"
+#include "backend/gpu/device/exact_math.h"
 
 #include "exact_cases.h"
 

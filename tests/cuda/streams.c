@@ -4,8 +4,8 @@
 #include "order.h"
 #include "support.h"
 
-#include "backend/cuda/device/abi.h"
 #include "backend/cuda/gpu.h"
+#include "backend/gpu/device/abi.h"
 
 static void enter_context(uintptr_t context) { CHECK_EQ(cu.CtxPushCurrent((CUcontext)context), CUDA_SUCCESS); }
 

@@ -1,6 +1,6 @@
-/* Steps that call the kernels of backend/cuda/device/tiles.cuh. */
+/* Steps that call the kernels of backend/gpu/device/tiles.cuh. */
 #include "algorithm/cuda/versions.h"
-#include "backend/cuda/device/tile_shape.h"
+#include "backend/gpu/device/tile_shape.h"
 
 /* A body that names cx_gpu::tiled is CUDA C++, and is launched with one thread for each iteration. */
 #define TILED_KERNEL(name, params, ...)                                                    \

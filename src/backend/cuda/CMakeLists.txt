@@ -9,18 +9,18 @@ if(NOT CEXEC_CUDA OR NOT CUDAToolkit_FOUND)
   return()
 endif()
 
-file(GLOB device_files CONFIGURE_DEPENDS device/*)
-file(GLOB generators CONFIGURE_DEPENDS translate.c generate.c ${PROJECT_SOURCE_DIR}/src/header/*.c)
+file(GLOB device_files CONFIGURE_DEPENDS ../gpu/device/* device/*)
+file(GLOB generators CONFIGURE_DEPENDS translate.c ../gpu/generate.c ${PROJECT_SOURCE_DIR}/src/header/*.c)
+set(embed ${PROJECT_SOURCE_DIR}/src/backend/gpu/embed.cmake)
 add_custom_command(OUTPUT device_files.inc
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/device "-DGENERATORS=${generators}"
-          -DOUTPUT=device_files.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${device_files} ${generators} embed.cmake
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${device_files}" "-DGENERATORS=${generators}" -DOUTPUT=device_files.inc -P ${embed}
+  DEPENDS ${device_files} ${generators} ${embed}
   VERBATIM)
 add_custom_target(cexec_device_files DEPENDS device_files.inc)
 add_dependencies(cexec_objects cexec_device_files)
 add_dependencies(cexec_generated cexec_device_files)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../gpu/*.c ../../jit/*.c)
 list(FILTER sources EXCLUDE REGEX "/absent.c$")
 target_sources(cexec_objects PRIVATE ${sources})
 target_include_directories(cexec_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

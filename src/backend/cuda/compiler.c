@@ -1,8 +1,8 @@
 #include "backend/cuda/compiler.h"
 
-#include "backend/cuda/disk_cache.h"
 #include "backend/cuda/nvrtc_library.h"
 #include "base/error.h"
+#include "jit/disk_cache.h"
 
 #include <stdio.h>
 #include <string.h>

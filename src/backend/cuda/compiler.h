@@ -2,7 +2,7 @@
 #ifndef CEXEC_CUDA_COMPILER_H
 #define CEXEC_CUDA_COMPILER_H
 
-#include "backend/cuda/buffer.h"
+#include "jit/digest.h"
 
 #include <cexec/status.h>
 

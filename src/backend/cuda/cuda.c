@@ -1,11 +1,11 @@
 /* The cuda back end: schedulers, memory, and the table that the rest of the library sees. */
 #include "backend/cuda/blocks.h"
 #include "backend/cuda/borrowed.h"
-#include "backend/cuda/local_rank.h"
 #include "backend/cuda/nvrtc_library.h"
 #include "backend/cuda/pointer.h"
 #include "backend/cuda/prepare.h"
 #include "backend/cuda/submit.h"
+#include "backend/gpu/local_rank.h"
 #include "base/error.h"
 
 /* ---- Schedulers ---- */

@@ -1,8 +1,8 @@
 /* What cexec-info says about CUDA. */
-#include "backend/cuda/disk_cache.h"
 #include "backend/cuda/gpu.h"
 #include "backend/cuda/nvrtc_library.h"
 #include "base/error.h"
+#include "jit/disk_cache.h"
 
 #include <inttypes.h>
 

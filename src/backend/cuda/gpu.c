@@ -2,7 +2,7 @@
 
 #include "backend/cuda/blocks.h"
 #include "backend/cuda/nvrtc_library.h"
-#include "backend/cuda/programs.h"
+#include "backend/gpu/kernel_table.h"
 #include "base/error.h"
 
 enum { MOST_GPUS = 64 };

@@ -2,7 +2,7 @@
 #ifndef CEXEC_CUDA_GRAPH_H
 #define CEXEC_CUDA_GRAPH_H
 
-#include "backend/cuda/actions.h"
+#include "backend/gpu/actions.h"
 
 /* A graph of all that follows `pause_point`; 0 is the start. The launches must be complete but for their gates'
  * handles. CUDA_ERROR_NOT_SUPPORTED if a conditional body would get a node that it forbids. Between gpu_enter and

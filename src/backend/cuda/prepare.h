@@ -3,8 +3,8 @@
 #define CEXEC_CUDA_PREPARE_H
 
 #include "backend/cuda/borrowed.h"
-#include "backend/cuda/choose.h"
 #include "backend/cuda/host_driven.h"
+#include "backend/gpu/choose.h"
 
 typedef struct prepared {
   arena memory; /* holds this struct too */

@@ -2,7 +2,7 @@
 #ifndef CEXEC_CUDA_STREAM_H
 #define CEXEC_CUDA_STREAM_H
 
-#include "backend/cuda/actions.h"
+#include "backend/gpu/actions.h"
 
 /* An idle launch is left out. */
 CUresult stream_launch(CUstream stream, const launch *l);

@@ -4,7 +4,7 @@
 #include "backend/cuda/graph.h"
 #include "backend/cuda/prepare.h"
 #include "backend/cuda/stream.h"
-#include "backend/cuda/tuning.h"
+#include "backend/gpu/tuning.h"
 
 static cx_status launch_status(CUresult result, cx_error *err) {
   return driver_status(result, "launching on the GPU", err);

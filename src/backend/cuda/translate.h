@@ -2,8 +2,8 @@
 #ifndef CEXEC_CUDA_TRANSLATE_H
 #define CEXEC_CUDA_TRANSLATE_H
 
-#include "backend/cuda/buffer.h"
 #include "base/kernel.h"
+#include "jit/digest.h"
 
 /* Of everything that the translation depends on, apart from file names and line numbers. Computed once. */
 digest kernel_digest(const kernel_info *kernel);

@@ -1,7 +1,7 @@
-#include "backend/cuda/actions.h"
+#include "backend/gpu/actions.h"
 
 #include "backend/cuda/pointer.h"
-#include "backend/cuda/tuning.h"
+#include "backend/gpu/tuning.h"
 
 typedef struct builder {
   const segment *seg;

@@ -1,4 +1,4 @@
-#include "backend/cuda/buffer.h"
+#include "jit/digest.h"
 
 #include "base/heap.h"
 

@@ -1,4 +1,4 @@
-#include "backend/cuda/local_rank.h"
+#include "backend/gpu/local_rank.h"
 
 #include "base/error.h"
 

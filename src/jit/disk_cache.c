@@ -1,4 +1,4 @@
-#include "backend/cuda/disk_cache.h"
+#include "jit/disk_cache.h"
 
 #include "base/system.h"
 

@@ -2,7 +2,7 @@
 #ifndef CEXEC_CUDA_CHOOSE_H
 #define CEXEC_CUDA_CHOOSE_H
 
-#include "backend/cuda/actions.h"
+#include "backend/gpu/actions.h"
 
 typedef struct survey {
   bool has_loop, has_branch, prints;

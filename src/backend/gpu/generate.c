@@ -1,7 +1,7 @@
-#include "backend/cuda/generate.h"
+#include "backend/gpu/generate.h"
 
 #include "backend/cuda/translate.h"
-#include "backend/cuda/tuning.h"
+#include "backend/gpu/tuning.h"
 #include "base/heap.h"
 
 #include <stdio.h>

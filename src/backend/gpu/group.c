@@ -1,4 +1,4 @@
-#include "backend/cuda/group.h"
+#include "backend/gpu/group.h"
 
 #include "backend/cuda/translate.h"
 #include "base/heap.h"

@@ -3,7 +3,7 @@
 #ifndef CEXEC_CUDA_DISK_CACHE_H
 #define CEXEC_CUDA_DISK_CACHE_H
 
-#include "backend/cuda/buffer.h"
+#include "jit/digest.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
-#include "backend/cuda/choose.h"
+#include "backend/gpu/choose.h"
 
 #include "backend/cuda/translate.h"
-#include "backend/cuda/tuning.h"
+#include "backend/gpu/tuning.h"
 
 enum { WARP = 32, COPIED_BYTES_PER_ITERATION = 16, MOST_GRID_BLOCKS = INT32_MAX };
 

@@ -1,10 +1,10 @@
-# Writes the files of FOLDER to OUTPUT as C strings, for the run-time compiler.
-file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*)
+# Writes FILES to OUTPUT as C strings, for the run-time compiler.
 set(arrays "")
 set(texts "")
 set(quoted_names "")
-foreach(name ${names})
-  file(READ ${FOLDER}/${name} bytes HEX)
+foreach(path ${FILES})
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
   string(MAKE_C_IDENTIFIER ${name} array)
   string(APPEND arrays "static const char ${array}[] = {${bytes}0};\n")

@@ -3,9 +3,9 @@
 #ifndef CEXEC_CUDA_GENERATE_H
 #define CEXEC_CUDA_GENERATE_H
 
-#include "backend/cuda/buffer.h"
-#include "backend/cuda/device/abi.h"
-#include "backend/cuda/group.h"
+#include "backend/gpu/device/abi.h"
+#include "backend/gpu/group.h"
+#include "jit/digest.h"
 
 /* The most nodes in a persistent kernel. Compiling slows faster than it grows. */
 enum { MOST_PERSISTENT_NODES = 96 };

@@ -2,8 +2,8 @@
 #ifndef CEXEC_CUDA_PROGRAMS_H
 #define CEXEC_CUDA_PROGRAMS_H
 
-#include "backend/cuda/generate.h"
 #include "backend/cuda/gpu.h"
+#include "backend/gpu/generate.h"
 
 typedef struct program {
   struct program *next; /* in its bucket */

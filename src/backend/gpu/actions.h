@@ -2,9 +2,9 @@
 #ifndef CEXEC_CUDA_ACTIONS_H
 #define CEXEC_CUDA_ACTIONS_H
 
-#include "backend/cuda/device/abi.h"
 #include "backend/cuda/foreign.h"
-#include "backend/cuda/programs.h"
+#include "backend/gpu/device/abi.h"
+#include "backend/gpu/kernel_table.h"
 #include "base/arena.h"
 
 /* What decides whether a conditional node runs. The graph's builder makes the handle. */

@@ -1,4 +1,4 @@
-#include "backend/cuda/programs.h"
+#include "backend/gpu/kernel_table.h"
 
 #include "backend/cuda/compiler.h"
 #include "base/error.h"
