@@ -13,13 +13,18 @@ enum { LEAST_HOST_SEATS = 4, MOST_HOST_SEATS = 16 };
 const backend *const all_backends[] = {&serial_backend,  &threads_backend, &cuda_backend,
                                        &shuffle_backend, &loop_backend,    NULL};
 
-cx_scheduler unnamed_scheduler = {.backend = &serial_backend, .name = "serial", .spec = {.fuse = true}};
+cx_scheduler unnamed_scheduler = {
+    .counters.owner = &unnamed_scheduler, .backend = &serial_backend, .name = "serial", .spec = {.fuse = true}};
 
 cx_scheduler *scheduler_create(const backend *kind) {
   cx_scheduler *s = heap_alloc_aligned(sizeof *s);
   if (s)
-    *s = (cx_scheduler){
-        .backend = kind, .name = kind->name, .spec = {.fuse = true}, .generation = process_generation(), .refs = 1};
+    *s = (cx_scheduler){.counters.owner = s,
+                        .backend = kind,
+                        .name = kind->name,
+                        .spec = {.fuse = true},
+                        .generation = process_generation(),
+                        .refs = 1};
   return s;
 }
 
@@ -83,6 +88,10 @@ static cx_scheduler *open_backend(const backend *kind, const spec *wanted, cx_er
   }
   static atomic_uint devices_opened;
   if (kind->device) s->number = atomic_fetch_add(&devices_opened, 1) + 1;
+  s->counters.processor = (trace_processor){kind->device ? PROCESSOR_DEVICE
+                                            : s->pool    ? PROCESSOR_THREADS
+                                                         : PROCESSOR_ONE_THREAD,
+                                            s->spec.device};
   return s;
 }
 

@@ -1,4 +1,5 @@
-/* cx_op_explain: walks a plan, and says in an outline what it does. */
+#include "inspect/explain.h"
+
 #include "inspect/outline.h"
 #include "segment/planned_segment.h"
 

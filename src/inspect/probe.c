@@ -1,6 +1,7 @@
 /* Turns what a segment's marks have noted into events. */
 #include "backend/memory.h"
 #include "inspect/probe_spans.h"
+#include "segment/planned_segment.h"
 
 enum { MOST_CLOCKS = 64 };
 
@@ -29,14 +30,15 @@ static void name_queue(probe *p) {
   (void)snprintf(p->queue, sizeof p->queue, "%.16s side queue %d", s->name, __builtin_ffsll((long long)p->queue_bit));
 }
 
-probe *probe_create(segment *seg, arena *memory) {
-  probe *p = arena_alloc_zero(memory, sizeof *p);
-  if (!p) return NULL;
-  p->segment = seg;
-  if (scheduler_is_device(seg->scheduler)) name_queue(p);
-  if (probe_place_marks(p, memory)) return p;
-  probe_destroy(p);
-  return NULL;
+cx_status probes_attach(plan *p, cx_error *err) {
+  for (planned_segment *s = p->segments; s; s = s->next) {
+    s->probe = arena_alloc_zero(&p->memory, sizeof *s->probe);
+    if (!s->probe) return error_no_memory(err);
+    s->probe->segment = &s->segment;
+    if (scheduler_is_device(s->segment.scheduler)) name_queue(s->probe);
+    if (!probe_place_marks(s->probe, &p->memory)) return error_no_memory(err);
+  }
+  return CX_OK;
 }
 
 /* No call of `s` ended after this. */
@@ -138,8 +140,13 @@ void probe_tie(probe *p, trace_range *r, range_edge edge) {
   mutex_unlock(&p->lock);
 }
 
-void probe_destroy(probe *p) {
+static void destroy(probe *p) {
   if (p->unread > 0) collect(p, false);
   atomic_fetch_and(&own_queues, ~p->queue_bit);
   memory_give_back(p->segment->scheduler, p->records, p->record_bytes + 1, USE_PINNED);
+}
+
+void probes_detach(plan *p) {
+  for (planned_segment *s = p->segments; s && s->probe; s = s->next)
+    if (!scheduler_is_device(s->segment.scheduler) || !scheduler_is_inherited(s->segment.scheduler)) destroy(s->probe);
 }

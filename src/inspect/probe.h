@@ -3,15 +3,16 @@
 #ifndef CEXEC_INSPECT_PROBE_H
 #define CEXEC_INSPECT_PROBE_H
 
-#include "backend/scheduler.h"
-#include "base/arena.h"
+#include "plan/plan.h"
 #include "trace/range.h"
 
 typedef struct probe probe;
 
-/* Puts marks into `seg`, which has been fused, and dissolves its regions. NULL if there is no memory. */
-probe *probe_create(segment *seg, arena *memory);
-void probe_destroy(probe *p);
+/* Gives each segment a probe, before plan_prepare. Marks take the place of the forks that stood for regions. */
+cx_status probes_attach(plan *p, cx_error *err);
+
+/* Before plan_destroy, also if probes_attach has failed. Reports the times that have not been collected. */
+void probes_detach(plan *p);
 
 /* Around each submit to a device. `serial` is 0 if it failed. */
 void probe_submitting(probe *p);

@@ -6,6 +6,7 @@ typedef struct cutter {
   builder *b;
   role_table roles;
   vector import_of_value;
+  planned_segment **segments_end;
   unsigned loops, forks, races; /* that the host runs, around the current step */
 } cutter;
 
@@ -47,25 +48,25 @@ static const step *lower_run(const cutter *c, lowering *l, const step *start) {
   return end;
 }
 
-static void make_segment(const cutter *c, lowering *l, step *start, const step *end) {
+static void make_segment(cutter *c, lowering *l, step *start, const step *end) {
   builder *b = c->b;
   const plan_context *context = b->context;
   planned_segment *s = builder_alloc(b, sizeof *s);
   if (!s) return;
   const bool on_device = scheduler_is_device(start->scheduler);
   *s = (planned_segment){.segment.scheduler = start->scheduler,
-                         .next = b->plan->segments,
                          .label = start->label,
                          .is_move = start->kind == STEP_FOREIGN && (start->flags & STEP_ENTERS_STREAM),
                          .reads_host = on_device && b->kernel_reads_host};
-  b->plan->segments = s;
+  *c->segments_end = s;
+  c->segments_end = &s->next;
   b->plan->has_device_work |= on_device;
   lowering_finish(l, s, end->kind == STEP_END && context->drops_values);
   s->segment.runs_once = context->runs_once && c->loops == 0;
   /* A stream of the caller's waits for each branch's work, so no other branch may queue there. */
   const bool avoids_siblings = s->has_loop || start->scheduler->spec.borrows_stream;
   s->segment.own_queue = context->in_race || c->races > 0 || (avoids_siblings && (context->in_fork || c->forks > 0));
-  b->status = planned_segment_prepare(l, s, b->err);
+  b->status = planned_segment_place(l, s, b->err);
   *start = (step){.kind = STEP_SEGMENT,
                   .jump = (int32_t)(end - start),
                   .scheduler = start->scheduler,
@@ -113,7 +114,7 @@ static step *cut_from(cutter *c, step *s) {
 }
 
 void cut_segments(builder *b) {
-  cutter c = {.b = b};
+  cutter c = {.b = b, .segments_end = &b->plan->segments};
   if (count_roles(b, &c.roles) && follow_callers_streams(b->plan, &c.roles)) count_roles(b, &c.roles);
   for (step *s = b->plan->steps; b->status == CX_OK && s->kind != STEP_END;) s = cut_from(&c, s);
 }

@@ -1,5 +1,5 @@
 /* Calls the function of a cx_enqueue or a cx_capture for a back end. */
-#include "segment/planned_segment.h"
+#include "plan/lower.h"
 
 cx_status call_foreign(const foreign_node *self, segment *seg, void *stream, cx_error *err) {
   planned_segment *s = CONTAINER_OF(seg, planned_segment, segment);

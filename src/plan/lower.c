@@ -343,7 +343,7 @@ static bool lower_plain(lowering *l, const step *s) {
 }
 
 static bool lower_region(lowering *l, const step *s) {
-  if (!lowering_is_probed(l)) return lower_list(l, s, s + s->jump, l->now.end);
+  if (!trace_needs_probes(l->tracing)) return lower_list(l, s, s + s->jump, l->now.end);
   node *n = add_node(l, NODE_FORK);
   node **body = take(l, sizeof(node *));
   if (l->out_of_memory) return false;

@@ -2,6 +2,7 @@
 #ifndef CEXEC_PLAN_LOWER_H
 #define CEXEC_PLAN_LOWER_H
 
+#include "plan/plan.h"
 #include "segment/planned_segment.h"
 
 /* A growing array in an arena. Its count is kept in lowering_state. */
@@ -33,7 +34,7 @@ typedef struct lowering_state {
   const cx_sender *first_work, *last_work;
 } lowering_state;
 
-struct lowering {
+typedef struct lowering {
   arena *memory;
   cx_scheduler *scheduler;
   const shape *incoming;
@@ -46,12 +47,7 @@ struct lowering {
   size_t round_slot;       /* of the innermost loop */
   loop_node *loop;
   unsigned depth, forks, conditions; /* around the step being lowered */
-};
-
-/* Whether the segment gets a probe. Work that takes turns is timed by the host. */
-static inline bool lowering_is_probed(const lowering *l) {
-  return (l->tracing & (TRACE_TIMES | TRACE_IN_TURN)) == TRACE_TIMES;
-}
+} lowering;
 
 /* `import_of_value` starts empty, and serves all segments of a plan: it is as long as the list of values, which one for
  * each segment would make quadratic. What an earlier segment left in it is checked before use. */
@@ -68,5 +64,12 @@ void lowering_finish(lowering *l, planned_segment *s, bool drops_values);
 
 /* Appends a copy from the slots at `offset` to `dst`, and returns it. */
 copy_node *lower_copy_out(lowering *l, void *dst, size_t offset, size_t bytes);
+
+/* Allocates the slots and the pinned memory of `s`, places its staging, and fuses it. */
+cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err);
+void planned_segment_release(planned_segment *s);
+
+/* The `call` of every foreign_node. */
+cx_status call_foreign(const foreign_node *self, segment *seg, void *stream, cx_error *err);
 
 #endif

@@ -1,5 +1,5 @@
 #include "plan/builder.h"
-#include "segment/planned_segment.h"
+#include "plan/lower.h"
 
 typedef struct held_sender {
   struct held_sender *next;
@@ -55,11 +55,9 @@ static inline cx_status run_passes(builder *b) {
 
 __attribute__((cold, noinline)) static cx_status run_passes_traced(builder *b) {
   trace_start(NULL);
-  b->tracing = b->context->only_inspected ? 0 : (uint8_t)trace_now_needs();
+  b->tracing = b->plan->tracing = b->context->only_inspected ? 0 : (uint8_t)trace_now_needs();
   if (b->tracing) b->plain_then = UINT8_MAX;
-  if (run_passes(b) == CX_OK && (b->tracing & TRACE_EXPLAIN) && b->context->is_operation)
-    plan_explain(b->plan, EXPLAIN_TEXT, stderr);
-  return b->status;
+  return run_passes(b);
 }
 
 cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err) {
@@ -76,6 +74,18 @@ cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_e
                .depth = context->depth,
                .loops = context->in_loop};
   return trace_now_needs() ? run_passes_traced(&b) : run_passes(&b);
+}
+
+cx_status plan_prepare(plan *p, cx_error *err) {
+  for (planned_segment *s = p->segments; s; s = s->next) {
+    segment *seg = &s->segment;
+    const cx_status status = seg->scheduler->backend->prepare(seg, err);
+    s->is_prepared = status == CX_OK;
+    if (s->is_prepared) continue;
+    if (status != CX_ERR_COMPILE && scheduler_is_device(seg->scheduler)) error_prefix(err, seg->name);
+    return status;
+  }
+  return CX_OK;
 }
 
 void plan_destroy(plan *p) {

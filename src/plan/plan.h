@@ -82,12 +82,13 @@ typedef struct plan {
   bool has_device_work;     /* a segment on a device, or a split that has one */
   bool owns_resources;      /* cx_owning, cx_defer or cx_label: it must outlive the work of a cx_let in it */
   bool has_state;           /* some step needs run-time state */
+  uint8_t tracing;          /* the TRACE_ bits that it was built for */
   cx_sender *root;
   const shape *outgoing;
   struct held_sender *held; /* what cx_defer returned */
   temp *temps;
-  struct planned_segment *segments;
-  arena memory; /* last, since plan_build clears what is before it */
+  struct planned_segment *segments; /* in the order of the steps */
+  arena memory;                     /* last, since plan_build clears what is before it */
 } plan;
 
 /* What lies around a pipeline. */
@@ -110,10 +111,11 @@ extern const shape no_values;
 
 /* Takes `work`. `p->memory` is set up by the caller. `p` is to be destroyed after a failure too. */
 cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_error *err);
-void plan_destroy(plan *p);
 
-typedef enum explain_format { EXPLAIN_TEXT, EXPLAIN_DOT } explain_format;
-cx_status plan_explain(const plan *p, explain_format format, FILE *out);
+/* Hands each segment to its back end, which compiles it. Until then a tracer may add nodes to the segments. */
+cx_status plan_prepare(plan *p, cx_error *err);
+
+void plan_destroy(plan *p);
 
 /* Its label, else the function that made it. */
 static inline const char *step_name(const step *s) { return s->label ? s->label : sender_name(s->sender); }

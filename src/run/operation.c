@@ -1,5 +1,6 @@
 /* cx_connect and the life of an operation; cx_sync_wait. */
 #include "base/version.h"
+#include "inspect/explain.h"
 #include "run/polled/polled.h"
 #include "run/steps/steps.h"
 

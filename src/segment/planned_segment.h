@@ -2,7 +2,10 @@
 #ifndef CEXEC_SEGMENT_PLANNED_SEGMENT_H
 #define CEXEC_SEGMENT_PLANNED_SEGMENT_H
 
-#include "plan/plan.h"
+#include "base/error.h"
+#include "base/stop.h"
+#include "base/system.h"
+#include "segment/segment.h"
 
 typedef enum import_kind { IMPORT_VALUE, IMPORT_ROUND, IMPORT_CONSTANT } import_kind;
 
@@ -67,15 +70,6 @@ typedef struct planned_segment {
   stop_node *stop;      /* for its foreign functions, during a submit */
   bool function_failed; /* the submit's error or stop is one of theirs */
 } planned_segment;
-
-typedef struct lowering lowering;
-
-/* Allocates the slots and the pinned memory, places the staging, and has the back end prepare it. */
-cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err);
-void planned_segment_release(planned_segment *s);
-
-/* The `call` of every foreign_node. */
-cx_status call_foreign(const foreign_node *self, segment *seg, void *stream, cx_error *err);
 
 /* The staging follows the first `used` bytes of the pinned memory. Measuring comes first, and returns the whole size.
  */

@@ -1,6 +1,8 @@
 /* Ordinary host memory in a device's copies, and the pinned memory that stands in for it. */
 #include "segment/planned_segment.h"
 
+#include "base/heap.h"
+
 #include <stdlib.h>
 
 static int by_host_address(const void *left, const void *right) {

@@ -9,9 +9,10 @@
 enum { COUNTER_KINDS = CX_COUNT_COMPILES + 1 };
 _Static_assert(COUNTER_KINDS == CX_EVENT_COMPILE + 1, "each counter has the number of its event");
 
-/* Always those of a cx_scheduler. */
 typedef struct counters {
   _Atomic uint64_t counts[COUNTER_KINDS];
+  const cx_scheduler *owner; /* this and the next are set when it is opened, and go into its events */
+  trace_processor processor;
 } counters;
 
 /* A time of 0 is now. */

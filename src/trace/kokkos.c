@@ -1,9 +1,10 @@
 /* Kokkos Tools. run/steps/turn.c sees to it that kernels and copies come one at a time. */
-#include "backend/scheduler.h"
 #include "base/error.h"
+#include "trace/trace.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { INTERFACE_VERSION = 20240906, TYPE_SERIAL = 0, TYPE_CUDA = 2, TYPE_THREADS = 6 };
@@ -48,9 +49,10 @@ static trace_event *top;
 /* Some connectors end the process at an empty name. */
 static const char *name_of(const trace_event *e) { return *e->shown.name ? e->shown.name : "(unnamed)"; }
 
-static uint32_t device_of(const cx_scheduler *s) {
-  const uint32_t type = scheduler_is_device(s) ? TYPE_CUDA : s->pool ? TYPE_THREADS : TYPE_SERIAL;
-  return type << 24 | (uint32_t)s->spec.device << 17;
+static uint32_t device_of(const trace_event *e) {
+  static const uint32_t types[] = {
+      [PROCESSOR_ONE_THREAD] = TYPE_SERIAL, [PROCESSOR_THREADS] = TYPE_THREADS, [PROCESSOR_DEVICE] = TYPE_CUDA};
+  return types[e->processor.kind] << 24 | (uint32_t)e->processor.device << 17;
 }
 
 static space space_of(trace_place place) { return place.on_device ? (space){"Cuda"} : (space){"Host"}; }
@@ -61,8 +63,8 @@ static void begin(trace_event *e) {
   else if (shown->kind == CX_EVENT_COPY)
     CALL(begin_deep_copy, space_of(e->target), name_of(e), e->target.address, space_of(e->source), name_of(e),
          e->source.address, shown->bytes);
-  else if (e->reduces) CALL(begin_parallel_reduce, name_of(e), device_of(shown->scheduler), &e->kokkos_id);
-  else CALL(begin_parallel_for, name_of(e), device_of(shown->scheduler), &e->kokkos_id);
+  else if (e->reduces) CALL(begin_parallel_reduce, name_of(e), device_of(e), &e->kokkos_id);
+  else CALL(begin_parallel_for, name_of(e), device_of(e), &e->kokkos_id);
   e->below = top;
   top = e;
 }
@@ -100,7 +102,7 @@ static void report(const trace_event *e) {
   const cx_event *shown = &e->shown;
   uint64_t fence = 0;
   if (shown->kind == CX_EVENT_HOST_WAIT) {
-    CALL(begin_fence, name_of(e), device_of(shown->scheduler), &fence);
+    CALL(begin_fence, name_of(e), device_of(e), &fence);
     CALL(end_fence, fence);
   } else if (shown->kind == CX_EVENT_ALLOC) {
     CALL(allocate_data, space_of(e->target), name_of(e), e->target.address, shown->bytes);

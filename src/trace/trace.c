@@ -1,7 +1,7 @@
 #include "trace/trace.h"
 
-#include "backend/backend.h"
 #include "base/error.h"
+#include "trace/counters.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -128,10 +128,11 @@ void report_counted(const counters *c, cx_counter which, uint64_t times, const c
   if (times == 0) return;
   trace_report_now(&(trace_event){.shown = {.kind = kind,
                                             .name = name ? name : event_kind_name(kind),
-                                            .scheduler = CONTAINER_OF(c, cx_scheduler, counters),
+                                            .scheduler = c->owner,
                                             .begin_ns = began,
                                             .end_ns = ended,
-                                            .count = times}});
+                                            .count = times},
+                                  .processor = c->processor});
 }
 
 const char *event_kind_name(cx_event_kind kind) {

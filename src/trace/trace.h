@@ -25,10 +25,19 @@ static inline unsigned trace_now_needs(void) { return atomic_load_explicit(&trac
 
 static inline bool trace_is_on(void) { return (trace_now_needs() & TRACE_EVENTS) != 0; }
 
+/* Whether work is timed from inside its segment. Under TRACE_IN_TURN the host waits for each piece, and times it. */
+static inline bool trace_needs_probes(unsigned needs) { return (needs & (TRACE_TIMES | TRACE_IN_TURN)) == TRACE_TIMES; }
+
 typedef struct trace_place {
   const void *address;
   bool on_device;
 } trace_place;
+
+/* What a scheduler computes on, for tools that tell such things apart. */
+typedef struct trace_processor {
+  enum { PROCESSOR_ONE_THREAD, PROCESSOR_THREADS, PROCESSOR_DEVICE } kind;
+  int device;
+} trace_processor;
 
 /* An event, with what only the built-in sinks use. */
 typedef struct trace_event {
@@ -38,6 +47,7 @@ typedef struct trace_event {
   unsigned branch;   /* from 1, where it ran beside other work of that queue or thread */
   bool is_total;     /* its time is right, but not when it ran */
   bool reduces;
+  trace_processor processor;  /* of a kernel that the host times, or of a counted event */
   trace_place target, source; /* of a copy or an allocation */
 
   struct trace_event *below; /* the Kokkos sink's, while it is open */

@@ -1,4 +1,6 @@
 /* Frames: a plan with the state of its steps. */
+#include "inspect/explain.h"
+#include "inspect/probe.h"
 #include "run/polled/order.h"
 #include "run/polled/polled.h"
 #include "run/steps/steps.h"
@@ -34,6 +36,14 @@ static bool create_states(frame *owner) {
   return true;
 }
 
+/* Kept out of line, since a plan of host functions needs none of this. */
+__attribute__((noinline)) static cx_status prepare_plan(plan *p, const plan_context *context, cx_error *err) {
+  cx_status status = trace_needs_probes(p->tracing) ? probes_attach(p, err) : CX_OK;
+  if (status == CX_OK) status = plan_prepare(p, err);
+  if (status == CX_OK && (p->tracing & TRACE_EXPLAIN) && context->is_operation) plan_explain(p, EXPLAIN_TEXT, stderr);
+  return status;
+}
+
 frame *frame_create(cx_sender *work, const plan_context *context, cx_error *err) {
   const size_t steps = work && work->steps < MOST_INLINE_STEPS ? work->steps + 1 : 0;
   const size_t header = round_up(sizeof(frame), ARENA_ALIGNMENT);
@@ -51,7 +61,8 @@ frame *frame_create(cx_sender *work, const plan_context *context, cx_error *err)
   f->scheduler = NULL;
   f->bytes = (uint32_t)bytes;
   atomic_init(&f->keeps_children, false);
-  const cx_status status = plan_build(&f->plan, work, context, err);
+  cx_status status = plan_build(&f->plan, work, context, err);
+  if (status == CX_OK && (f->plan.segments || f->plan.tracing)) status = prepare_plan(&f->plan, context, err);
   if (poller && status == CX_OK) order_plan(&f->plan, context->lanes_after);
   if (status != CX_OK) f->plan.has_state = false;
   else if (!f->plan.has_state || create_states(f)) return f;
@@ -85,6 +96,7 @@ static void free_states(frame *owner, frame **dead) {
 }
 
 static void free_frame(frame *f) {
+  if (f->plan.tracing) probes_detach(&f->plan);
   plan_destroy(&f->plan);
   if (f->scheduler) cx_scheduler_close(f->scheduler);
   block_free(f, f->bytes);

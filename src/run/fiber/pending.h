@@ -2,6 +2,7 @@
 #ifndef CEXEC_RUN_FIBER_PENDING_H
 #define CEXEC_RUN_FIBER_PENDING_H
 
+#include "plan/plan.h"
 #include "pool/pool.h"
 #include "segment/planned_segment.h"
 

@@ -28,7 +28,8 @@ static trace_place place_of(const void *address) { return (trace_place){address,
 
 static trace_event describe(const step *s) {
   const cx_sender *work = s->sender;
-  trace_event e = {.shown = {.kind = CX_EVENT_FUNCTION, .name = step_name(s), .scheduler = s->scheduler, .count = 1}};
+  trace_event e = {.shown = {.kind = CX_EVENT_FUNCTION, .name = step_name(s), .scheduler = s->scheduler, .count = 1},
+                   .processor = s->scheduler->counters.processor};
   if (is_region(s)) {
     e.shown = (cx_event){.kind = CX_EVENT_REGION, .name = sender_data(work), .count = 1};
   } else if (work->kind == SENDER_KERNEL) {

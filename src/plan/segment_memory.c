@@ -1,6 +1,5 @@
-/* Gives a lowered segment its memory, and hands it to its back end. */
+/* Gives a lowered segment its memory, which makes its addresses final, so that it can be fused. */
 #include "backend/memory.h"
-#include "inspect/probe.h"
 #include "plan/lower.h"
 #include "segment/fuse.h"
 
@@ -48,7 +47,7 @@ static const char *describe(lowering *l, const planned_segment *s) {
   return name ? memcpy(name, text, strlen(text) + 1) : NULL;
 }
 
-cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err) {
+cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) {
   segment *seg = &s->segment;
   const bool on_device = scheduler_is_device(seg->scheduler);
   s->is_traced = (l->tracing & TRACE_EVENTS) != 0;
@@ -70,11 +69,7 @@ cx_status planned_segment_prepare(lowering *l, planned_segment *s, cx_error *err
   }
   seg->first = l->first;
   if (seg->scheduler->spec.fuse) fuse_segment(seg, l->memory);
-  if (lowering_is_probed(l) && !(s->probe = probe_create(seg, l->memory))) return error_no_memory(err);
-  const cx_status status = seg->scheduler->backend->prepare(seg, err);
-  s->is_prepared = status == CX_OK;
-  if (status != CX_OK && status != CX_ERR_COMPILE && on_device) error_prefix(err, seg->name);
-  return status;
+  return CX_OK;
 }
 
 void planned_segment_release(planned_segment *s) {
@@ -82,7 +77,6 @@ void planned_segment_release(planned_segment *s) {
   cx_scheduler *scheduler = seg->scheduler;
   failure_unref(s->failure);
   if (scheduler_is_device(scheduler) && scheduler_is_inherited(scheduler)) return;
-  if (s->probe) probe_destroy(s->probe);
   if (s->is_prepared) scheduler->backend->release(seg);
   if (!scheduler_is_device(scheduler)) return;
   memory_give_back(scheduler, seg->slots, seg->slot_bytes, USE_DEVICE);

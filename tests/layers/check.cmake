@@ -1,0 +1,36 @@
+# Each folder under ROOT includes only itself and those after it in `layers`, as docs/architecture.md says.
+cmake_minimum_required(VERSION 3.18)
+
+set(layers mpi algorithm run inspect plan sender backend segment jit header lang trace pool base)
+
+# Fusion asks the back end for the bounds of an allocation.
+set(exceptions "segment/footprint.c includes backend/memory.h")
+
+function(folder_of path result)
+  string(REGEX REPLACE "/.*" "" folder "${path}")
+  set(${result} ${folder} PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/*.c ${ROOT}/*.h ${ROOT}/*.cu ${ROOT}/*.cuh)
+if(NOT sources)
+  message(FATAL_ERROR "${ROOT} has no sources")
+endif()
+foreach(source IN LISTS sources)
+  folder_of(${source} folder)
+  list(FIND layers ${folder} level)
+  if(level EQUAL -1)
+    message(SEND_ERROR "${source} is in no layer; add ${folder} to ${CMAKE_CURRENT_LIST_FILE}")
+  endif()
+  file(STRINGS ${ROOT}/${source} directives REGEX "^ *# *include *[\"<][^\">]*/")
+  foreach(directive IN LISTS directives)
+    string(REGEX REPLACE "^[^\"<]*[\"<]([^\">]*).*" "\\1" header "${directive}")
+    folder_of("${header}" included_folder)
+    list(FIND layers "${included_folder}" included_level)
+    set(edge "${source} includes ${header}")
+    if(included_folder STREQUAL "..")
+      message(SEND_ERROR "${edge}; give the path from src/")
+    elseif(included_level GREATER -1 AND included_level LESS level AND NOT edge IN_LIST exceptions)
+      message(SEND_ERROR "${edge}, which is in a layer above it")
+    endif()
+  endforeach()
+endforeach()
