@@ -25,13 +25,15 @@
 /* ---- Filling and moving ---- */
 
 /** CX_FILL(out, n, value) */
-#define CX_FILL(out_, n_, ...) \
-  CX_ALGORITHM_(FILL, .out = CX_WRITES_(out_), .n = (n_), .constants = CX_TEMPORARY_(*(out_), __VA_ARGS__))
+#define CX_FILL(out_, n_, ...)                                        \
+  CX_ALGORITHM_(FILL, .out = CX_WRITES_(out_), .n = cx_count_of_(n_), \
+                .constants = CX_TEMPORARY_(*(out_), __VA_ARGS__), CX_ARGS_TEXT_(__VA_ARGS__))
 
 /** out[i] = first + i * step */
-#define CX_SEQUENCE(out_, n_, first, step)                    \
-  CX_ALGORITHM_(SEQUENCE, .out = CX_WRITES_(out_), .n = (n_), \
-                .constants = (__typeof__(*(out_))[2]){(__typeof__(*(out_)))(first), (__typeof__(*(out_)))(step)})
+#define CX_SEQUENCE(out_, n_, first, step)                                                                        \
+  CX_ALGORITHM_(SEQUENCE, .out = CX_WRITES_(out_), .n = cx_count_of_(n_),                                         \
+                .constants = (__typeof__(*(out_))[2]){(__typeof__(*(out_)))(first), (__typeof__(*(out_)))(step)}, \
+                CX_ARGS_TEXT_(first, step))
 
 /** out[i] = in[indices[i]], and out[indices[i]] = in[i]. The indices may have any integer type. */
 #define CX_GATHER(out_, in_, indices, n_) CX_ALGORITHM_(GATHER, CX_MAPS_(out_, in_, n_), .other = CX_READS_(indices))
@@ -44,18 +46,20 @@
 
 /** These send a `type`, to which each element is converted first. */
 #define CX_REDUCE_ARRAY(type, in_, n_, op) \
-  CX_ALGORITHM_(REDUCE_ARRAY, .out = CX_SENDS_(type), .in = CX_READS_(in_), .n = (n_), CX_USES_(op))
-#define CX_INNER_PRODUCT(type, in_, other_, n_)                                                                     \
-  CX_ALGORITHM_(INNER_PRODUCT, .out = CX_SENDS_(type), .in = CX_READS_(in_), .other = CX_READS_(other_), .n = (n_), \
-                CX_USES_(CX_SUM))
+  CX_ALGORITHM_(REDUCE_ARRAY, .out = CX_SENDS_(type), .in = CX_READS_(in_), .n = cx_count_of_(n_), CX_USES_(op))
+#define CX_INNER_PRODUCT(type, in_, other_, n_)                                                          \
+  CX_ALGORITHM_(INNER_PRODUCT, .out = CX_SENDS_(type), .in = CX_READS_(in_), .other = CX_READS_(other_), \
+                .n = cx_count_of_(n_), CX_USES_(CX_SUM))
 
 /** (in, n, [order]) send the index of the first least or greatest element; 0 if there is none. */
 #define CX_MIN_ELEMENT(in_, ...) CX_ALGORITHM_(MIN_ELEMENT, .in = CX_READS_(in_), .n = CX_ORDERED_(__VA_ARGS__))
 #define CX_MAX_ELEMENT(in_, ...) CX_ALGORITHM_(MAX_ELEMENT, .in = CX_READS_(in_), .n = CX_ORDERED_(__VA_ARGS__))
 
 /** (in, n, predicate) send how many match, and the index of the first that does, or n. */
-#define CX_COUNT_IF(in_, n_, ...) CX_ALGORITHM_(COUNT_IF, .in = CX_READS_(in_), .n = (n_), CX_USES_(__VA_ARGS__))
-#define CX_FIND_IF(in_, n_, ...) CX_ALGORITHM_(FIND_IF, .in = CX_READS_(in_), .n = (n_), CX_USES_(__VA_ARGS__))
+#define CX_COUNT_IF(in_, n_, ...) \
+  CX_ALGORITHM_(COUNT_IF, .in = CX_READS_(in_), .n = cx_count_of_(n_), CX_USES_(__VA_ARGS__))
+#define CX_FIND_IF(in_, n_, ...) \
+  CX_ALGORITHM_(FIND_IF, .in = CX_READS_(in_), .n = cx_count_of_(n_), CX_USES_(__VA_ARGS__))
 
 /** CX_EQUAL(in, other, n, [order]) and CX_IS_SORTED(in, n, [order]) send a bool. */
 #define CX_EQUAL(in_, other_, ...) \
@@ -63,8 +67,9 @@
 #define CX_IS_SORTED(in_, ...) CX_ALGORITHM_(IS_SORTED, .in = CX_READS_(in_), .n = CX_ORDERED_(__VA_ARGS__))
 
 /** Sets out[0..m-1] to the number of elements in each of m equal parts of [low, high). */
-#define CX_HISTOGRAM(out_, m_, in_, n_, low, high) \
-  CX_ALGORITHM_(HISTOGRAM, CX_MAPS_(out_, in_, n_), .m = (m_), .constants = (double[2]){(double)(low), (double)(high)})
+#define CX_HISTOGRAM(out_, m_, in_, n_, low, high)                         \
+  CX_ALGORITHM_(HISTOGRAM, CX_MAPS_(out_, in_, n_), .m = cx_count_of_(m_), \
+                .constants = (double[2]){(double)(low), (double)(high)})
 
 /* ---- Scans. The accumulator has the type of `out`. In a scan, `out` may be `in`. ---- */
 

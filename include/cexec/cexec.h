@@ -4,6 +4,7 @@
 
 #include <cexec/algorithm.h>
 #include <cexec/call.h>
+#include <cexec/detail/counted_calls.h>
 #include <cexec/kernel.h>
 #include <cexec/memory.h>
 #include <cexec/operation.h>

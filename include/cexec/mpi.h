@@ -52,4 +52,6 @@ typedef enum cx_mpi_kind {
  *  Nothing is staged. `status` is as in cx_mpi_recv. */
 CX_API_ cx_sender *cx_mpi_async(cx_mpi_fn *fn, void *user, cx_mpi_kind kind, MPI_Comm comm, MPI_Status *status);
 
+#include <cexec/detail/counted_messages.h>
+
 #endif

@@ -71,15 +71,15 @@ static cx_status check_params(const cx_algorithm *a, cx_error *err) {
     return error_set(err, CX_ERR_LIMIT,
                      "the parameters of %s may have %d bytes, aligned to at most 8; pass a pointer to them", f->name,
                      MOST_ARGS_BYTES - 8);
-  const uint32_t given = given_params(f->params, a->args_text_);
+  const given_arguments given = given_params(f->params, a->args_text_);
   for (int k = 0; f->params[k].name; ++k) {
     const field_info *param = &f->params[k];
-    if (!(given >> k & 1))
+    if (!(given.set >> k & 1))
       return error_set(err, CX_ERR_INVALID, "argument %s of %s is missing; add .%s = ...", param->name, f->name,
                        param->name);
     if (param->is_pointer && type_size(param->type) != sizeof(void *))
       return error_set(err, CX_ERR_INVALID, "parameter %s of %s is an array; put it in a struct", param->name, f->name);
-    if (param->is_pointer && is_placeholder(field_pointer(param, a->args_)))
+    if (param->is_pointer ? is_placeholder(field_pointer(param, a->args_)) : given.placeholders >> k & 1)
       return error_set(err, CX_ERR_INVALID,
                        "argument %s of %s is CX_IN or CX_OUT; store the value with CX_INTO, and pass its address",
                        param->name, f->name);
@@ -120,6 +120,13 @@ static cx_status check_function(const cx_algorithm *a, const element_types *t, c
 
 /* ---- Whole calls ---- */
 
+/* The value of a CX_FILL, or the first and step of a CX_SEQUENCE. Programs of version 0.1 do not give their text. */
+static cx_status check_constants(const cx_algorithm *a, cx_error *err) {
+  static const field_info unnamed[] = {{0}};
+  if (!a->constants || !a->args_text_ || !given_params(unnamed, a->args_text_).placeholders) return CX_OK;
+  return error_set(err, CX_ERR_INVALID, "a constant is CX_IN or CX_OUT, which only kernels take");
+}
+
 static cx_status check_bins(const cx_algorithm *a, cx_error *err) {
   const double *ends = a->constants;
   if (ends[0] < ends[1] && isfinite((ends[1] - ends[0]) * (double)a->m)) return CX_OK;
@@ -143,6 +150,7 @@ cx_status check_algorithm(const cx_algorithm *a, cx_error *err) {
     for (int k = written + 1; status == CX_OK && k < ARGUMENTS; ++k) status = check_overlap(a, written, k, err);
   if (status == CX_OK) status = check_overlap(a, KEY_ARRAY, VALUE_ARRAY, err);
   if (status == CX_OK) status = check_function(a, &t, err);
+  if (status == CX_OK) status = check_constants(a, err);
   if (status != CX_OK) return status;
   char found[TYPE_NAME_BYTES];
   if ((sig->flags & NUMBER_KEYS) && !t.key_number)

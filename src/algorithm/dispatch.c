@@ -7,6 +7,7 @@
 #include "base/heap.h"
 #include "base/version.h"
 #include "sender/call.h"
+#include "sender/placeholder.h"
 
 /* A call with all that it pointed to. */
 typedef struct kept_call {
@@ -52,6 +53,8 @@ static kept_call *keep(const cx_algorithm *a) {
 cx_sender *algorithm_sender(cx_algorithm a) {
   a.size = sizeof a;
   a.name = signature_of(a.kind)->name;
+  if (is_not_a_count(a.n) || is_not_a_count(a.m))
+    return sender_broken(NULL, CX_ERR_INVALID, "%s: a size" IS_NOT_A_COUNT, a.name);
   a.n = a.n < 0 ? 0 : a.n;
   a.m = a.m < 0 ? 0 : a.m;
   cx_error flaw;

@@ -15,7 +15,8 @@ static int post_send(const message *m, transfer *t, cx_call *call) {
   return narrow_end(&n, code);
 }
 
-cx_sender *cx_mpi_send(const void *buffer, int64_t count, MPI_Datatype type, int destination, int tag, MPI_Comm comm) {
+cx_sender *(cx_mpi_send)(const void *buffer, int64_t count, MPI_Datatype type, int destination, int tag,
+                         MPI_Comm comm) {
   return message_sender((message){NAMED(cx_mpi_send), .post = post_send, .kind = CX_MPI_PLAIN,
                                   .input = {(void *)buffer, READS}, .count = count, .type = type, .peer = destination,
                                   .tag = tag, .comm = comm});
@@ -29,8 +30,8 @@ static int post_recv(const message *m, transfer *t, cx_call *call) {
   return narrow_end(&n, code);
 }
 
-cx_sender *cx_mpi_recv(void *buffer, int64_t count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
-                       MPI_Status *status) {
+cx_sender *(cx_mpi_recv)(void *buffer, int64_t count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                         MPI_Status *status) {
   return message_sender((message){NAMED(cx_mpi_recv), .post = post_recv, .kind = CX_MPI_STOPPABLE,
                                   .output = {buffer, WRITES}, .count = count, .type = type, .peer = source, .tag = tag,
                                   .comm = comm, .status = status});
@@ -44,7 +45,7 @@ static int post_bcast(const message *m, transfer *t, cx_call *call) {
   return narrow_end(&n, code);
 }
 
-cx_sender *cx_mpi_bcast(void *buffer, int64_t count, MPI_Datatype type, int root, MPI_Comm comm) {
+cx_sender *(cx_mpi_bcast)(void *buffer, int64_t count, MPI_Datatype type, int root, MPI_Comm comm) {
   return message_sender((message){NAMED(cx_mpi_bcast), .post = post_bcast, .kind = CX_MPI_COLLECTIVE,
                                   .output = {buffer, WRITES_UNLESS_ROOT}, .count = count, .type = type, .peer = root,
                                   .comm = comm});
@@ -65,8 +66,8 @@ static int post_allreduce(const message *m, transfer *t, cx_call *call) {
   return code;
 }
 
-cx_sender *cx_mpi_allreduce(const void *input, void *output, int64_t count, MPI_Datatype type, MPI_Op op,
-                            MPI_Comm comm) {
+cx_sender *(cx_mpi_allreduce)(const void *input, void *output, int64_t count, MPI_Datatype type, MPI_Op op,
+                              MPI_Comm comm) {
   const bool in_place = input == MPI_IN_PLACE || input == output;
   const message m = {NAMED(cx_mpi_allreduce),
                      .post = post_allreduce,

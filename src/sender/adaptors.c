@@ -33,8 +33,14 @@ static cx_sender *missing(cx_sender *body, const char *function, const char *wha
   return sender_broken(body, CX_ERR_INVALID, "%s: the %s is NULL", function, what);
 }
 
+static cx_sender *not_a_count(cx_sender *body, const char *function) {
+  return sender_broken(body, CX_ERR_INVALID, "%s: the count" IS_NOT_A_COUNT, function);
+}
+
 static cx_sender *with_count(cx_sender *s, int64_t count) {
-  if (s->kind != SENDER_BROKEN) s->count = count > 0 ? count : 0;
+  if (s->kind == SENDER_BROKEN) return s;
+  if (is_not_a_count(count)) return not_a_count(s, sender_name(s));
+  s->count = count > 0 ? count : 0;
   return s;
 }
 
@@ -42,6 +48,7 @@ static cx_sender *with_count(cx_sender *s, int64_t count) {
 
 static cx_sender *list(sender_kind kind, const char *function, cx_sender *const *items, size_t n) {
   if (!items && n > 0) return missing(NULL, function, "array");
+  if (is_not_a_count((int64_t)n)) return not_a_count(NULL, function);
   return sender_create(kind, items, n, NULL, 0);
 }
 
@@ -110,6 +117,7 @@ cx_sender *cx_copy(void *dst, const void *src, size_t bytes) {
   if (is_placeholder(dst) || is_placeholder(src))
     return sender_broken(NULL, CX_ERR_INVALID,
                          "cx_copy: only kernels take CX_IN and CX_OUT; store a value with CX_INTO");
+  if (is_not_a_count((int64_t)bytes)) return not_a_count(NULL, "cx_copy");
   if (bytes > PTRDIFF_MAX) return sender_broken(NULL, CX_ERR_LIMIT, "cx_copy: %zu bytes is more than can exist", bytes);
   if ((uintptr_t)dst - (uintptr_t)src < bytes || (uintptr_t)src - (uintptr_t)dst < bytes)
     return sender_broken(NULL, CX_ERR_INVALID, "cx_copy: the source and the destination overlap");

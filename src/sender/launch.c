@@ -7,8 +7,9 @@
 #include "sender/sender.h"
 
 /* Follows C's rule: a value without a designator goes to the member after the last one. Member 0 is the range. */
-uint32_t given_params(const field_info *params, const char *text) {
-  uint32_t given = 0;
+given_arguments given_params(const field_info *params, const char *text) {
+  given_arguments given = {0};
+  uint64_t current = 0;
   int member = -1;
   int depth = 0;
   bool at_start = true;
@@ -21,8 +22,12 @@ uint32_t given_params(const field_info *params, const char *text) {
         for (int k = 0; member == 0 && params[k].name; ++k)
           if (token_is(t, params[k].name)) member = k + 1;
       }
-      if (member > 0 && member <= MOST_PARAMS) given |= 1U << (member - 1);
+      current = member > 0 && member <= MOST_PARAMS ? (uint64_t)1 << (member - 1) : 0;
+      given.set |= current;
     }
+    /* The macros call these within one pair of parentheses. Deeper ones belong to something else. */
+    if (depth == 1 && *t.text == 'c' && (token_is(t, "cx_in_") || token_is(t, "cx_out_")))
+      given.placeholders |= current;
     depth += token_nesting(t);
     at_start = depth == 0 && *t.text == ',';
   }
@@ -54,6 +59,9 @@ static cx_status check_range(const kernel_info *kernel, const cx_range *range, c
                      kernel->rank);
   if (range->flaw_ == RANGE_OVERFLOWS)
     return error_set(err, CX_ERR_LIMIT, "the size of its range overflows; a range may have 2^63 - 1 iterations");
+  if (range->flaw_ == RANGE_WITHOUT_NUMBER)
+    return error_set(err, CX_ERR_INVALID,
+                     "a bound of its range is CX_IN, CX_OUT or NaN; give a number, or use cx_range_at");
   if (range->flaw_ == RANGE_WITHOUT_LIMIT) return error_set(err, CX_ERR_INVALID, "the count of cx_range_at is NULL");
   return check_placeholder(placeholder_read(range->limit_), "n of cx_range_at", ROUND_TYPE, false, err);
 }
@@ -65,11 +73,14 @@ static cx_status check_launch(const kernel_info *kernel, int kind, const void *a
     return error_set(err, CX_ERR_INVALID, "it is a %s_KERNEL, so use %s, not %s", macros[kernel->kind],
                      macros[kernel->kind], macros[kind]);
   cx_status status = check_range(kernel, args, err);
-  const uint32_t given = given_params(kernel->params, text);
+  const given_arguments given = given_params(kernel->params, text);
   for (int k = 0; status == CX_OK && kernel->params[k].name; ++k) {
     const field_info *param = &kernel->params[k];
-    if (!(given >> k & 1))
+    if (!(given.set >> k & 1))
       status = error_set(err, CX_ERR_INVALID, "argument %s is missing; add .%s = ...", param->name, param->name);
+    else if (!param->is_pointer && (given.placeholders >> k & 1))
+      status =
+          error_set(err, CX_ERR_INVALID, "argument %s is CX_IN or CX_OUT; make the parameter a pointer", param->name);
     else if (param->is_pointer && type_size(param->type) != sizeof(void *))
       status = error_set(err, CX_ERR_INVALID, "parameter %s is an array; put it in a struct", param->name);
     else if (param->is_pointer)

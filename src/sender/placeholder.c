@@ -7,6 +7,7 @@
 enum { KIND_AT = 54, CLASS_AT = 51, K_AT = 35, SIZE_AT = 19, FIELD = 0xffff };
 
 _Static_assert(sizeof(void *) == sizeof(uint64_t), "cexec needs 64-bit pointers");
+_Static_assert((uint64_t)CX_NOT_A_COUNT_ >> PLACEHOLDER_MARK_AT == PLACEHOLDER_MARK, "is_not_a_count must find it");
 
 static void *encode(placeholder_kind kind, size_t k, cx_type_ type) {
   if (k > FIELD || type_size(type) > MOST_VALUE_BYTES) {

@@ -24,6 +24,12 @@ static inline bool is_placeholder(const void *pointer) {
   return (uintptr_t)pointer >> PLACEHOLDER_MARK_AT == PLACEHOLDER_MARK;
 }
 
+/* Whether a count was converted from such a pointer, or by the macros from a NaN. */
+static inline bool is_not_a_count(int64_t count) { return (uint64_t)count >> PLACEHOLDER_MARK_AT == PLACEHOLDER_MARK; }
+
+/* Ends a message such as "cx_bulk: the count". */
+#define IS_NOT_A_COUNT " is CX_IN, CX_OUT or NaN; give a number, which cx_let_value can read from a value"
+
 placeholder placeholder_read(const void *pointer);
 
 #endif

@@ -1,4 +1,4 @@
-#include "base/kernel.h"
+#include "sender/placeholder.h"
 
 #include <cexec/kernel.h>
 
@@ -7,9 +7,11 @@ static cx_range make_range(int rank, const int64_t *bounds) {
   cx_range range = {.extent_ = {1, 1, 1}, .rank_ = rank};
   bool empty = false;
   bool overflows = false;
+  bool lacks_number = false;
   int64_t total = 1;
   for (int d = 3 - rank; d < 3; ++d, bounds += 2) {
     range.begin_[d] = bounds[0];
+    lacks_number |= is_not_a_count(bounds[0]) || is_not_a_count(bounds[1]);
     empty |= bounds[1] <= bounds[0];
     overflows |= __builtin_sub_overflow(bounds[1], bounds[0], &range.extent_[d]);
     overflows |= __builtin_mul_overflow(total, range.extent_[d], &total);
@@ -19,6 +21,7 @@ static cx_range make_range(int rank, const int64_t *bounds) {
     range.extent_[2] = 0;
   }
   range.flaw_ = overflows && !empty ? RANGE_OVERFLOWS : RANGE_SOUND;
+  if (lacks_number) range.flaw_ = RANGE_WITHOUT_NUMBER;
   return range;
 }
 

@@ -179,8 +179,14 @@ cx_sender *sender_await(awaitable *shared, unsigned flags);
 cx_scheduler *sender_first_move(const cx_sender *work);
 cx_sender *sender_after_first_move(cx_sender *work);
 
-/* Bit k: the initialiser `text` sets params[k]. One other member comes before them. */
-uint32_t given_params(const field_info *params, const char *text);
+/* Bit k is for params[k]. */
+typedef struct given_arguments {
+  uint64_t set;
+  uint64_t placeholders; /* those that are written as a CX_IN or a CX_OUT */
+} given_arguments;
+
+/* What the initialiser `text` gives for `params`. One other member comes before them. */
+given_arguments given_params(const field_info *params, const char *text);
 
 /* The function that made it, such as "cx_upon_error". */
 const char *sender_name(const cx_sender *s);

@@ -4,6 +4,8 @@
 
 CX_PREDICATE(above, (int, x), ((const int *, limit)), { return x > *limit; })
 
+CX_PREDICATE(is_set, (int, x), ((bool, wanted)), { return (x != 0) == wanted; })
+
 typedef double vector[3];
 CX_PREDICATE(beyond, (int, x), ((const vector, v)), { return x > v[0]; })
 
@@ -45,6 +47,7 @@ TEST_ON(bad_arguments_are_refused, ON_SERIAL) {
   check_refused(s, CX_MERGE(x, x, 2, y, 2), CX_ERR_INVALID, "out and in overlap");
   check_refused(s, CX_COUNT_IF(x, 4, above), CX_ERR_INVALID, "argument limit of above is missing");
   check_refused(s, CX_COUNT_IF(x, 4, above, .limit = CX_IN(0, int)), CX_ERR_INVALID, "CX_INTO");
+  check_refused(s, CX_COUNT_IF(x, 4, is_set, .wanted = CX_IN(0, bool)), CX_ERR_INVALID, "CX_INTO");
   check_refused(s, CX_COUNT_IF(x, 4, beyond, .v = {1, 2, 3}), CX_ERR_INVALID, "parameter v of beyond is an array");
   check_refused(s, CX_MIN_ELEMENT(CX_IN(0, int), 1), CX_ERR_INVALID, "only kernels take");
   check_refused(s, CX_HISTOGRAM(x, 4, y, 4, 1, 1), CX_ERR_INVALID, "cannot be cut into bins");

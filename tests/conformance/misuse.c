@@ -1,6 +1,8 @@
 /* Bad arguments give a clear error, and never a crash. */
 #include "harness/kernels.h"
 
+#include <math.h>
+
 TEST(null_sender_anywhere_is_refused_before_anything_runs) {
   cx_scheduler *s = test_open("serial");
   atomic_int released = 0;
@@ -163,4 +165,60 @@ TEST_ON(call_that_belongs_to_another_kind_of_step_fails_the_step, ON_CPU) {
   CHECK_REFUSED(s, cx_defer(put_in_let, NULL), CX_ERR_INVALID, "CX_PUT");
   CHECK_FAILS(s, cx_then(complete_in_then, NULL), CX_ERR_INVALID, "cx_async");
   CHECK_FAILS(s, cx_then(listen_in_then, &stops), CX_ERR_INVALID, "cx_async");
+}
+
+/* ---- Counts ---- */
+
+CX_FOR_KERNEL(store_flagged, (i), ((int64_t *, x), (int, n), (bool, flag)), { x[i] = flag ? n : 0; })
+
+static cx_sender *store_over(cx_range range) { return CX_FOR(store_flagged, range, .x = NULL, .n = 0, .flag = false); }
+
+static cx_status forbidden_chunk(cx_call *call, int64_t begin, int64_t end, void *user) {
+  (void)begin, (void)end;
+  return forbidden_call(call, user);
+}
+
+TEST(a_placeholder_or_a_nan_is_not_a_count) {
+  const long double counts[] = {NAN, (intptr_t)CX_IN(0, int64_t), (intptr_t)CX_OUT(int)};
+  int64_t cells[2] = {0};
+  cx_sender *const steps[] = {cx_pass()};
+  for (size_t k = 0; k < COUNT_OF(counts); ++k) {
+    const long double n = counts[k];
+    cx_sender *broken[] = {store_over(cx_range1(n)),
+                           store_over(cx_slice(n, 1)),
+                           store_over(cx_range_at(cells, n)),
+                           cx_copy(cells, cells + 1, n),
+                           cx_repeat_n(n, forbidden()),
+                           cx_bulk(n, forbidden_chunk, NULL),
+                           cx_delay(n),
+                           cx_pipe_n(steps, n),
+                           cx_when_all_n(steps, n),
+                           cx_when_any_n(steps, n),
+                           CX_SORT(cells, n),
+                           CX_LOWER_BOUND(cells, cells + 1, 1, cells + 1, n)};
+    for (size_t b = 0; b < COUNT_OF(broken); ++b)
+      CHECK_REFUSED(NULL, broken[b], CX_ERR_INVALID, "CX_IN, CX_OUT or NaN");
+    CHECK(!cx_alloc(test_open("serial"), n));
+  }
+}
+
+TEST(a_placeholder_is_not_a_number) {
+  int64_t cells[1] = {0};
+  const cx_range one = cx_range1(1);
+  CHECK_REFUSED(NULL, CX_FOR(store_flagged, one, .x = cells, .n = (int)(intptr_t)CX_IN(0, int), .flag = true),
+                CX_ERR_INVALID, "argument n is CX_IN");
+  CHECK_REFUSED(NULL, CX_FOR(store_flagged, one, cells, 1, CX_IN(0, bool)), CX_ERR_INVALID, "argument flag is CX_IN");
+  CHECK_REFUSED(NULL, CX_SEQUENCE(cells, 1, 0, CX_IN(0, int64_t)), CX_ERR_INVALID, "a constant is CX_IN");
+  CHECK_REFUSED(NULL, CX_FILL(cells, 1, (intptr_t)CX_IN(0, int64_t)), CX_ERR_INVALID, "a constant is CX_IN");
+}
+
+TEST_ON(a_count_may_be_any_number, ON_SERIAL) {
+  int64_t cells[4] = {0};
+  const size_t none = 0;
+  CHECK_RUN(s, cx_pipe(cx_copy(cells, (int64_t[]){3, 2, 1}, 24.0), CX_SORT(cells, 2.9f),
+                       cx_repeat_n(1e1, add_to(cells, 1, 1)), store_over(cx_range1(none - 1)),
+                       store_over(cx_range1(-INFINITY))));
+  CHECK(cells[0] == 12 && cells[1] == 3 && cells[2] == 1);
+  CHECK_FAILS(s, cx_repeat_n(INFINITY, cx_just_error(FIRST_ERROR, "ran")), FIRST_ERROR, "ran");
+  CHECK_REFUSED(s, CX_SORT(cells, 1e30), CX_ERR_LIMIT, "too long");
 }

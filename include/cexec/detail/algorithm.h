@@ -2,6 +2,7 @@
 #ifndef CEXEC_DETAIL_ALGORITHM_H
 #define CEXEC_DETAIL_ALGORITHM_H
 
+#include <cexec/detail/count.h>
 #include <cexec/detail/kernel.h>
 
 /* ---- Predicates, comparators and reducers ---- */
@@ -131,7 +132,7 @@ CX_API_ cx_sender *cx_algorithm_(const cx_algorithm *algorithm);
 #define CX_WRITES_(pointer) CX_ARRAY_(pointer, *(pointer))
 #define CX_READS_(pointer) CX_ARRAY_((void *)(pointer), *(pointer))
 #define CX_SENDS_(type) CX_ARRAY_(NULL, type)
-#define CX_MAPS_(out_, in_, n_) .out = CX_WRITES_(out_), .in = CX_READS_(in_), .n = (n_)
+#define CX_MAPS_(out_, in_, n_) .out = CX_WRITES_(out_), .in = CX_READS_(in_), .n = cx_count_of_(n_)
 
 /* A function, and its arguments if it has any. */
 #define CX_USES_(...) CX_USES_NOW_(__VA_ARGS__, )
@@ -139,11 +140,14 @@ CX_API_ cx_sender *cx_algorithm_(const cx_algorithm *algorithm);
   .function_ = cx_function_of_##name##_, .args_ = &(const cx_args_of_##name##_){.cx_none_ = 0, __VA_ARGS__}, \
   .args_text_ = __extension__ "0," #__VA_ARGS__
 
+/* Constants as they were written, in which the library looks for a CX_IN. */
+#define CX_ARGS_TEXT_(...) .args_text_ = __extension__ "0," #__VA_ARGS__
+
 /* A count, and then perhaps an order. For a lone count, the comma in CX_ORDERED_IF_1_ makes the default second. */
 #define CX_ORDERED_(...) \
   CX_SECOND_(CX_PASTE_(CX_PASTE_(CX_ORDERED_IF_, CX_COUNT_(__VA_ARGS__)), _), CX_ORDER_GIVEN_, ~)(__VA_ARGS__)
 #define CX_ORDERED_IF_1_ ~, CX_ORDER_DEFAULT_
-#define CX_ORDER_DEFAULT_(count) (count), CX_USES_(CX_ASCENDING)
-#define CX_ORDER_GIVEN_(count, ...) (count), CX_USES_(__VA_ARGS__)
+#define CX_ORDER_DEFAULT_(count) cx_count_of_(count), CX_USES_(CX_ASCENDING)
+#define CX_ORDER_GIVEN_(count, ...) cx_count_of_(count), CX_USES_(__VA_ARGS__)
 
 #endif

@@ -81,3 +81,9 @@ TEST_ON(algorithms_sort_and_merge, ON_ALL) {
   CHECK_RUN(s, cx_pipe(CX_LOWER_BOUND(out, others, 2, x, 4), CX_UPPER_BOUND(out + 2, others, 2, x, 4)));
   CHECK_HOLDS(out, 1, 3, 2, 3);
 }
+
+TEST_ON(a_placeholder_as_a_size_is_refused, ON_SERIAL) {
+  cx_error err;
+  cx_sender *sort = CX_SORT(ROOM(), (intptr_t)CX_IN(0, int64_t));
+  CHECK_STATUS(cx_run(s, cx_pipe(CX_JUST(int64_t, 3), sort), &err), CX_ERR_INVALID, &err);
+}
