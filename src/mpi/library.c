@@ -2,6 +2,7 @@
 
 #include <cexec/detail/polled.h>
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* An extension of both Open MPI and MPICH, which older versions lack. */
@@ -68,24 +69,38 @@ bool mpi_takes_device_memory(bool collective) {
   return atomic_load(&aware);
 }
 
-/* The program keeps its own handlers for its own calls, which it may not check. */
+/* Threads that connect set traps beside the one that polls. Without the lock, one would put the program's aborting
+ * handler back in the middle of another's call. A cx_mpi_fn runs inside a trap, and may connect. */
+static pthread_mutex_t trap_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int traps_held;
+
+/* Returns the handler to put back, if any. */
+static MPI_Errhandler make_errors_return(MPI_Comm comm) {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  if (MPI_Comm_get_errhandler(comm, &handler) != MPI_SUCCESS) return MPI_ERRHANDLER_NULL;
+  if (handler == MPI_ERRORS_RETURN) MPI_Errhandler_free(&handler);
+  else MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  return handler;
+}
+
+/* The program keeps its own handlers for its own calls, which it may not check. An error that belongs to no
+ * communicator goes to MPI_COMM_WORLD's handler up to MPI 3.1, and to MPI_COMM_SELF's since 4.0. */
 error_trap trap_errors(MPI_Comm comm) {
-  error_trap trap = {{MPI_COMM_WORLD, comm}, {MPI_ERRHANDLER_NULL, MPI_ERRHANDLER_NULL}};
-  for (int k = 0; k < (comm == MPI_COMM_WORLD ? 1 : 2); ++k) {
-    if (MPI_Comm_get_errhandler(trap.comms[k], &trap.handlers[k]) != MPI_SUCCESS)
-      trap.handlers[k] = MPI_ERRHANDLER_NULL;
-    else if (trap.handlers[k] == MPI_ERRORS_RETURN) MPI_Errhandler_free(&trap.handlers[k]);
-    else MPI_Comm_set_errhandler(trap.comms[k], MPI_ERRORS_RETURN);
-  }
+  if (traps_held++ == 0) pthread_mutex_lock(&trap_lock);
+  error_trap trap = {.comms = {MPI_COMM_WORLD, MPI_COMM_SELF, comm}};
+  trap.handlers[0] = make_errors_return(MPI_COMM_WORLD);
+  trap.handlers[1] = make_errors_return(MPI_COMM_SELF);
+  trap.handlers[2] = comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF ? MPI_ERRHANDLER_NULL : make_errors_return(comm);
   return trap;
 }
 
 void release_trap(error_trap *trap) {
-  for (int k = 1; k >= 0; --k) {
+  for (int k = TRAPPED_COMMS - 1; k >= 0; --k) {
     if (trap->handlers[k] == MPI_ERRHANDLER_NULL) continue;
     MPI_Comm_set_errhandler(trap->comms[k], trap->handlers[k]);
     MPI_Errhandler_free(&trap->handlers[k]);
   }
+  if (--traps_held == 0) pthread_mutex_unlock(&trap_lock);
 }
 
 cx_status fail_with_mpi_error(cx_call *call, int code) {

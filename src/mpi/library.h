@@ -9,10 +9,13 @@ bool may_call_mpi(void);
 /* Whether the point-to-point calls, or the non-blocking collectives, take device memory. */
 bool mpi_takes_device_memory(bool collective);
 
-/* Between these two, MPI returns the errors of `comm` and those that belong to no communicator. */
+enum { TRAPPED_COMMS = 3 };
+
+/* Between these two, MPI returns the errors of `comm` and those that belong to no communicator. One thread at a time
+ * holds a trap, and the others wait for it. Traps may nest. */
 typedef struct error_trap {
-  MPI_Comm comms[2];
-  MPI_Errhandler handlers[2]; /* the program's; MPI_ERRHANDLER_NULL where there is none to put back */
+  MPI_Comm comms[TRAPPED_COMMS];
+  MPI_Errhandler handlers[TRAPPED_COMMS]; /* the program's; MPI_ERRHANDLER_NULL where there is none to put back */
 } error_trap;
 
 error_trap trap_errors(MPI_Comm comm);

@@ -18,6 +18,70 @@ TEST_ON(call_that_mpi_refuses_fails_its_step, ON_ALL) {
   CHECK_RUN(s, cx_mpi_barrier(w.comm));
   check_handler_is_fatal(w.comm);
   check_handler_is_fatal(MPI_COMM_WORLD);
+  check_handler_is_fatal(MPI_COMM_SELF);
+}
+
+/* MPI 4 gives an error that belongs to no communicator to this handler. */
+static int start_if_self_returns_errors(cx_call *call, MPI_Comm comm, MPI_Request *request, void *unused) {
+  (void)unused;
+  MPI_Errhandler handler;
+  MPI_Comm_get_errhandler(MPI_COMM_SELF, &handler);
+  const bool returns = handler == MPI_ERRORS_RETURN;
+  MPI_Errhandler_free(&handler);
+  return returns ? MPI_Ibarrier(comm, request) : cx_fail(call, FIRST_ERROR, "MPI_COMM_SELF would abort");
+}
+
+TEST_ON(error_of_a_datatype_does_not_abort, ON_ALL) {
+  const world w = new_world();
+  int64_t x = 0;
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+  CHECK_RUN(s, cx_mpi_async(start_if_self_returns_errors, NULL, CX_MPI_COLLECTIVE, w.comm, NULL));
+  CHECK_FAILS(s, cx_mpi_send(&x, INT64_C(1) << 32, MPI_DATATYPE_NULL, 0, 0, w.comm), CX_ERR_MPI, "atatype");
+  cx_sender *staged = cx_mpi_send(new_ramp(s, 1, 0), 1, MPI_DATATYPE_NULL, 0, 0, w.comm);
+  CHECK_STATUS(cx_run(s, staged, NULL), CX_ERR_MPI, NULL);
+  check_handler_is_fatal(MPI_COMM_SELF);
+}
+
+typedef struct connector {
+  cx_scheduler *s;
+  cx_sender *work;
+  atomic_int connects;
+  atomic_bool done;
+} connector;
+
+static void *connect_until_done(void *user) {
+  connector *c = user;
+  for (; !c->done; ++c->connects) cx_op_destroy(connect_on(c->s, cx_ref(c->work)));
+  return NULL;
+}
+
+/* Connecting a staged broadcast asks MPI for the rank. */
+TEST(connecting_on_another_thread_lets_no_error_abort) {
+  if (!any_thread_may_call()) test_skip("it is for MPI_THREAD_MULTIPLE");
+  const world w = new_world();
+  const int64_t x = 0;
+  connector c = {.s = test_open("shuffle")};
+  c.work = cx_mpi_bcast(new_ramp(c.s, 1, 0), 1, MPI_INT64_T, 0, w.comm);
+  const pthread_t other = start_thread(connect_until_done, &c);
+  await_count(&c.connects, 1);
+  for (int k = 0; k < (TEST_SANITIZED ? 2000 : 40000); ++k)
+    CHECK_STATUS(cx_sync_wait(send_to(w, w.size, &x), NULL), CX_ERR_MPI, NULL);
+  c.done = true;
+  join_thread(other);
+  cx_unref(c.work);
+  check_handler_is_fatal(w.comm);
+}
+
+static int connect_and_start(cx_call *call, MPI_Comm comm, MPI_Request *request, void *work) {
+  cx_op_destroy(connect_on(cx_call_scheduler(call), work));
+  return MPI_Ibarrier(comm, request);
+}
+
+TEST_ON(adapted_function_may_connect_a_staged_message, ON_DEVICE) {
+  const world w = new_world();
+  cx_sender *staged = cx_mpi_bcast(new_ramp(s, 1, 0), 1, MPI_INT64_T, 0, w.comm);
+  CHECK_RUN(s, cx_mpi_async(connect_and_start, staged, CX_MPI_COLLECTIVE, w.comm, NULL));
+  check_handler_is_fatal(w.comm);
 }
 
 TEST_ON(message_that_is_too_long_reaches_a_handler, ON_ALL) {
