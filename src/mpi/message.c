@@ -74,7 +74,7 @@ static cx_status finish(const cx_polled_ *step, void *state, cx_call *call) {
 
 cx_sender *message_step(const message *m) {
   message whole = *m;
-  whole.step.state_bytes = sizeof(transfer) + (m->step.maps_values ? MOST_REQUESTS * sizeof(long double) : 0);
+  whole.step.state_bytes = sizeof(transfer) + (m->step.maps_values ? 2 * VALUE_BYTES : 0);
   whole.step.stoppable = m->kind == CX_MPI_STOPPABLE;
   whole.step.start = start;
   whole.step.test = test;
@@ -101,7 +101,7 @@ static void free_message(void *m) {
 
 /* With a derived type, a null pointer is MPI_BOTTOM. */
 static bool lacks(const message *m, operand b) {
-  return b.use != 0 && !b.data && m->count > 0 && predefined_size(m->type) > 0;
+  return b.use != 0 && !b.data && m->count > 0 && predefined_layout(m->type).extent > 0;
 }
 
 cx_sender *message_sender(message m) {

@@ -16,8 +16,10 @@ typedef struct transfer {
   MPI_Count received_bytes; /* of a staged receive */
   MPI_Status status;
   MPI_Request requests[MOST_REQUESTS];
-  max_align_t values[]; /* if the step has asked for room */
+  max_align_t values[]; /* if the step maps values: VALUE_BYTES for the results, and as many for the rank's own */
 } transfer;
+
+enum { VALUE_BYTES = MOST_REQUESTS * sizeof(long double) };
 
 /* Starts the requests, and returns MPI's code. It may set the outcome instead. */
 typedef int post_fn(const message *m, transfer *t, cx_call *call);
@@ -45,7 +47,7 @@ struct message {
   cx_mpi_fn *fn;
   void *user;
 
-  /* In a staged receive: */
+  /* In a staged receive whose host buffer does not start as a copy of the device's: */
   const char *device;
   size_t bytes;
 };

@@ -53,10 +53,16 @@ cx_sender *(cx_mpi_bcast)(void *buffer, int64_t count, MPI_Datatype type, int ro
 
 /* MPI's own operators take no derived type, so a long array goes in pieces. */
 static int post_allreduce(const message *m, transfer *t, cx_call *call) {
-  (void)call;
+  int is_inter = 0;
+  int code = m->input.use == 0 ? MPI_Comm_test_inter(m->comm, &is_inter) : MPI_SUCCESS;
+  if (is_inter) {
+    t->outcome =
+        cx_fail(call, CX_ERR_MPI, "an intercommunicator cannot reduce in place; give the input its own buffer");
+    return MPI_SUCCESS;
+  }
   MPI_Aint lower = 0;
   MPI_Aint extent = 0;
-  int code = m->count > INT_MAX ? MPI_Type_get_extent(m->type, &lower, &extent) : MPI_SUCCESS;
+  if (code == MPI_SUCCESS && m->count > INT_MAX) code = MPI_Type_get_extent(m->type, &lower, &extent);
   for (int64_t first = 0; code == MPI_SUCCESS && (first == 0 || first < m->count); first += INT_MAX) {
     const int count = m->count - first < INT_MAX ? (int)(m->count - first) : INT_MAX;
     const void *input = m->input.use ? (void *)((uintptr_t)m->input.data + first * extent) : MPI_IN_PLACE;
@@ -95,18 +101,20 @@ static cx_status check_values(cx_call *call) {
   return CX_OK;
 }
 
-/* Neighbours of one type share a request. */
+/* Neighbours of one type share a request. It is not made in place, which an intercommunicator forbids. */
 static int post_values(const message *m, transfer *t, cx_call *call) {
   t->outcome = check_values(call);
   const size_t count = t->outcome == CX_OK ? cx_call_count(call) : 0;
+  char *const results = (char *)t->values;
+  char *const own = results + VALUE_BYTES;
   int code = MPI_SUCCESS;
   for (size_t k = 0, end = 0; k < count && code == MPI_SUCCESS;) {
     const cx_type_ type = cx_call_type_(call, k);
     int run = 0;
     for (; k < count && cx_call_type_(call, k) == type; ++k, ++run)
-      cx_call_get_(call, k, type, (char *)t->values + place_value(type, &end));
-    char *first = (char *)t->values + end - (size_t)run * type_size(type);
-    code = MPI_Iallreduce(MPI_IN_PLACE, first, run, datatype_of_value(type), m->op, m->comm, next_request(t));
+      cx_call_get_(call, k, type, own + place_value(type, &end));
+    const size_t first = end - (size_t)run * type_size(type);
+    code = MPI_Iallreduce(own + first, results + first, run, datatype_of_value(type), m->op, m->comm, next_request(t));
   }
   return code;
 }

@@ -9,21 +9,9 @@ static bool needs_staging(const message *m, operand b) {
          !mpi_takes_device_memory(m->kind == CX_MPI_COLLECTIVE);
 }
 
-/* 0 if it has gaps: copying those back would undo what kernels write there meanwhile. */
-static size_t dense_size(MPI_Datatype type) {
-  MPI_Count size = 0;
-  MPI_Count lower[2] = {0};
-  MPI_Count extent[2] = {0};
-  error_trap trap = trap_errors(MPI_COMM_SELF);
-  const bool known = MPI_Type_size_x(type, &size) == MPI_SUCCESS &&
-                     MPI_Type_get_extent_x(type, &lower[0], &extent[0]) == MPI_SUCCESS &&
-                     MPI_Type_get_true_extent_x(type, &lower[1], &extent[1]) == MPI_SUCCESS;
-  release_trap(&trap);
-  return known && lower[0] == 0 && lower[1] == 0 && extent[0] == size && extent[1] == size ? (size_t)size : 0;
-}
-
 /* Where MPI cannot be asked, copying both ways is right for every rank. */
 static unsigned use_in_broadcast(const message *m) {
+  if (m->peer == MPI_ROOT) return READS;
   if (!may_call_mpi()) return READS | WRITES;
   int rank = 0;
   int is_inter = 0;
@@ -31,7 +19,16 @@ static unsigned use_in_broadcast(const message *m) {
   MPI_Comm_rank(m->comm, &rank);
   MPI_Comm_test_inter(m->comm, &is_inter);
   release_trap(&trap);
-  return m->peer == (is_inter ? MPI_ROOT : rank) ? READS : WRITES;
+  return !is_inter && m->peer == rank ? READS : WRITES;
+}
+
+static bool is_receive(const message *m) { return m->kind == CX_MPI_STOPPABLE; }
+
+/* The whole buffer is copied back, so it must first be fetched if MPI may leave bytes alone: padding, or what a short
+ * message does not reach. Where that is simply the buffer's tail, the receive fetches it when the case arises. */
+static unsigned use_of_output(const message *m, layout elements) {
+  const unsigned use = m->output.use == WRITES_UNLESS_ROOT ? use_in_broadcast(m) : m->output.use;
+  return elements.is_padded || (is_receive(m) && !elements.in_order) ? use | READS : use;
 }
 
 /* `step` works on `host`, which stands in for `device`. */
@@ -42,36 +39,44 @@ static cx_sender *between_copies(cx_sender *step, operand device, void *host, si
   return cx_owning(cx_pipe(in, step, out), host, cx_free);
 }
 
-static cx_sender *stage(const message *m, cx_scheduler *scheduler, size_t bytes) {
+static cx_sender *stage(const message *m, cx_scheduler *scheduler, layout elements) {
+  if ((uint64_t)m->count > PTRDIFF_MAX / elements.extent)
+    return message_broken(m, CX_ERR_LIMIT, "%lld elements are more than can exist", (long long)m->count);
+  /* The device's buffer may end before the last element's padding. A reduction by MPI may write that on the host. */
+  const size_t room = (size_t)m->count * elements.extent;
+  const size_t bytes = room - elements.extent + elements.span;
   const bool stages_input = needs_staging(m, m->input);
   const bool stages_output = needs_staging(m, m->output);
+  const operand output = {m->output.data, use_of_output(m, elements)};
   message staged = *m;
   staged.step.name = m->staged_name;
   staged.bytes = bytes;
-  if (m->kind == CX_MPI_STOPPABLE) staged.device = m->output.data;
-  if (stages_input) staged.input.data = cx_alloc_host(scheduler, bytes);
-  if (stages_output) staged.output.data = cx_alloc_host(scheduler, bytes);
+  if (is_receive(m) && !(output.use & READS)) staged.device = output.data;
+  if (stages_input) staged.input.data = cx_alloc_host(scheduler, room);
+  if (stages_output) staged.output.data = cx_alloc_host(scheduler, room);
   const bool allocated = (!stages_input || staged.input.data) && (!stages_output || staged.output.data);
   cx_sender *step = allocated ? message_step(&staged)
                               : message_broken(m, CX_ERR_NO_MEMORY, "no host memory to stage %zu bytes", bytes);
-  operand output = m->output;
-  if (output.use == WRITES_UNLESS_ROOT) output.use = use_in_broadcast(m);
   if (staged.input.data) step = between_copies(step, m->input, staged.input.data, bytes);
   return staged.output.data ? between_copies(step, output, staged.output.data, bytes) : step;
 }
 
 cx_sender *message_with_staging(const message *m, cx_scheduler *scheduler) {
   if (!needs_staging(m, m->input) && !needs_staging(m, m->output)) return message_step(m);
-  size_t size = predefined_size(m->type);
-  if (size == 0 && !may_call_mpi())
+  layout elements = predefined_layout(m->type);
+  if (elements.extent > 0) return stage(m, scheduler, elements);
+  if (!may_call_mpi())
     return message_broken(m, CX_ERR_UNAVAILABLE,
                           "staging device memory needs the size of the datatype, which this thread cannot ask MPI for; "
                           "connect on the main thread after MPI_Init_thread, or use a predefined type");
-  if (size == 0) size = dense_size(m->type);
-  if (size == 0)
+  bool has_gaps = false;
+  error_trap trap = trap_errors(MPI_COMM_SELF);
+  const int code = find_layout(m->type, &elements, &has_gaps);
+  release_trap(&trap);
+  if (code != MPI_SUCCESS) return message_broken(m, CX_ERR_MPI, "MPI does not know the datatype");
+  /* Copying the gaps back would undo what kernels write there meanwhile. */
+  if (has_gaps)
     return message_broken(m, CX_ERR_MEMORY_SPACE,
                           "device memory must be staged, and the datatype is not contiguous; pack it with a kernel");
-  if ((uint64_t)m->count > PTRDIFF_MAX / size)
-    return message_broken(m, CX_ERR_LIMIT, "%lld elements are more than can exist", (long long)m->count);
-  return stage(m, scheduler, (size_t)m->count * size);
+  return elements.extent > 0 ? stage(m, scheduler, elements) : message_step(m);
 }

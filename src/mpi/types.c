@@ -15,15 +15,69 @@
   X(char, MPI_UNSIGNED_CHAR) X(short, MPI_SHORT) X(short, MPI_UNSIGNED_SHORT) X(int, MPI_INT)           \
   X(int, MPI_UNSIGNED) X(long, MPI_LONG) X(long, MPI_UNSIGNED_LONG) X(long long, MPI_LONG_LONG)         \
   X(long long, MPI_UNSIGNED_LONG_LONG) X(float[2], MPI_C_FLOAT_COMPLEX) X(double[2], MPI_C_DOUBLE_COMPLEX) \
-  X(int[2], MPI_2INT) X(int[2], MPI_FLOAT_INT) X(double[2], MPI_DOUBLE_INT) X(long[2], MPI_LONG_INT)
+  X(long double[2], MPI_C_LONG_DOUBLE_COMPLEX)
+
+/* For MPI_MINLOC and MPI_MAXLOC: a struct of this type and an int. */
+#define PAIR_TYPES(X)                                                                                   \
+  X(short, MPI_SHORT_INT) X(int, MPI_2INT) X(long, MPI_LONG_INT) X(float, MPI_FLOAT_INT)                \
+  X(double, MPI_DOUBLE_INT) X(long double, MPI_LONG_DOUBLE_INT)
 /* clang-format on */
 
-size_t predefined_size(MPI_Datatype type) {
-#define SIZE_IF_IT_IS(c_type, handle) \
-  if (type == (handle)) return sizeof(c_type);
-  ARITHMETIC_TYPES(SIZE_IF_IT_IS)
-  OTHER_TYPES(SIZE_IF_IT_IS)
-  return 0;
+static layout layout_of(size_t size, size_t span, size_t extent) {
+  return (layout){.extent = extent, .span = span, .is_padded = size < extent, .in_order = size == extent};
+}
+
+layout predefined_layout(MPI_Datatype type) {
+#define LAYOUT_IF_IT_IS(c_type, handle) \
+  if (type == (handle)) return layout_of(sizeof(c_type), sizeof(c_type), sizeof(c_type));
+#define LAYOUT_IF_IT_IS_PAIR(c_type, handle)                                                           \
+  if (type == (handle)) {                                                                              \
+    typedef struct {                                                                                   \
+      c_type value;                                                                                    \
+      int index;                                                                                       \
+    } pair;                                                                                            \
+    return layout_of(sizeof(c_type) + sizeof(int), offsetof(pair, index) + sizeof(int), sizeof(pair)); \
+  }
+  ARITHMETIC_TYPES(LAYOUT_IF_IT_IS)
+  OTHER_TYPES(LAYOUT_IF_IT_IS)
+  PAIR_TYPES(LAYOUT_IF_IT_IS_PAIR)
+  return (layout){0};
+}
+
+static int combiner_of(MPI_Datatype type) {
+  int counts[3];
+  int combiner = 0;
+  const int code = MPI_Type_get_envelope(type, &counts[0], &counts[1], &counts[2], &combiner);
+  return code == MPI_SUCCESS ? combiner : MPI_UNDEFINED;
+}
+
+/* Whether a type is a row of one predefined type. Any other may name its bytes in any order. */
+static bool is_plain_row(MPI_Datatype type) {
+  const int combiner = combiner_of(type);
+  if (combiner != MPI_COMBINER_CONTIGUOUS && combiner != MPI_COMBINER_DUP) return combiner == MPI_COMBINER_NAMED;
+  int count = 0;
+  MPI_Aint no_address = 0;
+  MPI_Datatype element = MPI_DATATYPE_NULL;
+  if (MPI_Type_get_contents(type, 1, 0, 1, &count, &no_address, &element) != MPI_SUCCESS) return false;
+  if (combiner_of(element) == MPI_COMBINER_NAMED) return true;
+  const bool plain = is_plain_row(element);
+  MPI_Type_free(&element);
+  return plain;
+}
+
+int find_layout(MPI_Datatype type, layout *found, bool *has_gaps) {
+  MPI_Count size = 0;
+  MPI_Count lower = 0;
+  MPI_Count extent = 0;
+  MPI_Count first = 0;
+  MPI_Count span = 0;
+  int code = MPI_Type_size_x(type, &size);
+  if (code == MPI_SUCCESS) code = MPI_Type_get_extent_x(type, &lower, &extent);
+  if (code == MPI_SUCCESS) code = MPI_Type_get_true_extent_x(type, &first, &span);
+  if (code != MPI_SUCCESS) return code;
+  *has_gaps = size != 0 && (first != 0 || extent != size || span != size);
+  *found = (layout){.extent = (size_t)size, .span = (size_t)size, .in_order = is_plain_row(type)};
+  return MPI_SUCCESS;
 }
 
 MPI_Datatype datatype_of_value(cx_type_ type) {

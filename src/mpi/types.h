@@ -4,8 +4,20 @@
 
 #include <cexec/mpi.h>
 
-/* The size of a common predefined type, else 0. It makes no MPI call, so any thread may ask. */
-size_t predefined_size(MPI_Datatype type);
+/* How the elements of a datatype lie in memory. All zero if that is not known. */
+typedef struct layout {
+  size_t extent;  /* from one element to the next */
+  size_t span;    /* from an element's first byte to its last */
+  bool is_padded; /* a transfer leaves some bytes of the extent alone */
+  bool in_order;  /* a message of n bytes fills the first n bytes of the buffer */
+} layout;
+
+/* Knows the common predefined types. It makes no MPI call, so any thread may ask. */
+layout predefined_layout(MPI_Datatype type);
+
+/* Knows every type without gaps, whose `extent` is 0 only if it is empty. Call it inside an error trap.
+ * Returns MPI's code, and sets `*has_gaps` for the other types. */
+int find_layout(MPI_Datatype type, layout *found, bool *has_gaps);
 
 /* MPI_DATATYPE_NULL unless `type` is arithmetic. */
 MPI_Datatype datatype_of_value(cx_type_ type);

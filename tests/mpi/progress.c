@@ -226,25 +226,30 @@ TEST_ON(stopped_receive_leaves_its_buffer_and_the_next_message, ON_ALL) {
   CHECK_EQ(status.MPI_TAG, -5);
 }
 
-TEST(message_that_has_arrived_wins_over_a_stop) {
+TEST_ON(message_that_has_arrived_wins_over_a_stop, ON_ALL & ~ON_LOOP) {
   ring r = new_ring();
   cx_stop_source *source = new_stop_source();
-  cx_op *op = start_on(NULL, cx_stoppable(source, receive_from(r.w, r.w.previous, &r.got)));
+  int64_t *got = new_ramp(s, 1, -1);
+  const long posted = messages_posted();
+  cx_op *op = start_on(s, cx_stoppable(source, receive_from(r.w, r.w.previous, got)));
+  for (int polls = 0; messages_posted() == posted; back_off(polls++)) CHECK(!cx_is_done(op));
+  MPI_Barrier(r.w.comm);
   MPI_Ssend(&r.own, 1, MPI_INT64_T, r.w.next, 0, r.w.comm);
   MPI_Barrier(r.w.comm);
   cx_request_stop(source);
   CHECK_ENDS(op, CX_OK);
-  CHECK_PASSED_ROUND(r);
+  CHECK_EQ(fetch(s, got), r.w.previous);
 }
 
-TEST_ON(no_message_is_lost_in_a_race_with_a_stop, ON_CPU) {
+TEST_ON(no_message_is_lost_in_a_race_with_a_stop, ON_ALL) {
   ring r = new_ring();
+  int64_t *got = new_ramp(s, 1, -1);
   for (int64_t round = 0; round < 20; ++round) {
     MPI_Status status = {.MPI_TAG = -5};
-    cx_sender *receive = cx_mpi_recv(&r.got, 1, MPI_INT64_T, r.w.previous, 0, r.w.comm, &status);
+    cx_sender *receive = cx_mpi_recv(got, 1, MPI_INT64_T, r.w.previous, 0, r.w.comm, &status);
     CHECK_RUN(s, cx_when_all(cx_when_any(cx_ref(receive), cx_delay(round * 5000)), send_to(r.w, r.w.next, &round)));
     if (status.MPI_TAG == -5) CHECK_RUN(s, receive);
     else cx_unref(receive);
-    CHECK_EQ(r.got, round);
+    CHECK_EQ(fetch(s, got), round);
   }
 }

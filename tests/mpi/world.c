@@ -15,6 +15,7 @@ static int level = MPI_THREAD_FUNNELED;
 static pthread_t main_thread;
 static atomic_bool aware;
 static _Atomic(const void *) last_buffer;
+static atomic_long posted;
 
 static void finalise(void) {
   int finalised = 0;
@@ -52,13 +53,19 @@ static void free_comm(void *comm) {
   free(comm);
 }
 
+MPI_Comm free_with_the_test(MPI_Comm comm) {
+  MPI_Comm *kept = malloc(sizeof *kept);
+  CHECK(kept);
+  *kept = comm;
+  test_defer(free_comm, kept);
+  return comm;
+}
+
 world new_world(void) {
   initialise();
-  MPI_Comm *comm = malloc(sizeof *comm);
-  CHECK(comm);
-  MPI_Comm_dup(MPI_COMM_WORLD, comm);
-  test_defer(free_comm, comm);
-  world w = {.comm = *comm};
+  world w;
+  MPI_Comm_dup(MPI_COMM_WORLD, &w.comm);
+  free_with_the_test(w.comm);
   MPI_Comm_rank(w.comm, &w.rank);
   MPI_Comm_size(w.comm, &w.size);
   CHECK_LE(2, w.size);
@@ -75,12 +82,14 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
               MPI_Request *request) {
   check_thread();
   last_buffer = buf;
+  ++posted;
   return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
 int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
   check_thread();
   last_buffer = buf;
+  ++posted;
   return PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
 }
 
@@ -121,6 +130,8 @@ bool pretend_cuda_awareness(bool switched_on) {
 }
 
 const void *last_message_buffer(void) { return last_buffer; }
+
+long messages_posted(void) { return posted; }
 
 /* ---- Data ---- */
 

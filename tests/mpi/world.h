@@ -16,6 +16,9 @@ typedef struct world {
 /* Lasts until the test ends. */
 world new_world(void);
 
+/* Returns `comm`. */
+MPI_Comm free_with_the_test(MPI_Comm comm);
+
 bool any_thread_may_call(void);
 
 /* Makes MPI say that it is CUDA-aware, until the test ends. Sets Open MPI's own switch for that too, and returns
@@ -24,6 +27,9 @@ bool pretend_cuda_awareness(bool switched_on);
 
 /* The buffer of the latest MPI_Isend or MPI_Irecv. */
 const void *last_message_buffer(void);
+
+/* How often MPI_Isend or MPI_Irecv has been called. */
+long messages_posted(void);
 
 /* One int64_t, with tag 0. */
 cx_sender *send_to(world w, int rank, const int64_t *value);
