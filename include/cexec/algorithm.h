@@ -66,10 +66,11 @@
   CX_ALGORITHM_(EQUAL, .in = CX_READS_(in_), .other = CX_READS_(other_), .n = CX_ORDERED_(__VA_ARGS__))
 #define CX_IS_SORTED(in_, ...) CX_ALGORITHM_(IS_SORTED, .in = CX_READS_(in_), .n = CX_ORDERED_(__VA_ARGS__))
 
-/** Sets out[0..m-1] to the number of elements in each of m equal parts of [low, high). */
-#define CX_HISTOGRAM(out_, m_, in_, n_, low, high)                         \
-  CX_ALGORITHM_(HISTOGRAM, CX_MAPS_(out_, in_, n_), .m = cx_count_of_(m_), \
-                .constants = (double[2]){(double)(low), (double)(high)})
+/** Sets out[0..m-1] to the number of elements in each of m equal parts of [low, high).
+ *  Integers between whole bounds are counted exactly. */
+#define CX_HISTOGRAM(out_, m_, in_, n_, low, high)                                                    \
+  CX_ALGORITHM_(HISTOGRAM, CX_MAPS_(out_, in_, n_), .m = cx_count_of_(m_), .low_ = cx_bound_of_(low), \
+                .high_ = cx_bound_of_(high))
 
 /* ---- Scans. The accumulator has the type of `out`. In a scan, `out` may be `in`. ---- */
 
@@ -176,7 +177,10 @@ struct cx_algorithm {
   const void *args_;
   const char *args_text_;
   const cx_scheduler *offered_to_;
-  uint64_t features_; /* since version 0.2; see detail/descriptor.h */
+
+  /* Since version 0.2. */
+  uint64_t features_;    /* see detail/descriptor.h */
+  cx_bound_ low_, high_; /* of a histogram; version 0.1 gives only `constants` */
 };
 
 /** In the hook, with the hook's own `algorithm` and not a copy: the version of the scheduler's base. The algorithms and

@@ -1,5 +1,6 @@
 #include "algorithm/check.h"
 
+#include "algorithm/bins.h"
 #include "algorithm/signature.h"
 #include "backend/memory.h"
 #include "base/error.h"
@@ -128,10 +129,12 @@ static cx_status check_constants(const cx_algorithm *a, cx_error *err) {
 }
 
 static cx_status check_bins(const cx_algorithm *a, cx_error *err) {
-  const double *ends = a->constants;
-  if (ends[0] < ends[1] && isfinite((ends[1] - ends[0]) * (double)a->m)) return CX_OK;
-  return error_set(err, CX_ERR_INVALID, "[%g, %g) cannot be cut into bins; give a finite low below a finite high",
-                   ends[0], ends[1]);
+  const double low = a->low_.rounded;
+  const double high = a->high_.rounded;
+  whole_bins exact;
+  if (find_whole_bins(a, &exact) || (low < high && isfinite((high - low) * (double)a->m))) return CX_OK;
+  return error_set(err, CX_ERR_INVALID, "[%g, %g) cannot be cut into bins; give a finite low below a finite high", low,
+                   high);
 }
 
 static cx_status check_index_range(const cx_algorithm *a, cx_error *err) {

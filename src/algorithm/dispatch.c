@@ -1,4 +1,5 @@
 /* An algorithm as a sender, and the hooks that may replace it at connect. */
+#include "algorithm/bins.h"
 #include "algorithm/check.h"
 #include "algorithm/signature.h"
 #include "backend/scheduler.h"
@@ -79,6 +80,12 @@ cx_sender *cx_algorithm_(const cx_algorithm *algorithm) {
   cx_algorithm a;
   cx_error flaw;
   if (read_algorithm(algorithm, &a, &flaw) != CX_OK) return sender_broken(NULL, flaw.code, "%s", flaw.message);
+  if (a.kind != CX_ALGORITHM_HISTOGRAM) return algorithm_sender(a);
+  if (a.constants) {
+    a.low_ = bound_of_rounded(((const double *)a.constants)[0]);
+    a.high_ = bound_of_rounded(((const double *)a.constants)[1]);
+  }
+  a.constants = (const double[]){a.low_.rounded, a.high_.rounded};
   return algorithm_sender(a);
 }
 

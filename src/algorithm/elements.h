@@ -72,6 +72,11 @@ static inline double cx_real_key_(const cx_how_ *how, const void *keys, int64_t 
   return how->types->key_number->real(keys, i);
 }
 
+/* An integer key, modulo 2^64. */
+static inline uint64_t cx_whole_key_(const cx_how_ *how, const void *keys, int64_t i) {
+  return (uint64_t)how->types->key_number->get_index(keys, i);
+}
+
 /* keys[i] = first + i * step, which are in `how`. */
 static inline void cx_count_up_(const cx_how_ *how, void *keys, int64_t i) {
   how->types->key_number->count_up(keys, i, how->args);

@@ -34,6 +34,9 @@ static const char number_keys[] = CODE(
   static inline double cx_real_key_(const cx_how_ *how, const void *keys, int64_t i) {
     return (double)((const cx_key_ *)keys)[i];
   }
+  static inline uint64_t cx_whole_key_(const cx_how_ *how, const void *keys, int64_t i) {
+    return (uint64_t)((const cx_key_ *)keys)[i];
+  }
   static inline void cx_count_up_(const cx_how_ *how, void *keys, int64_t i) {
     const cx_key_ *terms = (const cx_key_ *)how->args;
     ((cx_key_ *)keys)[i] = (cx_key_)(terms[0] + i * terms[1]);

@@ -149,7 +149,8 @@ TEST(generic_versions_compile_for_a_gpu) {
   const cx_status status = cx_check_kernels(
       cx_pipe(CX_REDUCE(survey, cx_range1(FEW), .x = x), CX_REDUCE_ARRAY(ranked, x, FEW, best), CX_SORT(x, 2, by_value),
               CX_INCLUSIVE_SCAN(f, f, 2, and_then), CX_COUNT_IF(x, FEW, between, .low = 0, .high = NULL),
-              CX_INNER_PRODUCT(double, reals, reals, FEW), CX_HISTOGRAM(keys, 2, reals, FEW, 0, 1)),
+              CX_INNER_PRODUCT(double, reals, reals, FEW), CX_HISTOGRAM(keys, 2, reals, FEW, 0, 1),
+              CX_HISTOGRAM(keys, 2, keys + 2, 9, 0, 1)),
       &err);
   if (status == CX_ERR_UNAVAILABLE) test_skip(err.message);
   CHECK_STATUS(status, CX_OK, &err);

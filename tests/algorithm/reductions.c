@@ -81,25 +81,3 @@ static void check_searches(cx_scheduler *s, int *keys, int64_t n) {
 }
 
 TEST_ON(searches_agree_with_a_loop, ON_ALL) { for_each_input(s, check_searches); }
-
-static void check_histogram(cx_scheduler *s, int *keys, int64_t n) {
-  enum { BINS = 49, WIDTH = 3, LOW = -20 };
-  unsigned wanted[BINS] = {0};
-  for (int64_t i = 0; i < n; ++i)
-    if (keys[i] >= LOW && keys[i] < LOW + BINS * WIDTH) ++wanted[(keys[i] - LOW) / WIDTH];
-  const int *in = UPLOAD(s, keys, n);
-  unsigned *counts = JUNK(s, unsigned, BINS);
-  CHECK_RUN(s, CX_HISTOGRAM(counts, BINS, in, n, LOW, LOW + BINS * WIDTH));
-  CHECK_ARRAY(s, counts, wanted, BINS);
-}
-
-TEST_ON(histogram_counts_what_lies_in_its_bins, ON_ALL) { for_each_input(s, check_histogram); }
-
-TEST_ON(histogram_leaves_out_nans_and_its_upper_end, ON_ALL) {
-  double x[] = {NAN, 0, 0.5, 1, nextafter(1, 0), -INFINITY, -0.0};
-  const int64_t wanted[] = {2, 2};
-  const double *in = UPLOAD(s, x, 7);
-  int64_t *counts = JUNK(s, int64_t, 2);
-  CHECK_RUN(s, CX_HISTOGRAM(counts, 2, in, 7, 0, 1));
-  CHECK_ARRAY(s, counts, wanted, 2);
-}

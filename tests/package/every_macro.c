@@ -43,7 +43,7 @@ cx_sender *algorithms(int *x, interval *v) {
   return cx_pipe(CX_FILL(v, 2, (interval){1, 2}), CX_SEQUENCE(x, 2, 0, 1), CX_SORT(x, 2), CX_SORT(x, 2, CX_DESCENDING),
                  CX_SORT_BY_KEY(x, v, 2, nearer, .to = 3), CX_COPY_IF(v, v, 2, is_wide),
                  CX_INCLUSIVE_SCAN(v, v, 2, hull), CX_REDUCE_ARRAY(double, x, 2, CX_SUM),
-                 CX_REDUCE(own_reducer, cx_range1(2), .v = v));
+                 CX_HISTOGRAM(x, 1, x + 1, 1, 0.5f, INT64_MAX), CX_REDUCE(own_reducer, cx_range1(2), .v = v));
 }
 
 cx_sender *every_macro(int *x, int64_t *hits, double *extremes, interval *bounds, int **address);

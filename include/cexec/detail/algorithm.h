@@ -119,6 +119,19 @@ typedef struct cx_no_args_ {
 #define cx_function_of_CX_ASCENDING_ CX_BUILTIN_(CX_ROLE_ORDER_, CX_ORDER_ASCENDING_, "CX_ASCENDING")
 #define cx_function_of_CX_DESCENDING_ CX_BUILTIN_(CX_ROLE_ORDER_, CX_ORDER_DESCENDING_, "CX_DESCENDING")
 
+/* ---- The bounds of a histogram ---- */
+
+/* The nearest double, and what that lacks. Their sum is exact for every 64-bit integer. */
+typedef struct cx_bound_ {
+  double rounded, rest;
+} cx_bound_;
+
+CX_ONLY_INLINE_ cx_bound_ cx_bound_of_(cx_number_not_pointer_ x) {
+  const volatile double rounded = (double)x; /* so that -ffast-math does not take the rest for zero */
+  const cx_bound_ bound = {rounded, (double)(x - (long double)rounded)};
+  return bound;
+}
+
 /* ---- Calls ---- */
 
 /* Copies all that `algorithm` points to, apart from its arrays. */

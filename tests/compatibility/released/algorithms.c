@@ -39,6 +39,9 @@ TEST_ON(histograms_count_integers_and_reals, ON_ALL) {
                        CX_HISTOGRAM(of_reals, 2, ARRAY(double, 0.5, 1.25, 1.5, 3), 4, 0.5, 2.5)));
   CHECK_HOLDS(of_integers, 1, 2, 1);
   CHECK_HOLDS(of_reals, 2, 1);
+  const int64_t low = (INT64_C(1) << 60) - 1; /* the macro rounds it up */
+  CHECK_RUN(s, CX_HISTOGRAM(of_integers, 2, ARRAY(int64_t, low, low + 3000), 2, low, low + 4096));
+  CHECK_HOLDS(of_integers, 1, 1);
 }
 
 TEST_ON(algorithms_scan, ON_ALL) {
