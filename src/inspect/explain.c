@@ -156,7 +156,7 @@ static void print_region(printer *p, const step *s) {
   p->out.indent += s->kind == STEP_REGION ? 1 : -1;
 }
 
-static void print_pace(printer *p, const step *loop) {
+static void print_run_ahead(printer *p, const step *loop) {
   if (p->device && loop_leads(loop, p->device)) line(p, LINE_NOTE, "a start queues all rounds on the caller's stream");
   else line(p, LINE_NOTE, "the host runs about 2 ms ahead of the device, so that a stop is noticed");
 }
@@ -180,7 +180,7 @@ static void print_step(printer *p, const step *s) {
     ++p->out.indent;
     return;
   case STEP_LOOP_END:
-    if (p->device_busy) print_pace(p, s); /* fall through */
+    if (p->device_busy) print_run_ahead(p, s); /* fall through */
   case STEP_JOIN:
   case STEP_IF_END:
   case STEP_FINALLY_END:

@@ -18,9 +18,9 @@ typedef enum line_kind {
   /* These hold the deeper lines that follow. */
   LINE_BLOCK,
   LINE_LOOP,
-  LINE_STAGE, /* goes on with the loop */
+  LINE_STAGE, /* the next part of the loop before it, such as the body after the test */
   LINE_FORK,
-  LINE_PART /* another way through the fork */
+  LINE_PART /* the next branch of the fork before it */
 } line_kind;
 
 typedef struct outline {
@@ -28,15 +28,16 @@ typedef struct outline {
   int indent;
   bool is_graph, failed;
 
+  /* The rest is for a graph. */
   arena memory;
-  struct open_line *open;
-  FILE *edges; /* they come last, since an edge would draw its ends into the cluster around it */
+  struct open_line *open; /* the innermost line that holds the current one */
+  FILE *edges;            /* they come last, since an edge would draw its ends into the cluster around it */
   char *edge_text;
   size_t edge_bytes;
   unsigned nodes;
   unsigned tail;      /* the node that the next one follows, or 0 */
-  bool label_is_open; /* of `tail` */
-  char *barrier;      /* for the next edge */
+  bool label_is_open; /* fused kernels may still be added to the label of `tail` */
+  char *barrier;      /* the label of the next edge */
 } outline;
 
 /* The stream stays locked until outline_end, so that two outlines do not mix. */

@@ -3,31 +3,33 @@
 #include "inspect/probe_spans.h"
 #include "segment/planned_segment.h"
 
-enum { MOST_CLOCKS = 64 };
+enum { MAX_CLOCKS = 64 };
 
-typedef struct tie {
-  struct tie *next;
+/* An edge of a host's range that waits to learn when a submission ended; see probe_tie. */
+typedef struct edge_tie {
+  struct edge_tie *next;
   trace_range *range;
   range_edge edge;
-  int64_t submission; /* since the last collection */
-} tie;
+  int64_t submission; /* counted from the last collection */
+} edge_tie;
 
 /* A bit for each queue of its own that is shown. Numbers are reused, so that tracks stay few. */
 static _Atomic uint64_t own_queues;
 
 /* For each GPU, the host's clock minus its own; 0 until it is known. */
-static _Atomic int64_t clock_offsets[MOST_CLOCKS];
+static _Atomic int64_t clock_offsets[MAX_CLOCKS];
 
 static void name_queue(probe *p) {
   const cx_scheduler *s = p->segment->scheduler;
   if (!p->segment->own_queue) {
-    (void)snprintf(p->queue, sizeof p->queue, "%.16s queue %u", s->name, s->number);
+    (void)snprintf(p->queue_name, sizeof p->queue_name, "%.16s queue %u", s->name, s->number);
     return;
   }
   uint64_t taken = atomic_load(&own_queues);
   do p->queue_bit = ~taken & (taken + 1);
   while (!atomic_compare_exchange_weak(&own_queues, &taken, taken | p->queue_bit));
-  (void)snprintf(p->queue, sizeof p->queue, "%.16s side queue %d", s->name, __builtin_ffsll((long long)p->queue_bit));
+  (void)snprintf(p->queue_name, sizeof p->queue_name, "%.16s side queue %d", s->name,
+                 __builtin_ffsll((long long)p->queue_bit));
 }
 
 cx_status probes_attach(plan *p, cx_error *err) {
@@ -41,7 +43,7 @@ cx_status probes_attach(plan *p, cx_error *err) {
   return CX_OK;
 }
 
-/* No call of `s` ended after this. */
+/* When that call of `s` ended; or `otherwise`, if it has not ended or the record had no room for it. */
 static int64_t end_of_call(const span *s, int64_t call, int64_t otherwise) {
   return call < s->record[RECORD_CALLS] && call < s->capacity ? s->record[RECORD_TIMES + 2 * call + 1] : otherwise;
 }
@@ -54,7 +56,7 @@ static int64_t clock_offset(const probe *p, int64_t now) {
   const span *whole = p->spans;
   const int64_t calls = whole->record[RECORD_CALLS];
   const int64_t first = whole->record[calls > 0 ? RECORD_TIMES : RECORD_BEGAN];
-  _Atomic int64_t *known = &clock_offsets[s->spec.device % MOST_CLOCKS];
+  _Atomic int64_t *known = &clock_offsets[s->spec.device % MAX_CLOCKS];
   int64_t offset = atomic_load(known);
   if (first == 0) return offset;
   const int64_t least = p->first_submitted_at - first;
@@ -98,7 +100,7 @@ static void report_span(const span *s, int64_t offset, int64_t now, bool goes_on
 static void collect(probe *p, bool goes_on) {
   const int64_t now = now_ns();
   const int64_t offset = clock_offset(p, now);
-  for (tie *t; (t = p->ties); heap_free(t)) {
+  for (edge_tie *t; (t = p->ties); heap_free(t)) {
     p->ties = t->next;
     range_settle(t->range, t->edge, end_of_call(p->spans, t->submission, now - offset) + offset);
   }
@@ -131,9 +133,9 @@ void probe_submitted(probe *p, uint64_t serial) {
 
 void probe_tie(probe *p, trace_range *r, range_edge edge) {
   mutex_lock(&p->lock);
-  tie *t = p->unread > 0 ? heap_alloc(sizeof *t) : NULL;
+  edge_tie *t = p->unread > 0 ? heap_alloc(sizeof *t) : NULL;
   if (t) {
-    *t = (tie){p->ties, r, edge, p->unread - 1};
+    *t = (edge_tie){p->ties, r, edge, p->unread - 1};
     p->ties = t;
     range_hold(r);
   }

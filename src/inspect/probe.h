@@ -21,10 +21,10 @@ void probe_submitted(probe *p, uint64_t serial);
 /* That submission has finished. Reports all that has run, unless a later one is still writing. */
 void probe_collect(probe *p, uint64_t serial);
 
-/* On the CPU: reports what has run. Work that has begun is closed, unless it `goes_on`. */
+/* On the CPU: reports what has run. Work that has begun is closed, unless the segment is paused and `goes_on`. */
 void probe_collect_here(probe *p, bool goes_on);
 
-/* Moves an edge of `r` behind the latest submission. */
+/* Makes the begin or the end of `r` no earlier than the end of the latest submission, once that is known. */
 void probe_tie(probe *p, trace_range *r, range_edge edge);
 
 #endif

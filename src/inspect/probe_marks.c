@@ -8,8 +8,8 @@
 enum {
   /* Calls whose times are kept between two host waits; later ones only add to the total. */
   LOOP_CALLS = 1 << 17, /* shared by the spans in the loops of one segment */
-  MOST_LOOP_CALLS = 1 << 14,
-  SUBMITTED_CALLS = 256 /* as far as a host loop runs ahead */
+  MAX_LOOP_CALLS = 1 << 14,
+  SUBMITTED_CALLS = 256 /* for a span outside loops: as many rounds as a host loop runs ahead */
 };
 
 /* The GPU has a function of this name, which reads its own clock. */
@@ -32,19 +32,20 @@ CX_THEN_KERNEL(trace_mark, ((int64_t *, closing), (int64_t, capacity), (int64_t 
   if (opening) opening[0] = cx_clock_();
 })
 
+/* One launch of trace_mark. */
 typedef struct mark {
   node node;
   struct mark *next;
   const span *closes, *opens;
 } mark;
 
-/* A list that is being rebuilt. */
-typedef struct strand {
+/* A list of nodes that is being rebuilt with marks among them. */
+typedef struct marked_list {
   node **end;
-  mark *last; /* if that is the last node */
+  mark *last; /* set if the last node is a mark, which can then open the next span too */
   unsigned branch;
   bool in_loop;
-} strand;
+} marked_list;
 
 typedef struct marker {
   probe *probe;
@@ -56,37 +57,37 @@ typedef struct marker {
   bool failed;
 } marker;
 
-static void *take(marker *m, size_t bytes) {
+static void *allocate(marker *m, size_t bytes) {
   void *p = arena_alloc_zero(m->memory, bytes);
   m->failed |= !p;
   return p;
 }
 
-static void append(strand *s, node *n) {
+static void append(marked_list *s, node *n) {
   *s->end = n;
   s->end = &n->next;
   n->next = NULL;
   s->last = NULL;
 }
 
-static void add_mark(marker *m, strand *s, const span *closes, const span *opens) {
+static void add_mark(marker *m, marked_list *s, const span *closes, const span *opens) {
   if (opens && s->last && !s->last->opens) {
     s->last->opens = opens;
     return;
   }
-  mark *added = take(m, sizeof *added);
+  mark *added = allocate(m, sizeof *added);
   if (!added) return;
   *added = (mark){.node.kind = NODE_KERNEL, .next = m->marks, .closes = closes, .opens = opens};
   append(s, &added->node);
   m->marks = s->last = added;
 }
 
-static span *open_span(marker *m, strand *s, cx_event_kind kind, const char *name, uint64_t bytes) {
-  span *added = take(m, sizeof *added);
+static span *open_span(marker *m, marked_list *s, cx_event_kind kind, const char *name, uint64_t bytes) {
+  span *added = allocate(m, sizeof *added);
   if (!added) return NULL;
   const cx_scheduler *scheduler = m->probe->segment->scheduler;
   added->event = (trace_event){.shown = {kind, name, kind == CX_EVENT_REGION ? NULL : scheduler, 0, 0, 1, bytes},
-                               .queue = scheduler_is_device(scheduler) ? m->probe->queue : NULL,
+                               .queue = scheduler_is_device(scheduler) ? m->probe->queue_name : NULL,
                                .branch = s->branch};
   added->in_loop = s->in_loop;
   m->loop_spans += s->in_loop;
@@ -102,14 +103,14 @@ static const char *group_name(marker *m, const node *first) {
   if (!is_fused(first->next)) return first->kernel.kernel->name;
   size_t bytes = strlen(first->kernel.kernel->name) + 1;
   for (const node *n = first->next; is_fused(n); n = n->next) bytes += strlen(" + ") + strlen(n->kernel.kernel->name);
-  char *name = take(m, bytes);
+  char *name = allocate(m, bytes);
   if (!name) return "";
   char *end = stpcpy(name, first->kernel.kernel->name);
   for (const node *n = first->next; is_fused(n); n = n->next) end = stpcpy(stpcpy(end, " + "), n->kernel.kernel->name);
   return name;
 }
 
-static node *mark_group(marker *m, strand *s, node *n) {
+static node *mark_group(marker *m, marked_list *s, node *n) {
   const span *group = open_span(m, s, CX_EVENT_KERNEL, group_name(m, n), 0);
   do {
     node *next = n->next;
@@ -120,13 +121,13 @@ static node *mark_group(marker *m, strand *s, node *n) {
   return n;
 }
 
-static void mark_nodes(marker *m, strand *s, node *n);
+static void mark_nodes(marker *m, marked_list *s, node *n);
 
 static void mark_list(marker *m, node **list, unsigned branch, bool in_loop) {
-  mark_nodes(m, &(strand){.end = list, .branch = branch, .in_loop = in_loop}, *list);
+  mark_nodes(m, &(marked_list){.end = list, .branch = branch, .in_loop = in_loop}, *list);
 }
 
-static void mark_region(marker *m, strand *s, const fork_node *region) {
+static void mark_region(marker *m, marked_list *s, const fork_node *region) {
   const cx_sender *sender = region->region;
   const span *whole = sender->kind == SENDER_COPY ? open_span(m, s, CX_EVENT_COPY, "cx_copy", sender->size)
                                                   : open_span(m, s, CX_EVENT_REGION, sender_data(sender), 0);
@@ -134,7 +135,7 @@ static void mark_region(marker *m, strand *s, const fork_node *region) {
   add_mark(m, s, whole, NULL);
 }
 
-static void mark_inside(marker *m, const strand *s, node *n) {
+static void mark_inside(marker *m, const marked_list *s, node *n) {
   if (n->kind == NODE_FORK) {
     for (size_t k = 0; k < n->fork.count; ++k) mark_list(m, &n->fork.branches[k], ++m->branches, s->in_loop);
   } else if (n->kind == NODE_LOOP) {
@@ -146,7 +147,7 @@ static void mark_inside(marker *m, const strand *s, node *n) {
   }
 }
 
-static void mark_nodes(marker *m, strand *s, node *n) {
+static void mark_nodes(marker *m, marked_list *s, node *n) {
   while (n) {
     node *next = n->next;
     if (n->kind == NODE_KERNEL) {
@@ -169,7 +170,7 @@ static int64_t capacity_of(const marker *m, const span *s) {
   const segment *seg = m->probe->segment;
   if (!s->in_loop) return seg->runs_once || !scheduler_is_device(seg->scheduler) ? 1 : SUBMITTED_CALLS;
   const int64_t share = LOOP_CALLS / (m->loop_spans > 1 ? m->loop_spans : 1) + 1;
-  return share < MOST_LOOP_CALLS ? share : MOST_LOOP_CALLS;
+  return share < MAX_LOOP_CALLS ? share : MAX_LOOP_CALLS;
 }
 
 static bool place_records(const marker *m) {
@@ -201,7 +202,7 @@ bool probe_place_marks(probe *p, arena *memory) {
   segment *seg = p->segment;
   marker m = {.probe = p, .memory = memory, .spans_end = &p->spans};
   node *first = seg->first;
-  strand all = {.end = &seg->first};
+  marked_list all = {.end = &seg->first};
   const span *whole = scheduler_is_device(seg->scheduler) ? open_span(&m, &all, CX_EVENT_SEGMENT, seg->name, 0) : NULL;
   mark_nodes(&m, &all, first);
   if (whole) add_mark(&m, &all, whole, NULL);

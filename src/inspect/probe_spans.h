@@ -4,7 +4,8 @@
 
 #include "inspect/probe.h"
 
-/* The words of a record. A begin and an end follow for each of the first `capacity` calls. */
+/* A record is the array in which a span's marks note its times. These index it. A begin and an end follow for each of
+ * the first `capacity` calls. */
 enum { RECORD_BEGAN /* 0 unless it is open */, RECORD_CALLS, RECORD_TOTAL, RECORD_TIMES };
 
 /* A piece of the segment. It never overlaps itself, so its marks need no atomics. */
@@ -12,24 +13,24 @@ typedef struct span {
   struct span *next;
   trace_event event;
   bool in_loop;
-  int64_t capacity;
+  int64_t capacity; /* how many calls the record has room for */
   int64_t *record;
 } span;
 
 struct probe {
   segment *segment;
-  span *spans; /* on a device, the first is the whole */
+  span *spans; /* on a device, the first is the whole segment */
   int64_t *records;
   size_t record_bytes;
-  char queue[48];
-  uint64_t queue_bit; /* its place among the queues of their own */
+  char queue_name[48];
+  uint64_t queue_bit; /* for a segment with a queue of its own, the bit that numbers its track in a timeline */
 
   mutex lock; /* guards the rest, and the records while nothing runs */
   bool submitting;
-  uint64_t serial;
-  int64_t unread; /* submissions since the last collection, */
-  int64_t first_submitted_at;
-  struct tie *ties;
+  uint64_t serial;            /* of the latest submission */
+  int64_t unread;             /* submissions since the last collection */
+  int64_t first_submitted_at; /* the first of those */
+  struct edge_tie *ties;
 };
 
 /* Fills in `spans` and `records`, which the caller frees also after a failure. */

@@ -314,7 +314,7 @@ static bool lower_nested(lowering *l, const step *s) {
   const cx_scheduler *where = l->scheduler;
   const bool takes_control =
       scheduler_is_device(where) ? where->backend->device->takes_control_flow(where) : l->forks == 0;
-  if (l->depth == MOST_SEGMENT_DEPTH || (s->kind != STEP_FORK && !takes_control)) return false;
+  if (l->depth == MAX_SEGMENT_DEPTH || (s->kind != STEP_FORK && !takes_control)) return false;
   ++l->depth;
   const bool lowered = s->kind == STEP_FORK   ? lower_fork(l, s)
                        : s->kind == STEP_LOOP ? lower_loop(l, s)

@@ -18,9 +18,9 @@ struct cx_op {
 
   mutex lock; /* guards the rest */
   op_state state;
-  bool restart;   /* the receiver has asked for it */
-  bool doomed;    /* cx_op_destroy has been called */
-  unsigned users; /* the handle, a run, and each waiting thread; the last frees the operation */
+  bool restart;           /* the receiver has asked for it */
+  bool destroy_requested; /* cx_op_destroy has been called */
+  unsigned users;         /* the handle, a run, and each waiting thread; the last frees the operation */
   channel outcome;
   failure *failure;
   futex_word completions;
@@ -106,10 +106,10 @@ static fiber *finish_op(root *self, runner *r) {
   cx_scheduler *last = f->at->scheduler;
   if (has_receiver(self)) call_receiver(op);
   mutex_lock(&op->lock);
-  if (op->restart && !op->doomed) {
+  if (op->restart && !op->destroy_requested) {
     rewind_op(op);
     mutex_unlock(&op->lock);
-    return turn_is_over(r, last) ? give_way(r, f, last) : f;
+    return time_slice_is_over(r, last) ? yield_thread(r, f, last) : f;
   }
   r->owner = NULL;
   failure_unref(op->failure);
@@ -177,7 +177,7 @@ cx_status cx_start(cx_op *op) {
   mutex_lock(&op->lock);
   if (is_busy(op) && (op->state != OP_IN_RECEIVER || op->restart || !is_running(&op->root))) {
     status = CX_ERR_INVALID;
-  } else if (op->doomed) {
+  } else if (op->destroy_requested) {
     status = CX_STOPPED;
   } else if (op->state == OP_IN_RECEIVER) {
     op->restart = true;
@@ -235,7 +235,7 @@ cx_status cx_wait(cx_op *op, cx_error *err) {
 void cx_op_destroy(cx_op *op) {
   if (!op || (op->generation != process_generation() && is_busy(op))) return;
   mutex_lock(&op->lock);
-  op->doomed = true;
+  op->destroy_requested = true;
   if (is_busy(op)) {
     mutex_unlock(&op->lock);
     stop_request(&op->stop);

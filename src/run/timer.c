@@ -10,7 +10,7 @@ typedef struct timer_service {
   timer **heap;
   size_t count, capacity;
   bool closing;
-  futex_word news;
+  futex_word wakeups;
   size_t reserved; /* under the service lock */
   unsigned generation;
   pthread_t thread;
@@ -51,12 +51,12 @@ static void *timer_main(void *argument) {
   while (!s->closing) {
     timer *first = s->count > 0 ? s->heap[1] : NULL;
     const int64_t left = first ? first->deadline - now_ns() : 1;
-    const uint32_t seen = atomic_load(&s->news);
+    const uint32_t seen = atomic_load(&s->wakeups);
     if (left <= 0) take_out(s, first);
     mutex_unlock(&s->lock);
     if (left <= 0) first->expire(first);
-    else if (first) futex_wait_for(&s->news, seen, left);
-    else futex_wait(&s->news, seen);
+    else if (first) futex_wait_for(&s->wakeups, seen, left);
+    else futex_wait(&s->wakeups, seen);
     mutex_lock(&s->lock);
   }
   mutex_unlock(&s->lock);
@@ -64,10 +64,10 @@ static void *timer_main(void *argument) {
 }
 
 static void wake_and_unlock(timer_service *s) {
-  futex_word *news = &s->news;
-  atomic_fetch_add(news, 1);
+  futex_word *wakeups = &s->wakeups;
+  atomic_fetch_add(wakeups, 1);
   mutex_unlock(&s->lock);
-  futex_wake(news, 1);
+  futex_wake(wakeups, 1);
 }
 
 static timer_service *open_service(void) {

@@ -11,7 +11,7 @@ typedef struct timer {
   void (*expire)(struct timer *self); /* on the timer thread; it only posts a task */
 } timer;
 
-/* After this, arming cannot fail. */
+/* Starts the timer thread if need be. False without memory or a thread; after true, timer_arm cannot fail. */
 bool timer_reserve(timer *t);
 void timer_release(timer *t);
 
@@ -20,7 +20,7 @@ void timer_arm(timer *t, int64_t nanoseconds);
 /* True if the timer was armed, and will now not expire. */
 bool timer_cancel(timer *t);
 
-/* Threads for what follows a timer on a scheduler that has none. */
+/* A pool for the steps after a timer, where their scheduler has no threads of its own. */
 pool *timer_pool(const timer *t);
 
 #endif

@@ -6,20 +6,20 @@
 #include <string.h>
 
 /* A longer group saves little and compiles slowly. A GPU takes 4 KiB of arguments, with those of the back end. */
-enum { MOST_GROUP_KERNELS = 16, MOST_GROUP_ARGUMENT_BYTES = 3072, MOST_GROUP_USES = 3 * MOST_KERNEL_USES };
+enum { MAX_GROUP_KERNELS = 16, MAX_GROUP_ARGUMENT_BYTES = 3072, MAX_GROUP_USES = 3 * MOST_KERNEL_USES };
 
 static const char group_is_full[] = "the group before it is full";
 
 /* The kernels since the last barrier. */
-typedef struct group {
+typedef struct fused_group {
   const segment *seg;
   const kernel_node *first;
   size_t kernels, argument_bytes;
   bool reduces, runs_once;
   bool first_is_listed; /* a kernel is not even scanned until another could join it */
   size_t use_count;
-  use uses[MOST_GROUP_USES];
-} group;
+  use uses[MAX_GROUP_USES];
+} fused_group;
 
 static bool is_run_once(const kernel_node *launch) { return launch->kernel->kind == CX_KIND_THEN_; }
 
@@ -27,14 +27,14 @@ static size_t argument_bytes(const kernel_node *launch) {
   return launch->kernel->args_size + launch->kernel->args_align + field_count(launch->kernel->results) * sizeof(void *);
 }
 
-static void count_member(group *g, const kernel_node *launch) {
+static void count_member(fused_group *g, const kernel_node *launch) {
   ++g->kernels;
   g->argument_bytes += argument_bytes(launch);
   g->reduces |= launch->kernel->kind == CX_KIND_REDUCE_;
   g->runs_once |= is_run_once(launch);
 }
 
-static void start_group(group *g, const kernel_node *first) {
+static void start_group(fused_group *g, const kernel_node *first) {
   g->first = first;
   g->kernels = g->argument_bytes = g->use_count = 0;
   g->reduces = g->runs_once = g->first_is_listed = false;
@@ -47,10 +47,10 @@ static bool same_range(const cx_range *a, const cx_range *b) {
 }
 
 /* Here and below, the result is NULL on success, else the reason for the barrier. */
-static const char *add_uses(group *g, const kernel_node *launch, arena *memory) {
+static const char *add_uses(fused_group *g, const kernel_node *launch, arena *memory) {
   const accesses seen = kernel_accesses(launch->kernel);
   if (seen.doubt) return reason_for_doubt(memory, launch->kernel, seen);
-  if (g->use_count + MOST_KERNEL_USES > MOST_GROUP_USES) return group_is_full;
+  if (g->use_count + MOST_KERNEL_USES > MAX_GROUP_USES) return group_is_full;
   use *added = g->uses + g->use_count;
   const size_t count = list_uses(g->seg, launch, seen, added);
   for (use *earlier = g->uses; earlier < added; ++earlier)
@@ -60,7 +60,7 @@ static const char *add_uses(group *g, const kernel_node *launch, arena *memory) 
   return NULL;
 }
 
-static const char *prove_range_kernel(group *g, const kernel_node *launch, arena *memory) {
+static const char *prove_range_kernel(fused_group *g, const kernel_node *launch, arena *memory) {
   if (g->runs_once) return "it follows a run-once kernel";
   if (!same_range(node_range(g->first), node_range(launch))) return "its range differs from the one before";
   const char *reason = g->first_is_listed ? NULL : add_uses(g, g->first, memory);
@@ -69,8 +69,8 @@ static const char *prove_range_kernel(group *g, const kernel_node *launch, arena
 }
 
 /* After a failure the group must be started again. */
-static const char *join(group *g, const kernel_node *launch, arena *memory) {
-  if (g->kernels == MOST_GROUP_KERNELS || g->argument_bytes + argument_bytes(launch) > MOST_GROUP_ARGUMENT_BYTES)
+static const char *try_to_join(fused_group *g, const kernel_node *launch, arena *memory) {
+  if (g->kernels == MAX_GROUP_KERNELS || g->argument_bytes + argument_bytes(launch) > MAX_GROUP_ARGUMENT_BYTES)
     return group_is_full;
   const char *reason = NULL;
   if (!is_run_once(launch)) reason = prove_range_kernel(g, launch, memory);
@@ -80,11 +80,11 @@ static const char *join(group *g, const kernel_node *launch, arena *memory) {
   return reason;
 }
 
-static void mark_groups(group *g, node *list, arena *memory) {
+static void mark_groups(fused_group *g, node *list, arena *memory) {
   bool follows_kernel = false;
   for (node *n = list; n; n = n->next) {
     if (n->kind == NODE_KERNEL) {
-      n->kernel.barrier_reason = follows_kernel ? join(g, &n->kernel, memory) : NULL;
+      n->kernel.barrier_reason = follows_kernel ? try_to_join(g, &n->kernel, memory) : NULL;
       n->kernel.fused = follows_kernel && !n->kernel.barrier_reason;
       if (!n->kernel.fused) start_group(g, &n->kernel);
     }
@@ -94,12 +94,12 @@ static void mark_groups(group *g, node *list, arena *memory) {
 
 /* Puts the range kernels of all branches before their run-once kernels, each branch in its own order.
  * Returns how many there are, or 0 if they cannot be ordered so or are too many for a group. */
-static size_t order_branches(const fork_node *fork, node *order[MOST_GROUP_KERNELS]) {
+static size_t order_branches(const fork_node *fork, node *order[MAX_GROUP_KERNELS]) {
   size_t count = 0;
   for (size_t b = 0; b < fork->count; ++b) {
     bool after_run_once = false;
     for (node *n = fork->branches[b]; n; n = n->next) {
-      if (n->kind != NODE_KERNEL || count == MOST_GROUP_KERNELS) return 0;
+      if (n->kind != NODE_KERNEL || count == MAX_GROUP_KERNELS) return 0;
       if (after_run_once && !is_run_once(&n->kernel)) return 0;
       after_run_once = is_run_once(&n->kernel);
       size_t at = count++;
@@ -111,19 +111,19 @@ static size_t order_branches(const fork_node *fork, node *order[MOST_GROUP_KERNE
 }
 
 /* Returns the branches as one list that goes on with `rest`, or NULL if they are not one group. */
-static node *merge_branches(group *g, const fork_node *fork, node *rest) {
-  node *order[MOST_GROUP_KERNELS];
+static node *merge_branches(fused_group *g, const fork_node *fork, node *rest) {
+  node *order[MAX_GROUP_KERNELS];
   const size_t count = order_branches(fork, order);
   if (count == 0) return NULL;
   start_group(g, &order[0]->kernel);
   for (size_t k = 1; k < count; ++k)
-    if (join(g, &order[k]->kernel, NULL)) return NULL;
+    if (try_to_join(g, &order[k]->kernel, NULL)) return NULL;
   for (size_t k = 0; k < count; ++k) order[k]->next = k + 1 < count ? order[k + 1] : rest;
   return order[0];
 }
 
-/* Recurses at most MOST_SEGMENT_DEPTH deep, and under a profiler once more for each open region. */
-static void fuse_list(group *g, node **list, arena *memory) {
+/* Recurses at most MAX_SEGMENT_DEPTH deep, and under a profiler once more for each open region. */
+static void fuse_list(fused_group *g, node **list, arena *memory) {
   for (node **link = list; *link; link = &(*link)->next) {
     node *n = *link;
     if (n->kind == NODE_LOOP) {
@@ -142,7 +142,7 @@ static void fuse_list(group *g, node **list, arena *memory) {
 }
 
 void fuse_segment(segment *seg, arena *memory) {
-  group g;
+  fused_group g;
   g.seg = seg;
   fuse_list(&g, &seg->first, memory);
 }

@@ -1,4 +1,5 @@
-/* A segment, with what the host must do around it: bring values in, take them out, and stage ordinary memory. */
+/* A segment, with what the host must do around it. Before a submit it copies the imports into their slots, and ordinary
+ * host memory into pinned memory. Afterwards it sends the exports on, and copies staged results back. */
 #ifndef CEXEC_SEGMENT_PLANNED_SEGMENT_H
 #define CEXEC_SEGMENT_PLANNED_SEGMENT_H
 
@@ -12,9 +13,9 @@ typedef enum import_kind { IMPORT_VALUE, IMPORT_ROUND, IMPORT_CONSTANT } import_
 /* A slot that is filled before the segment runs. */
 typedef struct import {
   import_kind kind;
-  size_t k; /* the incoming value */
+  size_t k; /* IMPORT_VALUE: which of the incoming values */
   cx_type_ type;
-  size_t offset;
+  size_t offset;           /* of the slot */
   const cx_sender *sender; /* the step that asks for it, or the CX_JUST */
 } import;
 
@@ -30,8 +31,8 @@ typedef struct staged_range {
   char *host;
   char *pinned;
   size_t bytes;
-  bool copy_in;  /* before the submit: it is read, or the write may not happen */
-  bool copy_out; /* after the finish */
+  bool copy_in;  /* filled before the submit, since the device reads it, or may skip its write */
+  bool copy_out; /* copied back once the segment has finished */
   copy_node *copy;
 } staged_range;
 
@@ -39,41 +40,42 @@ typedef struct planned_segment {
   segment segment;
   struct planned_segment *next;
   const char *label;
-  struct probe *probe; /* if a tool wants times */
+  struct probe *probe; /* NULL unless a tool wants times */
   bool is_traced;
 
   import *imports;
-  slot_input *inputs; /* room for one for each import */
+  slot_input *inputs; /* one for each import, filled in at each submit */
   size_t import_count;
   item *exports;
   size_t export_count;
-  bool sends;    /* else it passes */
-  bool forwards; /* it sends its incoming values */
+  bool sends;    /* it sends its exports; if false, the incoming values go on unchanged */
+  bool forwards; /* what it sends is just the incoming values, so nothing is copied */
   bool has_loop;
-  bool is_move; /* it holds no work, and stands for the move to a stream of the caller's */
-  bool is_prepared;
-  bool reads_host; /* a kernel may touch ordinary host memory */
+  bool is_move;     /* it holds no work, and stands for the move to a stream of the caller's */
+  bool is_prepared; /* the back end has something to release */
+  bool reads_host;  /* a kernel may touch ordinary host memory */
 
   staged_range *staged;
   size_t staged_count;
-  char *pinned; /* the signals, the mirror and the staging */
+  char *pinned; /* one block for the loop_signals, the mirror and the staging */
   size_t pinned_bytes;
   const char *mirror; /* where the host finds the slots that are exported; on the CPU, the slots themselves */
 
   /* run/ keeps these. In a loop, one branch may submit it again while another still waits for the round before. */
   mutex lock;         /* guards the next three */
   uint64_t submitted; /* the serial number of the latest submission */
-  uint64_t finished;  /* and of the latest that was seen to finish, whose results have been staged out */
+  uint64_t finished;  /* that of the latest that was seen to finish, whose results have been staged out */
   failure *failure;
-  bool has_constants; /* they are in their slots already */
-  stop_listener listener;
-  stop_node *stop;      /* for its foreign functions, during a submit */
-  bool function_failed; /* the submit's error or stop is one of theirs */
+  bool has_constants;     /* the constants are in their slots from an earlier submit */
+  stop_listener listener; /* passes a stop request on to a loop on the device */
+  stop_node *stop;        /* for its foreign functions, during a submit */
+  bool function_failed;   /* the submit's error or stop came from a foreign function */
 } planned_segment;
 
-/* The staging follows the first `used` bytes of the pinned memory. Measuring comes first, and returns the whole size.
- */
+/* Returns the size of the pinned memory, if the staging follows its first `used` bytes. */
 size_t staging_measure(planned_segment *s, size_t used);
+
+/* After that, once `s->pinned` is there: points the copies at their staging. */
 void staging_place(planned_segment *s, size_t used);
 
 /* Whether `later` stages in memory that is not ready until the host has seen `earlier` finish. */

@@ -11,7 +11,7 @@
 #include <cexec/status.h>
 
 /* Loops, branches and forks nest at most this deep in one segment. */
-enum { MOST_SEGMENT_DEPTH = 12 };
+enum { MAX_SEGMENT_DEPTH = 12 };
 
 typedef struct node node;
 
@@ -27,7 +27,7 @@ typedef struct kernel_node {
    * In the first part, iteration i of a kernel needs only iteration i of the earlier ones, and none needs a result of
    * the group's reductions. The run-once kernels run in order when all of the first part has finished. */
   bool fused;
-  bool is_mark;               /* the tracer's, so it is not counted as a launch */
+  bool is_mark;               /* a probe's kernel that reads the clock; it is not counted as a launch */
   const char *barrier_reason; /* if it follows a kernel and is not fused: why, for cx_op_explain */
 } kernel_node;
 
@@ -62,7 +62,7 @@ typedef struct foreign_node {
 typedef struct fork_node {
   node **branches;
   size_t count;
-  const cx_sender *region; /* the planner's: the one list is a region. No back end sees such a fork */
+  const cx_sender *region; /* if set, the one branch is a region to be timed. No back end sees such a fork */
 } fork_node;
 
 /*   for (*round = 0;;) {

@@ -42,11 +42,11 @@ size_t staging_measure(planned_segment *s, size_t used) {
 void staging_place(planned_segment *s, size_t used) { lay_out(s, s->pinned, used); }
 
 /* Comparing every pair must stay cheap beside a launch. */
-enum { MOST_RANGE_PAIRS = 4096 };
+enum { MAX_RANGE_PAIRS = 4096 };
 
 bool segment_must_follow_on_host(const planned_segment *later, const planned_segment *earlier) {
   if ((later->reads_host && earlier->staged_count > 0) || (earlier->reads_host && later->staged_count > 0)) return true;
-  if (later->staged_count * earlier->staged_count > MOST_RANGE_PAIRS) return true;
+  if (later->staged_count * earlier->staged_count > MAX_RANGE_PAIRS) return true;
   for (size_t i = 0; i < later->staged_count; ++i) {
     const staged_range *in = &later->staged[i];
     if (in->copy_in && later == earlier) return true;

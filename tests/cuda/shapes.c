@@ -104,7 +104,7 @@ static cx_sender *loops_in_a_row(arrays a) {
 /* As deep as one segment goes, with a step after each loop. */
 static cx_sender *deep(arrays a) {
   cx_sender *work = mixing(a);
-  for (int level = 0; level < MOST_SEGMENT_DEPTH; ++level)
+  for (int level = 0; level < MAX_SEGMENT_DEPTH; ++level)
     work = cx_repeat_n(1 + (level % 4 == 0), cx_pipe(work, cx_iteration(), adding(a)));
   return framed(a, work);
 }

@@ -15,7 +15,7 @@ void root_rewind(root *r, frame *top, stop_node *stop) {
   f->task.owner = r;
   f->at = top->plan.steps;
   f->frame = top;
-  f->sent = f->resumed = f->stranded = f->in_race = f->in_cleanup = false;
+  f->sent = f->resumed = f->was_refused = f->in_race = f->in_cleanup = false;
   f->stop = stop;
   f->round = NULL;
   f->fork = NULL;

@@ -1,5 +1,7 @@
 /* A fiber is one line of control through the steps: an operation's own, or a branch of a fork.
- * One thread runs it at a time, and it holds no stack while it waits. */
+ * One thread runs it at a time. It holds no stack while it waits, so it moves between
+ * threads as a task. Its channel says whether it carries values, an error or a stop; steps that do not handle that
+ * channel are skipped. */
 #ifndef CEXEC_RUN_FIBER_FIBER_H
 #define CEXEC_RUN_FIBER_FIBER_H
 
@@ -9,32 +11,32 @@
 typedef struct frame {
   plan plan;
   struct frame *parent;
-  step *caller;            /* the cx_let in `parent` */
-  cx_scheduler *scheduler; /* counted, where the sender that named it has been released */
-  struct frame *next_dead;
+  step *caller;               /* the cx_let in `parent` */
+  cx_scheduler *scheduler;    /* a reference, if a tail call has released the sender that held one; else NULL */
+  struct frame *next_to_free; /* frame_destroy's work list, which saves it from recursing */
   atomic_bool keeps_children; /* a cx_let holds a frame whose device work may be running; any branch sets it */
-  uint32_t bytes;
+  uint32_t bytes;             /* of the block that holds the frame and the start of its arena */
 } frame;
 
 typedef struct fiber {
-  task task; /* its owner is the root */
+  task task; /* `task.owner` is the root that this fiber belongs to */
   step *at;
   frame *frame;
   uint8_t channel;
-  bool sent;     /* it has replaced its values since its branch began */
-  bool resumed;  /* the step at `at` has done its first half */
-  bool stranded; /* an executor refused it, so the error is handled where it is */
-  bool in_race;
-  bool in_cleanup;        /* it runs in place if an executor refuses it */
-  _Atomic lane_set lanes; /* a branch's; it and its own branches clear bits, and later branches read */
+  bool sent;              /* it has replaced its values since its branch began */
+  bool resumed;           /* the step at `at` has done its first half */
+  bool was_refused;       /* an executor refused it, so the error is handled where it is */
+  bool in_race;           /* it is inside a cx_when_any */
+  bool in_cleanup;        /* it is inside the cleanup of a cx_finally, which runs even if an executor refuses it */
+  _Atomic lane_set lanes; /* see order.h. A branch and its own branches clear bits; later branches read them */
   value_list values;      /* in one of `buffers`, or borrowed from something that outlives the current step's parent */
   failure *failure;
   stop_node *stop;
-  const int64_t *round;
-  cx_scheduler *posted_to; /* a loop or an executor; NULL for a pool */
-  struct fork_state *fork; /* NULL in a root */
+  const int64_t *round;    /* of the innermost loop that the host runs, for cx_iteration */
+  cx_scheduler *posted_to; /* the `loop` scheduler or executor that it was last queued on; NULL for a pool */
+  struct fork_state *fork; /* the fork that it is a branch of; NULL in a root */
   pending_set pending;
-  value_buffer buffers[2];
+  value_buffer buffers[2]; /* a step reads one and writes the other */
 } fiber;
 
 typedef struct runner runner;
@@ -51,7 +53,7 @@ typedef struct root_kind {
   fiber *(*finish)(root *self, runner *r);
   /* Whether `finish` must run on the last scheduler. May be NULL. */
   bool (*needs_scheduler)(const root *self);
-  bool hands_over_device_work; /* `finish` does not wait for it */
+  bool hands_over_device_work; /* `finish` is called while segments may still be running */
 } root_kind;
 
 void fiber_init(fiber *f);
@@ -87,8 +89,11 @@ static inline void fiber_send(fiber *f, value_list values) {
 
 /* Takes `cause`. An earlier error is kept. */
 void fiber_fail(fiber *f, failure *cause);
+
+/* The same with `error`, whose message gets `name` in front. */
 void fiber_fail_step(fiber *f, const char *name, cx_error *error);
 
+/* Fails `s` because a value_buffer has refused its values with `status`. */
 void fiber_fail_to_keep(fiber *f, const step *s, cx_status status);
 
 /* Fails the step if a value could not be kept, and returns whether it could. */

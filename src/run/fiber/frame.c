@@ -1,4 +1,5 @@
-/* Frames: a plan with the state of its steps. */
+/* A frame is a plan with the run-time state of its steps. All of that is made at connect, so that running allocates
+ * nothing. */
 #include "inspect/explain.h"
 #include "inspect/probe.h"
 #include "run/polled/order.h"
@@ -6,7 +7,7 @@
 #include "run/steps/steps.h"
 
 /* A small plan's steps share the frame's own block, and so does the state of a short one, such as a fork of two. */
-enum { MOST_INLINE_STEPS = 32, MOST_STEPS_WITH_INLINE_STATE = 10, STATE_BYTES_PER_STEP = 128 };
+enum { MAX_INLINE_STEPS = 32, MAX_STEPS_WITH_INLINE_STATE = 10, STATE_BYTES_PER_STEP = 128 };
 
 static void *create_state(frame *owner, step *s) {
   switch (s->kind) {
@@ -45,9 +46,9 @@ __attribute__((noinline)) static cx_status prepare_plan(plan *p, const plan_cont
 }
 
 frame *frame_create(cx_sender *work, const plan_context *context, cx_error *err) {
-  const size_t steps = work && work->steps < MOST_INLINE_STEPS ? work->steps + 1 : 0;
+  const size_t steps = work && work->steps < MAX_INLINE_STEPS ? work->steps + 1 : 0;
   const size_t header = round_up(sizeof(frame), ARENA_ALIGNMENT);
-  const bool may_have_state = steps > 0 && steps <= MOST_STEPS_WITH_INLINE_STATE && (work->flags & SENDER_NEEDS_CHECKS);
+  const bool may_have_state = steps > 0 && steps <= MAX_STEPS_WITH_INLINE_STATE && (work->flags & SENDER_NEEDS_CHECKS);
   const size_t step_bytes = sizeof(step) + (may_have_state ? STATE_BYTES_PER_STEP : 0);
   const size_t bytes = header + round_up(steps * step_bytes, ARENA_ALIGNMENT);
   frame *f = block_alloc(bytes);
@@ -87,7 +88,7 @@ static void free_states(frame *owner, frame **dead) {
     case STEP_REGION: region_state_free(s->state); break;
     case STEP_JUST_ERROR: failure_unref(s->state); break;
     case STEP_LET:
-      ((frame *)s->state)->next_dead = *dead;
+      ((frame *)s->state)->next_to_free = *dead;
       *dead = s->state;
       break;
     default: break;
@@ -106,16 +107,16 @@ static void free_frame(frame *f) {
 void frame_destroy(frame *top) {
   frame *unvisited = top;
   frame *visited = NULL;
-  top->next_dead = NULL;
+  top->next_to_free = NULL;
   while (unvisited) {
     frame *f = unvisited;
-    unvisited = f->next_dead;
+    unvisited = f->next_to_free;
     free_states(f, &unvisited);
-    f->next_dead = visited;
+    f->next_to_free = visited;
     visited = f;
   }
   for (frame *next; visited; visited = next) {
-    next = visited->next_dead;
+    next = visited->next_to_free;
     free_frame(visited);
   }
 }

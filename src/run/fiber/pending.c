@@ -8,7 +8,7 @@ enum {
   /* A thread keeps its seat this long while it waits for a device: a few short kernels. */
   SEATED_WAIT_NS = 50000,
   /* Each submit looks at every entry, so a long run of segments with results to stage out is cut by a wait. */
-  MOST_COVERED = 256,
+  MAX_COVERED_ENTRIES = 256,
   USUAL_DEPENDENCIES = 8
 };
 
@@ -81,7 +81,7 @@ bool pending_blocks(const pending_set *set, const planned_segment *next) {
       return true;
     covered += set->entries[i].covered && (!earlier->probe || earlier->staged_count > 0);
   }
-  return covered > MOST_COVERED;
+  return covered > MAX_COVERED_ENTRIES;
 }
 
 /* An entry that is covered stays only if the host has something to do when it finishes, or for the sake of a join. */

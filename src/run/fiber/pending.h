@@ -1,4 +1,8 @@
-/* The segments that a fiber has submitted, or comes after, and has not seen finish. */
+/* The segments that a fiber has submitted, or comes after, and has not seen finish.
+ *
+ * A fiber goes on as soon as a segment is queued on its device, and carries this set. The next segment on that device
+ * is ordered after the set, and host code waits for it. Branches start with a copy of their parent's, and a join merges
+ * theirs. */
 #ifndef CEXEC_RUN_FIBER_PENDING_H
 #define CEXEC_RUN_FIBER_PENDING_H
 
@@ -9,10 +13,10 @@
 typedef struct pending_entry {
   planned_segment *segment;
   uint64_t serial; /* the order of submission, across the process */
-  bool covered;    /* a later entry is ordered after it */
-  bool inherited;  /* other branches have it too */
-  bool borrowed;   /* from a cx_let's frame or a split, which goes when its step runs again */
-  bool is_idle;    /* neither it nor what it covers holds any work of the pipeline's */
+  bool covered;    /* a later entry is ordered after it, so the next segment need not be */
+  bool inherited;  /* it was copied from another fiber, so other branches may have it too */
+  bool borrowed;   /* it belongs to a cx_let's frame or a split, which is freed when that step runs again */
+  bool is_idle;    /* it is only a move to a caller's stream, and covers no work of the pipeline */
 } pending_entry;
 
 /* In order of submission. All zero is empty. */
@@ -21,13 +25,14 @@ typedef struct pending_set {
   uint32_t count, capacity;
 } pending_set;
 
+/* Makes room for `count` entries in all. False without memory. */
 bool pending_reserve(pending_set *set, size_t count);
 
 static inline void pending_free(pending_set *set) {
   if (set->entries) heap_free(set->entries);
 }
 
-/* Adds the entries of `from`, marked as inherited. */
+/* Adds the entries of `from`, marked as inherited. False without memory. */
 bool pending_inherit(pending_set *set, const pending_set *from);
 
 void pending_mark_borrowed(pending_set *set);
@@ -44,7 +49,8 @@ void pending_tidy(pending_set *set);
 /* Whether the host must see the set finish before it submits `next`. */
 bool pending_blocks(const pending_set *set, const planned_segment *next);
 
-/* Submits `next` after the set, which completes `order`, and adds it unless a failure has left nothing running. */
+/* Fills in `order.after` from the set, submits `next`, and adds it to the set.
+ * After a failure it is added only if some of its work is still running. */
 cx_status pending_submit(pending_set *set, planned_segment *next, submission order, cx_error *err);
 
 /* Blocks until the set has finished, and stages its results out. A long wait gives up the thread's seat through `v`.

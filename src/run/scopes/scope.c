@@ -14,7 +14,7 @@ struct cx_scope {
   _Alignas(CACHE_LINE) mutex lock; /* guards the rest */
   list_link *joiners;
   failure *first_failure;
-  futex_word emptyings;
+  futex_word times_emptied;
 };
 
 static cx_scope *scope_of(awaitable *self) { return CONTAINER_OF(self, cx_scope, awaitable); }
@@ -56,7 +56,7 @@ void scope_leave(cx_scope *scope, size_t count) {
   if (atomic_fetch_sub(&scope->running, count) != count) return;
   mutex_lock(&scope->lock);
   waiter *joiners = atomic_load(&scope->running) == 0 ? release_joiners(scope) : NULL;
-  word_advance(&scope->emptyings);
+  word_advance(&scope->times_emptied);
   mutex_unlock(&scope->lock);
   unref_scope(&scope->awaitable);
   waiters_complete_later(joiners);
@@ -138,8 +138,8 @@ void cx_scope_destroy(cx_scope *scope) {
   if (atomic_load(&scope->running) > 0) {
     stop_request(&scope->stop);
     waiting w = waiting_begin();
-    for (uint32_t seen; seen = word_read(&scope->emptyings), atomic_load(&scope->running) > 0;)
-      waiting_until_changed(&w, NULL, NULL, &scope->emptyings, seen);
+    for (uint32_t seen; seen = word_read(&scope->times_emptied), atomic_load(&scope->running) > 0;)
+      waiting_until_changed(&w, NULL, NULL, &scope->times_emptied, seen);
     waiting_end(&w);
   }
   unref_scope(&scope->awaitable);

@@ -12,13 +12,13 @@ typedef struct shared {
   atomic_size_t refs; /* its sender, and the body while it runs */
   root root;          /* once it is complete, the fiber holds the result, under the lock */
   stop_node stop;
-  cx_scope *scope; /* a future's */
+  cx_scope *scope; /* of a future; NULL for a split */
 
   mutex connect_lock; /* guards this group; held while the body's cx_defer functions run */
   cx_sender *unconnected;
-  failure *flaw;
+  failure *flaw;                      /* why the body could not be connected; every consumer gets it */
   cx_scheduler *entered_on, *ends_on; /* counted */
-  bool adopts_scheduler;
+  bool adopts_scheduler;              /* the body names no scheduler, so it takes that of its consumers */
   bool on_device;
   lane_set lanes;
   shape *sends;
@@ -253,7 +253,7 @@ bool any_consumer(root *r, bool (*holds)(const fiber *, const void *), const voi
   return w != NULL;
 }
 
-/* The result is broken, or its awaitable is a `shared` that holds `body`. */
+/* Returns a sender that awaits a new `shared`, or one that carries the error to cx_connect. Takes `body`. */
 static cx_sender *create_shared(const awaitable_kind *kind, cx_sender *body) {
   if (!body) return sender_broken(NULL, CX_ERR_INVALID, "%s: the sender is NULL", kind->name);
   shared *s = heap_alloc(sizeof *s);

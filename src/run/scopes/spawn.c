@@ -3,31 +3,31 @@
 #include "run/steps/steps.h"
 
 /* Other work of the pool gets a turn after this many tasks of one scope. */
-enum { MOST_IN_A_ROW = 256 };
+enum { MAX_BATCH = 256 };
 
 typedef struct spawned {
   root root;
   cx_scope *scope;
 } spawned;
 
-/* Host functions on a pool wait as this, and are connected by the thread that runs them. So they take little memory,
- * and little of it moves between cores. */
+/* Host functions that are spawned on a pool are queued in this form, and connected by the thread that runs them.
+ * So they take little memory while they wait, and little of that moves between cores. */
 typedef struct queued_work {
   task task; /* its owner is the scope */
   cx_scope *scope;
   cx_scheduler *scheduler;
-  cx_sender *rest;
-  bool is_body; /* a stop skips its handlers too */
+  cx_sender *rest; /* what follows the move */
+  bool is_body;    /* `rest` is the body of a cx_starts_on, so a stop skips its handlers too */
 } queued_work;
 
-/* The scope's count of the work that a thread has finished in a row falls at the end of the row, since that count is
- * what the threads would fight over. No join is held up: the row goes on only with more of the same scope's work. */
-typedef struct row {
+/* Tasks of one scope that a thread runs one after another. The scope's count, which threads would contend for, falls
+ * only at the end of a batch. That holds up no join, since a batch goes on only while its scope has more work. */
+typedef struct batch {
   const cx_scope *scope;
   size_t finished;
-} row;
+} batch;
 
-static THREAD_LOCAL row *current_row;
+static THREAD_LOCAL batch *current_batch;
 
 /* What the work owns is released before a join can complete. */
 static fiber *finish_spawned(root *self, runner *r) {
@@ -38,7 +38,7 @@ static fiber *finish_spawned(root *self, runner *r) {
   frame_destroy(self->fiber.frame);
   fiber_free(&self->fiber);
   block_free(work, sizeof *work);
-  if (current_row && current_row->scope == scope) ++current_row->finished;
+  if (current_batch && current_batch->scope == scope) ++current_batch->finished;
   else scope_leave(scope, 1);
   return NULL;
 }
@@ -62,7 +62,7 @@ static spawned *connect_spawned(cx_scope *scope, cx_sender *work, cx_scheduler *
   return s;
 }
 
-static void run_in_row(row *counted, queued_work *queued) {
+static void run_in_batch(batch *own, queued_work *queued) {
   const queued_work work = *queued;
   const bool stopped = stop_requested(scope_stop(work.scope));
   block_free(queued, sizeof *queued);
@@ -72,7 +72,7 @@ static void run_in_row(row *counted, queued_work *queued) {
   else if (!(s = connect_spawned(work.scope, work.rest, work.scheduler, &flaw)))
     scope_note_failure(work.scope, failure_no_memory());
   if (!s) {
-    ++counted->finished;
+    ++own->finished;
     return;
   }
   if (stopped) fiber_stop(&s->root.fiber);
@@ -81,16 +81,16 @@ static void run_in_row(row *counted, queued_work *queued) {
 
 static void run_queued(task *t) {
   cx_scope *scope = CONTAINER_OF(t, queued_work, task)->scope;
-  row counted = {scope, 0};
-  row *outer = current_row;
-  current_row = &counted;
-  /* Work that has moved on may end the scope's life, unless the row still holds some of its count. */
+  batch own = {scope, 0};
+  batch *outer = current_batch;
+  current_batch = &own;
+  /* Work that has moved on may end the scope's life, unless the batch still holds some of its count. */
   for (int run = 1; t; ++run) {
-    run_in_row(&counted, CONTAINER_OF(t, queued_work, task));
-    t = run < MOST_IN_A_ROW && counted.finished > 0 ? pool_take_own(scope) : NULL;
+    run_in_batch(&own, CONTAINER_OF(t, queued_work, task));
+    t = run < MAX_BATCH && own.finished > 0 ? pool_take_own(scope) : NULL;
   }
-  current_row = outer;
-  if (counted.finished > 0) scope_leave(scope, counted.finished);
+  current_batch = outer;
+  if (own.finished > 0) scope_leave(scope, own.finished);
   start_due_fibers();
 }
 

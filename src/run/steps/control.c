@@ -6,7 +6,7 @@ enum {
   /* A host loop gets this far ahead of its device, which bounds how late a stop is noticed. Catching up costs about
    * 10 microseconds, half a percent of it. */
   RUN_AHEAD_NS = 2000000,
-  MOST_ROUNDS_AHEAD = 256
+  MAX_ROUNDS_AHEAD = 256
 };
 
 /* What a loop or a cx_finally puts aside while its body runs. */
@@ -15,10 +15,12 @@ typedef struct saved_state {
   value_buffer copy;
   bool sent;
 
+  /* A loop's. */
   int64_t round;
   const int64_t *outer_round;
-  int64_t paced_round, paced_at, rounds_ahead;
+  int64_t round_at_last_wait, last_wait_ns, rounds_ahead; /* see throttle */
 
+  /* A cx_finally's: the outcome of the work before it. */
   channel channel;
   failure *failure;
   stop_node *stop;
@@ -70,7 +72,7 @@ fiber *run_loop(runner *r, fiber *f, step *s) {
   saved_state *loop = s->state;
   save_values(f, s, loop);
   if (!has_values(f)) return go_to(f, after);
-  loop->round = loop->paced_round = loop->paced_at = 0;
+  loop->round = loop->round_at_last_wait = loop->last_wait_ns = 0;
   loop->rounds_ahead = 1;
   loop->outer_round = f->round;
   f->round = &loop->round;
@@ -97,17 +99,18 @@ static bool is_queued_whole(const runner *r, const fiber *f) {
   return !r->owns_thread && loop_leads(f->at, f->pending.entries[f->pending.count - 1].segment->segment.scheduler);
 }
 
-/* The first wait comes after one round, whose length is not known yet. */
-static bool pace(runner *r, fiber **f, saved_state *loop) {
-  const int64_t rounds = loop->round + 1 - loop->paced_round;
+/* Waits for the device once in as many rounds as took RUN_AHEAD_NS the last time. The first wait comes after one round,
+ * whose length is not known yet. */
+static bool throttle(runner *r, fiber **f, saved_state *loop) {
+  const int64_t rounds = loop->round + 1 - loop->round_at_last_wait;
   if ((*f)->pending.count == 0 || rounds < loop->rounds_ahead || is_queued_whole(r, *f)) return true;
-  if (loop->paced_at == 0) loop->paced_at = now_ns();
-  if (!await_device(r, f, WAIT_TO_PACE)) return false;
+  if (loop->last_wait_ns == 0) loop->last_wait_ns = now_ns();
+  if (!await_device(r, f, WAIT_TO_THROTTLE)) return false;
   const int64_t now = now_ns();
-  const int64_t fitting = RUN_AHEAD_NS / ((now - loop->paced_at) / rounds + 1);
-  loop->rounds_ahead = fitting < 1 ? 1 : fitting < MOST_ROUNDS_AHEAD ? fitting : MOST_ROUNDS_AHEAD;
-  loop->paced_round = loop->round + 1;
-  loop->paced_at = now;
+  const int64_t fitting = RUN_AHEAD_NS / ((now - loop->last_wait_ns) / rounds + 1);
+  loop->rounds_ahead = fitting < 1 ? 1 : fitting < MAX_ROUNDS_AHEAD ? fitting : MAX_ROUNDS_AHEAD;
+  loop->round_at_last_wait = loop->round + 1;
+  loop->last_wait_ns = now;
   return true;
 }
 
@@ -117,7 +120,7 @@ fiber *run_loop_end(runner *r, fiber *f, step *s) {
   if (!has_values(f) || (s->sender->kind == SENDER_REPEAT_N && loop->round + 1 == s->sender->count))
     return leave_loop(f, begin);
   if (f->pending.count > 0 && pending_shares_borrowed(&f->pending) && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
-  if (!pace(r, &f, loop)) return f;
+  if (!throttle(r, &f, loop)) return f;
   if (stop_requested(f->stop)) {
     fiber_stop(f);
     return leave_loop(f, begin);
@@ -125,7 +128,7 @@ fiber *run_loop_end(runner *r, fiber *f, step *s) {
   ++loop->round;
   restore_values(f, loop);
   go_to(f, begin + 1);
-  return turn_is_over(r, s->scheduler) ? give_way(r, f, s->scheduler) : f;
+  return time_slice_is_over(r, s->scheduler) ? yield_thread(r, f, s->scheduler) : f;
 }
 
 fiber *run_if(runner *r, fiber *f, step *s) {

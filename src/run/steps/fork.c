@@ -2,28 +2,28 @@
 #include "run/steps/steps.h"
 
 /* Each branch copies its parent's unfinished segments; where that is too many in all, the fork waits for them. */
-enum { MOST_INHERITED = 1 << 18 };
+enum { MAX_INHERITED_ENTRIES = 1 << 18 };
 
 /* A branch that waits for a device holds a thread. Where more would begin with such a wait, the fork waits for them. */
 enum { MAX_WAITING_BRANCHES = 64 };
 
 typedef struct branch {
-  cx_then_fn *function; /* if that is the whole branch */
+  cx_then_fn *function; /* set if the branch is one cx_then and nothing else */
   void *user;
   fiber fiber;
   step *first, *end;
-  size_t stands_for; /* itself, and those that ended before it on its thread: one decrement serves them all */
+  size_t ends_to_count; /* itself, and those that ended before it on its thread: one decrement serves them all */
 } branch;
 
-/* On a pool, threads claim the branches in order. While some are unclaimed an offer lies in a queue, so that other
+/* On a pool, threads claim the branches in order. While some are unclaimed `help_task` lies in a queue, so that other
  * threads can join in, and so that a branch which blocks or waits holds up no other. */
 typedef struct fork_state {
   atomic_size_t claimed;
-  atomic_size_t running;       /* branches and the offer decrement, acq_rel, so that the last sees every result */
+  atomic_size_t running;       /* branches and `help_task` decrement, acq_rel, so that the last sees every result */
   _Atomic(fiber *) decisive;   /* the first to fail; in a race, the first to end */
-  atomic_bool has_device_work; /* a branch has ended with some */
+  atomic_bool has_device_work; /* a branch has ended with segments still pending */
   atomic_bool stopped;         /* a branch was stopped */
-  task offer;
+  task help_task;
   bool in_parallel;
   fiber *parent;
   step *step;
@@ -76,14 +76,14 @@ void fork_state_free(void *state) {
 }
 
 static inline fiber *begin_branch(fork_state *fork, branch *b) {
-  b->stands_for = 1;
+  b->ends_to_count = 1;
   const fiber *parent = fork->parent;
   fiber *f = &b->fiber;
   f->task.owner = parent->task.owner;
   f->at = b->first;
   f->frame = parent->frame;
   f->channel = CHANNEL_VALUE;
-  f->sent = f->resumed = f->stranded = false;
+  f->sent = f->resumed = f->was_refused = false;
   f->in_race = parent->in_race || is_race(fork->step);
   f->in_cleanup = parent->in_cleanup;
   f->values = parent->values;
@@ -108,27 +108,28 @@ static size_t claim(fork_state *fork) {
 }
 
 /* Returns the claimed branch, if there was one, or the parent, if all have ended. */
-static inline fiber *go_on(fork_state *fork, size_t index, size_t ended) {
+static inline fiber *next_fiber(fork_state *fork, size_t index, size_t ended) {
   if (index >= fork->count) return is_last_to_end(fork, ended) ? join(fork) : NULL;
   fiber *next = begin_branch(fork, &fork->branches[index]);
-  fork->branches[index].stands_for += ended;
+  fork->branches[index].ends_to_count += ended;
   return next;
 }
 
-static void take_offer(task *offer) {
-  fork_state *fork = CONTAINER_OF(offer, fork_state, offer);
+static void help_with_branches(task *help_task) {
+  fork_state *fork = CONTAINER_OF(help_task, fork_state, help_task);
   const size_t index = claim(fork);
   const bool more = index + 1 < fork->count;
-  if (more) pool_post(fork->step->scheduler->pool, offer);
-  fiber *f = go_on(fork, index, !more);
+  if (more) pool_post(fork->step->scheduler->pool, help_task);
+  fiber *f = next_fiber(fork, index, !more);
   if (f) fiber_run_as_task(f);
 }
 
-/* On a device the branches only submit, which is quick, and in a fixed order it repeats. */
+/* On a device one thread runs all branches. They only submit, which is quick, and their order then never varies. */
 fiber *run_fork(runner *r, fiber *f, step *s) {
   if (!enter(r, &f, s, s + s->jump)) return f;
   fork_state *fork = s->state;
-  const bool waits_first = f->pending.count * fork->count > MOST_INHERITED || fork->host_first > MAX_WAITING_BRANCHES;
+  const bool waits_first =
+      f->pending.count * fork->count > MAX_INHERITED_ENTRIES || fork->host_first > MAX_WAITING_BRANCHES;
   if (waits_first && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
   const bool in_parallel = s->scheduler->pool && !scheduler_is_device(s->scheduler) && s->sender->child_count > 1;
   if (in_parallel && !move_to(r, &f, s->scheduler)) return f;
@@ -141,8 +142,8 @@ fiber *run_fork(runner *r, fiber *f, step *s) {
   stop_enter(&fork->stop, f->stop, NULL);
   if (in_parallel) {
     atomic_init(&fork->claimed, 1);
-    fork->offer = (task){.run = take_offer, .owner = f->task.owner};
-    pool_post(s->scheduler->pool, &fork->offer);
+    fork->help_task = (task){.run = help_with_branches, .owner = f->task.owner};
+    pool_post(s->scheduler->pool, &fork->help_task);
   } else {
     for (size_t i = fork->count - 1; i > 0; --i) runner_add_ready(r, begin_branch(fork, &fork->branches[i]));
   }
@@ -162,7 +163,7 @@ static void gather_values(fiber *parent, const fork_state *fork, const fiber *on
   if (sent && fiber_check_kept(parent, fork->step, status)) fiber_send(parent, buffer_list(out));
 }
 
-/* The parent takes over their device work. */
+/* The parent takes over the pending segments of its branches. */
 static void clear_branches(fiber *parent, fork_state *fork) {
   for (size_t i = 0; i < fork->count; ++i) {
     fiber *f = &fork->branches[i].fiber;
@@ -191,20 +192,20 @@ __attribute__((noinline)) static fiber *join(fork_state *fork) {
 static fiber *claim_next(runner *r, fork_state *fork, size_t ended) {
   for (const step *const opener = fork->step; runner_is_on(r, opener->scheduler); ++ended) {
     const size_t index = claim(fork);
-    ended += index + 1 >= fork->count && pool_take_back(&fork->offer);
+    ended += index + 1 >= fork->count && pool_take_back(&fork->help_task);
     branch *b = index < fork->count ? &fork->branches[index] : NULL;
-    if (!b || !b->function || fork->parent->pending.count > 0) return go_on(fork, index, ended);
+    if (!b || !b->function || fork->parent->pending.count > 0) return next_fiber(fork, index, ended);
     value_buffer *out = b->fiber.buffers;
     buffer_clear(out);
     cx_call call = {.in = fork->parent->values, .out = out, .scheduler = opener->policy, .stop = &fork->stop};
     const cx_status status = b->function(&call, b->user);
     if (status != CX_OK || call.failure) {
-      fiber_conclude(go_on(fork, index, ended), b->first, &call, status);
+      fiber_conclude(next_fiber(fork, index, ended), b->first, &call, status);
       return go_to(&b->fiber, b->end);
     }
     fiber_send(&b->fiber, buffer_list(out));
   }
-  return go_on(fork, fork->count, ended);
+  return next_fiber(fork, fork->count, ended);
 }
 
 fiber *run_branch_end(runner *r, fiber *f, step *s) {
@@ -218,6 +219,6 @@ fiber *run_branch_end(runner *r, fiber *f, step *s) {
     else atomic_store(&fork->stopped, true);
     if (!atomic_load(&fork->stop.requested)) stop_request(&fork->stop);
   }
-  const size_t ended = CONTAINER_OF(f, branch, fiber)->stands_for;
-  return fork->in_parallel ? claim_next(r, fork, ended) : go_on(fork, fork->count, ended);
+  const size_t ended = CONTAINER_OF(f, branch, fiber)->ends_to_count;
+  return fork->in_parallel ? claim_next(r, fork, ended) : next_fiber(fork, fork->count, ended);
 }

@@ -32,7 +32,7 @@ static fiber *replace_frame(runner *r, fiber *f, step *s, frame *child) {
   frame_destroy(current);
   f->frame = child;
   f->at = child->plan.steps;
-  return turn_is_over(r, scheduler) ? give_way(r, f, scheduler) : f;
+  return time_slice_is_over(r, scheduler) ? yield_thread(r, f, scheduler) : f;
 }
 
 static fiber *call_frame(runner *r, fiber *f, step *s, cx_sender *work) {

@@ -58,14 +58,14 @@ static void send_exports(fiber *f, const step *s, const planned_segment *seg) {
   if (fiber_check_kept(f, s, status)) f->values = buffer_list(out);
 }
 
-typedef struct cpu_turn {
+typedef struct pause_context {
   runner *runner;
   const cx_scheduler *scheduler;
-} cpu_turn;
+} pause_context;
 
 static bool should_pause(void *user) {
-  const cpu_turn *turn = user;
-  return turn_is_over(turn->runner, turn->scheduler);
+  const pause_context *context = user;
+  return time_slice_is_over(context->runner, context->scheduler);
 }
 
 static cpu_outcome execute_traced(planned_segment *s, const cpu_run *run) {
@@ -86,9 +86,9 @@ static fiber *run_on_cpu(runner *r, fiber *f, step *s, planned_segment *seg) {
   for (const slot_input *input = seg->inputs; input < seg->inputs + inputs; ++input)
     copy_value_bytes(input->slot, input->source, input->bytes);
   seg->has_constants = true;
-  const cpu_run run = {f->stop, f->task.owner, should_pause, &(cpu_turn){r, s->scheduler}};
+  const cpu_run run = {f->stop, f->task.owner, should_pause, &(pause_context){r, s->scheduler}};
   const cpu_outcome outcome = seg->is_traced ? execute_traced(seg, &run) : cpu_execute(&seg->segment, &run);
-  if (outcome == CPU_PAUSED) return give_way(r, f, s->scheduler);
+  if (outcome == CPU_PAUSED) return yield_thread(r, f, s->scheduler);
   if (outcome == CPU_STOPPED) fiber_stop(f);
   else send_exports(f, s, seg);
   return go_to(f, s + s->jump);
@@ -109,11 +109,11 @@ static bool submit_blocks(const segment *seg) {
   return seg->has_foreign && seg->scheduler->backend->device->calls_in_turn;
 }
 
-/* If it cannot, the fiber fails or stops. */
+/* Returns false, with the fiber failed or stopped, if the segment was not queued whole. */
 static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t inputs) {
   const bool blocks = submit_blocks(&seg->segment);
   const visit own = visit_begin();
-  if (blocks) visit_step_aside(r->guest ? r->guest : &own);
+  if (blocks) visit_step_aside(r->sync_wait ? r->sync_wait : &own);
   seg->stop = f->stop;
   seg->function_failed = false;
   cx_error error;
@@ -122,7 +122,7 @@ static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t input
                             .owner = f->task.owner,
                             .start = seg->segment.own_queue ? root_start(f) : 0};
   const cx_status status = pending_submit(&f->pending, seg, order, &error);
-  if (blocks && !r->guest) visit_end(&own);
+  if (blocks && !r->sync_wait) visit_end(&own);
   if (status == CX_OK) return true;
   if (status == CX_STOPPED) fiber_stop(f);
   else if (seg->function_failed) fiber_fail(f, failure_from(&error));

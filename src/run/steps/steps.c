@@ -22,7 +22,7 @@ static fiber *run_source(fiber *f, step *s) {
   return go_to(f, s + 1);
 }
 
-/* A move to a device, or one behind device work, takes no thread there: the next host step does that if it must.
+/* A move to a device, or one behind device work, stays on this thread: the next host step changes threads if it must.
  * A move to a loop or an executor always queues, as its users expect. */
 static fiber *run_move(runner *r, fiber *f, step *s) {
   cx_scheduler *to = s->scheduler;
@@ -31,7 +31,7 @@ static fiber *run_move(runner *r, fiber *f, step *s) {
   if (moves && !arrived && !scheduler_is_device(to) && f->pending.count == 0 &&
       (to->backend->post || !runner_is_on(r, to))) {
     f->resumed = true;
-    if (!move_slowly(r, &f, to) && !f) return NULL;
+    if (!change_thread(r, &f, to) && !f) return NULL;
   }
   f->resumed = false;
   if (stop_requested(f->stop)) fiber_stop(f);
@@ -44,7 +44,7 @@ static bool continues_chain(const step *s) {
   return s[1].kind == STEP_THEN && s[1].scheduler == s->scheduler && s[1].sender->channel == CHANNEL_VALUE;
 }
 
-/* The functions of a chain are already where they must be, and share one call. */
+/* Consecutive functions on one scheduler run in this loop, which checks the thread and sets up the call only once. */
 static fiber *run_then(runner *r, fiber *f, step *s) {
   if (!reach_function(r, &f, s)) return f;
   cx_call call = call_for(f, s, fiber_spare(f));

@@ -1,4 +1,6 @@
-/* One function for each kind of step. Each returns the fiber that this thread goes on with, or NULL. */
+/* One function for each kind of step. Each returns the fiber that this thread goes on with: its own, a branch or a
+ * parent. NULL means that the fiber has ended, is suspended, or was handed to another thread. A step that had to change
+ * threads is called again from its start, so it does its waiting before it has any effect. */
 #ifndef CEXEC_RUN_STEPS_STEPS_H
 #define CEXEC_RUN_STEPS_STEPS_H
 
@@ -13,6 +15,7 @@ step_fn run_region, run_region_end;
 step_fn run_fork, run_branch_end;
 step_fn run_loop, run_loop_test, run_loop_end, run_if, run_finally, run_finally_end, run_stoppable, run_stoppable_end;
 
+/* The interpreter: runs steps until one returns NULL. */
 void run_steps(runner *r, fiber *f);
 
 /* The fiber that forked `f`, or NULL. */

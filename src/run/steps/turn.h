@@ -1,14 +1,15 @@
-/* While a Kokkos connector is loaded, named work takes turns across the process. */
+/* A Kokkos Tools connector expects one kernel or copy at a time, and regions that nest. So while one is loaded, such
+ * work takes turns across the process. A fiber that cannot have the turn leaves its thread, and a timer retries it. */
 #ifndef CEXEC_RUN_STEPS_TURN_H
 #define CEXEC_RUN_STEPS_TURN_H
 
 #include "run/fiber/runner.h"
 #include "run/timer.h"
 
-/* One step's claim. */
+/* What one step needs to wait for the turn, and to be listed as an open region. */
 typedef struct turn {
   timer timer;
-  pool *follow_up;
+  pool *follow_up; /* where the fiber tries again */
   fiber *fiber;
   int64_t waiting_since, opened_at;
   struct turn *next; /* among the open regions */
@@ -23,7 +24,7 @@ void turn_destroy(turn *t);
 bool turn_take(turn *t, fiber *f, bool begins);
 void turn_give_up(void);
 
-/* During a turn. */
+/* Only the holder of the turn may call these. */
 void turn_list_region(turn *t);
 void turn_unlist_region(turn *t);
 
