@@ -21,6 +21,7 @@ package_test(headers_are_standard_c)
 package_test(headers_are_standard_cxx)
 package_test(headers_are_embedded)
 package_test(kernels_vectorise)
+package_test(released_interface_is_kept)
 package_test(pointers_are_not_counts)
 
 # A sanitizer adds symbols, and needs its run time in every program.

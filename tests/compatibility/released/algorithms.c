@@ -90,3 +90,14 @@ TEST_ON(a_placeholder_as_a_size_is_refused, ON_SERIAL) {
   cx_sender *sort = CX_SORT(ROOM(), (intptr_t)CX_IN(0, int64_t));
   CHECK_STATUS(cx_run(s, cx_pipe(CX_JUST(int64_t, 3), sort), &err), CX_ERR_INVALID, &err);
 }
+
+TEST(predicates_orders_and_reducers_compile_for_a_gpu) {
+  int x[2] = {0}, out[2];
+  cx_error err;
+  const cx_status status =
+      cx_check_kernels(cx_pipe(CX_COUNT_IF(x, 2, is_between, .low = 0, .high = 1),
+                               CX_MIN_ELEMENT(x, 2, is_nearer, .to = 0), CX_INCLUSIVE_SCAN(out, x, 2, last_set)),
+                       &err);
+  if (status == CX_ERR_UNAVAILABLE) test_skip(err.message);
+  CHECK_STATUS(status, CX_OK, &err);
+}

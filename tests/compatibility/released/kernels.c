@@ -63,7 +63,10 @@ TEST_ON(fused_kernels_loop_on_a_value_that_they_compute, ON_ALL) {
 TEST(kernels_compile_for_a_gpu) {
   cx_error err;
   const cx_status status = cx_check_kernels(
-      cx_pipe(CX_FOR(scale, cx_range1(1), .x = NULL), CX_FOR(tally, cx_range3(1, 1, 1), .sum = NULL, .extremes = NULL),
+      cx_pipe(CX_FOR(number, cx_range2(1, 1), .first = 0, .x = NULL, .v = {0, 0}),
+              CX_REDUCE(add_up, cx_range1(1), .x = NULL),
+              CX_THEN(is_below, .value = CX_IN(0, int64_t), .limit = 0, .below = CX_OUT(bool)),
+              CX_FOR(scale, cx_range1(1), .x = NULL), CX_FOR(tally, cx_range3(1, 1, 1), .sum = NULL, .extremes = NULL),
               CX_REDUCE(summarise, cx_range1(1), .x = NULL), CX_REDUCE_ARRAY(unsigned, (unsigned[1]){0}, 1, either)),
       &err);
   if (status == CX_ERR_UNAVAILABLE) test_skip(err.message);

@@ -1,6 +1,8 @@
 /* The macros of sender.h and call.h, and the structs that a program fills in, as of version 0.1.0. */
 #include "arrays.h"
 
+#include <stdatomic.h>
+
 typedef struct pair {
   int first, second;
 } pair;
@@ -46,4 +48,46 @@ TEST_ON(hook_reads_a_call_and_hands_it_on, ON_ALL) {
   cx_scheduler_close(derived);
   CHECK_EQ(sorts, 1);
   CHECK_HOLDS(x, 3, 2, 1);
+}
+
+static void count_kernels(const cx_event *event, void *kernels) {
+  if (event->kind != CX_EVENT_KERNEL) return;
+  CHECK(*event->name && event->scheduler && event->begin_ns <= event->end_ns && event->count > 0);
+  atomic_fetch_add((atomic_int *)kernels, 1);
+}
+
+TEST_ON(observer_reads_events, ON_ALL | OWN_PROCESS) {
+  atomic_int kernels = 0;
+  cx_observe(count_kernels, &kernels);
+  CHECK_RUN(s, CX_FILL(ARRAY(int, 2, 3, 1), 3, 0));
+  cx_observe(NULL, NULL);
+  CHECK_EQ(kernels, 1);
+}
+
+typedef struct posted_task {
+  void (*run)(void *task);
+  void *task;
+} posted_task;
+
+static cx_status keep_task(void (*run)(void *task), void *task, void *posted) {
+  CHECK(!((posted_task *)posted)->run);
+  *(posted_task *)posted = (posted_task){run, task};
+  return CX_OK;
+}
+
+TEST(executor_runs_an_algorithm) {
+  posted_task posted = {0};
+  cx_scheduler *s = cx_scheduler_from_executor("one task", keep_task, &posted, NULL, NULL);
+  int x[] = {2, 3, 1};
+  cx_op *op = cx_connect(cx_starts_on(s, CX_SORT(x, 3)), NULL, NULL);
+  CHECK(op && cx_start(op) == CX_OK && posted.run);
+  while (posted.run) {
+    const posted_task next = posted;
+    posted.run = NULL;
+    next.run(next.task);
+  }
+  CHECK_EQ(cx_wait(op, NULL), CX_OK);
+  CHECK_HOLDS(x, 1, 2, 3);
+  cx_op_destroy(op);
+  cx_scheduler_close(s);
 }
