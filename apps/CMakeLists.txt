@@ -17,10 +17,21 @@ endfunction()
 add_app_library(app_common common/error.c common/options.c common/output.c common/program.c common/progress.c)
 
 add_app_library(cg_solver cg/csr.c cg/pipeline.c cg/solver.c)
-add_app_library(cg_files cg/mtx/assemble.c cg/mtx/format.c cg/mtx/mtx.c cg/mtx/scanner.c)
+add_app_library(cg_files cg/input/input.c
+  cg/mtx/assemble.c cg/mtx/column.c cg/mtx/foreign.c cg/mtx/format.c cg/mtx/mtx.c cg/mtx/scanner.c)
 target_link_libraries(cg_solver PUBLIC app_common)
 target_link_libraries(cg_files PUBLIC cg_solver)
 add_app(cexec-cg cexec cg_files cg/main.c cg/report.c)
+
+find_package(LibArchive 3.3 QUIET)
+find_package(ZLIB QUIET)
+if(LibArchive_FOUND AND ZLIB_FOUND)
+  target_sources(cg_files PRIVATE cg/input/integrity.c cg/input/members.c cg/input/unpack.c)
+  target_link_libraries(cg_files PUBLIC LibArchive::LibArchive ZLIB::ZLIB)
+else()
+  message(STATUS "No libarchive or no zlib (packages libarchive-dev, zlib1g-dev): cexec-cg will refuse packed files")
+  target_sources(cg_files PRIVATE cg/input/unpack_absent.c)
+endif()
 
 add_app_library(maxwell_solver maxwell/grid.c maxwell/scene.c maxwell/solver.c)
 target_link_libraries(maxwell_solver PUBLIC app_common)

@@ -8,6 +8,7 @@
 #include "common/progress.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +37,7 @@ static cx_status parse(settings *set, int argc, char **argv, cx_error *err) {
   *set = (settings){.precond = "jacobi", .poisson = NOT_GIVEN, .max_iterations = NOT_GIVEN, .tolerance = 1e-8};
   const option_spec options[] = {
       {"poisson", "N", "solve Poisson's equation on an N x N grid (256)", .count = &set->poisson, .least = 1},
-      {"rhs", "FILE", "b, as a Matrix Market vector (A times ones)", .text = &set->rhs},
+      {"rhs", "FILE", "b: Matrix Market, or a plain column (A times ones)", .text = &set->rhs},
       {"precond", "jacobi|none", "the preconditioner (jacobi)", .text = &set->precond},
       {"tol", "T", "stop when |b - Ax| / |b| is below T (1e-8)", .real = &set->tolerance},
       {"max-iter", "N", "give up after N iterations (10 per unknown)", .count = &set->max_iterations},
@@ -47,7 +48,8 @@ static cx_status parse(settings *set, int argc, char **argv, cx_error *err) {
       {0}};
   const command_spec command = {"Usage: cexec-cg [MATRIX.mtx] [OPTION]...\n"
                                 "Solves Ax = b by conjugate gradients. A is symmetric positive definite, from a\n"
-                                "Matrix Market file (- is the standard input), or else a Poisson problem.",
+                                "Matrix Market file (- is the standard input), or else a Poisson problem.\n"
+                                "A file may be packed as .gz, .bz2, .xz, .zip or .tar.gz.",
                                 "Exit status: 0 converged; 1 did not converge, or not positive definite;\n"
                                 "2 bad input, or could not run; 130 interrupted.",
                                 options, &set->matrix};
@@ -57,6 +59,8 @@ static cx_status parse(settings *set, int argc, char **argv, cx_error *err) {
 static cx_status check_settings(const settings *set, cx_error *err) {
   if (set->matrix && set->poisson != NOT_GIVEN)
     return FAIL(err, CX_ERR_INVALID, "give either a matrix file ('%s') or --poisson, not both", set->matrix);
+  if (set->matrix && set->rhs && strcmp(set->matrix, "-") == 0 && strcmp(set->rhs, "-") == 0)
+    return FAIL(err, CX_ERR_INVALID, "the matrix and --rhs cannot both come from the standard input");
   if (strcmp(set->precond, "jacobi") != 0 && strcmp(set->precond, "none") != 0)
     return FAIL(err, CX_ERR_INVALID, "--precond is jacobi or none, not '%s'", set->precond);
   if (is_same_file(set->output, set->matrix) || is_same_file(set->output, set->rhs))
@@ -152,6 +156,7 @@ static int conclude(const settings *set, const job *j) {
 
 /* Ctrl-C is caught only once the input is read. Until then it ends the process, even one that waits on a pipe. */
 int main(int argc, char **argv) {
+  setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive drops a member's name that the locale cannot spell */
   settings set;
   job j = {0};
   cx_error err;

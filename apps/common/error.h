@@ -5,7 +5,7 @@
 #include <cexec/status.h>
 
 enum {
-  ERR_BAD_FILE = 1, /**< the message starts with FILE:LINE */
+  ERR_BAD_FILE = 1, /**< the message starts with FILE:LINE, or FILE for a fault in its packing */
   ERR_SYSTEM,       /**< a file could not be opened, read or written */
 };
 

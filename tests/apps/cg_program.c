@@ -107,6 +107,7 @@ TEST(cg_program_refuses_bad_input_and_says_why) {
       {"--scheduler loop", "the loop scheduler"},
       {"a.mtx b.mtx", "unexpected argument 'b.mtx'"},
       {"a.mtx --poisson 4", "not both"},
+      {"- --rhs -", "cannot both come from the standard input"},
       {"none.mtx", "cannot open none.mtx: No such file"},
       {".", "cannot read .: Is a directory"},
       {"b.mtx", "b.mtx:2: the matrix is not square: 3 x 1"},

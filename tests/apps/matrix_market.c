@@ -80,7 +80,13 @@ TEST(bad_matrix_is_refused_with_its_line_and_cause) {
       {"", ":1: the file is empty"},
       {"3 3 5\n" LOWER, ":1: found '3' where a Matrix Market banner should be"},
       {"\x1F\x8B\x08", ":1: this is not plain text"},
-      {"\xFF\xFE%", ":1: this is not plain text"},
+      {"\xFF\xFE%", ":1: this is not plain text but UTF-16"},
+      {"MATLAB 5.0 MAT-file, Platform: GLNXA64 \1IM",
+       ":1: this is a MATLAB file; download or save it in Matrix Market"},
+      {"MATLAB 7.3 MAT-file, Platform: PCWIN64", ":1: this is a MATLAB file"},
+      {"1A BEAM      BEAM1\n  4  1  1  2  0\nRSA    3   3   5   0\n(16I5)  (16I5)  (4E20.12)\n",
+       ":1: this is a Harwell-Boeing or Rutherford-Boeing file"},
+      {"% of a beam |1\r\n  3  1  1  1\r\npsa   3   3   5   0\r\n(26I3)  (26I3)\r\n", ":1: this is a Harwell-Boeing"},
       {BANNER("coordinate complex symmetric") "1 1 1\n1 1 1 0\n", ":1: the values are complex"},
       {BANNER("coordinate pattern symmetric") "1 1 1\n1 1\n", ":1: this is a pattern"},
       {BANNER("coordinate real skew-symmetric"), ":1: the matrix is skew-symmetric"},
@@ -149,6 +155,10 @@ TEST(vector_is_the_same_however_it_is_stored) {
       BANNER("coordinate real general") "1 3 2\n1 3 -2\n1 1 1.5\n",
       "%%MatrixMarket vector array real general\n3\n1.5\n0\n-2\n",
       "%%MatrixMarket vector coordinate real general\n3 2\n1 1.5\n3 -2\n",
+      "1.5\n0\n-2",
+      "# saved by NumPy\n1.500e+00\n0.000e+00 # none\n-2.000e+00\n",
+      "% saved by MATLAB\n   1.5D0\n\n   0 % none\n  -2\n\n",
+      "\xEF\xBB\xBFLoads at 20 C\r\n\"b\",\r\n\"1.5\",\r\n0;;\r\n-2,\r\n,\r\n",
   };
   for (size_t k = 0; k < COUNT(texts); ++k) {
     double v[3] = {9, 9, 9};
@@ -158,13 +168,23 @@ TEST(vector_is_the_same_however_it_is_stored) {
   }
 }
 
-TEST(vector_of_the_wrong_shape_is_refused) {
+TEST(bad_vector_is_refused_with_its_line_and_cause) {
   static const char *const cases[][2] = {
       {BANNER("array real general") "3 1\n1\n2\n3\n", ":2: the right-hand side is 3 x 1, but the matrix needs 4 x 1"},
       {BANNER("array real general") "2 2\n1\n2\n3\n4\n", ":2: the right-hand side is 2 x 2"},
       {BANNER("array real general") "4 1\n1\n2\n3\n",
        ":5: the file is truncated: 4 entries were promised, and 3 found"},
       {BANNER("coordinate real general") "4 1 1\n5 1 1\n", ":3: the row index 5 is out of range"},
+      {"1\n2\n3\n", ":3: the column that starts on line 1 has 3 numbers, but the matrix needs 4"},
+      {"4\n1\n2\n3\n4\n", ":5: the column that starts on line 1 has 5 numbers"},
+      {"l.5\n2\n3\n4\n", ":4: the column that starts on line 2 has 3 numbers"},
+      {"1 5\n2 6\n3 7\n4 8\n", ":1: unexpected '5': without a Matrix Market banner, each line holds one number"},
+      {"1,5\n2\n3\n4\n", ":1: the value '1,5' is not a finite number; write a decimal point"},
+      {"1\n2%\n3\n4\n", ":2: '2%' is a percentage"},
+      {"nan\n1\n2\n3\n4\n", ":1: the value 'nan' is not a finite number"},
+      {"1\n2\nNA\n3\n4\n", ":3: the value 'NA' is not a finite number"},
+      {"b\n", ":1: found neither a Matrix Market banner nor a column of numbers"},
+      {"MATLAB 5.0 MAT-file\n1\n2\n3\n4\n", ":1: this is a MATLAB file"},
   };
   for (size_t k = 0; k < COUNT(cases); ++k) {
     double v[4];

@@ -24,6 +24,9 @@ dpkg-deb -x packages/cexec_"$VERSION"_*.deb root
 check_tree root/usr
 dpkg-deb -f packages/cexec_"$VERSION"_*.deb Depends >depends
 grep -q libc6 depends || fail "the .deb names no dependencies"
+if ldd "root/usr/$BINDIR/cexec-cg" | grep -q libarchive; then
+  grep -q libarchive depends || fail "the .deb does not name libarchive, which cexec-cg needs"
+fi
 if grep -i 'mpi\|cuda\|nvidia\|nvrtc' depends; then fail "the .deb depends on MPI or CUDA"; fi
 if find root | grep -i 'mpi[^/]*$'; then fail "the .deb has files that need MPI"; fi
 

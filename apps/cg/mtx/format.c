@@ -1,6 +1,7 @@
 #include "cg/mtx/format.h"
 
 #include "cg/csr.h"
+#include "cg/input/unpack.h"
 #include "common/error.h"
 
 #include <inttypes.h>
@@ -18,10 +19,17 @@ static cx_status refuse_keyword(const scanner *in, const char *wanted) {
   return BAD(in, "the banner has '%.40s' where %s should be", in->word, wanted);
 }
 
-static cx_status refuse_missing_banner(scanner *in) {
+cx_status mtx_check_plain_text(const scanner *in) {
+  if (in->foreign_format) return BAD_LINE(in, 1, "%s", in->foreign_format);
   if (in->next == EOF) return BAD(in, "the file is empty, or has only comments");
-  if (in->next < ' ' || in->next > '~')
-    return BAD(in, "this is not plain text: unpack the file if it is compressed, or save it as UTF-8");
+  if (in->next == 0xFF || in->next == 0xFE) return BAD(in, "this is not plain text but UTF-16; save it as UTF-8");
+  if (in->next == 0 || in->is_binary) return BAD(in, "this is not plain text; %s", unpack_advice);
+  return CX_OK;
+}
+
+cx_status mtx_refuse_missing_banner(scanner *in) {
+  cx_status status = mtx_check_plain_text(in);
+  if (status != CX_OK) return status;
   scanner_word(in);
   return BAD(in, "found '%.40s' where a Matrix Market banner should be, such as " BANNER, in->word);
 }
@@ -35,7 +43,6 @@ static cx_status read_field(scanner *in) {
 }
 
 static cx_status read_banner(scanner *in, mtx_header *header) {
-  if (!scanner_skip_to_banner(in)) return refuse_missing_banner(in);
   scanner_word(in);
   header->is_vector = is(in, "vector");
   if (!header->is_vector && !is(in, "matrix")) return refuse_keyword(in, "'matrix'");

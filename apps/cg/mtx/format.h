@@ -23,6 +23,13 @@ typedef struct mtx_entries {
   size_t count, capacity;
 } mtx_entries;
 
+/** Where there is no banner: fails if the file is empty, is not text, or has another format that is known. */
+cx_status mtx_check_plain_text(const scanner *in);
+
+/** Fails with the reason why there is no banner. */
+cx_status mtx_refuse_missing_banner(scanner *in);
+
+/** Reads the rest of the banner, after scanner_skip_to_banner, and the sizes. */
 cx_status mtx_read_header(scanner *in, mtx_header *header);
 
 /** Reads to the end of the file, and drops zeros. Memory grows with what is found, never with what is promised. */

@@ -1,6 +1,7 @@
 #include "cg/mtx/mtx.h"
 
 #include "cg/mtx/assemble.h"
+#include "cg/mtx/column.h"
 #include "common/error.h"
 #include "common/output.h"
 
@@ -8,6 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Enough for the most entries that a matrix may have, at 32 bytes each. */
+#define MAX_UNPACKED_BYTES (INT64_C(64) << 30)
 
 static cx_status refuse_overflow(const scanner *in, mtx_entry e) {
   return BAD_LINE(in, e.line, "the sum of the entries at (%d, %d) is not a finite number", e.row + 1, e.column + 1);
@@ -96,6 +100,7 @@ static cx_status build_symmetric(const scanner *in, int32_t n, const mtx_entries
 enum { MOST_EMPTY_ROWS = 1 << 20 };
 
 static cx_status read_matrix(scanner *in, mtx_entries *entries, csr_matrix *a, bool *was_full) {
+  if (!scanner_skip_to_banner(in)) return mtx_refuse_missing_banner(in);
   mtx_header header;
   cx_status status = mtx_read_header(in, &header);
   if (status != CX_OK) return status;
@@ -110,15 +115,29 @@ static cx_status read_matrix(scanner *in, mtx_entries *entries, csr_matrix *a, b
   return header.is_symmetric ? build_symmetric(in, n, entries, a, was_full) : build_general(in, n, entries, a);
 }
 
+typedef struct matrix_result {
+  csr_matrix *a;
+  bool was_full;
+} matrix_result;
+
+static cx_status parse_matrix(byte_stream *text, void *result, cx_error *err) {
+  matrix_result *out = result;
+  csr_destroy(out->a);
+  out->was_full = false;
+  scanner in;
+  scanner_start(&in, text, err);
+  mtx_entries entries = {0};
+  cx_status status = read_matrix(&in, &entries, out->a, &out->was_full);
+  free(entries.items);
+  return status;
+}
+
 cx_status mtx_read_matrix(const char *path, csr_matrix *a, bool *was_full, cx_error *err) {
   *a = (csr_matrix){0};
-  *was_full = false;
-  scanner in;
-  mtx_entries entries = {0};
-  cx_status status = scanner_open(&in, path, err);
-  if (status == CX_OK) status = read_matrix(&in, &entries, a, was_full);
-  free(entries.items);
-  return scanner_close(&in, status);
+  matrix_result result = {.a = a};
+  cx_status status = input_read(path, &(input_request){parse_matrix, &result, "", MAX_UNPACKED_BYTES}, err);
+  *was_full = status == CX_OK && result.was_full;
+  return status;
 }
 
 /* ---- Vectors ---- */
@@ -140,13 +159,27 @@ static cx_status read_vector(scanner *in, mtx_entries *entries, double *v, int32
   return status;
 }
 
-cx_status mtx_read_vector(const char *path, double *v, int32_t n, cx_error *err) {
+typedef struct vector_result {
+  double *v;
+  int32_t n;
+} vector_result;
+
+static cx_status parse_vector(byte_stream *text, void *result, cx_error *err) {
+  const vector_result *out = result;
   scanner in;
+  scanner_start(&in, text, err);
+  if (!scanner_skip_to_banner(&in)) {
+    cx_status status = mtx_check_plain_text(&in);
+    return status == CX_OK ? read_plain_column(&in, out->v, out->n) : status;
+  }
   mtx_entries entries = {0};
-  cx_status status = scanner_open(&in, path, err);
-  if (status == CX_OK) status = read_vector(&in, &entries, v, n);
+  cx_status status = read_vector(&in, &entries, out->v, out->n);
   free(entries.items);
-  return scanner_close(&in, status);
+  return status;
+}
+
+cx_status mtx_read_vector(const char *path, double *v, int32_t n, cx_error *err) {
+  return input_read(path, &(input_request){parse_vector, &(vector_result){v, n}, "_b", MAX_UNPACKED_BYTES}, err);
 }
 
 typedef struct column {

@@ -1,5 +1,6 @@
 #include "cg/mtx/scanner.h"
 
+#include "cg/mtx/foreign.h"
 #include "common/error.h"
 
 #include <errno.h>
@@ -9,20 +10,23 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 /* ---- Characters ---- */
 
-static int take_byte(scanner *in) {
-  int c = getc_unlocked(in->file);
-  if (c == EOF && ferror(in->file)) in->read_error = errno;
-  return c;
+static bool has_byte(scanner *in) {
+  if (in->taken < in->filled) return true;
+  in->taken = 0;
+  in->filled = in->text->read(in->text, in->block, sizeof in->block);
+  in->bytes_read += (int64_t)in->filled;
+  return in->filled > 0;
 }
 
+static int take_byte(scanner *in) { return has_byte(in) ? in->block[in->taken++] : EOF; }
+
 static bool take_if(scanner *in, int wanted) {
-  int c = take_byte(in);
-  if (c != wanted) ungetc(c, in->file);
-  return c == wanted;
+  bool found = has_byte(in) && in->block[in->taken] == wanted;
+  in->taken += found;
+  return found;
 }
 
 /* A final line end starts no new line, so that a message about the end of the file names a line that exists. */
@@ -52,19 +56,15 @@ void scanner_skip_line(scanner *in) {
 
 /* ---- The file ---- */
 
-cx_status scanner_open(scanner *in, const char *path, cx_error *err) {
-  bool standard = strcmp(path, "-") == 0;
-  *in = (scanner){.name = standard ? "<stdin>" : path, .err = err, .line = 1};
-  in->file = standard ? stdin : fopen(path, "rb");
-  if (!in->file) return FAIL(err, ERR_SYSTEM, "cannot open %s: %s", path, strerror(errno));
+enum { SNIFFED_BYTES = 512, GZIP_MARK = 0x1F };
+
+void scanner_start(scanner *in, byte_stream *text, cx_error *err) {
+  *in = (scanner){.text = text, .name = text->name, .err = err, .line = 1};
+  if (has_byte(in)) in->foreign_format = describe_foreign_format(in->block, in->filled);
+  for (size_t k = 0; k < in->filled && k < SNIFFED_BYTES; ++k)
+    in->is_binary |= in->block[k] < '\t' || in->block[k] == GZIP_MARK;
   advance(in);
   for (const char *mark = "\xEF\xBB\xBF"; *mark && in->next == (unsigned char)*mark; ++mark) advance(in);
-  return CX_OK;
-}
-
-cx_status scanner_close(scanner *in, cx_status status) {
-  if (in->file && in->file != stdin) fclose(in->file);
-  return in->read_error ? FAIL(in->err, ERR_SYSTEM, "cannot read %s: %s", in->name, strerror(in->read_error)) : status;
 }
 
 void scanner_describe(const scanner *in, int64_t line, const char *format, ...) {
@@ -77,9 +77,7 @@ void scanner_describe(const scanner *in, int64_t line, const char *format, ...) 
 }
 
 int64_t scanner_bytes_left(const scanner *in) {
-  struct stat about;
-  if (fstat(fileno(in->file), &about) != 0 || !S_ISREG(about.st_mode)) return -1;
-  return about.st_size - ftello(in->file);
+  return in->text->size < 0 ? -1 : in->text->size - in->bytes_read + (int64_t)(in->filled - in->taken);
 }
 
 /* ---- Words ---- */
@@ -108,7 +106,7 @@ bool scanner_skip_to_banner(scanner *in) {
   return false;
 }
 
-/* ---- Numbers. The programs never call setlocale, so strtod expects a decimal point everywhere. ---- */
+/* ---- Numbers. The programs never set LC_NUMERIC, so strtod expects a decimal point everywhere. ---- */
 
 /* Fortran writes 1.5D+03 and 1.5Q+03, and drops the letter before a long exponent: 1.5+103. */
 static bool parse_number(const scanner *in, double *value) {
@@ -124,6 +122,11 @@ static bool parse_number(const scanner *in, double *value) {
   snprintf(rewritten, sizeof rewritten, "%.*se%s", mantissa, in->word, lettered ? end + 1 : end);
   *value = strtod(rewritten, &end);
   return !*end;
+}
+
+bool scanner_is_number(const scanner *in) {
+  double value;
+  return parse_number(in, &value);
 }
 
 static const char *advice_on(const char *word) {

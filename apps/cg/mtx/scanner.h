@@ -2,28 +2,29 @@
 #ifndef APPS_CG_MTX_SCANNER_H
 #define APPS_CG_MTX_SCANNER_H
 
-#include <cexec/status.h>
+#include "cg/input/input.h"
 
 #include <stdio.h>
 
 enum { LONGEST_WORD = 1200 }; /* any double, written out in full */
 
 typedef struct scanner {
-  FILE *file;
+  byte_stream *text;
   const char *name;
   cx_error *err;
-  int64_t line; /**< of `next`, from 1 */
-  int next;     /**< the character that is not yet taken: '\n' for any line end, or EOF */
-  int read_error;
+  int64_t line;               /**< of `next`, from 1 */
+  int next;                   /**< the character that is not yet taken: '\n' for any line end, or EOF */
+  const char *foreign_format; /**< see describe_foreign_format */
+  bool is_binary;             /**< the file starts with bytes that no text has */
   char word[LONGEST_WORD + 1];
   size_t length; /**< a word of LONGEST_WORD characters was cut */
+  int64_t bytes_read;
+  size_t taken, filled; /**< of `block` */
+  unsigned char block[BLOCK_BYTES];
 } scanner;
 
-/** The path "-" is the standard input. Later failures are described in `err` too. */
-cx_status scanner_open(scanner *in, const char *path, cx_error *err);
-
-/** Returns `status`, unless the file could not be read, which is then the real cause. */
-cx_status scanner_close(scanner *in, cx_status status);
+/** Later failures are described in `err`. */
+void scanner_start(scanner *in, byte_stream *text, cx_error *err);
 
 /** Describes a fault as FILE:LINE: cause. */
 void scanner_describe(const scanner *in, int64_t line, const char *format, ...) __attribute__((format(printf, 3, 4)));
@@ -41,6 +42,9 @@ bool scanner_skip_to_data(scanner *in);
 
 /** Moves over blank lines and comments until it has taken the word %%MatrixMarket, or meets anything else. */
 bool scanner_skip_to_banner(scanner *in);
+
+/** Whether the word is a number, finite or not. */
+bool scanner_is_number(const scanner *in);
 
 /** The word as a finite number, or as a whole number. `what` names it in a message. */
 cx_status scanner_real(const scanner *in, const char *what, double *value);
