@@ -151,6 +151,13 @@ TEST_ON(let_value_gives_its_sender_the_same_values_and_scheduler, ON_ALL) {
   CHECK(inside.scheduler == s);
 }
 
+TEST_ON(let_value_moves_back_after_its_sender, ON_ALL) {
+  cx_scheduler *other = test_open("threads,count=1");
+  probe inside = {0}, after = {0};
+  CHECK_RUN(s, cx_pipe(let_return(cx_let_value, cx_pipe(cx_continues_on(other), probing(&inside))), probing(&after)));
+  CHECK(inside.scheduler == other && after.scheduler == s);
+}
+
 TEST_ON(kernels_of_a_let_sender_are_ordered_with_those_around_it, ON_ALL) {
   int64_t *x = device_array(s, 100), sum = 0;
   cx_sender *inner = let_return(cx_let_value, cx_pipe(add_to(x, 100, 2), sum_of(x, 100)));

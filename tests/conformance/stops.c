@@ -54,6 +54,16 @@ TEST_ON(stop_is_noticed_between_rounds, ON_ALL) {
   }
 }
 
+TEST_ON(counted_loop_that_is_stopped_beforehand_runs_one_round, ON_ALL) {
+  atomic_int rounds = 0;
+  CHECK_STOPS(s, after_a_stop(cx_repeat_n(5, counting(&rounds))));
+  CHECK_EQ(rounds, 1);
+}
+
+TEST_ON(when_any_sends_its_winners_value_under_an_outer_stop, ON_ALL) {
+  CHECK_SENDS(s, after_a_stop(cx_when_any(host_emit(7), host_emit(7))), 7);
+}
+
 TEST_ON(host_functions_see_a_stop_request_but_still_run, ON_ALL) {
   probe seen = {0};
   CHECK_SENDS(s, after_a_stop(cx_pipe(probing(&seen), just(1), host_plus(2))), 3);
