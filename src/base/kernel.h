@@ -84,6 +84,7 @@ typedef struct compiler_facts {
  * same value. */
 typedef struct kernel_memo {
   _Atomic uint64_t digest[2];   /* of the text, which names the kernel's compiled code */
+  _Atomic uint64_t text_facts;  /* for the choice of launch on a GPU */
   _Atomic uint64_t accesses[3]; /* for fusion */
   attachment_slot effects;
 } kernel_memo;

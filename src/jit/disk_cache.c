@@ -22,7 +22,9 @@ static void name_entry(digest key, char name[NAME_BYTES]) {
   snprintf(name, NAME_BYTES, "%016" PRIx64 "%016" PRIx64 ".v1", key.high, key.low);
 }
 
-static digest checksum(digest key, const buffer *contents) { return digest_add(key, contents->data, contents->size); }
+static digest checksum(digest key, const text_buffer *contents) {
+  return digest_add(key, contents->data, contents->size);
+}
 
 bool disk_cache_folder(char path[PATH_MAX]) {
   static const struct {
@@ -61,15 +63,15 @@ static int open_folder(bool create) {
   return open_trusted(AT_FDCWD, path, O_DIRECTORY, &facts);
 }
 
-static bool read_entry(int fd, off_t size, digest key, buffer *contents) {
+static bool read_entry(int fd, off_t size, digest key, text_buffer *contents) {
   digest stored;
   if (size <= (off_t)sizeof stored || size > LARGEST_ENTRY) return false;
-  if (!buffer_extend(contents, (size_t)size - sizeof stored)) return false;
+  if (!text_extend(contents, (size_t)size - sizeof stored)) return false;
   const struct iovec parts[] = {{contents->data, contents->size}, {&stored, sizeof stored}};
   return readv(fd, parts, 2) == size && digests_equal(stored, checksum(key, contents));
 }
 
-bool disk_cache_read(digest key, buffer *contents) {
+bool disk_cache_read(digest key, text_buffer *contents) {
   const int folder = open_folder(false);
   if (folder < 0) return false;
   char name[NAME_BYTES];
@@ -81,7 +83,7 @@ bool disk_cache_read(digest key, buffer *contents) {
   const bool sound = read_entry(fd, facts.st_size, key, contents);
   if (sound) futimens(fd, NULL); /* the least recently used entries go first */
   close(fd);
-  if (!sound) buffer_free(contents);
+  if (!sound) text_free(contents);
   return sound;
 }
 
@@ -100,7 +102,7 @@ static bool is_ours(const char *name) {
                                                                     : fnmatch("draft-[0-9]*-*[0-9]", name, 0)) == 0;
 }
 
-static void list_entries(int folder, buffer *entries, cache_size *size) {
+static void list_entries(int folder, text_buffer *entries, cache_size *size) {
   const int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   DIR *listing = fd < 0 ? NULL : fdopendir(fd);
   if (!listing && fd >= 0) close(fd);
@@ -112,7 +114,7 @@ static void list_entries(int folder, buffer *entries, cache_size *size) {
     entry found = {.used_at = facts.st_mtim.tv_sec * INT64_C(1000000000) + facts.st_mtim.tv_nsec,
                    .bytes = (uint64_t)facts.st_size};
     memcpy(found.name, file->d_name, strlen(file->d_name));
-    buffer_add(entries, &found, sizeof found);
+    text_add_bytes(entries, &found, sizeof found);
     ++size->entries;
     size->bytes += found.bytes;
   }
@@ -126,7 +128,7 @@ static int oldest_first(const void *left, const void *right) {
 }
 
 static cache_size trim(int folder, uint64_t most_bytes) {
-  buffer entries = {0};
+  text_buffer entries = {0};
   cache_size size = {0};
   list_entries(folder, &entries, &size);
   entry *all = (entry *)(void *)entries.data;
@@ -137,7 +139,7 @@ static cache_size trim(int folder, uint64_t most_bytes) {
     --size.entries;
     size.bytes -= all[k].bytes;
   }
-  buffer_free(&entries);
+  text_free(&entries);
   return size;
 }
 
@@ -149,7 +151,7 @@ bool disk_cache_trim(uint64_t most_bytes, cache_size *left) {
   return folder >= 0 || errno == ENOENT;
 }
 
-void disk_cache_write(digest key, const buffer *contents) {
+void disk_cache_write(digest key, const text_buffer *contents) {
   const int folder = open_folder(true);
   if (folder < 0) return;
   char name[NAME_BYTES], draft[NAME_BYTES];

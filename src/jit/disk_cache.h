@@ -1,8 +1,9 @@
 /* Compiled kernels, kept between processes. A cache that is missing, damaged, read-only or open to other users only
  * costs time. */
-#ifndef CEXEC_CUDA_DISK_CACHE_H
-#define CEXEC_CUDA_DISK_CACHE_H
+#ifndef CEXEC_JIT_DISK_CACHE_H
+#define CEXEC_JIT_DISK_CACHE_H
 
+#include "base/text.h"
 #include "jit/digest.h"
 
 #include <limits.h>
@@ -22,9 +23,9 @@ bool disk_cache_folder(char path[PATH_MAX]);
 bool disk_cache_trim(uint64_t most_bytes, cache_size *left);
 
 /* Fills the empty `contents` and returns true, or leaves it empty. */
-bool disk_cache_read(digest key, buffer *contents);
+bool disk_cache_read(digest key, text_buffer *contents);
 
 /* Other processes see the entry whole or not at all. */
-void disk_cache_write(digest key, const buffer *contents);
+void disk_cache_write(digest key, const text_buffer *contents);
 
 #endif

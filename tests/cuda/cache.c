@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/compiler.h"
-#include "backend/cuda/translate.h"
+#include "backend/gpu/kernel_text.h"
 #include "jit/disk_cache.h"
 
 #include <fcntl.h>
@@ -22,15 +22,15 @@ static char entry_text[50000];
 
 static void write_entry(digest under) {
   memset(entry_text, 'x', sizeof entry_text);
-  disk_cache_write(under, &(buffer){entry_text, sizeof entry_text, sizeof entry_text, false});
+  disk_cache_write(under, &(text_buffer){entry_text, sizeof entry_text, sizeof entry_text, false});
 }
 
 static bool finds_entry(digest under) {
-  buffer found = {0};
+  text_buffer found = {0};
   const bool hit = disk_cache_read(under, &found);
   CHECK_EQ(found.size, hit ? sizeof entry_text : 0);
   CHECK(!hit || memcmp(found.data, entry_text, found.size) == 0);
-  buffer_free(&found);
+  text_free(&found);
   return hit;
 }
 
@@ -142,7 +142,7 @@ static bool runs_compiler(int architecture) {
   cx_error err;
   CHECK_STATUS(compile(&job, &err), CX_OK, &err);
   CHECK(memcmp(job.cubin.data, "\177ELF", 4) == 0);
-  buffer_free(&job.cubin);
+  text_free(&job.cubin);
   return job.ran_compiler;
 }
 

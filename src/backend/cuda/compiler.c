@@ -26,30 +26,30 @@ static cx_status compiler_status(const nvrtc_library *nvrtc, nvrtcResult result,
   return error_set(err, CX_ERR_COMPILE, "NVRTC failed: %s", nvrtc->GetErrorString(result));
 }
 
-static void add_remedy(buffer *message) {
+static void add_remedy(text_buffer *message) {
   if (strstr(message->data, "deleted function"))
-    buffer_add_text(message, "; that name exists only on the host: make a variable const or pass it as an argument, "
-                             "and give a function its body in a header or in CX_SHARED");
+    text_add(message, "; that name exists only on the host: make a variable const or pass it as an argument, "
+                      "and give a function its body in a header or in CX_SHARED");
   else if (strstr(message->data, "is undefined") && !strstr(message->data, "not_available_on_a_GPU"))
-    buffer_add_text(message, "; a kernel sees only what CX_SHARED or CX_INCLUDE defines");
+    text_add(message, "; a kernel sees only what CX_SHARED or CX_INCLUDE defines");
 }
 
 /* Keeps the messages, and drops the indented quotations, each of which is a whole kernel on one line. */
 static cx_status report_log(const nvrtc_library *nvrtc, nvrtcProgram program, nvrtcResult result, cx_error *err) {
-  buffer log = {0}, brief = {0};
+  text_buffer log = {0}, brief = {0};
   size_t size = 0;
-  if (nvrtc->GetProgramLogSize(program, &size) == NVRTC_SUCCESS && buffer_extend(&log, size) &&
+  if (nvrtc->GetProgramLogSize(program, &size) == NVRTC_SUCCESS && text_extend(&log, size) &&
       nvrtc->GetProgramLog(program, log.data) == NVRTC_SUCCESS) {
     char *rest = NULL;
     for (char *line = strtok_r(log.data, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
       if (*line != ' ' && !strstr(line, "detected in the compilation"))
-        buffer_print(&brief, "%s%s", brief.size ? "; " : "", line);
+        text_printf(&brief, "%s%s", brief.size ? "; " : "", line);
   }
   if (brief.size) add_remedy(&brief);
   const cx_status status =
       brief.size ? error_set(err, CX_ERR_COMPILE, "%s", brief.data) : compiler_status(nvrtc, result, err);
-  buffer_free(&log);
-  buffer_free(&brief);
+  text_free(&log);
+  text_free(&brief);
   return status;
 }
 
@@ -66,7 +66,7 @@ static cx_status build(const nvrtc_library *nvrtc, nvrtcProgram program, compila
   if (result != NVRTC_SUCCESS && result != NVRTC_ERROR_OUT_OF_MEMORY) return report_log(nvrtc, program, result, err);
   size_t size = 0;
   if (result == NVRTC_SUCCESS) result = nvrtc->GetCUBINSize(program, &size);
-  if (result == NVRTC_SUCCESS && !buffer_extend(&job->cubin, size)) return error_no_memory(err);
+  if (result == NVRTC_SUCCESS && !text_extend(&job->cubin, size)) return error_no_memory(err);
   if (result == NVRTC_SUCCESS) result = nvrtc->GetCUBIN(program, job->cubin.data);
   return compiler_status(nvrtc, result, err);
 }

@@ -2,6 +2,7 @@
 #ifndef CEXEC_CUDA_COMPILER_H
 #define CEXEC_CUDA_COMPILER_H
 
+#include "base/text.h"
 #include "jit/digest.h"
 
 #include <cexec/status.h>
@@ -10,7 +11,7 @@ typedef struct compilation {
   const char *source; /* may include the files of device/ */
   digest key;         /* stands for the source: it must change with anything that changes the machine code */
   int architecture;   /* 90 for sm_90 */
-  buffer cubin;       /* the result, which the caller frees */
+  text_buffer cubin;  /* the result, which the caller frees */
   bool ran_compiler;
 } compilation;
 

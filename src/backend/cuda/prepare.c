@@ -36,11 +36,11 @@ static cx_status request_launches(workshop *w, cx_error *err) {
   w->draft.went_forwards = false;
   for (launch *l = out->launches; l; l = l->next) {
     if (!is_generated(w->p, l)) continue;
-    const cx_status status = programs_check_size(&l->group, err);
+    cx_status status = programs_check_size(&l->group, err);
     if (status != CX_OK) return status;
-    if (!generate_launch(&w->draft, &l->group, launch_steers(l)) || !keep_params(w, l) ||
-        !programs_request(&w->batch, &w->draft, FORM_LAUNCH, &l->program))
-      return error_no_memory(err);
+    if (!generate_launch(&w->draft, &l->group, launch_steers(l)) || !keep_params(w, l)) return error_no_memory(err);
+    status = programs_request(&w->batch, &w->draft, FORM_LAUNCH, &l->program, err);
+    if (status != CX_OK) return status;
   }
   return CX_OK;
 }
@@ -64,21 +64,23 @@ static void adopt_team(prepared *p, const team_choice *team) {
   p->lowering = (lowering){.first = &p->persistent_action, .launches = l, .user_launches = 1};
 }
 
-static bool request_teams(workshop *w, const program *builds[TEAM_KINDS]) {
-  bool fine = generate_persistent(&w->draft) && keep_params(w, &w->p->persistent_launch);
-  for (int team = 0; team < TEAM_KINDS && fine; ++team)
+static cx_status request_teams(workshop *w, const program *builds[TEAM_KINDS], cx_error *err) {
+  if (!generate_persistent(&w->draft) || !keep_params(w, &w->p->persistent_launch)) return error_no_memory(err);
+  cx_status status = CX_OK;
+  for (int team = 0; team < TEAM_KINDS && status == CX_OK; ++team)
     if (team != TEAM_CLUSTER || w->p->gpu->traits.architecture >= HOPPER)
-      fine = programs_request(&w->batch, &w->draft, team, &builds[team]);
-  return fine;
+      status = programs_request(&w->batch, &w->draft, team, &builds[team], err);
+  return status;
 }
 
 /* All that another size could need is compiled now, so that connecting this shape again compiles nothing. */
 static cx_status try_persistent_kernel(workshop *w, cx_error *err) {
   const program *builds[TEAM_KINDS] = {NULL};
-  if (!request_teams(w, builds)) return error_no_memory(err);
+  cx_status status = request_teams(w, builds, err);
+  if (status != CX_OK) return status;
   const bool may_take_graph = w->seg->scheduler->spec.mode == MODE_AUTO || w->seg->own_queue;
   const bool adds_graph = may_take_graph && !(builds[TEAM_BLOCK] && atomic_load(&builds[TEAM_BLOCK]->graph_is_loaded));
-  cx_status status = adds_graph ? request_launches(w, err) : CX_OK;
+  if (adds_graph) status = request_launches(w, err);
   if (status == CX_OK) status = programs_resolve(&w->batch, err);
   if (status != CX_OK) return status;
   if (adds_graph) atomic_store(&((program *)builds[TEAM_BLOCK])->graph_is_loaded, true);

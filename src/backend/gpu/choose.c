@@ -1,6 +1,6 @@
 #include "backend/gpu/choose.h"
 
-#include "backend/cuda/translate.h"
+#include "backend/gpu/kernel_text.h"
 #include "backend/gpu/tuning.h"
 
 enum { WARP = 32, COPIED_BYTES_PER_ITERATION = 16, MOST_GRID_BLOCKS = INT32_MAX };

@@ -1,7 +1,8 @@
 #include "backend/gpu/generate.h"
 
-#include "backend/cuda/translate.h"
+#include "backend/gpu/kernel_text.h"
 #include "backend/gpu/tuning.h"
+#include "base/error.h"
 #include "base/heap.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ _Static_assert(sizeof(gpu_signals) == sizeof(loop_signals), "the device's view o
 /* Returns the offset. NULL `data` adds zeros. */
 static size_t add_bytes(draft *d, const void *data, size_t bytes, size_t alignment) {
   const size_t offset = round_up(d->params.size, alignment);
-  if (buffer_extend(&d->params, offset + bytes - d->params.size) && data) memcpy(d->params.data + offset, data, bytes);
+  if (text_extend(&d->params, offset + bytes - d->params.size) && data) memcpy(d->params.data + offset, data, bytes);
   if (alignment > d->params_align) d->params_align = alignment;
   return offset;
 }
@@ -23,7 +24,7 @@ static size_t add_bytes(draft *d, const void *data, size_t bytes, size_t alignme
 /* Adds p.m<number>, and returns the number. */
 static size_t add_member(draft *d, const char *type, const void *data, size_t bytes) {
   add_bytes(d, data, bytes, sizeof(void *));
-  buffer_print(&d->members, "  %s m%zu;\n", type, d->member_count);
+  text_printf(&d->members, "  %s m%zu;\n", type, d->member_count);
   return d->member_count++;
 }
 
@@ -61,33 +62,45 @@ static size_t add_kernels(draft *d, const group *g) {
     const kernel_info *kernel = n->kernel.kernel;
     const size_t number = d->kernel_count++, results = field_count(kernel->results);
     d->kernels[number] = kernel;
+    d->digests[number] = kernel_digest(kernel);
     d->steps[number] = &n->kernel;
     const size_t offset = add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
-    buffer_print(&d->members, "  K%zu::cx_args a%zu;\n", number, number);
+    text_printf(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
     if (!results) continue;
     add_bytes(d, n->kernel.results, results * sizeof(void *), sizeof(void *));
-    buffer_print(&d->members, "  void *r%zu[%zu];\n", number, results);
+    text_printf(&d->members, "  void *r%zu[%zu];\n", number, results);
   }
   return first;
 }
 
 /* ---- Groups ---- */
 
-static void emit(draft *d, const char *code) { buffer_add_text(&d->code, code); }
+static void emit(draft *d, const char *code) { text_add(&d->code, code); }
 static bool reduces(const draft *d, size_t kernel) { return d->kernels[kernel]->kind == CX_KIND_REDUCE_; }
+
+/* Kernels with the same text share the code of the first of them, whose names start with k<n>. Returns that n. */
+static size_t code_of(const draft *d, size_t kernel) {
+  size_t n = 0;
+  while (!digests_equal(d->digests[n], d->digests[kernel])) ++n;
+  return n;
+}
 
 static void emit_sums(draft *d, const group *g, size_t first) {
   if (!g->reductions) {
     emit(d, "no_sums sums;\n");
     return;
   }
+  const size_t end = first + g->ranged;
   emit(d, "struct all_sums {\n");
-  for (size_t k = first; k < first + g->ranged; ++k)
-    if (reduces(d, k)) buffer_print(&d->code, "  K%zu::cx_sums s%zu;\n", k, k);
-  emit(d, "  void merge(const all_sums &other) {");
-  for (size_t k = first; k < first + g->ranged; ++k)
-    if (reduces(d, k)) buffer_print(&d->code, " s%zu.merge(other.s%zu);", k, k);
+  for (size_t k = first; k < end; ++k)
+    if (reduces(d, k)) text_printf(&d->code, "  k%zu_sums s%zu;\n", code_of(d, k), k);
+  emit(d, "  all_sums() {");
+  for (size_t k = first; k < end; ++k)
+    if (reduces(d, k)) text_printf(&d->code, " k%zu_clear(&s%zu);", code_of(d, k), k);
+  emit(d, " }\n  void merge(const all_sums &later) {");
+  for (size_t k = first; k < end; ++k)
+    if (reduces(d, k)) text_printf(&d->code, " k%zu_merge(&s%zu, &later.s%zu);", code_of(d, k), k, k);
   emit(d, " }\n} sums;\n");
 }
 
@@ -101,10 +114,10 @@ static void *pointer_argument(const kernel_node *step, size_t param) {
 static void emit_same_array(draft *d, size_t first, size_t k, size_t param, const void *p) {
   for (size_t earlier = first; earlier < k; ++earlier) {
     for (size_t other = 0; d->kernels[earlier]->params[other].name; ++other) {
-      if (pointer_argument(d->steps[earlier], other) != p ||
-          strstr(d->kernels[earlier]->params[other].type_name, "const"))
+      if (pointer_argument(d->steps[earlier], other) != p || !kernel_writes_through(d->kernels[earlier], other))
         continue;
-      buffer_print(&d->code, " point(a.cx_%zu, p.a%zu.cx_%zu);", param, earlier, other);
+      text_printf(&d->code, " point(a, %zu, pointer_at(p.a%zu, %zu));", d->kernels[k]->params[param].offset, earlier,
+                  d->kernels[earlier]->params[other].offset);
       return;
     }
   }
@@ -115,30 +128,31 @@ static void emit_own_total(draft *d, size_t first, size_t k, size_t param, const
   for (size_t earlier = first; earlier < k; ++earlier)
     for (size_t result = 0; d->kernels[earlier]->results[result].name; ++result)
       if (d->steps[earlier]->results[result] == p)
-        buffer_print(&d->code, " point(a.cx_%zu, &sums.s%zu.cx_%zu.value);", param, earlier, result);
+        text_printf(&d->code, " point(a, %zu, (const char *)&sums.s%zu + %zu);", d->kernels[k]->params[param].offset,
+                    earlier, d->kernels[earlier]->results[result].offset);
 }
 
 /* Calls kernel `k` of the group that starts at `first`. */
 static void emit_call(draft *d, size_t first, size_t k) {
   const kernel_info *kernel = d->kernels[k];
-  buffer_print(&d->code, "  { auto a = p.a%zu;", k);
+  text_printf(&d->code, "  { auto a = p.a%zu;", k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
     const void *p = pointer_argument(d->steps[k], param);
     if (p && kernel->rank) emit_same_array(d, first, k, param, p);
     else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
   }
-  buffer_print(&d->code, " K%zu::cx_run(a%s", k, kernel->rank ? ", at.plane, at.row, at.col" : "");
-  if (reduces(d, k)) buffer_print(&d->code, ", sums.s%zu", k);
-  emit(d, "); }\n");
+  text_printf(&d->code, " k%zu_run(&a, %s, ", code_of(d, k), kernel->rank ? "at.plane, at.row, at.col" : "0, 0, 0");
+  if (reduces(d, k)) text_printf(&d->code, "&sums.s%zu); }\n", k);
+  else emit(d, "nullptr); }\n");
 }
 
 static void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
-  buffer_print(&d->code, "const gpu_space &space = p.a%zu.cx_space;\nconst u64 count = %s;\n", first,
-               group_range(g)->limit_ ? "team.read_limit(space)" : "space.count");
+  text_printf(&d->code, "const gpu_space &space = p.a%zu.space;\nconst u64 count = %s;\n", first,
+              group_range(g)->limit_ ? "team.read_limit(space)" : "space.count");
   if (persistent && group_limit_may_change(g, d->seg)) emit(d, "team.sync();\n");
   const int rank = d->kernels[first]->rank;
-  if (persistent) buffer_print(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
-  else buffer_print(&d->code, "team.walk<%d, %d, %d>", rank, g->reductions == g->ranged, group_gathers(g));
+  if (persistent) text_printf(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
+  else text_printf(&d->code, "team.walk<%d, %d, %d>", rank, g->reductions == g->ranged, group_gathers(g));
   emit(d, "(space, count, [&](indices at) {\n");
   for (size_t k = first; k < first + g->ranged; ++k) emit_call(d, first, k);
   emit(d, "});\n");
@@ -152,7 +166,7 @@ static void emit_tile(draft *d) {
 /* What one thread does when the pass has finished. */
 static void emit_ending(draft *d, const group *g, size_t first) {
   for (size_t k = first; k < first + g->ranged; ++k)
-    if (reduces(d, k)) buffer_print(&d->code, "  sums.s%zu.store(p.r%zu);\n", k, k);
+    if (reduces(d, k)) text_printf(&d->code, "  k%zu_store(&sums.s%zu, p.r%zu);\n", code_of(d, k), k, k);
   for (size_t k = first + g->ranged; k < first + g->ranged + g->once; ++k) emit_call(d, first, k);
 }
 
@@ -167,7 +181,7 @@ static void emit_barrier_if_needed(draft *d) {
 }
 
 static bool emit_release(draft *d, const char *watch) {
-  buffer_print(&d->code, "}\nteam.release<%s>();\n", watch ? watch : "");
+  text_printf(&d->code, "}\nteam.release<%s>();\n", watch ? watch : "");
   d->needs_barrier = false;
   return watch != NULL;
 }
@@ -198,12 +212,12 @@ static bool emit_copy(draft *d, const copy_node *copy, const char *watch) {
   const bool writes_slot = is_slot(d->seg, copy->dst);
   if ((writes_slot || is_slot(d->seg, copy->src)) && copy->bytes <= LARGEST_LEADER_COPY) {
     emit_leader_start(d);
-    buffer_print(&d->code, "  copy_alone(p.m%zu);\n", member);
+    text_printf(&d->code, "  copy_alone(p.m%zu);\n", member);
     return emit_release(d, watch);
   }
   d->needs_barrier |= writes_slot;
   emit_barrier_if_needed(d);
-  buffer_print(&d->code, "copy_together(p.m%zu);\n", member);
+  text_printf(&d->code, "copy_together(p.m%zu);\n", member);
   d->needs_barrier = true;
   if (writes_slot) emit_barrier_if_needed(d);
   return false;
@@ -213,20 +227,20 @@ static void emit_round(draft *d, const loop_node *loop, size_t member, unsigned 
   const char *watch = pause_point ? "FOR_STOP_OR_PAUSE" : "FOR_STOP";
   if (loop->round_is_read) {
     emit_leader_start(d);
-    buffer_print(&d->code, "  *p.m%zu.round = round;\n", member);
+    text_printf(&d->code, "  *p.m%zu.round = round;\n", member);
     emit_release(d, NULL);
   }
   bool watched = emit_list(d, loop->head, loop->tail ? NULL : watch);
-  if (loop->condition) buffer_print(&d->code, "const bool leaves = *p.m%zu.condition == %d;\n", member, loop->exit_on);
-  else buffer_print(&d->code, "const bool leaves = round + 1 == p.m%zu.count;\n", member);
+  if (loop->condition) text_printf(&d->code, "const bool leaves = *p.m%zu.condition == %d;\n", member, loop->exit_on);
+  else text_printf(&d->code, "const bool leaves = round + 1 == p.m%zu.count;\n", member);
   if (loop->condition && loop->tail) {
     emit_barrier_if_needed(d);
     emit(d, "if (leaves) break;\n");
   }
   if (loop->tail) watched = emit_list(d, loop->tail, watch);
-  if (!watched) buffer_print(&d->code, "team.sync<%s>();\n", watch);
+  if (!watched) text_printf(&d->code, "team.sync<%s>();\n", watch);
   d->needs_barrier = false;
-  if (pause_point) buffer_print(&d->code, "if (team.halts(%u, leaves, p.m%zu, round)) return;\n", pause_point, member);
+  if (pause_point) text_printf(&d->code, "if (team.halts(%u, leaves, p.m%zu, round)) return;\n", pause_point, member);
   emit(d, pause_point ? "if (leaves) break;\n" : "if (leaves) break;\nif (team.halts()) return;\n");
 }
 
@@ -237,7 +251,7 @@ static void emit_loop(draft *d, const loop_node *loop, unsigned pause_point) {
   const bool was_in_loop = d->in_loop;
   if (!loop->round_is_read) emit_barrier_if_needed(d);
   emit(d, "for (long long round = ");
-  if (pause_point) buffer_print(&d->code, "p.header.resume_point == %u ? *p.m%zu.round : ", pause_point, member);
+  if (pause_point) text_printf(&d->code, "p.header.resume_point == %u ? *p.m%zu.round : ", pause_point, member);
   emit(d, "0;; ++round) {\n");
   d->in_loop = true;
   emit_round(d, loop, member, pause_point);
@@ -248,7 +262,7 @@ static void emit_loop(draft *d, const loop_node *loop, unsigned pause_point) {
 static void emit_branch(draft *d, const branch_node *branch) {
   const size_t member = add_member(d, "const bool *", &branch->condition, sizeof branch->condition);
   const bool at_entry = d->needs_barrier;
-  buffer_print(&d->code, "if (*p.m%zu) {\n", member);
+  text_printf(&d->code, "if (*p.m%zu) {\n", member);
   emit_list(d, branch->yes, NULL);
   const bool after_yes = d->needs_barrier;
   d->needs_barrier = at_entry;
@@ -295,11 +309,11 @@ static bool emit_list(draft *d, const node *n, const char *watch) {
 /* After a pause, all that comes before its point is skipped. */
 static void emit_top_level(draft *d, const node *n) {
   for (unsigned point = FIRST_PAUSE_POINT; n; point += POINTS_PER_LOOP) {
-    buffer_print(&d->code, "if (p.header.resume_point < %u) {\n", point);
+    text_printf(&d->code, "if (p.header.resume_point < %u) {\n", point);
     while (n && n->kind != NODE_LOOP) emit_step(d, &n, NULL);
     emit(d, "}\n");
     if (!n) return;
-    buffer_print(&d->code, "if (p.header.resume_point <= %u) {\n", point);
+    text_printf(&d->code, "if (p.header.resume_point <= %u) {\n", point);
     emit_loop(d, &n->loop, point);
     emit(d, "}\n");
     n = n->next;
@@ -313,16 +327,13 @@ static void begin(draft *d) {
   d->kernel_count = d->member_count = d->params_align = 0;
   d->needs_barrier = false;
   add_bytes(d, NULL, sizeof(gpu_header), _Alignof(gpu_header));
-  buffer_add_text(&d->members, "  gpu_header header;\n");
+  text_add(&d->members, "  gpu_header header;\n");
 }
 
 static bool finish(draft *d) {
   add_bytes(d, NULL, 0, d->params_align);
   d->key = digest_add(digest_add(EMPTY_DIGEST, d->members.data, d->members.size), d->code.data, d->code.size);
-  for (size_t k = 0; k < d->kernel_count; ++k) {
-    const digest of_kernel = kernel_digest(d->kernels[k]);
-    d->key = digest_add(d->key, &of_kernel, sizeof of_kernel);
-  }
+  d->key = digest_add(d->key, d->digests, d->kernel_count * sizeof *d->digests);
   return !d->members.failed && !d->code.failed && !d->params.failed;
 }
 
@@ -331,7 +342,7 @@ bool generate_launch(draft *d, const group *g, bool steers) {
   add_kernels(d, g);
   if (steers) {
     d->steering_offset = add_bytes(d, NULL, sizeof(gpu_steering), _Alignof(gpu_steering));
-    buffer_add_text(&d->members, "  gpu_steering steering;\n");
+    text_add(&d->members, "  gpu_steering steering;\n");
   }
   emit_sums(d, g, 0);
   if (group_takes_tiles(g)) emit_tile(d);
@@ -350,9 +361,9 @@ bool generate_persistent(draft *d) {
 }
 
 void draft_free(draft *d) {
-  buffer_free(&d->members);
-  buffer_free(&d->code);
-  buffer_free(&d->params);
+  text_free(&d->members);
+  text_free(&d->code);
+  text_free(&d->params);
 }
 
 static const struct {
@@ -375,16 +386,37 @@ void draft_entry_name(const draft *d, program_form form, char name[ENTRY_NAME_BY
   }
 }
 
-void draft_source(const draft *d, program_form form, buffer *source) {
+cx_status blame_kernel(const kernel_info *kernel, cx_status status, cx_error *err) {
+  if (status != CX_ERR_COMPILE) return status;
+  char name[KERNEL_NAME_BYTES];
+  error_prefix(err, "does not compile for the GPU");
+  error_prefix(err, kernel_name(kernel, name));
+  return status;
+}
+
+static cx_status write_kernels(const draft *d, text_buffer *source, cx_error *err) {
+  for (size_t k = 0; k < d->kernel_count; ++k) {
+    if (code_of(d, k) != k) continue;
+    char prefix[32];
+    (void)snprintf(prefix, sizeof prefix, "k%zu", k);
+    const cx_status status = kernel_text_write(d->kernels[k], prefix, source, err);
+    if (status != CX_OK) return blame_kernel(d->kernels[k], status, err);
+  }
+  return CX_OK;
+}
+
+cx_status draft_source(const draft *d, program_form form, text_buffer *source, cx_error *err) {
   char name[ENTRY_NAME_BYTES];
   draft_entry_name(d, form, name);
-  buffer_print(source, "#include \"c_library.cuh\"\n#include \"%s\"\n", forms[form].file);
+  text_printf(source, "#include \"c_library.cuh\"\n#include \"%s\"\n", forms[form].file);
   const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
-  if (takes_tiles) buffer_add_text(source, "#include \"tiles.cuh\"\n");
-  translate_kernels(source, d->kernels, d->kernel_count);
-  buffer_print(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
-  buffer_print(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
-  buffer_print(source, "extern \"C\" __global__ void __launch_bounds__(%s) %s(const __grid_constant__ params p) {\n",
-               takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds, name);
-  buffer_print(source, "%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
+  if (takes_tiles) text_add(source, "#include \"tiles.cuh\"\n");
+  const cx_status status = write_kernels(d, source, err);
+  if (status != CX_OK) return status;
+  text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
+  text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
+  text_printf(source, "extern \"C\" __global__ void __launch_bounds__(%s) %s(const __grid_constant__ params p) {\n",
+              takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds, name);
+  text_printf(source, "%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
+  return source->failed ? error_no_memory(err) : CX_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "backend/gpu/device/abi.h"
 #include "backend/gpu/group.h"
+#include "base/text.h"
 #include "jit/digest.h"
 
 /* The most nodes in a persistent kernel. Compiling slows faster than it grows. */
@@ -17,12 +18,13 @@ enum { FORM_LAUNCH = TEAM_KINDS };
 /* Set `seg` and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
 typedef struct draft {
   const segment *seg;
-  buffer members, code; /* of the parameter struct and of the kernel */
-  buffer params;        /* starts with a gpu_header of zeros */
+  text_buffer members, code; /* of the parameter struct and of the kernel */
+  text_buffer params;        /* starts with a gpu_header of zeros */
   size_t params_align;
   size_t space_offset, steering_offset; /* in the parameters of a launch; the steering is left zero */
   const kernel_info *kernels[MOST_PERSISTENT_NODES];
   const kernel_node *steps[MOST_PERSISTENT_NODES]; /* of those kernels */
+  digest digests[MOST_PERSISTENT_NODES];
   size_t kernel_count, member_count;
   digest key;
   bool went_forwards; /* the latest pass, also of an earlier draft */
@@ -42,7 +44,10 @@ enum { ENTRY_NAME_BYTES = 128 };
 
 /* What tells one build of the draft from all others; its source; and the name of the kernel in that. */
 digest draft_key(const draft *d, program_form form);
-void draft_source(const draft *d, program_form form, buffer *source);
+cx_status draft_source(const draft *d, program_form form, text_buffer *source, cx_error *err);
 void draft_entry_name(const draft *d, program_form form, char name[ENTRY_NAME_BYTES]);
+
+/* If `status` is CX_ERR_COMPILE, puts the kernel's name and place before the message. Returns `status`. */
+cx_status blame_kernel(const kernel_info *kernel, cx_status status, cx_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 #include "backend/gpu/group.h"
 
-#include "backend/cuda/translate.h"
+#include "backend/gpu/kernel_text.h"
 #include "base/heap.h"
 
 static group with_kernel(group g, const node *n) {

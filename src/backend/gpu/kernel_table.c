@@ -2,7 +2,6 @@
 
 #include "backend/cuda/compiler.h"
 #include "base/error.h"
-#include "header/header.h"
 
 #include <string.h>
 
@@ -20,7 +19,7 @@ typedef struct missing_program {
   char entry_name[ENTRY_NAME_BYTES];
   const kernel_info *kernels[MOST_PERSISTENT_NODES];
   size_t kernel_count;
-  buffer source;
+  text_buffer source;
   compilation job;
   atomic_flag claimed; /* by a compiling thread, which alone writes `job` and `error` */
   cx_error error;
@@ -81,7 +80,7 @@ cx_status programs_load_builtins(gpu *g, cx_error *err) {
   cx_status status = compile(&job, err);
   if (status == CX_OK && !g->copy_kernel) status = load(g, &job, "cexec_copy", FORM_LAUNCH, &g->copy_kernel, err);
   if (status == CX_OK) status = load(g, &job, "cexec_deliver", FORM_LAUNCH, &g->deliver_kernel, err);
-  buffer_free(&job.cubin);
+  text_free(&job.cubin);
   return status;
 }
 
@@ -97,21 +96,13 @@ cx_status programs_check_size(const group *g, cx_error *err) {
 static cx_status compile_alone(const group *g, int architecture, cx_error *err) {
   const segment no_slots = {0};
   draft d = {.seg = &no_slots};
-  buffer source = {0};
-  if (generate_launch(&d, g, false)) draft_source(&d, FORM_LAUNCH, &source);
+  text_buffer source = {0};
+  cx_status status = generate_launch(&d, g, false) ? draft_source(&d, FORM_LAUNCH, &source, err) : error_no_memory(err);
   compilation job = {source.data, draft_key(&d, FORM_LAUNCH), architecture, {0}, false};
-  const cx_status status = source.data && !source.failed ? compile(&job, err) : error_no_memory(err);
-  buffer_free(&job.cubin);
-  buffer_free(&source);
+  if (status == CX_OK) status = blame_kernel(g->first->kernel.kernel, compile(&job, err), err);
+  text_free(&job.cubin);
+  text_free(&source);
   draft_free(&d);
-  return status;
-}
-
-static cx_status check_headers(const kernel_info *kernel, cx_error *err) {
-  arena memory = {0};
-  const source_block *blocks = NULL;
-  const cx_status status = resolve_headers(&kernel, 1, &memory, &blocks, err);
-  arena_free(&memory);
   return status;
 }
 
@@ -122,44 +113,43 @@ cx_status programs_check_kernel(const kernel_info *kernel, int architecture, cx_
   const node step = {.kind = NODE_KERNEL, .kernel = {.kernel = kernel, .args = args, .results = results}};
   const group g = group_at(&step, false);
   cx_status status = programs_check_size(&g, err);
-  if (status == CX_OK) status = check_headers(kernel, err);
   if (status == CX_OK) status = compile_alone(&g, architecture, err);
   heap_free(args);
-  if (status == CX_ERR_COMPILE) {
-    char name[KERNEL_NAME_BYTES];
-    error_prefix(err, "does not compile for the GPU");
-    error_prefix(err, kernel_name(kernel, name));
-  }
   return status;
 }
 
 /* ---- Batches ---- */
 
-static missing_program *add_missing(program_batch *batch, const draft *d, program_form form) {
-  missing_program *m = heap_alloc_zero(1, sizeof *m);
-  if (!m) return NULL;
+static cx_status add_missing(program_batch *batch, missing_program *m, const draft *d, program_form form,
+                             cx_error *err) {
   m->next = batch->missing;
   batch->missing = m;
   m->form = form;
   m->kernel_count = d->kernel_count;
   memcpy(m->kernels, d->kernels, sizeof m->kernels);
   draft_entry_name(d, form, m->entry_name);
-  draft_source(d, form, &m->source);
+  const cx_status status = draft_source(d, form, &m->source, err);
   m->job = (compilation){m->source.data, draft_key(d, form), batch->gpu->traits.architecture, {0}, false};
-  return m->source.failed ? NULL : m;
+  return status;
 }
 
-bool programs_request(program_batch *batch, const draft *d, program_form form, const program **found) {
+cx_status programs_request(program_batch *batch, const draft *d, program_form form, const program **found,
+                           cx_error *err) {
   const digest key = draft_key(d, form);
-  if ((*found = look_up(batch->gpu, key))) return true;
+  if ((*found = look_up(batch->gpu, key))) return CX_OK;
   missing_program *m = batch->missing;
   while (m && !digests_equal(m->job.key, key)) m = m->next;
-  if (!m) m = add_missing(batch, d, form);
-  waiter *w = m ? heap_alloc(sizeof *w) : NULL;
-  if (!w) return false;
+  if (!m) {
+    m = heap_alloc_zero(1, sizeof *m);
+    if (!m) return error_no_memory(err);
+    const cx_status status = add_missing(batch, m, d, form, err);
+    if (status != CX_OK) return status;
+  }
+  waiter *w = heap_alloc(sizeof *w);
+  if (!w) return error_no_memory(err);
   *w = (waiter){m->waiters, found};
   m->waiters = w;
-  return true;
+  return CX_OK;
 }
 
 static void *compile_unclaimed(void *first) {
@@ -213,8 +203,8 @@ void programs_abandon(program_batch *batch) {
   for (missing_program *m; (m = batch->missing);) {
     batch->missing = m->next;
     for (waiter *w; (w = m->waiters); heap_free(w)) m->waiters = w->next;
-    buffer_free(&m->source);
-    buffer_free(&m->job.cubin);
+    text_free(&m->source);
+    text_free(&m->job.cubin);
     heap_free(m);
   }
 }

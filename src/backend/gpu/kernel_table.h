@@ -22,8 +22,9 @@ typedef struct program_batch {
   struct missing_program *missing;
 } program_batch;
 
-/* Sets `*found` now if the draft is loaded, else in programs_resolve. Returns false if memory ran out. */
-bool programs_request(program_batch *batch, const draft *d, program_form form, const program **found);
+/* Sets `*found` now if the draft is loaded, else in programs_resolve. After a failure, abandon the batch. */
+cx_status programs_request(program_batch *batch, const draft *d, program_form form, const program **found,
+                           cx_error *err);
 
 /* Compiles what is missing, side by side, loads it and empties the batch. Between gpu_enter and gpu_leave. */
 cx_status programs_resolve(program_batch *batch, cx_error *err);

@@ -8,67 +8,24 @@ using u64 = unsigned long long;
 
 constexpr u32 WARP = 32;
 
-template <class Pointer, class Target> __forceinline__ void point(Pointer &argument, Target target) {
-  argument = (Pointer)target;
+// ---- A kernel's arguments, whose types only its own code knows ----
+
+template <u32 Bytes, u32 Alignment> union alignas(Alignment) arguments {
+  gpu_space space;
+  unsigned char bytes[Bytes];
+};
+
+template <class Arguments> __forceinline__ const void *pointer_at(const Arguments &a, u32 offset) {
+  return *(const void *const *)(a.bytes + offset);
+}
+
+template <class Arguments> __forceinline__ void point(Arguments &a, u32 offset, const void *target) {
+  *(const void **)(a.bytes + offset) = target;
 }
 
 __forceinline__ u32 read_from_host(const u32 *word) { return *(const volatile u32 *)word; }
 
-// ---- Reducers ----
-
-template <class T> constexpr bool is_real = T(0.5) > T(0) && T(0.5) < T(1);
-
-template <class T> constexpr T greatest() {
-  if constexpr (is_real<T>) return T(__builtin_bit_cast(double, 0x7ffULL << 52));
-  else return T(~0ULL >> (64 - 8 * sizeof(T) + (T(-1) < T(0))));
-}
-
-template <class T> constexpr T least() {
-  if constexpr (is_real<T>) return -greatest<T>();
-  else return T(-1) < T(0) ? T(-greatest<T>() - 1) : T(0);
-}
-
-template <class T> constexpr bool is_nan(T x) { return x != x; }
-
-template <class T> struct CX_SUM {
-  T value = 0;
-  void merge(const CX_SUM &other) { value = T(value + other.value); }
-};
-
-template <class T> struct CX_PRODUCT {
-  T value = 1;
-  void merge(const CX_PRODUCT &other) { value = T(value * other.value); }
-};
-
-template <class T> struct CX_MIN {
-  T value = greatest<T>();
-  void merge(const CX_MIN &other) { value = other.value < value || is_nan(other.value) ? other.value : value; }
-};
-
-template <class T> struct CX_MAX {
-  T value = least<T>();
-  void merge(const CX_MAX &other) { value = other.value > value || is_nan(other.value) ? other.value : value; }
-};
-
-template <class T, auto Identity, auto Combine> struct own_reducer {
-  T value = Identity(nullptr);
-  void merge(const own_reducer &other) { value = Combine(value, other.value); }
-};
-
-// Lends an accumulator to one iteration, and puts back a NaN that the iteration overwrote.
-template <class T> struct nan_keeper {
-  T &value;
-  const T before;
-  operator T &() const { return value; }
-  ~nan_keeper() { value = is_nan(before) ? before : value; }
-};
-
-// The accumulator as a kernel's body gets it.
-template <class Reducer> auto &lend(Reducer &sum) { return sum.value; }
-template <class T> nan_keeper<T> lend(CX_MIN<T> &sum) { return {sum.value, sum.value}; }
-template <class T> nan_keeper<T> lend(CX_MAX<T> &sum) { return {sum.value, sum.value}; }
-
-template <class Reducer> void store(void *slot, const Reducer &total) { *(decltype(total.value) *)slot = total.value; }
+// ---- Accumulators ----
 
 // The accumulators of a pass that has none. Any others start as identities, and have a `merge`.
 struct no_sums {};
