@@ -121,7 +121,7 @@
 /* ---- What the `algorithm` hook of a derived scheduler sees ---- */
 
 /** One for each macro. Later versions may add more, so a hook declines those that it does not know. */
-typedef enum cx_algorithm_kind {
+typedef enum CX_NEVER_SHORT_ cx_algorithm_kind {
   CX_ALGORITHM_FILL = 0,
   CX_ALGORITHM_SEQUENCE = 1,
   CX_ALGORITHM_GATHER = 2,

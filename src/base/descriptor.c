@@ -8,11 +8,10 @@
 
 #include <cexec/kernel.h>
 
-/* Version 0.1 recorded neither of these. */
-enum {
-  FIRST_FIELD_STRIDE = offsetof(cx_field_, is_pointer) + _Alignof(size_t),
-  FIRST_BLOCK_SIZE = SIZE_THROUGH(cx_shared_, size)
-};
+#include <string.h>
+
+/* Version 0.1 did not record it. */
+enum { FIRST_FIELD_STRIDE = offsetof(cx_field_, is_pointer) + _Alignof(size_t) };
 
 typedef struct stored_kernel {
   image_object object; /* anchored in the descriptor's memo */
@@ -59,8 +58,10 @@ static cx_status find_fields(const cx_field_ *first, size_t stride, field_list *
   return list->count <= MOST_PARAMS ? CX_OK : error_needs_newer_library(err, "so many parameters or accumulators");
 }
 
-/* `room` is zeroed, and has one more element than `list`, which ends it. */
-static const field_info *read_fields(field_list list, field_info *room) {
+/* `room` is zeroed, and has one more element than `list`, which ends it. `find_pointee_sizes` may be NULL. */
+static const field_info *read_fields(field_list list, cx_pointee_sizes_fn_ *find_pointee_sizes, field_info *room) {
+  size_t pointee_sizes[MOST_PARAMS] = {0};
+  if (find_pointee_sizes) find_pointee_sizes(pointee_sizes);
   for (size_t k = 0; k < list.count; ++k) {
     cx_field_ field;
     copy_common_members(&field, sizeof field, field_at(list, k), list.stride);
@@ -70,9 +71,22 @@ static const field_info *read_fields(field_list list, field_info *room) {
                            .type = field.type,
                            .pointee = field.pointee,
                            .offset = field.offset,
-                           .is_pointer = field.is_pointer};
+                           .is_pointer = field.is_pointer,
+                           .pointee_size = pointee_sizes[k] == SIZE_MAX ? 0 : pointee_sizes[k]};
   }
   return room;
+}
+
+/* ---- The compiler ---- */
+
+static compiler_facts read_facts(uint32_t facts, uint32_t pack) {
+  return (compiler_facts){.is_clang = facts & CX_FACT_CLANG_,
+                          .has_short_enums = facts & CX_FACT_SHORT_ENUMS_,
+                          .has_other_char_sign = facts & (CHAR_MIN < 0 ? CX_FACT_UNSIGNED_CHAR_ : CX_FACT_SIGNED_CHAR_),
+                          .has_float_constants = facts & CX_FACT_FLOAT_CONSTANTS_,
+                          .has_unsigned_fields = facts & CX_FACT_UNSIGNED_FIELDS_,
+                          .has_microsoft_layout = facts & CX_FACT_MICROSOFT_LAYOUT_,
+                          .pack = (uint8_t)pack};
 }
 
 /* ---- Source files ---- */
@@ -96,14 +110,25 @@ static included_header read_header(const cx_header_ *descriptor) {
                            .standard = {header.standard.names, header.standard.values}};
 }
 
+/* Leaves out the memo, which another thread may be writing. A block of version 0.1 has a zero for `size`. */
+static cx_shared_ copy_block(const cx_shared_ *descriptor) {
+  const size_t tail = offsetof(cx_shared_, size);
+  cx_shared_ block = {0};
+  memcpy(&block, descriptor, offsetof(cx_shared_, memo));
+  if (descriptor->size > tail)
+    copy_common_members((char *)&block + tail, sizeof block - tail, (const char *)descriptor + tail,
+                        descriptor->size - tail);
+  return block;
+}
+
 static cx_status read_block(const cx_shared_ *descriptor, stored_block *stored, cx_error *err) {
-  stored->block = (source_block){.text = descriptor->text, .file = descriptor->file, .line = descriptor->line};
-  if (descriptor->header) {
-    stored->header = read_header(descriptor->header);
+  const cx_shared_ d = copy_block(descriptor);
+  stored->block = (source_block){.text = d.text, .file = d.file, .line = d.line, .pack = (uint8_t)d.pack};
+  if (d.header) {
+    stored->header = read_header(d.header);
     stored->block.header = &stored->header;
   }
-  /* Not copied whole like the others, since another thread may be writing its memo. */
-  return check_features(descriptor->size > FIRST_BLOCK_SIZE ? descriptor->features : 0, err);
+  return check_features(d.features, err);
 }
 
 static stored_source *make_source(const cx_shared_ *first, cx_error *err) {
@@ -175,8 +200,8 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
   stored->object.destroy = destroy_kernel;
   stored->kernel = (kernel_info){.kind = d.kind,
                                  .rank = d.rank,
-                                 .params = read_fields(params, stored->fields),
-                                 .results = read_fields(results, stored->fields + params.count + 1),
+                                 .params = read_fields(params, d.pointee_sizes, stored->fields),
+                                 .results = read_fields(results, NULL, stored->fields + params.count + 1),
                                  .args_size = d.args_size,
                                  .args_align = d.args_align,
                                  .results_size = d.results_size,
@@ -189,7 +214,8 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
                                  .body = d.body,
                                  .source = &file->source,
                                  .unit = d.shared,
-                                 .memo = &stored->memo};
+                                 .memo = &stored->memo,
+                                 .compiler = read_facts(d.facts, d.pack)};
   *made = stored;
   return CX_OK;
 }
@@ -244,12 +270,13 @@ static const function_info *make_function(const cx_function_ *descriptor, const 
                                      .name = d->name,
                                      .source = &file->source,
                                      .type = d->type,
-                                     .params = d->params ? read_fields(params, stored->params) : NULL,
+                                     .params = d->params ? read_fields(params, d->pointee_sizes, stored->params) : NULL,
                                      .args_size = d->args_size,
                                      .args_align = d->args_align,
                                      .test = d->test,
                                      .fold = d->fold,
-                                     .scan = d->scan};
+                                     .scan = d->scan,
+                                     .compiler = read_facts(d->facts, d->pack)};
   /* Threads that race may each add a copy, which does no harm. */
   stored->next = atomic_load(&file->functions);
   while (!atomic_compare_exchange_weak(&file->functions, &stored->next, stored)) continue;

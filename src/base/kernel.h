@@ -66,7 +66,7 @@ typedef struct field_info {
   size_t offset;
   bool is_pointer;
   const char *shape;   /* "[ny][nx]" or NULL. With a shape, `type_name` is that of an element */
-  size_t pointee_size; /* of what it points to, or 0 if the descriptor does not say */
+  size_t pointee_size; /* of what it points to. 0 for void, a function or an incomplete type, or if not recorded */
 } field_info;
 
 /* What the user's compiler did where C leaves it a choice. All zero is GCC with no flags. */

@@ -77,6 +77,14 @@ TEST(what_was_learnt_about_an_unloaded_plugin_is_freed_wherever_the_next_is_load
   }
 }
 
+TEST(what_version_0_1_did_not_record_is_zero) {
+  const kernel_info *kernel = test_read_kernel(load("released", 1).plugin->kernel);
+  CHECK(memcmp(&kernel->compiler, &(compiler_facts){0}, sizeof kernel->compiler) == 0);
+  CHECK_EQ(kernel->source->blocks->pack, 0);
+  CHECK_EQ(kernel->params[0].pointee_size, 0);
+  CHECK(!kernel->params[0].shape && !kernel->source->preprocessed && !kernel->source->variables);
+}
+
 TEST(kernels_of_one_file_share_its_source_and_each_is_read_once) {
   CHECK(KERNEL(increment)->source == KERNEL(decrement)->source);
   const kernel_info *first = KERNEL(increment);

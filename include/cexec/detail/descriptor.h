@@ -51,6 +51,7 @@ typedef struct cx_shared_ {
   void *memo;               /* NULL; for the library */
   size_t size;              /* sizeof(cx_shared_); 0 in version 0.1, whose blocks end here */
   uint64_t features;
+  size_t pack; /* the n of a `#pragma pack(n)` or -fpack-struct=n that is in force at its start, or 0 */
 } cx_shared_;
 
 /* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. */
@@ -71,6 +72,20 @@ typedef void cx_run_fn_(const void *args, int64_t begin, int64_t end, void *part
 
 /* Combines `count` result structs, in order, into `total`. No parts give the identity. */
 typedef void cx_fold_fn_(void *total, const void *parts, int64_t count);
+
+/* Stores, for each parameter, the size of what it points to; or SIZE_MAX if the compiler knows none. */
+typedef void cx_pointee_sizes_fn_(size_t *sizes);
+
+/* The bits of `facts`: what the compiler did where C leaves it a choice. */
+enum {
+  CX_FACT_CLANG_ = 1 << 0,
+  CX_FACT_SHORT_ENUMS_ = 1 << 1,
+  CX_FACT_SIGNED_CHAR_ = 1 << 2,
+  CX_FACT_UNSIGNED_CHAR_ = 1 << 3,
+  CX_FACT_FLOAT_CONSTANTS_ = 1 << 4,
+  CX_FACT_UNSIGNED_FIELDS_ = 1 << 5,
+  CX_FACT_MICROSOFT_LAYOUT_ = 1 << 6
+};
 
 typedef struct cx_kernel_ {
   size_t size; /* sizeof(cx_kernel_) */
@@ -96,10 +111,10 @@ typedef struct cx_kernel_ {
   uint64_t features;
   size_t field_stride; /* sizeof(cx_field_) */
   const char *library; /* &cx_needs_libcexec_0_2_or_later_ */
+  uint32_t facts;
+  uint32_t pack; /* as in cx_shared_, at the body. The argument and result structs are never packed below 8 */
+  cx_pointee_sizes_fn_ *pointee_sizes;
 } cx_kernel_;
-
-/* The members that a kernel or a function has had since version 0.2. */
-#define CX_NEEDS_(features) features, sizeof(cx_field_), &cx_needs_libcexec_0_2_or_later_
 
 /* `text` is the initialiser of `args`, from which a missing argument is found. */
 CX_API_ cx_sender *cx_launch_(const cx_kernel_ *kernel, int kind, const void *args, const char *text);

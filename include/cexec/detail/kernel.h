@@ -2,7 +2,7 @@
 #ifndef CEXEC_DETAIL_KERNEL_H
 #define CEXEC_DETAIL_KERNEL_H
 
-#include <cexec/detail/descriptor.h>
+#include <cexec/detail/compiler.h>
 #include <cexec/detail/preprocessor.h>
 #include <cexec/detail/reducer.h>
 #include <cexec/detail/shared.h>
@@ -85,6 +85,8 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
    CX_POINTEE_OF_(CX_ANY_(type)),          \
    offsetof(struct cx_args_##name, param), \
    CX_IS_POINTER_(type)},
+#define CX_PARAM_POINTEE_(name, type, param) CX_DECLARE_POINTEE_(cx_pointee_##name##_cx_##param, CX_ANY_(type))
+#define CX_PARAM_POINTEE_SIZE_(name, type, param) *cx_sizes_++ = CX_SIZE_IF_KNOWN_(cx_pointee_##name##_cx_##param);
 
 #define CX_RESULT_MEMBER_(unused, type, acc, op) type acc;
 #define CX_RESULT_LANES_(unused, type, acc, op) type acc[CX_LANES_];
@@ -119,17 +121,50 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 
 /* ---- Whole kernels ---- */
 
+/* clang-format off */
 #define CX_ARGS_STRUCT_(name, params)           \
+  CX_BEGIN_UNPACKED_                            \
   struct cx_args_##name {                       \
     cx_range cx_range_;                         \
     CX_EACH_TUPLE_(CX_PARAM_MEMBER_, ~, params) \
-  };
+  };                                            \
+  CX_END_UNPACKED_
+
+#define CX_RESULT_STRUCTS_(name, results)                         \
+  CX_BEGIN_UNPACKED_                                              \
+  struct cx_results_##name {                                      \
+    CX_EACH_TUPLE_(CX_RESULT_MEMBER_, ~, results) char cx_end_;   \
+  };                                                              \
+  struct cx_lanes_of_##name {                                     \
+    CX_EACH_TUPLE_(CX_RESULT_LANES_, ~, results) char cx_end_;    \
+  };                                                              \
+  struct cx_watch_of_##name {                                     \
+    struct cx_lanes_of_##name *cx_lanes_;                         \
+    int cx_lane_;                                                 \
+    CX_EACH_TUPLE_(CX_RESULT_ADDRESS_, ~, results)                \
+  };                                                              \
+  CX_END_UNPACKED_
+
+/* What describes the parameters of a kernel, a predicate or a comparator. */
+#define CX_PARAM_LIST_(name, params)                                                                            \
+  static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_}; \
+  CX_EACH_TUPLE_(CX_PARAM_POINTEE_, name, params)                                                               \
+  CX_BEGIN_SIZES_                                                                                               \
+  static void cx_pointee_sizes_of_##name(CX_UNUSED_ size_t *cx_sizes_) {                                        \
+    CX_EACH_TUPLE_(CX_PARAM_POINTEE_SIZE_, name, params)                                                        \
+  }                                                                                                             \
+  CX_END_SIZES_
+/* clang-format on */
+
+/* The members that both a kernel and a function have had since version 0.2. */
+#define CX_SINCE_0_2_(features, pointee_sizes) \
+  features, sizeof(cx_field_), &cx_needs_libcexec_0_2_or_later_, CX_FACTS_, CX_PACK_, pointee_sizes
 
 #define CX_DESCRIPTOR_(name, kind, rank, indices, params, results, results_size, run_wide, fold, ...)              \
-  static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_};    \
+  CX_PARAM_LIST_(name, params)                                                                                     \
   static const cx_field_ cx_result_list_##name[] = {CX_EACH_TUPLE_(CX_RESULT_FIELD_, name, results) CX_NO_FIELD_}; \
   static uint64_t cx_memo_##name;                                                                                  \
-  static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {sizeof(cx_kernel_),                                    \
+  static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {CX_SIZE_OF_(cx_kernel_),                               \
                                                             kind,                                                  \
                                                             rank,                                                  \
                                                             #name,                                                 \
@@ -147,21 +182,13 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
                                                             run_wide,                                              \
                                                             fold,                                                  \
                                                             &cx_memo_##name,                                       \
-                                                            CX_NEEDS_(0)};
+                                                            CX_SINCE_0_2_(0, cx_pointee_sizes_of_##name)};
 #define CX_NO_FIELD_ \
   { NULL, NULL, NULL, 0, 0, 0, false }
 
 /* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
  * them back into their lane, also on `return`. */
 #define CX_ITERATION_(name, indices, params, results, ...)                                                          \
-  struct cx_lanes_of_##name {                                                                                       \
-    CX_EACH_TUPLE_(CX_RESULT_LANES_, ~, results) char cx_end_;                                                      \
-  };                                                                                                                \
-  struct cx_watch_of_##name {                                                                                       \
-    struct cx_lanes_of_##name *cx_lanes_;                                                                           \
-    int cx_lane_;                                                                                                   \
-    CX_EACH_TUPLE_(CX_RESULT_ADDRESS_, ~, results)                                                                  \
-  };                                                                                                                \
   CX_INLINE_ void cx_store_##name(CX_UNUSED_ const struct cx_watch_of_##name *cx_watch_){CX_EACH_TUPLE_(            \
       CX_RESULT_STORE_, cx_watch_,                                                                                  \
       results)} CX_INLINE_ void cx_body_##name(struct cx_lanes_of_##name *cx_lanes_,                                \
@@ -222,9 +249,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 
 #define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                                                  \
   CX_ARGS_STRUCT_(name, params)                                                                                      \
-  struct cx_results_##name {                                                                                         \
-    CX_EACH_TUPLE_(CX_RESULT_MEMBER_, ~, results) char cx_end_;                                                      \
-  };                                                                                                                 \
+  CX_RESULT_STRUCTS_(name, results)                                                                                  \
   CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                                         \
   CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                                     \
   CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , name, params)                                        \

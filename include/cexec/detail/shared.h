@@ -2,7 +2,7 @@
 #ifndef CEXEC_DETAIL_SHARED_H
 #define CEXEC_DETAIL_SHARED_H
 
-#include <cexec/detail/descriptor.h>
+#include <cexec/detail/compiler.h>
 #include <cexec/detail/preprocessor.h>
 
 static CX_UNUSED_ cx_shared_ *cx_file_shared_;
@@ -17,20 +17,22 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
 /* The early priority lets the program's own constructors run kernels. */
 #define CX_AT_START_(order) __attribute__((constructor(101))) static void CX_PASTE_(cx_share_, order)(void)
 
-#define CX_ADD_BLOCK_(order, text, header)                                                                    \
-  static cx_shared_ cx_block_ = {NULL, text, __FILE__, __LINE__, order, header, NULL, sizeof(cx_shared_), 0}; \
+#define CX_ADD_BLOCK_(order, text, header, pack)                                                                    \
+  static cx_shared_ cx_block_ = {NULL, text, __FILE__, __LINE__, order, header, NULL, sizeof(cx_shared_), 0, pack}; \
   cx_add_shared_(&cx_block_);
 
-#define CX_SHARED_(order, ...) \
-  __VA_ARGS__                  \
-  CX_AT_START_(order) { CX_ADD_BLOCK_(order, __extension__ #__VA_ARGS__, NULL) }
+/* The packing is taken first, since the text may change it. */
+#define CX_SHARED_(order, ...)                    \
+  enum { CX_PASTE_(cx_pack_, order) = CX_PACK_ }; \
+  __VA_ARGS__                                     \
+  CX_AT_START_(order) { CX_ADD_BLOCK_(order, __extension__ #__VA_ARGS__, NULL, CX_PASTE_(cx_pack_, order)) }
 
 #define CX_INCLUDE_(order, path, names, ...)                                                     \
   CX_AT_START_(order) {                                                                          \
     static cx_header_ cx_header_of_ = {                                                          \
         sizeof(cx_header_), path, "", {names, __extension__ #__VA_ARGS__}, CX_STANDARD_MACROS_}; \
     CX_EMBED_(path, cx_header_of_.text)                                                          \
-    CX_ADD_BLOCK_(order, "", &cx_header_of_)                                                     \
+    CX_ADD_BLOCK_(order, "", &cx_header_of_, CX_PACK_)                                           \
   }
 
 /* ---- Embedding a file ---- */
