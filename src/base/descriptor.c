@@ -36,6 +36,7 @@ typedef struct stored_block {
 typedef struct stored_source {
   image_object object; /* anchored in the memo of its first block */
   source_file source;
+  host_variable *variables;
   _Atomic(stored_function *) functions; /* only ever added to */
   stored_block blocks[];
 } stored_source;
@@ -98,6 +99,7 @@ static void destroy_source(image_object *object) {
     next = f->next;
     heap_free(f);
   }
+  heap_free(stored->variables);
   heap_free(stored);
 }
 
@@ -121,14 +123,48 @@ static cx_shared_ copy_block(const cx_shared_ *descriptor) {
   return block;
 }
 
-static cx_status read_block(const cx_shared_ *descriptor, stored_block *stored, cx_error *err) {
-  const cx_shared_ d = copy_block(descriptor);
-  stored->block = (source_block){.text = d.text, .file = d.file, .line = d.line, .pack = (uint8_t)d.pack};
-  if (d.header) {
-    stored->header = read_header(d.header);
+static source_block *read_block(const cx_shared_ *d, stored_block *stored) {
+  stored->block = (source_block){.text = d->text, .file = d->file, .line = d->line, .pack = (uint8_t)d->pack};
+  if (d->header) {
+    stored->header = read_header(d->header);
     stored->block.header = &stored->header;
   }
-  return check_features(d.features, err);
+  return &stored->block;
+}
+
+static cx_variable_ variable_at(const cx_shared_ *d, size_t k) {
+  cx_variable_ variable;
+  copy_common_members(&variable, sizeof variable, (const char *)d->variables + k * d->variable_stride,
+                      d->variable_stride);
+  return variable;
+}
+
+static cx_status read_preprocessed(const cx_shared_ *d, stored_source *stored, cx_error *err) {
+  size_t count = 0;
+  while (d->variables && variable_at(d, count).name) ++count;
+  stored->variables = heap_alloc_zero(count + 1, sizeof *stored->variables);
+  if (!stored->variables) return error_no_memory(err);
+  for (size_t k = 0; k < count; ++k) {
+    const cx_variable_ variable = variable_at(d, k);
+    stored->variables[k] = (host_variable){variable.name, (const void *)variable.address, variable.size};
+  }
+  stored->source.preprocessed = d->preprocessed;
+  stored->source.variables = stored->variables;
+  return CX_OK;
+}
+
+static cx_status read_blocks(const cx_shared_ *first, stored_source *stored, cx_error *err) {
+  source_block **end = &stored->source.blocks;
+  stored_block *room = stored->blocks;
+  for (const cx_shared_ *block = first; block; block = block->next) {
+    const cx_shared_ d = copy_block(block);
+    const cx_status status = check_features(d.features, err);
+    if (status != CX_OK) return status;
+    if (d.preprocessed) return read_preprocessed(&d, stored, err); /* always the last */
+    *end = read_block(&d, room++);
+    end = &(*end)->next;
+  }
+  return CX_OK;
 }
 
 static stored_source *make_source(const cx_shared_ *first, cx_error *err) {
@@ -140,17 +176,9 @@ static stored_source *make_source(const cx_shared_ *first, cx_error *err) {
     return NULL;
   }
   stored->object.destroy = destroy_source;
-  source_block **end = &stored->source.blocks;
-  stored_block *room = stored->blocks;
-  for (const cx_shared_ *block = first; block; block = block->next, ++room) {
-    if (read_block(block, room, err) != CX_OK) {
-      heap_free(stored);
-      return NULL;
-    }
-    *end = &room->block;
-    end = &room->block.next;
-  }
-  return stored;
+  if (read_blocks(first, stored, err) == CX_OK) return stored;
+  destroy_source(&stored->object);
+  return NULL;
 }
 
 static stored_source *read_source(cx_shared_ *first, cx_error *err) {

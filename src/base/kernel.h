@@ -50,7 +50,7 @@ typedef struct host_variable {
 typedef struct source_file {
   source_block *blocks;           /* in the order of the text */
   const char *preprocessed;       /* from cexec-cc: the declarations that its kernels reach. Otherwise NULL */
-  const host_variable *variables; /* likewise */
+  const host_variable *variables; /* never NULL if there is `preprocessed`, though it may be empty */
   attachment_slot parsed;
 } source_file;
 

@@ -1,4 +1,4 @@
-cexec_add_test(macros INTERNAL SOURCES packing.c pointees.c LIBRARIES cexec_test_steps)
+cexec_add_test(macros INTERNAL SOURCES packing.c pointees.c preprocessed.c LIBRARIES cexec_test_steps)
 
 # Runs a script once for each compiler, since the two differ in their flags and messages.
 function(script_test name)
@@ -11,8 +11,11 @@ endfunction()
 
 # A sanitizer needs its run time in every program.
 if(NOT CEXEC_SANITIZE)
-  add_executable(macros-show-facts show_facts.c)
-  target_link_libraries(macros-show-facts PRIVATE cexec_objects)
-  set_target_properties(macros-show-facts PROPERTIES ENABLE_EXPORTS ON) # the plugins call its copy of the library
-  script_test(flags_are_recorded SHOW_FACTS=$<TARGET_FILE:macros-show-facts>)
+  foreach(topic facts source)
+    add_executable(macros-show-${topic} show_${topic}.c)
+    target_link_libraries(macros-show-${topic} PRIVATE cexec_objects)
+    set_target_properties(macros-show-${topic} PROPERTIES ENABLE_EXPORTS ON) # plugins call its copy of the library
+  endforeach()
+  script_test(flags_are_recorded SHOW=$<TARGET_FILE:macros-show-facts>)
+  script_test(appended_text_is_registered SHOW=$<TARGET_FILE:macros-show-source>)
 endif()

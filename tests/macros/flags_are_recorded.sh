@@ -15,7 +15,7 @@ records() {
   wanted="$CC $1"
   shift
   compile "$@" || fail "it does not compile with $*"
-  found=$("$SHOW_FACTS" ./plugin.so) || fail "with $*: $found"
+  found=$("$SHOW" ./plugin.so) || fail "with $*: $found"
   [ "$found" = "$wanted" ] || fail "with $*: '$found', not '$wanted'"
 }
 

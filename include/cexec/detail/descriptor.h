@@ -9,7 +9,8 @@
 #include <cexec/detail/types.h>
 
 /* The bits of `features` that this version understands. */
-#define CX_KNOWN_FEATURES_ UINT64_C(0)
+#define CX_FEATURE_PREPROCESSED_ UINT64_C(1) /* a block with `preprocessed` and `variables` */
+#define CX_KNOWN_FEATURES_ CX_FEATURE_PREPROCESSED_
 
 /* Version 0.1.0 reads neither sizes nor features. It lacks this symbol, so the loader refuses to pair it with a program
  * whose descriptors hold the address. */
@@ -40,7 +41,15 @@ typedef struct cx_header_ {
   cx_macros_ standard; /* those of the compiler and the C library */
 } cx_header_;
 
-/* One CX_SHARED or CX_INCLUDE. The blocks of a source file form a list, in the order of the text. */
+/* A variable at file scope that kernels read. */
+typedef struct cx_variable_ {
+  const char *name; /* NULL ends a list */
+  const volatile void *address;
+  size_t size;
+} cx_variable_;
+
+/* One CX_SHARED or CX_INCLUDE, or what cexec-cc adds. The blocks of a source file form a list, in the order of the
+ * text. */
 typedef struct cx_shared_ {
   struct cx_shared_ *next;
   const char *text; /* empty for a header */
@@ -52,6 +61,11 @@ typedef struct cx_shared_ {
   size_t size;              /* sizeof(cx_shared_); 0 in version 0.1, whose blocks end here */
   uint64_t features;
   size_t pack; /* the n of a `#pragma pack(n)` or -fpack-struct=n that is in force at its start, or 0 */
+
+  /* Only in the block of cx_add_preprocessed_, which has no text or header. */
+  const char *preprocessed;
+  const cx_variable_ *variables; /* may be NULL */
+  size_t variable_stride;        /* sizeof(cx_variable_) */
 } cx_shared_;
 
 /* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. */

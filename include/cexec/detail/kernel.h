@@ -206,6 +206,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_RANGE_LOOP_(name, kind, rank, params, results)                                             \
   CX_INLINE_ void cx_loop_of_##name(const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,       \
                                     CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_, ~, params)) { \
+    enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                            \
     struct cx_lanes_of_##name cx_lanes_;                                                              \
     CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, cx_lanes_, results)                                        \
     for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;             \
@@ -217,13 +218,13 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
       if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                             \
         cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                             \
       cx_at_ += cx_left_;                                                                             \
-      const int64_t cx_whole_ = (kind) == CX_KIND_REDUCE_ ? cx_left_ & -CX_LANES_ : cx_left_;         \
-      if ((kind) == CX_KIND_FOR_) {                                                                   \
+      const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                       \
+      if (!cx_reduces_) {                                                                             \
         CX_PARTLY_UNROLLED_                                                                           \
         for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                           \
           CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                \
       }                                                                                               \
-      for (int64_t cx_k_ = 0; (kind) == CX_KIND_REDUCE_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {   \
+      for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                 \
         CX_OVER_LANES_                                                                                \
         for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                               \
           CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                          \

@@ -17,8 +17,9 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
 /* The early priority lets the program's own constructors run kernels. */
 #define CX_AT_START_(order) __attribute__((constructor(101))) static void CX_PASTE_(cx_share_, order)(void)
 
-#define CX_ADD_BLOCK_(order, text, header, pack)                                                                    \
-  static cx_shared_ cx_block_ = {NULL, text, __FILE__, __LINE__, order, header, NULL, sizeof(cx_shared_), 0, pack}; \
+#define CX_ADD_BLOCK_(order, text, header, pack)                                                          \
+  static cx_shared_ cx_block_ = {NULL, text, __FILE__, __LINE__, order, header, NULL, sizeof(cx_shared_), \
+                                 0,    pack, NULL,     NULL,     0};                                      \
   cx_add_shared_(&cx_block_);
 
 /* The packing is taken first, since the text may change it. */
@@ -34,6 +35,31 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
     CX_EMBED_(path, cx_header_of_.text)                                                          \
     CX_ADD_BLOCK_(order, "", &cx_header_of_, CX_PACK_)                                           \
   }
+
+/* ---- For cexec-cc ---- */
+
+/* Gives the kernels and functions of this file the declarations that they reach, as preprocessed C, and the addresses
+ * of the variables that they read. Both must be static, and `variables` may be NULL. Call it at most once for each
+ * file.
+ *
+ * cexec-cc appends C to a file that has been preprocessed already, so the call needs no macro:
+ *
+ *   __attribute__((constructor(101))) static void cx_embed_(void) {
+ *     static const cx_variable_ cx_variables_[] = {{"gain", &gain, sizeof gain}, {0, 0, 0}};
+ *     cx_add_preprocessed_(__extension__ "static double gain;", cx_variables_);
+ *   }
+ */
+CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *variables) {
+  static cx_shared_ block;
+  block.text = block.file = "";
+  block.order = INT_MAX;
+  block.size = sizeof(cx_shared_);
+  block.features = CX_FEATURE_PREPROCESSED_;
+  block.preprocessed = text;
+  block.variables = variables;
+  block.variable_stride = sizeof(cx_variable_);
+  cx_add_shared_(&block);
+}
 
 /* ---- Embedding a file ---- */
 
