@@ -1,5 +1,7 @@
 /* Kokkos Tools. run/steps/turn.c sees to it that kernels and copies come one at a time. */
 #include "base/error.h"
+#include "trace/kokkos_core.h"
+#include "trace/mpi_hook.h"
 #include "trace/trace.h"
 
 #include <dlfcn.h>
@@ -18,9 +20,16 @@ typedef struct tool_settings {
   bool reserved[255];
 } tool_settings;
 
+/* What a connector may ask of cexec. */
+typedef struct tool_actions {
+  void (*fence)(uint32_t device);
+  void (*reserved[31])(void);
+} tool_actions;
+
 #define TOOL_FUNCTIONS(X)                                                                            \
   X(init_library, int, uint64_t, uint32_t, void *)                                                   \
   X(request_tool_settings, uint32_t, tool_settings *)                                                \
+  X(provide_tool_programming_interface, uint32_t, tool_actions)                                      \
   X(finalize_library, void)                                                                          \
   X(push_profile_region, const char *)                                                               \
   X(pop_profile_region, void)                                                                        \
@@ -45,6 +54,9 @@ static struct tool {
 
 /* The innermost of what is open. */
 static trace_event *top;
+
+/* The program's own Kokkos calls the connector too. */
+static bool is_shared;
 
 /* Some connectors end the process at an empty name. */
 static const char *name_of(const trace_event *e) { return *e->shown.name ? e->shown.name : "(unnamed)"; }
@@ -84,6 +96,7 @@ static bool is_named_work(const trace_event *e) {
 }
 
 static void enter(trace_event *e) {
+  mpi_hook_retry();
   if (is_named_work(e)) begin(e);
 }
 
@@ -99,11 +112,12 @@ static void leave(trace_event *e) {
 }
 
 static void report(const trace_event *e) {
+  mpi_hook_retry();
   const cx_event *shown = &e->shown;
-  uint64_t fence = 0;
+  uint64_t id = 0;
   if (shown->kind == CX_EVENT_HOST_WAIT) {
-    CALL(begin_fence, name_of(e), device_of(e), &fence);
-    CALL(end_fence, fence);
+    CALL(begin_fence, name_of(e), device_of(e), &id);
+    CALL(end_fence, id);
   } else if (shown->kind == CX_EVENT_ALLOC) {
     CALL(allocate_data, space_of(e->target), name_of(e), e->target.address, shown->bytes);
   } else if (shown->kind == CX_EVENT_FREE) {
@@ -111,15 +125,45 @@ static void report(const trace_event *e) {
   }
 }
 
-static void finish(void) {
-  while (top) end_top();
-  CALL(finalize_library, );
-}
-
-/* The connector belongs to the parent. */
-static void forked(void) {
+/* Also in the child of a fork, since the connector belongs to the parent. */
+static void let_go(void) {
   tool = (struct tool){0};
   top = NULL;
+  is_shared = false;
+  mpi_hook_withdraw();
+}
+
+/* Lets go first, since a connector may call exit or MPI_Finalize, which lead here again. */
+static void finalize(void) {
+  while (top) end_top();
+  void (*finalize_library)(void) = tool.finalize_library;
+  let_go();
+  if (finalize_library) finalize_library();
+}
+
+static void finish(void) {
+  if (is_shared) kokkos_core_end_tools();
+  finalize();
+}
+
+static void at_kokkos_finalize(void) { trace_call_between_events(finalize); }
+
+/* A connector may gather its report over MPI. */
+static void at_mpi_finalize(void) { trace_call_between_events(finish); }
+
+/* Named work is awaited before a connector hears of its begin or its end, so there is nothing left to wait for. */
+static void fence(uint32_t device) { (void)device; }
+
+/* False if Kokkos has loaded the connector but does not call it, which means that it has finalised it. */
+static bool start(const char *path, bool was_loaded) {
+  if (kokkos_core_find()) {
+    is_shared = kokkos_core_share(path, (connector_ends){tool.init_library, tool.finalize_library}, at_kokkos_finalize);
+    if (is_shared || was_loaded) return is_shared;
+  }
+  CALL(init_library, 0, INTERFACE_VERSION, 0, NULL);
+  CALL(request_tool_settings, 1, &(tool_settings){0});
+  CALL(provide_tool_programming_interface, 1, (tool_actions){.fence = fence});
+  return true;
 }
 
 static bool find_function(void *library, const char *name, void *slot) {
@@ -130,11 +174,12 @@ static bool find_function(void *library, const char *name, void *slot) {
 
 /* Only the first of the list is loaded; a connector that chains loads the rest. */
 const trace_sink *kokkos_attach(const char *libraries, cx_error *err) {
-  static const trace_sink sink = {TRACE_IN_TURN, enter, leave, report, forked, finish};
+  static const trace_sink sink = {TRACE_IN_TURN, enter, leave, report, let_go, finish};
   char first[PATH_MAX];
   libraries += strspn(libraries, ";");
   (void)snprintf(first, sizeof first, "%.*s", (int)strcspn(libraries, ";"), libraries);
   if (!*first) return NULL;
+  const bool was_loaded = dlopen(first, RTLD_LAZY | RTLD_NOLOAD) != NULL;
   void *library = dlopen(first, RTLD_NOW | RTLD_GLOBAL);
   if (!library) {
     error_set(err, CX_ERR_UNAVAILABLE, "KOKKOS_TOOLS_LIBS: %s; correct the path, or unset the variable", dlerror());
@@ -148,7 +193,7 @@ const trace_sink *kokkos_attach(const char *libraries, cx_error *err) {
     error_set(err, CX_ERR_UNAVAILABLE, "KOKKOS_TOOLS_LIBS: %s has no kokkosp_ function that cexec calls", first);
     return NULL;
   }
-  CALL(init_library, 0, INTERFACE_VERSION, 0, NULL);
-  CALL(request_tool_settings, 1, &(tool_settings){0});
+  if (!start(first, was_loaded)) return NULL;
+  mpi_hook_request(at_mpi_finalize);
   return &sink;
 }

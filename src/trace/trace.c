@@ -53,6 +53,13 @@ static void finish(void) {
   unlock_stream();
 }
 
+void trace_call_between_events(void (*fn)(void)) {
+  const bool was_held = holds_lock;
+  if (!was_held) lock_stream();
+  fn();
+  if (!was_held) unlock_stream();
+}
+
 static void restart_in_child(void) {
   atomic_store(&lock.state, 0);
   EACH_SINK(forked, );

@@ -73,6 +73,10 @@ typedef struct trace_sink {
   void (*finish)(void); /* at exit; the last call */
 } trace_sink;
 
+/* For a sink that is called from elsewhere: runs `fn` as one of those calls, or inside the one that this thread is in.
+ */
+void trace_call_between_events(void (*fn)(void));
+
 /* Each returns NULL if it is not wanted, or cannot work. */
 const trace_sink *timeline_attach(const char *wanted);
 const trace_sink *summary_attach(void);

@@ -6,12 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef WITH_MPI
+#include <mpi.h>
+#endif
+
 typedef struct space {
   char name[64];
 } space;
 
+typedef struct tool_actions {
+  void (*fence)(uint32_t device);
+  void (*reserved[31])(void);
+} tool_actions;
+
+static tool_actions actions;
 static atomic_bool in_call;
-static bool started, in_fence;
+static bool started, finalized, in_fence;
 static int regions;
 static const char *working; /* the kind of kernel or copy that is open */
 static uint64_t last_id;
@@ -45,6 +55,8 @@ static void end_work(const char *kind) {
 
 static void begin_kernel(const char *kind, const char *name, uint32_t device, uint64_t *id) {
   REQUIRE(device >> 24 == 0 || device >> 24 == 2 || device >> 24 == 6);
+  REQUIRE(actions.fence);
+  actions.fence(device); /* as the sampler does */
   begin_work(kind, name);
   *id = ++last_id;
 }
@@ -57,14 +69,25 @@ static void end_kernel(const char *kind, uint64_t id) {
 static bool is_known(const space *s) { return strcmp(s->name, "Host") == 0 || strcmp(s->name, "Cuda") == 0; }
 
 void kokkosp_init_library(int sequence, uint64_t version, uint32_t device_count, void *devices) {
-  REQUIRE(!started && sequence == 0 && version == 20240906 && device_count == 0 && !devices);
+  REQUIRE(!started && !finalized && sequence == 0 && version == 20240906 && device_count == 0 && !devices);
   started = true;
+}
+
+void kokkosp_provide_tool_programming_interface(uint32_t count, tool_actions given) {
+  REQUIRE(started && count == 1);
+  actions = given;
 }
 
 void kokkosp_finalize_library(void) {
   REQUIRE(regions == 0 && !working && allocated == 0);
+#ifdef WITH_MPI
+  int ranks = 1;
+  REQUIRE(MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD) == MPI_SUCCESS);
+  printf("%d ranks;", ranks);
+#endif
   log_call("finalize", NULL);
   started = false;
+  finalized = true;
 }
 
 void kokkosp_push_profile_region(const char *name) {
