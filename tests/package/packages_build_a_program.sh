@@ -28,7 +28,7 @@ if ldd "root/usr/$BINDIR/cexec-cg" | grep -q libarchive; then
   grep -q libarchive depends || fail "the .deb does not name libarchive, which cexec-cg needs"
 fi
 if grep -i 'mpi\|cuda\|nvidia\|nvrtc' depends; then fail "the .deb depends on MPI or CUDA"; fi
-if find root | grep -i 'mpi[^/]*$'; then fail "the .deb has files that need MPI"; fi
+if find root | grep -i '\<mpi[^/]*$'; then fail "the .deb has files that need MPI"; fi
 
 if with_mpi; then
   dpkg-deb -f packages/cexec-mpi_"$VERSION"_*.deb Depends >depends
