@@ -84,7 +84,7 @@ CX_API_ cx_sender *cx_bulk(int64_t n, cx_bulk_fn *fn, void *user);
 /** Adapts a callback API: `fn` starts it, and cx_complete ends it and sends what was put. */
 CX_API_ cx_sender *cx_async(cx_async_fn *fn, void *user);
 
-/** Stores the first incoming values through up to 24 pointers, to host or device memory, and passes. */
+/** Stores the first incoming values through up to 64 pointers, to host or device memory, and passes. */
 #define CX_INTO(...) cx_into_((const cx_target_[]){CX_EACH_(CX_TARGET_, ~, __VA_ARGS__)}, CX_COUNT_(__VA_ARGS__))
 
 /** A stoppable wait that holds no worker. Passes. */

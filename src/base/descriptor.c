@@ -56,12 +56,12 @@ static const cx_field_ *field_at(field_list list, size_t k) {
 static cx_status find_fields(const cx_field_ *first, size_t stride, field_list *list, cx_error *err) {
   *list = (field_list){first, stride ? stride : FIRST_FIELD_STRIDE, 0};
   while (first && field_at(*list, list->count)->name) ++list->count;
-  return list->count <= MOST_PARAMS ? CX_OK : error_needs_newer_library(err, "so many parameters or accumulators");
+  return list->count <= MAX_PARAMS ? CX_OK : error_needs_newer_library(err, "so many parameters or accumulators");
 }
 
 /* `room` is zeroed, and has one more element than `list`, which ends it. `find_pointee_sizes` may be NULL. */
 static const field_info *read_fields(field_list list, cx_pointee_sizes_fn_ *find_pointee_sizes, field_info *room) {
-  size_t pointee_sizes[MOST_PARAMS] = {0};
+  size_t pointee_sizes[MAX_PARAMS] = {0};
   if (find_pointee_sizes) find_pointee_sizes(pointee_sizes);
   for (size_t k = 0; k < list.count; ++k) {
     cx_field_ field;

@@ -9,7 +9,10 @@
 
 #include <cexec/detail/algorithm.h>
 
-enum { MOST_PARAMS = 24, KERNEL_NAME_BYTES = 256 };
+/* Of a kernel's parameters, and of its accumulators. A set of parameters is a uint64_t. */
+enum { MAX_PARAMS = 64 };
+
+enum { KERNEL_NAME_BYTES = 256 };
 
 static inline size_t type_size(cx_type_ type) { return (size_t)(type >> 8); }
 

@@ -38,7 +38,7 @@ static placeholder check_pointer(builder *b, const cx_sender *s, const char *nam
 const shape *check_kernel(builder *b, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   const cx_range *range = sender_data(s);
-  cx_type_ sent[MOST_PARAMS];
+  cx_type_ sent[MAX_PARAMS];
   size_t count = 0;
   check_pointer(b, s, "n of cx_range_at", range->limit_);
   for (const field_info *param = kernel->params; param->name; ++param) {

@@ -122,16 +122,16 @@ static bool lower_kernel(lowering *l, const cx_sender *s) {
   cx_range *range = n->kernel.args;
   const placeholder limit = placeholder_read(range->limit_);
   if (limit.kind == PLACEHOLDER_IN && !bind_value(l, (void *)&range->limit_, limit.k, limit.type, s)) return false;
-  item sent[MOST_PARAMS];
+  item sent[MAX_PARAMS];
   size_t count = 0;
   for (unsigned k = 0; kernel->params[k].name; ++k) {
     const field_info *param = &kernel->params[k];
     const placeholder p = placeholder_read(param->is_pointer ? field_pointer(param, args) : NULL);
     if (p.kind == PLACEHOLDER_IN) {
-      n->kernel.inputs |= 1U << k;
+      n->kernel.inputs |= UINT64_C(1) << k;
       if (!bind_value(l, args + param->offset, p.k, p.type, s)) return false;
     } else if (p.kind == PLACEHOLDER_OUT) {
-      n->kernel.outputs |= 1U << k;
+      n->kernel.outputs |= UINT64_C(1) << k;
       sent[count] = (item){p.type, false, new_slot(l, p.type)};
       use_slot(l, args + param->offset, sent[count++].at);
     }

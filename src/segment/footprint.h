@@ -22,7 +22,7 @@ typedef struct use {
 } use;
 
 /* Parameters, accumulators and the limit. */
-enum { MOST_KERNEL_USES = 2 * MOST_PARAMS + 1 };
+enum { MOST_KERNEL_USES = 2 * MAX_SCANNED_FIELDS + 1 };
 
 static inline const cx_range *node_range(const kernel_node *launch) { return launch->args; }
 

@@ -34,6 +34,8 @@ const char *reason_for_doubt(arena *memory, const kernel_info *kernel, accesses 
   if (seen.doubt == DOUBT_NO_MEMORY) return unproved;
   if (seen.doubt == DOUBT_HEADER)
     return phrase(memory, "%s sees a header that is refused; cx_check_kernels says why", kernel->name);
+  if (seen.doubt == DOUBT_FIELDS)
+    return phrase(memory, "%s has more than %d parameters or accumulators", kernel->name, MAX_SCANNED_FIELDS);
   const char *cursor = kernel->body + seen.doubt_at;
   const token culprit = next_token(&cursor);
   return phrase(memory, "%s %s `%.*s`%s", kernel->name, words[seen.doubt].before, (int)culprit.length, culprit.text,

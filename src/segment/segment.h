@@ -19,8 +19,8 @@ typedef struct kernel_node {
   const kernel_info *kernel;
   void *args;       /* the kernel's argument struct, which starts with its cx_range */
   void **results;   /* a reduction: one slot for each accumulator. An empty range stores the identities */
-  uint32_t inputs;  /* bit k: parameter k is a CX_IN, so it points to a slot that this kernel only reads */
-  uint32_t outputs; /* bit k: parameter k is a CX_OUT, so it points to a slot that no other node writes */
+  uint64_t inputs;  /* bit k: parameter k is a CX_IN, so it points to a slot that this kernel only reads */
+  uint64_t outputs; /* bit k: parameter k is a CX_OUT, so it points to a slot that no other node writes */
 
   /* Proved by the planner: this kernel needs no barrier after the group of kernels before it in its list.
    * A group is some range kernels over one range, then some run-once kernels; either part may be missing.

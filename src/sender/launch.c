@@ -22,7 +22,7 @@ given_arguments given_params(const field_info *params, const char *text) {
         for (int k = 0; member == 0 && params[k].name; ++k)
           if (token_is(t, params[k].name)) member = k + 1;
       }
-      current = member > 0 && member <= MOST_PARAMS ? (uint64_t)1 << (member - 1) : 0;
+      current = member > 0 && member <= MAX_PARAMS ? (uint64_t)1 << (member - 1) : 0;
       given.set |= current;
     }
     /* The macros call these within one pair of parentheses. Deeper ones belong to something else. */

@@ -69,7 +69,7 @@ static node *launch(const kernel_info *kernel, const void *args) {
   for (unsigned k = 0; kernel->params[k].name; ++k)
     if (kernel->params[k].is_pointer &&
         (uintptr_t)field_pointer(&kernel->params[k], args) - (uintptr_t)slots < sizeof slots)
-      n->kernel.inputs |= 1U << k;
+      n->kernel.inputs |= UINT64_C(1) << k;
   return n;
 }
 

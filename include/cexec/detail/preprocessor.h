@@ -22,13 +22,17 @@
 #define CX_COMMA_01
 #define CX_COMMA_11 ,
 
-#define CX_COUNT_(...) \
-  CX_COUNT_NOW_(__VA_ARGS__, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, ~)
+#define CX_COUNT_(...)                                                                                               \
+  CX_COUNT_NOW_(__VA_ARGS__, 64, 63, 62, 61, 60, 59, 58, 57, 56, 55, 54, 53, 52, 51, 50, 49, 48, 47, 46, 45, 44, 43, \
+                42, 41, 40, 39, 38, 37, 36, 35, 34, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18,  \
+                17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, ~)
 #define CX_COUNT_NOW_(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, \
-                      _22, _23, _24, n, ...)                                                                          \
+                      _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, _34, _35, _36, _37, _38, _39, _40,  \
+                      _41, _42, _43, _44, _45, _46, _47, _48, _49, _50, _51, _52, _53, _54, _55, _56, _57, _58, _59,  \
+                      _60, _61, _62, _63, _64, n, ...)                                                                \
   n
 
-/* m(c, x) for each of 1 to 24 arguments. */
+/* m(c, x) for each of 1 to 64 arguments. */
 #define CX_EACH_(m, c, ...) CX_PASTE_(CX_EACH_, CX_COUNT_(__VA_ARGS__))(m, c, __VA_ARGS__)
 #define CX_EACH_1(m, c, x) m(c, x)
 #define CX_EACH_2(m, c, x, ...) m(c, x) CX_EACH_1(m, c, __VA_ARGS__)
@@ -54,6 +58,46 @@
 #define CX_EACH_22(m, c, x, ...) m(c, x) CX_EACH_21(m, c, __VA_ARGS__)
 #define CX_EACH_23(m, c, x, ...) m(c, x) CX_EACH_22(m, c, __VA_ARGS__)
 #define CX_EACH_24(m, c, x, ...) m(c, x) CX_EACH_23(m, c, __VA_ARGS__)
+#define CX_EACH_25(m, c, x, ...) m(c, x) CX_EACH_24(m, c, __VA_ARGS__)
+#define CX_EACH_26(m, c, x, ...) m(c, x) CX_EACH_25(m, c, __VA_ARGS__)
+#define CX_EACH_27(m, c, x, ...) m(c, x) CX_EACH_26(m, c, __VA_ARGS__)
+#define CX_EACH_28(m, c, x, ...) m(c, x) CX_EACH_27(m, c, __VA_ARGS__)
+#define CX_EACH_29(m, c, x, ...) m(c, x) CX_EACH_28(m, c, __VA_ARGS__)
+#define CX_EACH_30(m, c, x, ...) m(c, x) CX_EACH_29(m, c, __VA_ARGS__)
+#define CX_EACH_31(m, c, x, ...) m(c, x) CX_EACH_30(m, c, __VA_ARGS__)
+#define CX_EACH_32(m, c, x, ...) m(c, x) CX_EACH_31(m, c, __VA_ARGS__)
+#define CX_EACH_33(m, c, x, ...) m(c, x) CX_EACH_32(m, c, __VA_ARGS__)
+#define CX_EACH_34(m, c, x, ...) m(c, x) CX_EACH_33(m, c, __VA_ARGS__)
+#define CX_EACH_35(m, c, x, ...) m(c, x) CX_EACH_34(m, c, __VA_ARGS__)
+#define CX_EACH_36(m, c, x, ...) m(c, x) CX_EACH_35(m, c, __VA_ARGS__)
+#define CX_EACH_37(m, c, x, ...) m(c, x) CX_EACH_36(m, c, __VA_ARGS__)
+#define CX_EACH_38(m, c, x, ...) m(c, x) CX_EACH_37(m, c, __VA_ARGS__)
+#define CX_EACH_39(m, c, x, ...) m(c, x) CX_EACH_38(m, c, __VA_ARGS__)
+#define CX_EACH_40(m, c, x, ...) m(c, x) CX_EACH_39(m, c, __VA_ARGS__)
+#define CX_EACH_41(m, c, x, ...) m(c, x) CX_EACH_40(m, c, __VA_ARGS__)
+#define CX_EACH_42(m, c, x, ...) m(c, x) CX_EACH_41(m, c, __VA_ARGS__)
+#define CX_EACH_43(m, c, x, ...) m(c, x) CX_EACH_42(m, c, __VA_ARGS__)
+#define CX_EACH_44(m, c, x, ...) m(c, x) CX_EACH_43(m, c, __VA_ARGS__)
+#define CX_EACH_45(m, c, x, ...) m(c, x) CX_EACH_44(m, c, __VA_ARGS__)
+#define CX_EACH_46(m, c, x, ...) m(c, x) CX_EACH_45(m, c, __VA_ARGS__)
+#define CX_EACH_47(m, c, x, ...) m(c, x) CX_EACH_46(m, c, __VA_ARGS__)
+#define CX_EACH_48(m, c, x, ...) m(c, x) CX_EACH_47(m, c, __VA_ARGS__)
+#define CX_EACH_49(m, c, x, ...) m(c, x) CX_EACH_48(m, c, __VA_ARGS__)
+#define CX_EACH_50(m, c, x, ...) m(c, x) CX_EACH_49(m, c, __VA_ARGS__)
+#define CX_EACH_51(m, c, x, ...) m(c, x) CX_EACH_50(m, c, __VA_ARGS__)
+#define CX_EACH_52(m, c, x, ...) m(c, x) CX_EACH_51(m, c, __VA_ARGS__)
+#define CX_EACH_53(m, c, x, ...) m(c, x) CX_EACH_52(m, c, __VA_ARGS__)
+#define CX_EACH_54(m, c, x, ...) m(c, x) CX_EACH_53(m, c, __VA_ARGS__)
+#define CX_EACH_55(m, c, x, ...) m(c, x) CX_EACH_54(m, c, __VA_ARGS__)
+#define CX_EACH_56(m, c, x, ...) m(c, x) CX_EACH_55(m, c, __VA_ARGS__)
+#define CX_EACH_57(m, c, x, ...) m(c, x) CX_EACH_56(m, c, __VA_ARGS__)
+#define CX_EACH_58(m, c, x, ...) m(c, x) CX_EACH_57(m, c, __VA_ARGS__)
+#define CX_EACH_59(m, c, x, ...) m(c, x) CX_EACH_58(m, c, __VA_ARGS__)
+#define CX_EACH_60(m, c, x, ...) m(c, x) CX_EACH_59(m, c, __VA_ARGS__)
+#define CX_EACH_61(m, c, x, ...) m(c, x) CX_EACH_60(m, c, __VA_ARGS__)
+#define CX_EACH_62(m, c, x, ...) m(c, x) CX_EACH_61(m, c, __VA_ARGS__)
+#define CX_EACH_63(m, c, x, ...) m(c, x) CX_EACH_62(m, c, __VA_ARGS__)
+#define CX_EACH_64(m, c, x, ...) m(c, x) CX_EACH_63(m, c, __VA_ARGS__)
 
 /* m(c, a, b, ...) for each tuple of the list ((a, b, ...), ...), which may be (). */
 #define CX_EACH_TUPLE_(m, c, list) CX_PASTE_(CX_EACH_TUPLE_, CX_STARTS_GROUP_ list)((m, c), CX_OPEN_ list)

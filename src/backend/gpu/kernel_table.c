@@ -107,7 +107,7 @@ static cx_status compile_alone(const group *g, int architecture, cx_error *err) 
 }
 
 cx_status programs_check_kernel(const kernel_info *kernel, int architecture, cx_error *err) {
-  void *results[MOST_PARAMS] = {NULL};
+  void *results[MAX_PARAMS] = {NULL};
   void *args = heap_alloc_zero(1, kernel->args_size);
   if (!args) return error_no_memory(err);
   const node step = {.kind = NODE_KERNEL, .kernel = {.kernel = kernel, .args = args, .results = results}};

@@ -14,8 +14,11 @@ typedef enum doubt {
   DOUBT_ESCAPE,  /* a pointer parameter that is changed, copied, cast or passed on */
   DOUBT_STATIC,  /* a variable that outlives the iteration */
   DOUBT_HEADER,  /* a CX_INCLUDE that cannot be read with certainty */
+  DOUBT_FIELDS,  /* more than MAX_SCANNED_FIELDS parameters or accumulators */
   DOUBT_NO_MEMORY
 } doubt;
+
+enum { MAX_SCANNED_FIELDS = 24 };
 
 /* In each mask, bit k stands for parameter k. The masks mean nothing if there is a doubt. */
 typedef struct accesses {
