@@ -11,11 +11,14 @@
 
 /* ---- Arrays ---- */
 
+static bool finds_bounds(const cx_algorithm *a) {
+  return a->kind == CX_ALGORITHM_LOWER_BOUND || a->kind == CX_ALGORITHM_UPPER_BOUND;
+}
+
 static const char *argument_name(const cx_algorithm *a, int k) {
   static const char *const names[] = {"out", "out_keys", "in", "other", "keys", "values"};
-  const signature *sig = signature_of(a->kind);
-  if (k == OTHER && sig->generic == compose_permute) return "indices";
-  return k == OTHER && sig->generic == compose_bounds ? "sorted" : names[k];
+  if (k == OTHER && argument_role(a, k) == INDICES) return "indices";
+  return k == OTHER && finds_bounds(a) ? "sorted" : names[k];
 }
 
 /* The elements that are sure to be used. */
@@ -159,7 +162,7 @@ cx_status check_algorithm(const cx_algorithm *a, cx_error *err) {
   if ((sig->flags & NUMBER_KEYS) && !t.key_number)
     return error_set(err, CX_ERR_TYPE, "it needs numbers, not %s", type_name(t.key.type_, found));
   if (a->kind == CX_ALGORITHM_HISTOGRAM) return check_bins(a, err);
-  return sig->generic == compose_bounds ? check_index_range(a, err) : CX_OK;
+  return finds_bounds(a) ? check_index_range(a, err) : CX_OK;
 }
 
 cx_status check_algorithm_memory(const cx_algorithm *a, const cx_scheduler *s, cx_error *err) {

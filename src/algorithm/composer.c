@@ -1,5 +1,6 @@
-#include "algorithm/cuda/versions.h"
-#include "algorithm/gpu_text.h"
+#include "algorithm/composer.h"
+
+#include "algorithm/element_text.h"
 #include "algorithm/signature.h"
 #include "backend/scheduler.h"
 #include "base/heap.h"
@@ -8,7 +9,7 @@
 /* A GPU wants many short iterations. On a CPU a tile stays in the second cache, and repays its calls. */
 enum { DEVICE_TILE = 32, CPU_TILE = 8192 };
 
-/* A call's copy of a kernel. For a device it has its own text, and so its own memo. */
+/* A call's copy of a kernel. If it needs text it has its own, and so its own memo. */
 typedef struct own_kernel {
   struct own_kernel *next;
   kernel_info kernel;
@@ -19,9 +20,12 @@ typedef struct own_kernel {
 /* What the steps of one call point to. */
 typedef struct call_memory {
   element_types types;
+  text_buffer element_text; /* empty until a kernel needs it */
   own_kernel *kernels;
   arena memory;
 } call_memory;
+
+static call_memory *memory_of(const composer *c) { return CONTAINER_OF(c->memory, call_memory, memory); }
 
 static void *checked(composer *c, void *p) {
   if (!p) call_refuse(c->call, CX_ERR_NO_MEMORY, "out of memory");
@@ -49,17 +53,28 @@ static source_block **append_block(composer *c, source_block **end, source_block
   return &(*end)->next;
 }
 
+/* The user's text means what the user's compiler made of it. The library's own is the same under all of its flags, but
+ * the kernel itself was not under the user's `#pragma pack`. */
+static void adopt_users_file(own_kernel *own, const function_info *user) {
+  own->source.preprocessed = user->source->preprocessed;
+  own->source.variables = user->source->variables;
+  const uint8_t pack = own->kernel.compiler.pack;
+  own->kernel.compiler = user->compiler;
+  own->kernel.compiler.pack = pack;
+}
+
 /* The text of the function's file, then that of the call's types, then that of the kernel's file. */
 static bool bind_text(composer *c, own_kernel *own) {
-  const element_types *types = c->how.types;
-  if (!c->gpu_text) c->gpu_text = checked(c, (char *)gpu_text_for(types, c->memory));
-  source_block **end = c->gpu_text ? &own->source.blocks : NULL;
-  for (const source_block *block = types->function.source ? types->function.source->blocks : NULL; block && end;
+  const function_info *function = &c->how.types->function;
+  text_buffer *text = &memory_of(c)->element_text;
+  if (text->size == 0) write_element_text(text, c->how.types);
+  source_block **end = checked(c, text->failed ? NULL : &own->source.blocks);
+  for (const source_block *block = function->source ? function->source->blocks : NULL; block && end;
        block = block->next)
     end = append_block(c, end, *block);
-  const source_block of_types = {
-      .next = own->kernel.source->blocks, .text = c->gpu_text, .file = c->a->name, .line = 1};
+  const source_block of_types = {.next = own->kernel.source->blocks, .text = text->data, .file = c->a->name, .line = 1};
   if (!end || !append_block(c, end, of_types)) return false;
+  if (function->source) adopt_users_file(own, function);
   own->kernel.source = &own->source;
   own->kernel.unit = own;
   own->kernel.memo = &own->memo;
@@ -69,17 +84,17 @@ static bool bind_text(composer *c, own_kernel *own) {
 kernel_info *compose_own_kernel(composer *c, cx_sender *step) {
   own_kernel *own = step->kind == SENDER_KERNEL ? checked(c, arena_alloc_zero(c->memory, sizeof *own)) : NULL;
   if (!own) return NULL;
-  call_memory *held = CONTAINER_OF(c->memory, call_memory, memory);
+  call_memory *held = memory_of(c);
   own->next = held->kernels;
   held->kernels = own;
   own->kernel = *step->kernel;
-  if (c->for_device && !bind_text(c, own)) return NULL;
+  if (c->needs_text && !bind_text(c, own)) return NULL;
   step->kernel = &own->kernel;
   return &own->kernel;
 }
 
 cx_sender *compose_step(composer *c, cx_sender *step) {
-  if (c->for_device) compose_own_kernel(c, step);
+  if (c->needs_text) compose_own_kernel(c, step);
   return step;
 }
 
@@ -93,15 +108,14 @@ int64_t compose_tile(const composer *c) { return c->for_device ? DEVICE_TILE : C
 
 cx_sender *compose_inner(const composer *c, cx_algorithm inner) {
   inner.function_ = c->a->function_;
-  return algorithm_sender(inner);
+  return c->inner(inner);
 }
 
-/* The scheduler's own version, or NULL. */
-static cx_sender *own_version(composer *c) {
-  if (c->a->n == 0 || c->call->only_inspected) return NULL;
-  if (c->for_device) return c->call->scheduler->backend == &cuda_backend ? cuda_version(c) : NULL;
-  const signature *sig = signature_of(c->a->kind);
-  return sig->generic == compose_scan ? cpu_scan(c) : sig->generic == compose_sort ? cpu_sort(c) : NULL;
+cx_sender *compose_running_totals(const composer *c, int64_t *counts, int64_t n) {
+  static const function_info sum = {.role = CX_ROLE_REDUCER_, .builtin = CX_SUM, .name = "CX_SUM"};
+  const cx_array array = CX_WRITES_(counts);
+  return c->inner(
+      (cx_algorithm){.kind = CX_ALGORITHM_INCLUSIVE_SCAN, .out = array, .in = array, .n = n, .function_ = &sum});
 }
 
 static cx_how_ how_for(const cx_algorithm *a, const element_types *types) {
@@ -124,19 +138,22 @@ static void free_call_memory(void *p) {
     kernel_memo_release(&own->memo);
     source_file_release(&own->source);
   }
+  text_free(&held->element_text);
   arena_free(&held->memory);
   heap_free(held);
 }
 
-cx_sender *compose(const cx_algorithm *a, cx_call *call) {
+cx_sender *compose(const cx_algorithm *a, cx_call *call, version_fn *version, algorithm_fn *inner) {
   call_memory *held = heap_alloc(sizeof *held);
   if (!held) return sender_no_memory(NULL);
   *held = (call_memory){.types = types_of(a)};
+  const bool for_device = call->only_inspected || scheduler_is_device(call->scheduler);
   composer c = {.a = a,
                 .call = call,
-                .for_device = call->only_inspected || scheduler_is_device(call->scheduler),
+                .for_device = for_device,
+                .needs_text = for_device,
                 .how = how_for(a, &held->types),
-                .memory = &held->memory};
-  cx_sender *own = own_version(&c);
-  return cx_owning(own ? own : signature_of(a->kind)->generic(&c), held, free_call_memory);
+                .memory = &held->memory,
+                .inner = inner};
+  return cx_owning(version(&c), held, free_call_memory);
 }

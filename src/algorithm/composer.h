@@ -7,17 +7,24 @@
 
 #include <cexec/cexec.h>
 
+/* The sender of a call that has been read, so that its `function_` is a function_info. */
+typedef cx_sender *algorithm_fn(cx_algorithm a);
+
 typedef struct composer {
   const cx_algorithm *a; /* checked: types, sizes, overlaps, and that the scheduler reaches the memory */
   cx_call *call;
-  bool for_device;      /* also under cx_check_kernels */
-  cx_how_ how;          /* the `how` argument of its kernels */
-  arena *memory;        /* lives as long as the operation */
-  const char *gpu_text; /* compose_step's */
+  bool for_device; /* the work is cut for a GPU; also under cx_check_kernels */
+  bool needs_text; /* its kernels will be compiled from their text */
+  cx_how_ how;     /* the `how` argument of its kernels */
+  arena *memory;   /* lives as long as the operation */
+  algorithm_fn *inner;
 } composer;
 
 /* Returns NULL, before it has asked for scratch, to leave the call to the generic version. */
 typedef cx_sender *version_fn(composer *c);
+
+/* Calls `version`, and returns its sender with all that the steps point to. `inner` makes the algorithms inside it. */
+cx_sender *compose(const cx_algorithm *a, cx_call *call, version_fn *version, algorithm_fn *inner);
 
 /* Room for `count` elements from the most derived scheduler. A failure fails the connect, so it needs no check. */
 void *compose_scratch(composer *c, int64_t count, size_t size);
@@ -25,18 +32,12 @@ void *compose_scratch(composer *c, int64_t count, size_t size);
 /* The same, for a copy of the call's n elements of `array`. They keep their alignment, however large. */
 void *compose_room_for(composer *c, cx_array array);
 
-/* Gives the kernel of a new CX_FOR, CX_REDUCE or CX_THEN step the GPU text of elements.h, for this call's types and
+/* Gives the kernel of a new CX_FOR, CX_REDUCE or CX_THEN step the text of elements.h, for this call's types and
  * functions. Takes the step, and returns it. */
 cx_sender *compose_step(composer *c, cx_sender *step);
 
 /* The same, for a caller that goes on to change the step's own copy of the kernel. NULL after a failure. */
 kernel_info *compose_own_kernel(composer *c, cx_sender *step);
-
-/* The sender of a call that has been read, so that its `function_` is a function_info. */
-cx_sender *algorithm_sender(cx_algorithm a);
-
-/* The scheduler's own version of `a`, or else the generic one. */
-cx_sender *compose(const cx_algorithm *a, cx_call *call);
 
 /* Sends a copy of `*result`, which is in the scheduler's memory. */
 cx_sender *compose_result(const int64_t *result);
@@ -47,19 +48,9 @@ int64_t compose_tile(const composer *c);
 /* An algorithm inside this one, with the same function. */
 cx_sender *compose_inner(const composer *c, cx_algorithm inner);
 
+/* An algorithm inside this one, which adds to each count all those before it. */
+cx_sender *compose_running_totals(const composer *c, int64_t *counts, int64_t n);
+
 static inline int64_t tile_count(int64_t n, int64_t tile) { return n / tile + (n % tile != 0); }
-
-static inline cx_array array_like(cx_array model, void *data) {
-  model.data = data;
-  return model;
-}
-
-/* The generic versions. */
-version_fn compose_fill, compose_sequence, compose_permute, compose_reverse, compose_reduce, compose_extreme,
-    compose_search, compose_histogram, compose_scan, compose_by_key, compose_select, compose_sort, compose_merge,
-    compose_bounds;
-
-/* The CPU's own. */
-version_fn cpu_scan, cpu_sort;
 
 #endif

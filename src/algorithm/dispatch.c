@@ -1,6 +1,7 @@
 /* An algorithm as a sender, and the hooks that may replace it at connect. */
 #include "algorithm/bins.h"
 #include "algorithm/check.h"
+#include "algorithm/choice.h"
 #include "algorithm/signature.h"
 #include "backend/scheduler.h"
 #include "base/descriptor.h"
@@ -16,6 +17,8 @@ typedef struct kept_call {
   _Alignas(cx_how_) unsigned char args[MOST_ARGS_BYTES];
   _Alignas(CACHE_LINE) unsigned char constants[];
 } kept_call;
+
+static algorithm_fn algorithm_sender;
 
 /* The most derived scheduler, unless a hook of it or of a base has already been offered the call. */
 static const cx_scheduler *first_to_ask(const cx_scheduler *s, const cx_scheduler *offered_to) {
@@ -35,7 +38,7 @@ static cx_sender *dispatch(cx_call *call, void *user) {
   cx_error flaw;
   if (!call->only_inspected && check_algorithm_memory(&offer, call->scheduler, &flaw) != CX_OK)
     return sender_broken(NULL, flaw.code, "%s", flaw.message);
-  return compose(&offer, call);
+  return compose(&offer, call, best_version, algorithm_sender);
 }
 
 static kept_call *keep(const cx_algorithm *a) {
@@ -51,7 +54,7 @@ static kept_call *keep(const cx_algorithm *a) {
   return kept;
 }
 
-cx_sender *algorithm_sender(cx_algorithm a) {
+static cx_sender *algorithm_sender(cx_algorithm a) {
   a.size = sizeof a;
   a.name = signature_of(a.kind)->name;
   if (is_not_a_count(a.n) || is_not_a_count(a.m))

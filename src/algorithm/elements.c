@@ -56,15 +56,21 @@ void add_products(const cx_how_ *how, cx_sum_ *sum, const void *a, const void *b
   }
 }
 
-void cx_swap_keys_(const cx_how_ *how, void *keys, int64_t i, int64_t j) {
-  const size_t size = how->types->key.element_size;
-  char held[64];
-  for (size_t at = 0; at < size; at += sizeof held) {
-    const size_t piece = size - at < sizeof held ? size - at : sizeof held;
-    char *a = element_at(keys, i, size) + at;
-    char *b = element_at(keys, j, size) + at;
-    move_element(held, 0, a, 0, piece);
-    move_element(a, 0, b, 0, piece);
-    move_element(b, 0, held, 0, piece);
-  }
+DEFINE_BYTES(16)
+DEFINE_SWAP(swap_1_byte, unsigned char)
+DEFINE_SWAP(swap_4_bytes, bytes4)
+DEFINE_SWAP(swap_8_bytes, bytes8)
+DEFINE_SWAP(swap_16_bytes, bytes16)
+
+static void swap_in_pieces(char *a, char *b, size_t size) {
+  size_t at = 0;
+  for (; at + 16 <= size; at += 16) swap_16_bytes(NULL, a + at, 0, b + at, 0);
+  for (; at + 4 <= size; at += 4) swap_4_bytes(NULL, a + at, 0, b + at, 0);
+  for (; at < size; ++at) swap_1_byte(NULL, a + at, 0, b + at, 0);
+}
+
+void swap_elements(void *a, int64_t i, void *b, int64_t j, size_t size) {
+  if (size == 4) swap_4_bytes(NULL, a, i, b, j);
+  else if (size == 8) swap_8_bytes(NULL, a, i, b, j);
+  else swap_in_pieces(element_at(a, i, size), element_at(b, j, size), size);
 }

@@ -2,7 +2,8 @@
  *
  * A call has three types: keys are tested, compared or moved; values are summed, or moved with their keys; sums are
  * the accumulators, and also the indices and counts that an algorithm reads or writes. On the CPU the functions below
- * look these up as they run. gpu_text.c defines the same names for the GPU, where they are compiled in. */
+ * look these up as they run. element_text.c defines the same names for kernels that are compiled from their text.
+ * Both take the code from element_code.h. */
 #ifndef CEXEC_ALGORITHM_ELEMENTS_H
 #define CEXEC_ALGORITHM_ELEMENTS_H
 
@@ -11,19 +12,14 @@
 
 #include <string.h>
 
-enum { MOST_ARGS_BYTES = 64, MOST_SUM_BYTES = 256, SUM_ALIGNMENT = 16 };
+enum { MOST_SUM_BYTES = 256, SUM_ALIGNMENT = 16 };
 
-typedef struct element_types {
+typedef struct cx_types_ {
   cx_array key, value, sum;                             /* without data */
   const number *key_number, *value_number, *sum_number; /* NULL if not arithmetic, or only moved */
   function_info function;                               /* with the CPU code of a built-in one filled in */
   bool converts;                                        /* values to sums */
 } element_types;
-
-typedef struct cx_how_ {
-  _Alignas(8) unsigned char args[MOST_ARGS_BYTES]; /* the function's arguments, an identity, or the constants */
-  const element_types *types;
-} cx_how_;
 
 typedef struct cx_sum_ {
   _Alignas(SUM_ALIGNMENT) unsigned char bytes[MOST_SUM_BYTES];
@@ -31,65 +27,87 @@ typedef struct cx_sum_ {
 
 static inline char *element_at(const void *array, int64_t i, size_t size) { return (char *)array + (size_t)i * size; }
 
+static inline cx_array array_like(cx_array model, void *data) {
+  model.data = data;
+  return model;
+}
+
+/* Stands for any element of that size, at any address. */
+#define DEFINE_BYTES(size)                    \
+  typedef struct __attribute__((may_alias)) { \
+    unsigned char at[size];                   \
+  } bytes##size;
+
+DEFINE_BYTES(4)
+DEFINE_BYTES(8)
+DEFINE_MOVE(move_1_byte, unsigned char)
+DEFINE_MOVE(move_4_bytes, bytes4)
+DEFINE_MOVE(move_8_bytes, bytes8)
+
 /* The usual sizes become single moves. */
 CX_INLINE_ void move_element(void *to, int64_t i, const void *from, int64_t j, size_t size) {
-  if (size == 4) memcpy(element_at(to, i, 4), element_at(from, j, 4), 4);
-  else if (size == 8) memcpy(element_at(to, i, 8), element_at(from, j, 8), 8);
-  else if (size == 1) *element_at(to, i, 1) = *element_at(from, j, 1);
+  if (size == 4) move_4_bytes(NULL, to, i, from, j);
+  else if (size == 8) move_8_bytes(NULL, to, i, from, j);
+  else if (size == 1) move_1_byte(NULL, to, i, from, j);
   else memcpy(element_at(to, i, size), element_at(from, j, size), size);
 }
 
+void swap_elements(void *a, int64_t i, void *b, int64_t j, size_t size);
+
 /* ---- Keys and values ---- */
+
+/* A number's functions get no `how` unless they read it: once its address escapes, a kernel copies it in each
+ * iteration. */
 
 static inline void cx_move_key_(const cx_how_ *how, void *to, int64_t i, const void *from, int64_t j) {
   move_element(to, i, from, j, how->types->key.element_size);
 }
 
-/* Does nothing if `to` is NULL. */
+DEFINE_HAS_VALUES(how->types->value.element_size > 0)
+
 static inline void cx_move_value_(const cx_how_ *how, void *to, int64_t i, const void *from, int64_t j) {
-  if (to) move_element(to, i, from, j, how->types->value.element_size);
+  move_element(to, i, from, j, how->types->value.element_size);
 }
 
-void cx_swap_keys_(const cx_how_ *how, void *keys, int64_t i, int64_t j);
-
-static inline bool cx_matches_(const cx_how_ *how, const void *keys, int64_t i) {
-  return how->types->function.test(how->args, element_at(keys, i, how->types->key.element_size), NULL);
+static inline void cx_swap_keys_(const cx_how_ *how, void *a, int64_t i, void *b, int64_t j) {
+  swap_elements(a, i, b, j, how->types->key.element_size);
 }
 
-static inline bool cx_before_(const cx_how_ *how, const void *a, int64_t i, const void *b, int64_t j) {
-  const size_t size = how->types->key.element_size;
-  return how->types->function.test(how->args, element_at(a, i, size), element_at(b, j, size));
+static inline char *key_at(const cx_how_ *how, const void *keys, int64_t i) {
+  return element_at(keys, i, how->types->key.element_size);
 }
+
+DEFINE_TESTS(how->types->function.test, key_at)
+DEFINE_SAME_BY_ORDER(same_by_order)
+DEFINE_SAME_BY_VALUE(same_by_value, how->types->key_number->equal, key_at)
 
 /* ==, unless there is a comparator. */
 static inline bool cx_same_(const cx_how_ *how, const void *a, int64_t i, const void *b, int64_t j) {
-  const element_types *t = how->types;
-  if (t->function.params) return !cx_before_(how, a, i, b, j) && !cx_before_(how, b, j, a, i);
-  return t->key_number->equal(element_at(a, i, t->key.element_size), element_at(b, j, t->key.element_size));
+  if (__builtin_expect(!how->types->function.params, true)) return same_by_value(how, a, i, b, j);
+  return same_by_order(how, a, i, b, j);
 }
 
 static inline double cx_real_key_(const cx_how_ *how, const void *keys, int64_t i) {
-  return how->types->key_number->real(keys, i);
+  return how->types->key_number->real(NULL, keys, i);
 }
 
 /* An integer key, modulo 2^64. */
 static inline uint64_t cx_whole_key_(const cx_how_ *how, const void *keys, int64_t i) {
-  return (uint64_t)how->types->key_number->get_index(keys, i);
+  return (uint64_t)how->types->key_number->get_index(NULL, keys, i);
 }
 
-/* keys[i] = first + i * step, which are in `how`. */
 static inline void cx_count_up_(const cx_how_ *how, void *keys, int64_t i) {
-  how->types->key_number->count_up(keys, i, how->args);
+  how->types->key_number->count_up(how, keys, i);
 }
 
 /* ---- Indices ---- */
 
 static inline int64_t cx_get_index_(const cx_how_ *how, const void *indices, int64_t i) {
-  return how->types->sum_number->get_index(indices, i);
+  return how->types->sum_number->get_index(NULL, indices, i);
 }
 
 static inline void cx_put_index_(const cx_how_ *how, void *indices, int64_t i, int64_t index) {
-  how->types->sum_number->put_index(indices, i, index);
+  how->types->sum_number->put_index(NULL, indices, i, index);
 }
 
 /* ---- Sums ---- */

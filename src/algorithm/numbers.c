@@ -1,11 +1,8 @@
 #include "algorithm/numbers.h"
 
-#include <math.h>
-#include <string.h>
-
 /* A name, the type, its class, the type that its arithmetic is done in so that it wraps, and its wide_number. */
 #define NUMBERS(X)                                                  \
-  X(boolean, bool, CX_CLASS_BOOL_, unsigned, as_unsigned)           \
+  X(boolean, _Bool, CX_CLASS_BOOL_, unsigned, as_unsigned)          \
   X(i8, signed char, CX_CLASS_SIGNED_, unsigned, as_signed)         \
   X(u8, unsigned char, CX_CLASS_UNSIGNED_, unsigned, as_unsigned)   \
   X(i16, short, CX_CLASS_SIGNED_, unsigned, as_signed)              \
@@ -18,98 +15,74 @@
   X(f64, double, CX_CLASS_FLOAT_, double, as_real)                  \
   X(extended, long double, CX_CLASS_FLOAT_, long double, as_real)
 
-#define NAME_TYPES(name, T, class, Wrapping, member) \
-  typedef T name;                                    \
-  typedef Wrapping name##_wrapping;
-NUMBERS(NAME_TYPES)
+/* The constants in a cx_how_ are aligned to only 8 bytes. */
+#define NAME_TYPE(name, T, class, Wrapping, member) \
+  typedef T name __attribute__((aligned(sizeof(T) < 8 ? sizeof(T) : 8)));
+NUMBERS(NAME_TYPE)
 
-#define JOIN_CX_SUM(T, a, b) (T)((T##_wrapping)(a) + (T##_wrapping)(b))
-#define JOIN_CX_PRODUCT(T, a, b) \
-  (T)(T##_wrapping) { (T##_wrapping)(a) * (T##_wrapping)(b) }
-#define JOIN_CX_MIN(T, a, b) (T) TAKE_CX_MIN(a, b)
-#define JOIN_CX_MAX(T, a, b) (T) TAKE_CX_MAX(a, b)
+#define UNROLLED() _Pragma("GCC unroll 4")
 
-#define UNROLLED _Pragma("GCC unroll 4")
-
-/* A fixed number of partial results lets the compiler vectorise, and gives the same bits on every CPU. */
-#define DEFINE_REDUCER(T, op)                                                                                \
-  static void fold_##T##_##op(void *total, const void *elements, int64_t count) {                            \
-    const T *in = elements;                                                                                  \
-    T sum = cx_identity_##op(in);                                                                            \
-    int64_t k = 0;                                                                                           \
-    if (count >= CX_LANES_) {                                                                                \
-      T lanes[CX_LANES_];                                                                                    \
-      for (int l = 0; l < CX_LANES_; ++l) lanes[l] = sum;                                                    \
-      for (; k + CX_LANES_ <= count; k += CX_LANES_) {                                                       \
-        CX_PARTLY_UNROLLED_                                                                                  \
-        for (int l = 0; l < CX_LANES_; ++l) lanes[l] = JOIN_##op(T, lanes[l], in[k + l]);                    \
-      }                                                                                                      \
-      for (int l = 0; l < CX_LANES_; ++l) sum = JOIN_##op(T, sum, lanes[l]);                                 \
-    }                                                                                                        \
-    for (; k < count; ++k) sum = JOIN_##op(T, sum, in[k]);                                                   \
-    *(T *)total = sum;                                                                                       \
-  }                                                                                                          \
-  static void scan_##T##_##op(void *total, void *out, const void *elements, int64_t count, bool exclusive) { \
-    const T *in = elements;                                                                                  \
-    const int64_t exclusive_count = exclusive ? count : 0;                                                   \
-    T sum = *(T *)total;                                                                                     \
-    UNROLLED                                                                                                 \
-    for (int64_t k = 0; k < exclusive_count; ++k) {                                                          \
-      const T next = JOIN_##op(T, sum, in[k]);                                                               \
-      ((T *)out)[k] = sum;                                                                                   \
-      sum = next;                                                                                            \
-    }                                                                                                        \
-    UNROLLED                                                                                                 \
-    for (int64_t k = exclusive_count; k < count; ++k) ((T *)out)[k] = sum = JOIN_##op(T, sum, in[k]);        \
-    *(T *)total = sum;                                                                                       \
+/* A fixed number of partial results lets the compiler vectorise, and gives the same bits on every CPU.
+ * A scan gets one loop for each value of `exclusive`. */
+#define DEFINE_REDUCER(T, Wrapping, op)                                                                       \
+  DEFINE_JOIN_##op(join_##T##_##op, T, Wrapping) DEFINE_ADD(add_##T##_##op, T, get_##T, join_##T##_##op)      \
+      DEFINE_SCAN(scan_part_##T##_##op, T, get_##T, join_##T##_##op,                                          \
+                  UNROLLED) static void fold_##T##_##op(void *total, const void *elements, int64_t count) {   \
+    const T *in = elements;                                                                                   \
+    T sum = cx_identity_##op(in);                                                                             \
+    int64_t k = 0;                                                                                            \
+    if (count >= CX_LANES_) {                                                                                 \
+      T lanes[CX_LANES_];                                                                                     \
+      for (int l = 0; l < CX_LANES_; ++l) lanes[l] = sum;                                                     \
+      for (; k + CX_LANES_ <= count; k += CX_LANES_) {                                                        \
+        CX_PARTLY_UNROLLED_                                                                                   \
+        for (int l = 0; l < CX_LANES_; ++l) lanes[l] = join_##T##_##op(lanes[l], in[k + l]);                  \
+      }                                                                                                       \
+      add_##T##_##op(NULL, &sum, lanes, 0, CX_LANES_);                                                        \
+    }                                                                                                         \
+    add_##T##_##op(NULL, &sum, in, k, count);                                                                 \
+    *(T *)total = sum;                                                                                        \
+  }                                                                                                           \
+  __attribute__((flatten)) static void scan_##T##_##op(void *total, void *out, const void *in, int64_t count, \
+                                                       bool exclusive) {                                      \
+    if (exclusive) scan_part_##T##_##op(NULL, total, out, in, 0, count, true);                                \
+    else scan_part_##T##_##op(NULL, total, out, in, 0, count, false);                                         \
   }
 
-/* NaNs with the sign bit go before all numbers, and the others after them. */
-static int nan_side(long double x) { return !isnan(x) ? 0 : signbit(x) ? -1 : 1; }
-
-#define DEFINE_ORDER(T, class)                                                                                     \
-  static bool ascending_##T(CX_UNUSED_ const void *args, const void *left, const void *right) {                    \
-    const T a = *(const T *)left;                                                                                  \
-    const T b = *(const T *)right;                                                                                 \
-    return (class) == CX_CLASS_FLOAT_ && !(a < b || a >= b) ? nan_side(a) < nan_side(b) : a < b;                   \
-  }                                                                                                                \
-  static bool descending_##T(const void *args, const void *a, const void *b) { return ascending_##T(args, b, a); } \
-  static bool equal_##T(const void *a, const void *b) { return *(const T *)a == *(const T *)b; }
-
-#define DEFINE_CONVERSIONS(T, member)                                                                   \
-  static double real_##T(const void *array, int64_t i) { return (double)((const T *)array)[i]; }        \
-  static int64_t get_index_##T(const void *array, int64_t i) { return (int64_t)((const T *)array)[i]; } \
-  static void put_index_##T(void *array, int64_t i, int64_t index) { ((T *)array)[i] = (T)index; }      \
-  static void widen_##T(wide_number *to, const void *from, int64_t count) {                             \
-    for (int64_t k = 0; k < count; ++k) to[k].member = (__typeof__(to->member))((const T *)from)[k];    \
-  }                                                                                                     \
-  static void narrow_##T(void *to, const wide_number *from, int from_class, int64_t count) {            \
-    if (from_class == CX_CLASS_FLOAT_)                                                                  \
-      for (int64_t k = 0; k < count; ++k) ((T *)to)[k] = (T)from[k].as_real;                            \
-    else if (from_class == CX_CLASS_SIGNED_)                                                            \
-      for (int64_t k = 0; k < count; ++k) ((T *)to)[k] = (T)from[k].as_signed;                          \
-    else                                                                                                \
-      for (int64_t k = 0; k < count; ++k) ((T *)to)[k] = (T)from[k].as_unsigned;                        \
+/* Converting in two steps takes two loops for each type, and not one for each pair of types. */
+#define DEFINE_CONVERSIONS(T, member)                                                                \
+  static void widen_##T(wide_number *to, const void *from, int64_t count) {                          \
+    for (int64_t k = 0; k < count; ++k) to[k].member = (__typeof__(to->member))((const T *)from)[k]; \
+  }                                                                                                  \
+  static void narrow_##T(void *to, const wide_number *from, int from_class, int64_t count) {         \
+    if (from_class == CX_CLASS_FLOAT_)                                                               \
+      for (int64_t k = 0; k < count; ++k) ((T *)to)[k] = (T)from[k].as_real;                         \
+    else if (from_class == CX_CLASS_SIGNED_)                                                         \
+      for (int64_t k = 0; k < count; ++k) ((T *)to)[k] = (T)from[k].as_signed;                       \
+    else                                                                                             \
+      for (int64_t k = 0; k < count; ++k) ((T *)to)[k] = (T)from[k].as_unsigned;                     \
   }
 
-#define DEFINE_ARITHMETIC(T)                                                                                           \
-  static void count_up_##T(void *array, int64_t i, const void *first_and_step) {                                       \
-    T terms[2];                                                                                                        \
-    memcpy(terms, first_and_step, sizeof terms);                                                                       \
-    ((T *)array)[i] = JOIN_CX_SUM(T, terms[0], JOIN_CX_PRODUCT(T, i, terms[1]));                                       \
-  }                                                                                                                    \
-  static void multiply_##T(void *products, const void *a, const void *b, int64_t count) {                              \
-    for (int64_t k = 0; k < count; ++k) ((T *)products)[k] = JOIN_CX_PRODUCT(T, ((const T *)a)[k], ((const T *)b)[k]); \
+#define DEFINE_MULTIPLY(T)                                                                \
+  static void multiply_##T(void *products, const void *a, const void *b, int64_t count) { \
+    for (int64_t k = 0; k < count; ++k)                                                   \
+      ((T *)products)[k] = join_##T##_CX_PRODUCT(((const T *)a)[k], ((const T *)b)[k]);   \
   }
 
-#define DEFINE(name, T, class, Wrapping, member) \
-  DEFINE_REDUCER(name, CX_SUM)                   \
-  DEFINE_REDUCER(name, CX_PRODUCT)               \
-  DEFINE_REDUCER(name, CX_MIN)                   \
-  DEFINE_REDUCER(name, CX_MAX)                   \
-  DEFINE_ORDER(name, class)                      \
-  DEFINE_CONVERSIONS(name, member)               \
-  DEFINE_ARITHMETIC(name)
+#define DEFINE(name, T, class, Wrapping, member)                 \
+  DEFINE_ORDERS(ascending_##name##_, descending_##name##_, name) \
+  DEFINE_EQUAL(equal_##name, name)                               \
+  DEFINE_GET(get_##name, name, name)                             \
+  DEFINE_GET(real_##name, double, name)                          \
+  DEFINE_GET(get_index_##name, int64_t, name)                    \
+  DEFINE_PUT_INDEX(put_index_##name, name)                       \
+  DEFINE_COUNT_UP(count_up_##name, name, Wrapping)               \
+  DEFINE_REDUCER(name, Wrapping, CX_SUM)                         \
+  DEFINE_REDUCER(name, Wrapping, CX_PRODUCT)                     \
+  DEFINE_REDUCER(name, Wrapping, CX_MIN)                         \
+  DEFINE_REDUCER(name, Wrapping, CX_MAX)                         \
+  DEFINE_CONVERSIONS(name, member)                               \
+  DEFINE_MULTIPLY(name)
 NUMBERS(DEFINE)
 
 #define REDUCERS(verb, T) \
@@ -118,7 +91,8 @@ NUMBERS(DEFINE)
 #define DESCRIBE(name, T, class, Wrapping, member) \
   {CX_MAKE_TYPE_(sizeof(T), class),                \
    #T,                                             \
-   {ascending_##name, descending_##name},          \
+   #Wrapping,                                      \
+   {ascending_##name##_, descending_##name##_},    \
    equal_##name,                                   \
    real_##name,                                    \
    count_up_##name,                                \

@@ -2,15 +2,13 @@
 #ifndef CEXEC_ALGORITHM_NUMBERS_H
 #define CEXEC_ALGORITHM_NUMBERS_H
 
+#include "algorithm/element_code.h"
+
 #include <cexec/algorithm.h>
 
 enum { BUILTIN_REDUCERS = CX_MAX + 1 };
 
-/* How the algorithms take element `b` into the result `a`. Unlike a kernel's reducers, these pass over a NaN. */
-#define TAKE_CX_SUM(a, b) ((a) + (b))
-#define TAKE_CX_PRODUCT(a, b) ((a) * (b))
-#define TAKE_CX_MIN(a, b) ((b) < (a) ? (b) : (a))
-#define TAKE_CX_MAX(a, b) ((b) > (a) ? (b) : (a))
+DEFINE_HOW
 
 /* Holds any number exactly, long double aside, on its way to another type. */
 typedef union wide_number {
@@ -21,13 +19,13 @@ typedef union wide_number {
 
 typedef struct number {
   cx_type_ type;
-  const char *name;
+  const char *name, *wrapping_name;
   cx_test_fn_ *before[2]; /* ascending and descending */
   bool (*equal)(const void *a, const void *b);
-  double (*real)(const void *array, int64_t i);
-  void (*count_up)(void *array, int64_t i, const void *first_and_step);
-  int64_t (*get_index)(const void *array, int64_t i);
-  void (*put_index)(void *array, int64_t i, int64_t index);
+  double (*real)(const cx_how_ *how, const void *array, int64_t i);
+  void (*count_up)(const cx_how_ *how, void *array, int64_t i);
+  int64_t (*get_index)(const cx_how_ *how, const void *array, int64_t i);
+  void (*put_index)(const cx_how_ *how, void *array, int64_t i, int64_t index);
   void (*widen)(wide_number *to, const void *from, int64_t count);
   void (*narrow)(void *to, const wide_number *from, int from_class, int64_t count);
   void (*multiply)(void *products, const void *a, const void *b, int64_t count);

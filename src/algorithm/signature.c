@@ -4,42 +4,41 @@
 #define ORDERS CX_ROLE_ORDER_
 #define REDUCES CX_ROLE_REDUCER_
 
-#define SCAN compose_scan, REDUCES, {[OUT] = SUMS, [IN] = VALUES}, OUT_MAY_BE_IN
-#define SCAN_BY_KEY \
-  compose_by_key, REDUCES, {[OUT] = SUMS, [IN] = VALUES, [KEY_ARRAY] = KEYS}, OUT_MAY_BE_IN | NUMBER_KEYS
-#define SELECT(role, length) compose_select, role, {[OUT] = KEYS | (length), [IN] = KEYS}, OUT_MAY_BE_IN
-#define BOUNDS compose_bounds, ORDERS, {[OUT] = INDICES, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0
+#define SCAN REDUCES, {[OUT] = SUMS, [IN] = VALUES}, OUT_MAY_BE_IN
+#define SCAN_BY_KEY REDUCES, {[OUT] = SUMS, [IN] = VALUES, [KEY_ARRAY] = KEYS}, OUT_MAY_BE_IN | NUMBER_KEYS
+#define SELECT(role, length) role, {[OUT] = KEYS | (length), [IN] = KEYS}, OUT_MAY_BE_IN
+#define BOUNDS ORDERS, {[OUT] = INDICES, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0
 
 #define ROW(kind, ...) [CX_ALGORITHM_##kind] = {"CX_" #kind, __VA_ARGS__}
 
 static const signature signatures[] = {
-    ROW(FILL, compose_fill, 0, {[OUT] = KEYS}, 0),
-    ROW(SEQUENCE, compose_sequence, 0, {[OUT] = KEYS}, NUMBER_KEYS),
-    ROW(GATHER, compose_permute, 0, {[OUT] = KEYS, [IN] = KEYS | LENGTH_SOME, [OTHER] = INDICES}, 0),
-    ROW(SCATTER, compose_permute, 0, {[OUT] = KEYS | LENGTH_SOME, [IN] = KEYS, [OTHER] = INDICES}, 0),
-    ROW(REVERSE, compose_reverse, 0, {[OUT] = KEYS, [IN] = KEYS}, OUT_MAY_BE_IN),
-    ROW(REDUCE_ARRAY, compose_reduce, REDUCES, {[OUT] = SUMS | LENGTH_NONE, [IN] = VALUES}, 0),
-    ROW(INNER_PRODUCT, compose_reduce, REDUCES, {[OUT] = SUMS | LENGTH_NONE, [IN] = VALUES, [OTHER] = VALUES}, 0),
-    ROW(MIN_ELEMENT, compose_extreme, ORDERS, {[IN] = KEYS}, 0),
-    ROW(MAX_ELEMENT, compose_extreme, ORDERS, {[IN] = KEYS}, 0),
-    ROW(COUNT_IF, compose_search, TESTS, {[IN] = KEYS}, 0),
-    ROW(FIND_IF, compose_search, TESTS, {[IN] = KEYS}, 0),
-    ROW(EQUAL, compose_search, ORDERS, {[IN] = KEYS, [OTHER] = KEYS}, 0),
-    ROW(IS_SORTED, compose_search, ORDERS, {[IN] = KEYS}, 0),
-    ROW(HISTOGRAM, compose_histogram, 0, {[OUT] = INDICES | LENGTH_M, [IN] = KEYS}, NUMBER_KEYS),
+    ROW(FILL, 0, {[OUT] = KEYS}, 0),
+    ROW(SEQUENCE, 0, {[OUT] = KEYS}, NUMBER_KEYS),
+    ROW(GATHER, 0, {[OUT] = KEYS, [IN] = KEYS | LENGTH_SOME, [OTHER] = INDICES}, 0),
+    ROW(SCATTER, 0, {[OUT] = KEYS | LENGTH_SOME, [IN] = KEYS, [OTHER] = INDICES}, 0),
+    ROW(REVERSE, 0, {[OUT] = KEYS, [IN] = KEYS}, OUT_MAY_BE_IN),
+    ROW(REDUCE_ARRAY, REDUCES, {[OUT] = SUMS | LENGTH_NONE, [IN] = VALUES}, 0),
+    ROW(INNER_PRODUCT, REDUCES, {[OUT] = SUMS | LENGTH_NONE, [IN] = VALUES, [OTHER] = VALUES}, 0),
+    ROW(MIN_ELEMENT, ORDERS, {[IN] = KEYS}, 0),
+    ROW(MAX_ELEMENT, ORDERS, {[IN] = KEYS}, 0),
+    ROW(COUNT_IF, TESTS, {[IN] = KEYS}, 0),
+    ROW(FIND_IF, TESTS, {[IN] = KEYS}, 0),
+    ROW(EQUAL, ORDERS, {[IN] = KEYS, [OTHER] = KEYS}, 0),
+    ROW(IS_SORTED, ORDERS, {[IN] = KEYS}, 0),
+    ROW(HISTOGRAM, 0, {[OUT] = INDICES | LENGTH_M, [IN] = KEYS}, NUMBER_KEYS),
     ROW(INCLUSIVE_SCAN, SCAN),
     ROW(EXCLUSIVE_SCAN, SCAN),
     ROW(INCLUSIVE_SCAN_BY_KEY, SCAN_BY_KEY),
     ROW(EXCLUSIVE_SCAN_BY_KEY, SCAN_BY_KEY),
-    ROW(REDUCE_BY_KEY, compose_by_key, REDUCES,
+    ROW(REDUCE_BY_KEY, REDUCES,
         {[OUT] = SUMS | LENGTH_SOME, [OUT_KEYS] = KEYS | LENGTH_SOME, [IN] = VALUES, [KEY_ARRAY] = KEYS}, NUMBER_KEYS),
     ROW(COPY_IF, SELECT(TESTS, LENGTH_SOME)),
     ROW(REMOVE_IF, SELECT(TESTS, LENGTH_SOME)),
     ROW(PARTITION, SELECT(TESTS, LENGTH_N)),
     ROW(UNIQUE, SELECT(ORDERS, LENGTH_SOME)),
-    ROW(SORT, compose_sort, ORDERS, {[KEY_ARRAY] = KEYS}, 0),
-    ROW(SORT_BY_KEY, compose_sort, ORDERS, {[KEY_ARRAY] = KEYS, [VALUE_ARRAY] = VALUES}, 0),
-    ROW(MERGE, compose_merge, ORDERS, {[OUT] = KEYS | LENGTH_N_PLUS_M, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0),
+    ROW(SORT, ORDERS, {[KEY_ARRAY] = KEYS}, 0),
+    ROW(SORT_BY_KEY, ORDERS, {[KEY_ARRAY] = KEYS, [VALUE_ARRAY] = VALUES}, 0),
+    ROW(MERGE, ORDERS, {[OUT] = KEYS | LENGTH_N_PLUS_M, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0),
     ROW(LOWER_BOUND, BOUNDS),
     ROW(UPPER_BOUND, BOUNDS),
 };

@@ -2,7 +2,7 @@
 #ifndef CEXEC_ALGORITHM_SIGNATURE_H
 #define CEXEC_ALGORITHM_SIGNATURE_H
 
-#include "algorithm/composer.h"
+#include "algorithm/elements.h"
 
 /* Which of the types in elements.h an array has. An index is a sum that must be an integer. */
 enum { ABSENT, KEYS, VALUES, SUMS, INDICES, ROLE_BITS = 7 };
@@ -15,8 +15,7 @@ enum { OUT, OUT_KEYS, IN, OTHER, KEY_ARRAY, VALUE_ARRAY, ARGUMENTS };
 enum { OUT_MAY_BE_IN = 1, NUMBER_KEYS = 2 };
 
 typedef struct signature {
-  const char *name; /* of its macro */
-  version_fn *generic;
+  const char *name;                   /* of its macro */
   int function_role;                  /* 0 if it takes none */
   unsigned char arguments[ARGUMENTS]; /* a role and a length */
   unsigned char flags;

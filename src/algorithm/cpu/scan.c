@@ -1,5 +1,6 @@
 /* A scan in one pass over memory. A thread adds up a tile, which brings it into its cache, takes the running total
  * from the tile before, hands it on, and then scans. Tiles are taken in order, so the one awaited is under way. */
+#include "algorithm/own_versions.h"
 #include "algorithm/tiles.h"
 #include "base/system.h"
 

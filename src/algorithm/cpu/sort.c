@@ -1,6 +1,7 @@
 /* A radix sort. One parallel pass deals the keys into buckets by their highest digit that varies. Each bucket is then
  * sorted by one thread, in its cache. */
 #include "algorithm/cpu/radix.h"
+#include "algorithm/own_versions.h"
 #include "algorithm/tiles.h"
 #include "base/heap.h"
 

@@ -1,7 +1,7 @@
 /* In a build without the cuda back end. */
-#include "algorithm/cuda/versions.h"
+#include "algorithm/own_versions.h"
 
-cx_sender *cuda_version(composer *c) {
+cx_sender *device_version(composer *c) {
   (void)c;
   return NULL;
 }

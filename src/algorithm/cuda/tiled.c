@@ -2,7 +2,8 @@
 #include "algorithm/cuda/versions.h"
 #include "backend/gpu/device/tile_shape.h"
 
-/* A body that names cx_gpu::tiled is CUDA C++, and is launched with one thread for each iteration. */
+/* A body that names cx_gpu::tiled is CUDA C++, and is launched with one thread for each iteration. It reaches
+ * the elements only through the types and the C functions of element_text.h, whose names start with cx_. */
 #define TILED_KERNEL(name, params, ...)                                                    \
   CX_ARGS_STRUCT_(name, params)                                                            \
   static void cx_run_of_##name(const void *args, int64_t begin, int64_t end, void *part) { \
@@ -14,6 +15,7 @@
 #define SAME [&](const cx_key_ &a, const cx_key_ &b) { return cx_same_(&how, &a, 0, &b, 0); }
 #define IDENTITY [&] { cx_sum_ identity; cx_start_(&how, &identity); return identity; }()
 #define JOIN [](const cx_sum_ &a, const cx_sum_ &b) { return cx_join_(a, b); }
+#define TERM [&](const cx_value_ &value) { return cx_term_(&how, &value, 0); }
 
 TILED_KERNEL(copy_if_tiles,
              ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (int64_t *, count),
@@ -29,14 +31,14 @@ TILED_KERNEL(unique_tiles,
 
 TILED_KERNEL(scan_tiles,
              ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (bool, exclusive)), {
-  ::cx_gpu::tiled::scan((cx_sum_ *)out, (const cx_value_ *)in, n, exclusive, board, IDENTITY, JOIN);
+  ::cx_gpu::tiled::scan((cx_sum_ *)out, (const cx_value_ *)in, n, exclusive, board, TERM, IDENTITY, JOIN);
 })
 
 TILED_KERNEL(reduce_by_key_tiles,
              ((cx_how_, how), (void *, out_keys), (void *, out), (const void *, keys), (const void *, in), (int64_t, n),
               (void *, board), (int64_t *, count), (int64_t *, left_runs), (void *, left_sums)), {
   ::cx_gpu::tiled::reduce_by_key((cx_key_ *)out_keys, (cx_sum_ *)out, (const cx_key_ *)keys, (const cx_value_ *)in, n,
-                                 board, count, left_runs, (cx_sum_ *)left_sums, SAME, IDENTITY, JOIN);
+                                 board, count, left_runs, (cx_sum_ *)left_sums, SAME, TERM, IDENTITY, JOIN);
 })
 
 TILED_KERNEL(add_leftovers,

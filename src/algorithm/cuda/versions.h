@@ -4,9 +4,6 @@
 
 #include "algorithm/composer.h"
 
-/* Chooses among the others. */
-version_fn cuda_version;
-
 /* Through the CUB module. They decline if it is missing, or was not compiled for this GPU. */
 version_fn cub_sort, cub_scan;
 

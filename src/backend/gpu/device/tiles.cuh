@@ -37,6 +37,10 @@ __forceinline__ u32 as_one_word(u32 word) {
   return word;
 }
 
+struct unchanged {
+  template <class T> __forceinline__ T operator()(const T &element) const { return element; }
+};
+
 template <u32 Rows> struct strip {
   u64 number, first;
   u32 count;
@@ -48,10 +52,11 @@ template <u32 Rows> struct strip {
   __forceinline__ bool holds(u32 row) const { return int(row * WARP) < int(count - lane()); }
 
   // What lies past the end is `padding`.
-  template <class T, class Stored> __forceinline__ void load(T (&rows)[Rows], const Stored *array, T padding) const {
+  template <class T, class Stored, class Convert = unchanged>
+  __forceinline__ void load(T (&rows)[Rows], const Stored *array, T padding, Convert convert = {}) const {
     const Stored *column = array + first + lane();
 #pragma unroll
-    for (u32 row = 0; row < Rows; ++row) rows[row] = holds(row) ? T(column[row * WARP]) : padding;
+    for (u32 row = 0; row < Rows; ++row) rows[row] = holds(row) ? convert(column[row * WARP]) : padding;
   }
 
   // The elements that begin a run.
@@ -205,14 +210,15 @@ __forceinline__ void unique(Key *out, const Key *in, u64 n, void *memory, long *
 
 // ---- Scans ----
 
-template <class Sum, class Value, class Join>
-__forceinline__ void scan(Sum *out, const Value *in, u64 n, bool exclusive, void *memory, Sum identity, Join join) {
+template <class Sum, class Value, class Term, class Join>
+__forceinline__ void scan(Sum *out, const Value *in, u64 n, bool exclusive, void *memory, Term term, Sum identity,
+                          Join join) {
   constexpr u32 ROWS = STRIP_ROWS(sizeof(Sum));
   const board<Sum, Join> sums = {(u64 *)memory, identity, join};
   const u32 tile = blockIdx.x;
   const strip<ROWS> own(tile, n);
   Sum rows[ROWS];
-  own.load(rows, in, identity);
+  own.load(rows, in, identity, term);
   Sum carried = identity;
 #pragma unroll
   for (Sum &sum : rows) {
@@ -256,9 +262,9 @@ template <class Key, class Sum> struct strip_runs {
   bool has_leftover; // in lane 0; its sum is sums[-1]
 };
 
-template <u32 Rows, class Key, class Value, class Sum, class Same, class Join>
+template <u32 Rows, class Key, class Value, class Sum, class Same, class Term, class Join>
 __forceinline__ strip_runs<Key, Sum> fold_runs(const strip<Rows> &own, const Key *keys, const Value *in, Same same,
-                                               const Sum &identity, Join join) {
+                                               Term term, const Sum &identity, Join join) {
   __shared__ Key key_buffers[TILE_STRIPS][Rows * (WARP + 1)];
   __shared__ Sum sum_buffers[TILE_STRIPS][Rows * (WARP + 1)];
   Key *const run_keys = key_buffers[warp()];
@@ -266,7 +272,7 @@ __forceinline__ strip_runs<Key, Sum> fold_runs(const strip<Rows> &own, const Key
   Key own_keys[Rows];
   Sum terms[Rows];
   own.load(own_keys, keys, Key{});
-  own.load(terms, in, identity);
+  own.load(terms, in, identity, term);
   const Key before_strip = own.first > 0 && own.count > 0 ? keys[own.first - 1] : Key{};
   transpose(own_keys, run_keys);
   transpose(terms, run_sums);
@@ -300,11 +306,12 @@ __forceinline__ strip_runs<Key, Sum> fold_runs(const strip<Rows> &own, const Key
   return {from_lane(run, WARP - 1), run_keys, run_sums + 1, !(heads & 1)};
 }
 
-template <class Key, class Sum, class Value, class Same, class Join>
+template <class Key, class Sum, class Value, class Same, class Term, class Join>
 __forceinline__ void reduce_by_key(Key *out_keys, Sum *out, const Key *keys, const Value *in, u64 n, void *memory,
-                                   long *count, long *left_runs, Sum *left_sums, Same same, Sum identity, Join join) {
+                                   long *count, long *left_runs, Sum *left_sums, Same same, Term term, Sum identity,
+                                   Join join) {
   const strip<STRIP_ROWS(sizeof(Key) + sizeof(Sum))> own(blockIdx.x, n);
-  const auto runs = fold_runs(own, keys, in, same, identity, join);
+  const auto runs = fold_runs(own, keys, in, same, term, identity, join);
   const u64 before = counting_board(memory).chosen_before(blockIdx.x, runs.count, count);
 #pragma unroll 2
   for (u32 k = lane(); k < runs.count; k += WARP) {
@@ -322,7 +329,7 @@ __forceinline__ void add_leftovers(Sum *out, const long *places, const Sum *sums
                                    Sum *left_sums, Sum identity, Join join) {
   const strip<STRIP_ROWS(sizeof(long) + sizeof(Sum))> own(blockIdx.x, n);
   const auto same = [](long a, long b) { return a == b; };
-  const auto runs = fold_runs(own, places, sums, same, identity, join);
+  const auto runs = fold_runs(own, places, sums, same, unchanged(), identity, join);
   for (u32 k = lane(); k < runs.count; k += WARP)
     if (runs.keys[k] >= 0) out[runs.keys[k]] = join(out[runs.keys[k]], runs.sums[k]);
   if (lane() > 0 || own.count == 0) return;

@@ -1,4 +1,5 @@
 /* A selection counts what each tile keeps, scans the counts, and then lets each tile write from its place. */
+#include "algorithm/generic/versions.h"
 #include "algorithm/tiles.h"
 
 /* In place, the scratch already holds a copy of the input, so the counts get no more than this. */
@@ -53,7 +54,7 @@ cx_sender *compose_select(composer *c) {
   return cx_pipe(in_place ? cx_copy(in, a->in.data, (size_t)a->n * a->in.element_size) : cx_pass(),
                  compose_step(c, CX_FOR(count_kept, each_tile(tiles), .how = c->how, .tiles = tiles, .counts = counts,
                                         .in = in, .rule = rule)),
-                 count > 1 ? CX_INCLUSIVE_SCAN(counts, counts, count, CX_SUM) : cx_pass(),
+                 count > 1 ? compose_running_totals(c, counts, count) : cx_pass(),
                  compose_step(c, CX_FOR(write_kept, each_tile(tiles), .how = c->how, .tiles = tiles, .out = a->out.data,
                                         .counts = counts, .total = a->kind == CX_ALGORITHM_PARTITION ? total : NULL,
                                         .in = in, .rule = rule)),

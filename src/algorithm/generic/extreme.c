@@ -1,5 +1,5 @@
 /* The least and the greatest element, by the rounds of a tournament. */
-#include "algorithm/composer.h"
+#include "algorithm/generic/versions.h"
 
 /* Group g has the entrants g * spacing + k * stride, for k < size. In the first round they are the elements. */
 CX_FOR_KERNEL(pick_winners, (g),

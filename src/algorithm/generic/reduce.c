@@ -1,5 +1,6 @@
-/* Sums. The accumulator's type is known only at connect, so these kernels are put together by hand. */
-#include "algorithm/composer.h"
+/* Sums. The accumulator's type is known only at connect, so these kernels are put together by hand.
+ * Their text takes one element, and their CPU code a whole block, which saves a call for each element. */
+#include "algorithm/generic/versions.h"
 #include "sender/call.h"
 
 #define SUM_PARAMS ((cx_how_, how), (const void *, in), (const void *, other))
@@ -15,10 +16,11 @@
   }                                                                                          \
   CX_DESCRIPTOR_(name, CX_KIND_REDUCE_, 1, (i), SUM_PARAMS, (), 0, cx_run_of_##name, NULL, __VA_ARGS__)
 
-SUM_KERNEL(add_up, cx_add_(&args->how, &total, args->in, begin, end), { total = cx_join_(total, cx_term_(in, i)); })
+SUM_KERNEL(add_up, cx_add_(&args->how, &total, args->in, begin, end),
+           { total = cx_join_(total, cx_term_(&how, in, i)); })
 
 SUM_KERNEL(add_up_products, add_products(&args->how, &total, args->in, args->other, begin, end),
-           { total = cx_join_(total, (cx_sum_)(cx_term_(in, i) * cx_term_(other, i))); })
+           { total = cx_join_(total, cx_multiply_(cx_term_(&how, in, i), cx_term_(&how, other, i))); })
 
 cx_sender *compose_reduce(composer *c) {
   const cx_algorithm *a = c->a;

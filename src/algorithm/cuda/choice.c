@@ -1,11 +1,17 @@
+/* Which of the versions of versions.h suits an algorithm. */
 #include "algorithm/cuda/versions.h"
+
+#include "algorithm/own_versions.h"
+#include "backend/scheduler.h"
+#include "sender/call.h"
 
 static cx_sender *scan(composer *c) {
   cx_sender *by_cub = cub_scan(c);
   return by_cub ? by_cub : tiled_scan(c);
 }
 
-cx_sender *cuda_version(composer *c) {
+cx_sender *device_version(composer *c) {
+  if (c->call->scheduler->backend != &cuda_backend) return NULL;
   switch (c->a->kind) {
   case CX_ALGORITHM_SORT:
   case CX_ALGORITHM_SORT_BY_KEY: return cub_sort(c);

@@ -1,4 +1,5 @@
 /* Merging, and the merge sort. Each iteration writes one tile of the output, and searches for where it starts. */
+#include "algorithm/generic/versions.h"
 #include "algorithm/tiles.h"
 
 /* A GPU's thread merges little, so that there are enough threads. */
@@ -18,7 +19,7 @@ CX_SHARED(
 
     static inline void cx_move_pair_(const cx_how_ *how, cx_run_ to, int64_t i, cx_run_ from, int64_t j) {
       cx_move_key_(how, to.keys, i, from.keys, j);
-      cx_move_value_(how, to.values, i, from.values, j);
+      if (cx_has_values_(how)) cx_move_value_(how, to.values, i, from.values, j);
     }
 
     /* How many of the first `count` merged elements come from `a`. */
@@ -40,7 +41,7 @@ CX_SHARED(
       for (int64_t at = to.begin; at < to.end; ++at) {
         const bool takes_b = j < b.end && (i == a.end || cx_before_(how, b.keys, j, a.keys, i));
         cx_move_key_(how, to.keys, at, takes_b ? b.keys : a.keys, takes_b ? j : i);
-        cx_move_value_(how, to.values, at, takes_b ? b.values : a.values, takes_b ? j : i);
+        if (cx_has_values_(how)) cx_move_value_(how, to.values, at, takes_b ? b.values : a.values, takes_b ? j : i);
         i += !takes_b;
         j += takes_b;
       }

@@ -1,5 +1,5 @@
 /* Algorithms that only look at elements: counting, finding, comparing, and binary searches. */
-#include "algorithm/composer.h"
+#include "algorithm/generic/versions.h"
 
 CX_REDUCE_KERNEL(count_matches, (i), ((cx_how_, how), (const void *, in)), (int64_t, count, CX_SUM),
                  { count += cx_matches_(&how, in, i); })

@@ -1,5 +1,5 @@
 /* Filling and moving, with one iteration for each element. */
-#include "algorithm/composer.h"
+#include "algorithm/generic/versions.h"
 
 /* Without `from`, the value is in `how`. */
 CX_FOR_KERNEL(fill, (i), ((cx_how_, how), (void *, out), (const void *, from)), {
@@ -34,7 +34,7 @@ cx_sender *compose_permute(composer *c) {
 }
 
 CX_FOR_KERNEL(reverse, (i), ((cx_how_, how), (void *, out), (const void *, in), (int64_t, last)), {
-  if (out == in) cx_swap_keys_(&how, out, i, last - i);
+  if (out == in) cx_swap_keys_(&how, out, i, out, last - i);
   else cx_move_key_(&how, out, i, in, last - i);
 })
 

@@ -2,6 +2,7 @@
  *
  * Each tile counts the runs that start in it, and adds up its last run. Once the counts are scanned, tiles that end in
  * the same run have the same count, so a scan by that key gives what each tile carries into the next. */
+#include "algorithm/generic/versions.h"
 #include "algorithm/tiles.h"
 
 CX_SHARED(
@@ -78,7 +79,7 @@ static cx_sender *find_carries(composer *c, cx_tiles_ tiles, int64_t count, int6
   if (count == 1) return summary;
   const cx_algorithm carry = {
       .kind = CX_ALGORITHM_INCLUSIVE_SCAN_BY_KEY, .out = tails, .in = tails, .keys = CX_READS_(runs), .n = count};
-  return cx_pipe(summary, CX_INCLUSIVE_SCAN(runs, runs, count, CX_SUM), compose_inner(c, carry));
+  return cx_pipe(summary, compose_running_totals(c, runs, count), compose_inner(c, carry));
 }
 
 cx_sender *compose_by_key(composer *c) {

@@ -1,6 +1,6 @@
 /* Counts go to several copies of the bins, so that threads seldom meet, and the copies are then added up. */
 #include "algorithm/bins.h"
-#include "algorithm/composer.h"
+#include "algorithm/generic/versions.h"
 
 enum { MOST_COPIES = 64, MOST_SHARED_COUNTERS = 1 << 16, COUNTERS_PER_LINE = 8 };
 
@@ -63,7 +63,9 @@ cx_sender *compose_histogram(composer *c) {
   while (copies > 1 && (pitch > MOST_SHARED_COUNTERS / copies || copies * pitch > a->n)) copies /= 2;
   int64_t *counters = compose_scratch(c, copies * pitch, sizeof *counters);
   if (!counters) return cx_pass();
-  return cx_pipe(CX_FILL(counters, copies * pitch, 0), compose_step(c, count_elements(c, counters, pitch, copies)),
+  const cx_algorithm clear = {
+      .kind = CX_ALGORITHM_FILL, .out = CX_WRITES_(counters), .n = copies * pitch, .constants = &(const int64_t){0}};
+  return cx_pipe(compose_inner(c, clear), compose_step(c, count_elements(c, counters, pitch, copies)),
                  compose_step(c, CX_FOR(add_copies, cx_range1(a->m), .how = c->how, .out = a->out.data,
                                         .counters = counters, .pitch = pitch, .copies = copies)));
 }

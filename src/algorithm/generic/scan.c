@@ -1,4 +1,5 @@
 /* A scan adds up each tile, scans those totals, and then scans each tile from the total before it. */
+#include "algorithm/generic/versions.h"
 #include "algorithm/tiles.h"
 
 CX_FOR_KERNEL(add_up_tiles, (t), ((cx_how_, how), (cx_tiles_, tiles), (void *, totals), (const void *, in)), {

@@ -1,0 +1,52 @@
+#include "algorithm/choice.h"
+
+#include "algorithm/generic/versions.h"
+#include "algorithm/own_versions.h"
+#include "sender/call.h"
+
+static version_fn *generic_version_of(cx_algorithm_kind kind) {
+  switch (kind) {
+  case CX_ALGORITHM_FILL: return compose_fill;
+  case CX_ALGORITHM_SEQUENCE: return compose_sequence;
+  case CX_ALGORITHM_GATHER:
+  case CX_ALGORITHM_SCATTER: return compose_permute;
+  case CX_ALGORITHM_REVERSE: return compose_reverse;
+  case CX_ALGORITHM_REDUCE_ARRAY:
+  case CX_ALGORITHM_INNER_PRODUCT: return compose_reduce;
+  case CX_ALGORITHM_MIN_ELEMENT:
+  case CX_ALGORITHM_MAX_ELEMENT: return compose_extreme;
+  case CX_ALGORITHM_COUNT_IF:
+  case CX_ALGORITHM_FIND_IF:
+  case CX_ALGORITHM_EQUAL:
+  case CX_ALGORITHM_IS_SORTED: return compose_search;
+  case CX_ALGORITHM_HISTOGRAM: return compose_histogram;
+  case CX_ALGORITHM_INCLUSIVE_SCAN:
+  case CX_ALGORITHM_EXCLUSIVE_SCAN: return compose_scan;
+  case CX_ALGORITHM_INCLUSIVE_SCAN_BY_KEY:
+  case CX_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY:
+  case CX_ALGORITHM_REDUCE_BY_KEY: return compose_by_key;
+  case CX_ALGORITHM_COPY_IF:
+  case CX_ALGORITHM_REMOVE_IF:
+  case CX_ALGORITHM_PARTITION:
+  case CX_ALGORITHM_UNIQUE: return compose_select;
+  case CX_ALGORITHM_SORT:
+  case CX_ALGORITHM_SORT_BY_KEY: return compose_sort;
+  case CX_ALGORITHM_MERGE: return compose_merge;
+  case CX_ALGORITHM_LOWER_BOUND:
+  case CX_ALGORITHM_UPPER_BOUND: return compose_bounds;
+  }
+  __builtin_unreachable(); /* other kinds are refused when they are read */
+}
+
+static cx_sender *own_version(composer *c, version_fn *generic) {
+  if (c->a->n == 0 || c->call->only_inspected) return NULL;
+  if (c->for_device) return device_version(c);
+  if (c->needs_text) return NULL;
+  return generic == compose_scan ? cpu_scan(c) : generic == compose_sort ? cpu_sort(c) : NULL;
+}
+
+cx_sender *best_version(composer *c) {
+  version_fn *generic = generic_version_of(c->a->kind);
+  cx_sender *own = own_version(c, generic);
+  return own ? own : generic(c);
+}

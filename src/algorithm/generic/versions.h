@@ -1,0 +1,11 @@
+/* The versions that work for all types on every scheduler. Their kernels are plain C, over elements.h. */
+#ifndef CEXEC_ALGORITHM_GENERIC_VERSIONS_H
+#define CEXEC_ALGORITHM_GENERIC_VERSIONS_H
+
+#include "algorithm/composer.h"
+
+version_fn compose_fill, compose_sequence, compose_permute, compose_reverse, compose_reduce, compose_extreme,
+    compose_search, compose_histogram, compose_scan, compose_by_key, compose_select, compose_sort, compose_merge,
+    compose_bounds;
+
+#endif
