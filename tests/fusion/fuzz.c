@@ -116,7 +116,7 @@ TEST(scanner_survives_damaged_text) {
 }
 
 TEST(scanner_needs_no_deep_stack) {
-  enum { REPEATS = 200000 };
+  enum { REPEATS = TEST_THREAD_SANITIZED ? 20000 : 200000 };
   static const char *const openers[] = {"(",        "{",     "-",       "n = ",      "n ? 1 : ",  "x[",
                                         "if (n) ",  "({",    "sizeof ", "struct { ", "typeof(",   "(int[",
                                         "(pair){ ", "sqrt(", "do ",     "_Generic(", "int a = {", "enum { a = ({"};

@@ -18,9 +18,11 @@ static const outcome *subject(const char *environment, const char *scenario) {
 
 static bool fuses(void) { return !strstr(test_spec(), "fuse=off"); }
 
+/* Not strstr: under a sanitizer, each call would check all the rest of the text. */
 static int occurrences(const char *text, const char *part) {
+  const size_t length = strlen(part);
   int count = 0;
-  for (const char *at = text; (at = strstr(at, part)); ++at) ++count;
+  for (; *text; ++text) count += *text == *part && strncmp(text, part, length) == 0;
   return count;
 }
 
