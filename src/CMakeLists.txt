@@ -2,7 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS
   base/*.c header/*.c trace/*.c pool/*.c segment/*.c segment/scanner/*.c sender/*.c plan/*.c inspect/*.c
   run/*.c run/*/*.c algorithm/*.c algorithm/cpu/*.c
   algorithm/generic/*.c
-  backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c)
+  backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c
+  backend/gpu/*.c jit/*.c)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Tests of the internals link these objects; everything else links a library.

@@ -104,15 +104,22 @@ struct backend {
   cx_status (*post)(cx_scheduler *s, struct task *task);
 
   const device_ops *device; /* NULL on the CPU, where segments run through backend/cpu/execute.h */
+
+  /* The rest is for GPUs, also in a build that lacks what they need. */
+  bool is_gpu; /* a NULL spec tries it before `threads`, and its clock is not the host's */
+
+  /* Compiles `kernel` for the GPU that is open, or else for a typical one. CX_ERR_COMPILE names its file and line. */
+  cx_status (*check_kernel)(const kernel_info *kernel, cx_error *err);
+
+  /* For cexec-info: prints the versions and the devices that were found. */
+  void (*describe)(FILE *out);
 };
 
-extern const backend serial_backend, threads_backend, loop_backend, shuffle_backend, cuda_backend;
+/* The registry. Each NAME has a folder that defines NAME_backend. */
+#define BACKENDS(X) X(serial) X(threads) X(cuda) X(shuffle) X(loop)
 
-/* Compiles `kernel` for sm_90, or the GPU that is there. CX_ERR_COMPILE names its file and line. */
-cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err);
-
-/* For cexec-info: prints the versions that were found and the kernel cache; and empties that cache. */
-void cuda_describe(FILE *out);
-cx_status cuda_clear_cache(cx_error *err);
+#define DECLARE_BACKEND(name) extern const backend name##_backend;
+BACKENDS(DECLARE_BACKEND)
+#undef DECLARE_BACKEND
 
 #endif

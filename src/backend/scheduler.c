@@ -10,8 +10,15 @@
 /* Host steps may block, so a device's pool has seats for a few even on a small machine. Threads start on demand. */
 enum { LEAST_HOST_SEATS = 4, MOST_HOST_SEATS = 16 };
 
-const backend *const all_backends[] = {&serial_backend,  &threads_backend, &cuda_backend,
-                                       &shuffle_backend, &loop_backend,    NULL};
+#define LIST_BACKEND(name) &name##_backend,
+const backend *const all_backends[] = {BACKENDS(LIST_BACKEND) NULL};
+#undef LIST_BACKEND
+
+const backend *default_gpu_backend(void) {
+  const backend *const *kind = all_backends;
+  while (!(*kind)->is_gpu) ++kind;
+  return *kind;
+}
 
 cx_scheduler unnamed_scheduler = {
     .counters.owner = &unnamed_scheduler, .backend = &serial_backend, .name = "serial", .spec = {.fuse = true}};
@@ -110,18 +117,18 @@ cx_scheduler *cx_scheduler_open(const char *spec_text, cx_error *err) {
     if (!s) error_prefix(err, "CEXEC_SCHEDULER");
     return s;
   }
-  cx_scheduler *gpu = open_spec(cuda_backend.name, &(cx_error){0});
+  cx_scheduler *gpu = open_spec(default_gpu_backend()->name, &(cx_error){0});
   return gpu ? gpu : open_spec(threads_backend.name, err);
 }
 
 cx_scheduler *cx_scheduler_from_stream(void *cuda_stream, const char *spec_text, cx_error *err) {
   if (trace_start(err) != CX_OK) return NULL;
   spec wanted;
-  const backend *kind = read_spec(spec_text ? spec_text : cuda_backend.name, &wanted, err);
+  const backend *kind = read_spec(spec_text ? spec_text : default_gpu_backend()->name, &wanted, err);
   if (!kind) return NULL;
-  if (kind != &cuda_backend) {
-    error_set(err, CX_ERR_INVALID, "cx_scheduler_from_stream: %s takes no stream; use a cuda spec, or NULL",
-              kind->name);
+  if (!(kind->options & OPTION_CALLERS_STREAM)) {
+    error_set(err, CX_ERR_INVALID, "cx_scheduler_from_stream: %s takes no stream; use a %s spec, or NULL", kind->name,
+              default_gpu_backend()->name);
     return NULL;
   }
   wanted.borrows_stream = true;

@@ -34,4 +34,7 @@ static inline bool same_device(const cx_scheduler *a, const cx_scheduler *b) {
 /* Ends with NULL. */
 extern const backend *const all_backends[];
 
+/* The first of them that is a GPU. */
+const backend *default_gpu_backend(void);
+
 #endif

@@ -12,8 +12,9 @@ enum {
   OPTION_DEVICE = 1 << 1,
   OPTION_SEED = 1 << 2,
   OPTION_FUSE = 1 << 3,
-  OPTION_QUEUE_MODE = 1 << 4, /* mode=stream|graph */
-  OPTION_GPU_MODE = 1 << 5    /* mode=auto|stream|graph|persistent */
+  OPTION_QUEUE_MODE = 1 << 4,    /* mode=stream|graph */
+  OPTION_GPU_MODE = 1 << 5,      /* mode=auto|stream|graph|persistent */
+  OPTION_CALLERS_STREAM = 1 << 6 /* cx_scheduler_from_stream */
 };
 
 /* What `device` may be until the back end has opened it. */

@@ -11,7 +11,7 @@ cx_status cx_check_kernels(cx_sender *work, cx_error *err) {
   for (uint32_t i = 0; status == CX_OK && i < p.count; ++i) {
     if (p.steps[i].kind != STEP_KERNEL || p.steps[i].sender->kernel == previous) continue;
     previous = p.steps[i].sender->kernel;
-    status = cuda_check_kernel(previous, &flaw);
+    status = default_gpu_backend()->check_kernel(previous, &flaw);
   }
   plan_destroy(&p);
   return status == CX_OK ? CX_OK : error_copy(err, &flaw);

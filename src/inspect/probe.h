@@ -1,5 +1,6 @@
 /* Times the work inside a segment, without a wait. Marks, which are tiny kernels, stand before and after each piece
- * and note the clock in memory that the host reads later. Unlike a CUDA event, a mark can stand in a device loop. */
+ * and note the clock in memory that the host reads later. Unlike a driver's event, a mark can stand in a device loop.
+ */
 #ifndef CEXEC_INSPECT_PROBE_H
 #define CEXEC_INSPECT_PROBE_H
 

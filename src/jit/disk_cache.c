@@ -1,5 +1,6 @@
 #include "jit/disk_cache.h"
 
+#include "base/error.h"
 #include "base/system.h"
 
 #include <dirent.h>
@@ -15,7 +16,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { NAME_BYTES = 96, LARGEST_ENTRY = 1 << 28 };
+enum { NAME_BYTES = 96, MAX_ENTRY_BYTES = 1 << 28 };
 
 /* An entry is its contents, and then a checksum of its key and contents. The name ends in the format's version. */
 static void name_entry(digest key, char name[NAME_BYTES]) {
@@ -65,7 +66,7 @@ static int open_folder(bool create) {
 
 static bool read_entry(int fd, off_t size, digest key, text_buffer *contents) {
   digest stored;
-  if (size <= (off_t)sizeof stored || size > LARGEST_ENTRY) return false;
+  if (size <= (off_t)sizeof stored || size > MAX_ENTRY_BYTES) return false;
   if (!text_extend(contents, (size_t)size - sizeof stored)) return false;
   const struct iovec parts[] = {{contents->data, contents->size}, {&stored, sizeof stored}};
   return readv(fd, parts, 2) == size && digests_equal(stored, checksum(key, contents));
@@ -151,6 +152,14 @@ bool disk_cache_trim(uint64_t most_bytes, cache_size *left) {
   return folder >= 0 || errno == ENOENT;
 }
 
+cx_status disk_cache_clear(cx_error *err) {
+  char path[PATH_MAX];
+  cache_size left;
+  if (!disk_cache_folder(path) || (disk_cache_trim(0, &left) && left.entries == 0)) return CX_OK;
+  return error_set(err, CX_ERR_UNAVAILABLE,
+                   "%s cannot be cleared; it must be a folder that you, and only you, can write", path);
+}
+
 void disk_cache_write(digest key, const text_buffer *contents) {
   const int folder = open_folder(true);
   if (folder < 0) return;
@@ -163,7 +172,7 @@ void disk_cache_write(digest key, const text_buffer *contents) {
     const struct iovec parts[] = {{contents->data, contents->size}, {&sum, sizeof sum}};
     const bool whole = writev(fd, parts, 2) == (ssize_t)(contents->size + sizeof sum);
     if (close(fd) != 0 || !whole || renameat(folder, draft, folder, name) != 0) unlinkat(folder, draft, 0);
-    trim(folder, MOST_CACHE_BYTES);
+    trim(folder, MAX_CACHE_BYTES);
   }
   close(folder);
 }

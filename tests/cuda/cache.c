@@ -2,7 +2,6 @@
 #include "harness/internal.h"
 #include "support.h"
 
-#include "backend/backend.h"
 #include "backend/cuda/compiler.h"
 #include "backend/gpu/kernel_text.h"
 #include "jit/disk_cache.h"
@@ -58,12 +57,12 @@ TEST_WITH(full_cache_drops_the_least_recently_used_and_spares_other_files, OWN_P
   CHECK(finds_entry((digest){.low = 1}));
   CHECK_EQ(chdir(folder), 0);
   const int other = creat("notes.v1", S_IRUSR), large = creat("ffffffffffffffffffffffffffffffff.v1", S_IRUSR | S_IWUSR);
-  CHECK_EQ(ftruncate(large, MOST_CACHE_BYTES - 7 * (off_t)sizeof entry_text / 2), 0);
+  CHECK_EQ(ftruncate(large, MAX_CACHE_BYTES - 7 * (off_t)sizeof entry_text / 2), 0);
   close(large);
   close(other);
   write_entry((digest){.low = 4});
   for (uint64_t k = 1; k <= 4; ++k) CHECK_EQ(finds_entry((digest){.low = k}), k != 2);
-  CHECK_STATUS(cuda_clear_cache(NULL), CX_OK, NULL);
+  CHECK_STATUS(disk_cache_clear(NULL), CX_OK, NULL);
   CHECK_CONTAINS(only_entry(folder), "notes.v1");
 }
 
@@ -140,9 +139,9 @@ TEST_WITH(sixteen_processes_share_a_cache_while_one_is_killed, OWN_PROCESS) {
 static bool runs_compiler(int architecture) {
   compilation job = {"__global__ void nothing() {}", key, architecture, {0}, false};
   cx_error err;
-  CHECK_STATUS(compile(&job, &err), CX_OK, &err);
-  CHECK(memcmp(job.cubin.data, "\177ELF", 4) == 0);
-  text_free(&job.cubin);
+  CHECK_STATUS(cuda_compiler.compile(&job, &err), CX_OK, &err);
+  CHECK(memcmp(job.code.data, "\177ELF", 4) == 0);
+  text_free(&job.code);
   return job.ran_compiler;
 }
 

@@ -1,6 +1,8 @@
 /* The cost model and what it explains, for the H100 that the fake driver describes. */
 #include "support.h"
 
+#include "backend/gpu/choose.h"
+
 #include <stdlib.h>
 
 static cx_scheduler *open_fake(const char *spec) {
@@ -39,6 +41,19 @@ TEST_WITH(gpu_without_clusters_takes_a_grid, OWN_PROCESS) {
   setenv("FAKE_GPU_ARCHITECTURE", "80", 1);
   cx_scheduler *s = open_fake("cuda");
   CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 16384), 9)), "persistent kernel, in a grid of");
+}
+
+TEST(method_is_one_that_the_device_has) {
+  const segment seg = {.scheduler = test_open("serial")};
+  const survey loop = {.has_loop = true}, branch = {.has_branch = true}, plain = {0};
+  gpu_traits traits = {0};
+  CHECK_EQ(choose_method(&seg, &plain, &traits).method, BY_STREAM);
+  CHECK_EQ(choose_method(&seg, &branch, &traits).method, BY_HOST);
+  CHECK_EQ(choose_method(&seg, &loop, &traits).method, BY_HOST);
+  traits.has_graphs = true;
+  CHECK_EQ(choose_method(&seg, &loop, &traits).method, BY_GRAPH);
+  traits.has_persistent_kernels = true;
+  CHECK_EQ(choose_method(&seg, &loop, &traits).method, BY_PERSISTENT_KERNEL);
 }
 
 TEST_WITH(loop_in_a_race_leaves_room_for_its_rival, OWN_PROCESS) {

@@ -64,7 +64,7 @@ TEST_ON(new_kernel_is_loaded_beside_an_endless_loop, ON_DEVICE_LOOPS) { check_be
 
 /* Loops pause for as long as this is raised, as they do while a kernel is loaded. */
 static void *pause_again_and_again(void *done) {
-  atomic_uint *pause = gpu_find(0)->pause;
+  atomic_uint *pause = gpu_find(0)->device.pause;
   for (long k = 0; !atomic_load((atomic_bool *)done); ++k) {
     atomic_store(pause, 1);
     sleep_microseconds(k % 7 * 50);
@@ -86,11 +86,11 @@ TEST_ON(pauses_change_no_result, ON_DEVICE_LOOPS) {
 TEST_ON(paused_loop_can_be_stopped, ON_DEVICE_LOOPS) {
   cx_stop_source *stop = new_stop_source();
   cx_op *op = start_endless(s, 100, stop);
-  atomic_store(gpu_find(0)->pause, 1);
+  atomic_store(gpu_find(0)->device.pause, 1);
   sleep_microseconds(50000);
   cx_request_stop(stop);
   CHECK_ENDS(op, CX_STOPPED);
-  atomic_store(gpu_find(0)->pause, 0);
+  atomic_store(gpu_find(0)->device.pause, 0);
 }
 
 TEST_WITH(child_of_a_fork_is_told_that_the_gpu_is_unavailable, OWN_PROCESS) {

@@ -270,9 +270,9 @@ TEST_WITH(loop_is_never_taken_up_again_behind_the_callers_work, OWN_PROCESS) {
   cx_op *op = connect_on(s, cx_stoppable(stop, cx_repeat_n(2, fill(new_arrays(s, 1).x, 1, 1))));
   produce(stream);
   CHECK_EQ(cx_start(op), CX_OK);
-  atomic_store(gpu_of(s)->pause, 1);
+  atomic_store(gpu_of(s)->device.pause, 1);
   CHECK_EQ(*launched.pause, 0);
-  atomic_store(gpu_of(s)->pause, 0);
+  atomic_store(gpu_of(s)->device.pause, 0);
   cx_request_stop(stop);
   launched.signals->halted = FIRST_PAUSE_POINT + 1;
   order_release();

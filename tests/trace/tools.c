@@ -166,9 +166,7 @@ TEST(info_lists_schedulers_and_clears_only_its_cache) {
   const char *text = CHECK_EXIT(shell("CEXEC_CACHE_DIR=. CEXEC_SCHEDULER=nonsense cexec-info"), 0, "")->out;
   CHECK_CONTAINS(text, "\nserial        works\nthreads       works\ncuda          ");
   CHECK_CONTAINS(text, "\ndefault       does not work: CEXEC_SCHEDULER: unknown scheduler");
-  const bool has_cache = !strstr(text, "not built in");
   CHECK_EXIT(shell("cexec-info --clear"), 2, "unknown argument '--clear'");
-  if (!has_cache) return;
   scratch_file("0123456789abcdef0123456789abcdef.v1", "kernel");
   scratch_file("thesis.v1", "text");
   CHECK_CONTAINS(shell("CUDA_VISIBLE_DEVICES= CEXEC_CACHE_DIR=. cexec-info")->out, " of at most 128 MiB");

@@ -1,10 +1,12 @@
 /* cexec-info: what works on this machine, and why anything else does not. */
 #include "backend/scheduler.h"
+#include "jit/disk_cache.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_CANNOT_RUN = 2 };
+enum { EXIT_CANNOT_RUN = 2, MEBIBYTE = 1 << 20 };
 
 static const char usage[] = "Usage: cexec-info [--clear-cache]\n"
                             "Lists the schedulers that work here, the versions found, and the kernel cache.\n\n"
@@ -18,18 +20,32 @@ static void try_scheduler(const char *title, const char *spec_text) {
   cx_scheduler_close(s);
 }
 
+static void describe_cache(FILE *out) {
+  char path[PATH_MAX];
+  cache_size size;
+  fputs("kernel cache  ", out);
+  if (!disk_cache_folder(path)) fputs("none; set CEXEC_CACHE_DIR or HOME\n", out);
+  else if (!disk_cache_trim(UINT64_MAX, &size))
+    fprintf(out, "%s: not used, since it is not a folder that only you can write\n", path);
+  else
+    fprintf(out, "%s: %" PRIu64 " entr%s, %.1f of at most %d MiB\n", path, size.entries,
+            size.entries == 1 ? "y" : "ies", (double)size.bytes / MEBIBYTE, MAX_CACHE_BYTES / MEBIBYTE);
+}
+
 static int describe(void) {
   printf("cexec         %s\nusable CPUs   %d\n\n", VERSION, usable_cpu_count());
   for (const backend *const *kind = all_backends; *kind; ++kind) try_scheduler((*kind)->name, (*kind)->name);
   try_scheduler("default", NULL);
   putchar('\n');
-  cuda_describe(stdout);
+  for (const backend *const *kind = all_backends; *kind; ++kind)
+    if ((*kind)->describe) (*kind)->describe(stdout);
+  describe_cache(stdout);
   return EXIT_SUCCESS;
 }
 
 static int clear_cache(void) {
   cx_error err;
-  if (cuda_clear_cache(&err) == CX_OK) return puts("The kernel cache is empty.") < 0 ? EXIT_CANNOT_RUN : EXIT_SUCCESS;
+  if (disk_cache_clear(&err) == CX_OK) return puts("The kernel cache is empty.") < 0 ? EXIT_CANNOT_RUN : EXIT_SUCCESS;
   fprintf(stderr, "cexec-info: %s\n", err.message);
   return EXIT_CANNOT_RUN;
 }

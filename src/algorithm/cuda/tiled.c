@@ -1,6 +1,6 @@
-/* Steps that call the kernels of backend/gpu/device/tiles.cuh. */
+/* Steps that call the kernels of backend/cuda/device/tiles.cuh. */
 #include "algorithm/cuda/versions.h"
-#include "backend/gpu/device/tile_shape.h"
+#include "backend/cuda/device/tile_shape.h"
 
 /* A body that names cx_gpu::tiled is CUDA C++, and is launched with one thread for each iteration. It reaches
  * the elements only through the types and the C functions of element_text.h, whose names start with cx_. */

@@ -20,7 +20,7 @@ add_custom_target(cexec_device_files DEPENDS device_files.inc)
 add_dependencies(cexec_objects cexec_device_files)
 add_dependencies(cexec_generated cexec_device_files)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c ../gpu/*.c ../../jit/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/absent.c$")
 target_sources(cexec_objects PRIVATE ${sources})
 target_include_directories(cexec_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -12,14 +12,18 @@ static cx_status open_absent(cx_scheduler *s, cx_error *err) {
   return explain_absence(err);
 }
 
-cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err) {
+static cx_status check_absent(const kernel_info *kernel, cx_error *err) {
   (void)kernel;
   return explain_absence(err);
 }
 
-void cuda_describe(FILE *out) { (void)fputs("CUDA          not built in, so there is no kernel cache\n", out); }
-
-cx_status cuda_clear_cache(cx_error *err) { return explain_absence(err); }
+static void describe_absent(FILE *out) { (void)fputs("CUDA          not built in\n", out); }
 
 const backend cuda_backend = {
-    .name = "cuda", .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE, .open = open_absent};
+    .name = "cuda",
+    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE | OPTION_CALLERS_STREAM,
+    .open = open_absent,
+    .is_gpu = true,
+    .check_kernel = check_absent,
+    .describe = describe_absent,
+};

@@ -66,8 +66,8 @@ static cx_status build(const nvrtc_library *nvrtc, nvrtcProgram program, compila
   if (result != NVRTC_SUCCESS && result != NVRTC_ERROR_OUT_OF_MEMORY) return report_log(nvrtc, program, result, err);
   size_t size = 0;
   if (result == NVRTC_SUCCESS) result = nvrtc->GetCUBINSize(program, &size);
-  if (result == NVRTC_SUCCESS && !text_extend(&job->cubin, size)) return error_no_memory(err);
-  if (result == NVRTC_SUCCESS) result = nvrtc->GetCUBIN(program, job->cubin.data);
+  if (result == NVRTC_SUCCESS && !text_extend(&job->code, size)) return error_no_memory(err);
+  if (result == NVRTC_SUCCESS) result = nvrtc->GetCUBIN(program, job->code.data);
   return compiler_status(nvrtc, result, err);
 }
 
@@ -79,13 +79,13 @@ static digest disk_key(const nvrtc_library *nvrtc, const compilation *job) {
   return digest_add_text(key, library_checksum);
 }
 
-cx_status compile(compilation *job, cx_error *err) {
+static cx_status compile(compilation *job, cx_error *err) {
   nvrtc_library library;
   const nvrtc_library *nvrtc = &library;
   cx_status status = nvrtc_find(job->architecture, &library, err);
   if (status != CX_OK) return status;
   const digest key = disk_key(nvrtc, job);
-  if (disk_cache_read(key, &job->cubin)) return CX_OK;
+  if (disk_cache_read(key, &job->code)) return CX_OK;
 
   nvrtcProgram program = NULL;
   const int file_count = sizeof device_file_names / sizeof *device_file_names;
@@ -95,6 +95,11 @@ cx_status compile(compilation *job, cx_error *err) {
   if (status != CX_OK) return status;
   status = build(nvrtc, program, job, err);
   nvrtc->DestroyProgram(&program);
-  if (status == CX_OK) disk_cache_write(key, &job->cubin);
+  if (status == CX_OK) disk_cache_write(key, &job->code);
   return status;
 }
+
+const gpu_compiler cuda_compiler = {
+    .dialect = {.primitives = "dialect.cuh", .c_library = "c_library.cuh", .tiles = "tiles.cuh"},
+    .compile = compile,
+};

@@ -1,10 +1,13 @@
 /* The cuda back end: schedulers, memory, and the table that the rest of the library sees. */
 #include "backend/cuda/blocks.h"
 #include "backend/cuda/borrowed.h"
+#include "backend/cuda/compiler.h"
+#include "backend/cuda/describe.h"
 #include "backend/cuda/nvrtc_library.h"
 #include "backend/cuda/pointer.h"
 #include "backend/cuda/prepare.h"
 #include "backend/cuda/submit.h"
+#include "backend/gpu/kernel_table.h"
 #include "backend/gpu/local_rank.h"
 #include "base/error.h"
 
@@ -15,6 +18,7 @@ static cx_status settle_device(int *device, cx_error *err) {
   int rank = 0, count = 0;
   cx_status status = local_rank_read(&rank, err);
   if (status == CX_OK) status = gpu_count(&count, err);
+  else error_prefix(err, "cuda");
   *device = count > 0 ? rank % count : 0;
   return status;
 }
@@ -67,7 +71,7 @@ static void cuda_close(cx_scheduler *s) {
 }
 
 static bool cuda_takes_control_flow(const cx_scheduler *s) { return s->spec.mode != MODE_STREAM; }
-static bool cuda_reaches_host_memory(const cx_scheduler *s) { return gpu_of(s)->traits.reads_pageable_memory; }
+static bool cuda_reaches_host_memory(const cx_scheduler *s) { return gpu_of(s)->device.traits.reads_pageable_memory; }
 
 /* ---- Memory ---- */
 
@@ -117,11 +121,11 @@ static cx_status cuda_copy_now(void *dst, const void *src, size_t bytes, cx_erro
 
 /* ---- The back end ---- */
 
-cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err) {
+static cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err) {
   const gpu *g = gpu_find(0);
-  const int architecture = g ? g->traits.architecture : DEFAULT_ARCHITECTURE;
+  const int architecture = g ? g->device.traits.architecture : DEFAULT_ARCHITECTURE;
   const cx_status status = nvrtc_find(architecture, &(nvrtc_library){0}, err);
-  return status == CX_OK ? programs_check_kernel(kernel, architecture, err) : status;
+  return status == CX_OK ? check_kernel_compiles(kernel, &cuda_compiler, architecture, err) : status;
 }
 
 static const device_ops cuda_device = {
@@ -136,7 +140,7 @@ static const device_ops cuda_device = {
 
 const backend cuda_backend = {
     .name = "cuda",
-    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE,
+    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE | OPTION_CALLERS_STREAM,
     .open = cuda_open,
     .close = cuda_close,
     .alloc = cuda_alloc,
@@ -146,4 +150,7 @@ const backend cuda_backend = {
     .release = cuda_release,
     .explain = cuda_explain,
     .device = &cuda_device,
+    .is_gpu = true,
+    .check_kernel = cuda_check_kernel,
+    .describe = cuda_describe,
 };

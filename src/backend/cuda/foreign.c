@@ -2,7 +2,7 @@
 
 /* A library loads each of its kernels at the first launch, which needs device loops to pause. */
 cx_status foreign_queue(segment *seg, const foreign_work *work, CUstream stream, cx_error *err) {
-  atomic_uint *pause = gpu_of(seg->scheduler)->pause;
+  atomic_uint *pause = gpu_of(seg->scheduler)->device.pause;
   atomic_fetch_add(pause, 1);
   const cx_status status = work->node->call(work->node, seg, stream, err);
   atomic_fetch_sub(pause, 1);
@@ -69,8 +69,12 @@ bool foreign_all_recorded(const foreign_work *first) {
 
 CUresult foreign_instantiate(foreign_work *first) {
   CUresult result = CUDA_SUCCESS;
-  for (foreign_work *work = first; work && result == CUDA_SUCCESS; work = work->next)
-    if (!work->alone) result = cu.GraphInstantiateWithFlags(&work->alone, work->recording, 0);
+  for (foreign_work *work = first; work && result == CUDA_SUCCESS; work = work->next) {
+    if (work->alone) continue;
+    CUgraphExec executable = NULL;
+    result = cu.GraphInstantiateWithFlags(&executable, work->recording, 0);
+    if (result == CUDA_SUCCESS) work->alone = executable;
+  }
   return result;
 }
 

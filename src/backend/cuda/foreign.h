@@ -3,14 +3,7 @@
 #define CEXEC_CUDA_FOREIGN_H
 
 #include "backend/cuda/gpu.h"
-
-typedef struct foreign_work {
-  struct foreign_work *next; /* of all in the segment, in order */
-  const foreign_node *node;
-  CUgraph recording;     /* every graph of the segment gets a copy of it */
-  bool fits_conditional; /* the body of a conditional node may hold all of its nodes */
-  CUgraphExec alone;     /* the recording by itself, if the host drives the segment */
-} foreign_work;
+#include "backend/gpu/actions.h"
 
 cx_status foreign_queue(segment *seg, const foreign_work *work, CUstream stream, cx_error *err);
 

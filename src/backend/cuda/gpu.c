@@ -1,11 +1,13 @@
 #include "backend/cuda/gpu.h"
 
 #include "backend/cuda/blocks.h"
+#include "backend/cuda/compiler.h"
+#include "backend/cuda/loader.h"
 #include "backend/cuda/nvrtc_library.h"
 #include "backend/gpu/kernel_table.h"
 #include "base/error.h"
 
-enum { MOST_GPUS = 64 };
+enum { MOST_GPUS = 64, WARP_THREADS = 32 };
 
 static mutex opening;
 static gpu *unfinished[MOST_GPUS]; /* under `opening`: a failed set-up is resumed by the next open */
@@ -22,9 +24,14 @@ static CUresult read_traits(CUdevice device, gpu_traits *traits) {
   CUresult result = CUDA_SUCCESS;
   for (int k = 0; k < COUNT && result == CUDA_SUCCESS; ++k)
     result = cu.DeviceGetAttribute(&values[k], attributes[k], device);
-  *traits = (gpu_traits){.architecture = 10 * values[MAJOR] + values[MINOR],
+  const int architecture = 10 * values[MAJOR] + values[MINOR];
+  *traits = (gpu_traits){.architecture = architecture,
                          .multiprocessors = values[MULTIPROCESSORS],
+                         .warp_threads = WARP_THREADS,
                          .bytes_per_ns = 2 * (int64_t)values[MEMORY_KHZ] * (values[BUS_BITS] / 8) / 1000000,
+                         .has_graphs = true,
+                         .has_persistent_kernels = true,
+                         .has_clusters = architecture >= HOPPER,
                          .cooperates = values[COOPERATES],
                          .has_watchdog = values[WATCHDOG],
                          .reads_pageable_memory = values[PAGEABLE]};
@@ -33,30 +40,30 @@ static CUresult read_traits(CUdevice device, gpu_traits *traits) {
 
 static CUresult add_pause_words(gpu *g) {
   void *words = NULL;
-  const CUresult result = blocks_take(g, 2 * sizeof *g->pause, USE_PINNED, &words);
+  const CUresult result = blocks_take(g, 2 * sizeof *g->device.pause, USE_PINNED, &words);
   if (result != CUDA_SUCCESS) return result;
-  g->pause = words;
-  g->no_pause = g->pause + 1;
-  atomic_init(&g->pause[0], 0);
-  atomic_init(&g->pause[1], 0);
+  g->device.pause = words;
+  g->device.no_pause = g->device.pause + 1;
+  atomic_init(&g->device.pause[0], 0);
+  atomic_init(&g->device.pause[1], 0);
   return result;
 }
 
 static cx_status set_up(gpu *g, cx_error *err) {
   CUdevice device = 0;
   CUresult result = cu.DeviceGet(&device, g->ordinal);
-  if (result == CUDA_SUCCESS) result = read_traits(device, &g->traits);
+  if (result == CUDA_SUCCESS) result = read_traits(device, &g->device.traits);
   if (result == CUDA_SUCCESS) {
-    const cx_status status = nvrtc_find(g->traits.architecture, &(nvrtc_library){0}, err);
+    const cx_status status = nvrtc_find(g->device.traits.architecture, &(nvrtc_library){0}, err);
     if (status != CX_OK) return status;
   }
   if (result == CUDA_SUCCESS && !g->context) result = cu.DevicePrimaryCtxRetain(&g->context, device);
   if (result == CUDA_SUCCESS) result = cu.CtxGetId(g->context, &g->context_id);
   if (result == CUDA_SUCCESS) result = gpu_enter(g);
   if (result != CUDA_SUCCESS) return driver_status(result, "opening the GPU", err);
-  cx_status status = g->pause ? CX_OK : driver_status(add_pause_words(g), "allocating pinned memory", err);
+  cx_status status = g->device.pause ? CX_OK : driver_status(add_pause_words(g), "allocating pinned memory", err);
   /* This also shows that NVRTC, the driver and the GPU suit each other. */
-  if (status == CX_OK) status = programs_load_builtins(g, err);
+  if (status == CX_OK) status = load_builtin_kernels(&g->device, err);
   gpu_leave();
   return status;
 }
@@ -76,6 +83,8 @@ static cx_status create(int ordinal, cx_error *err) {
   if (!g) return error_no_memory(err);
   g->ordinal = ordinal;
   g->replaced = known;
+  g->device.compiler = &cuda_compiler;
+  g->device.driver = &cuda_loader;
   const cx_status status = set_up(g, err);
   if (status == CX_OK) {
     atomic_store(&gpus[ordinal], g);

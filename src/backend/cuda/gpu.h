@@ -4,19 +4,13 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
+#include "backend/gpu/device.h"
 #include "base/system.h"
 
-enum { PROGRAM_BUCKETS = 1024, MOST_SPARE_HANDLES = 64 };
+enum { MOST_SPARE_HANDLES = 64 };
 
 /* The first architecture with clusters, and with kernels that start before their predecessor ends. */
 enum { HOPPER = 90 };
-
-typedef struct gpu_traits {
-  int architecture; /* 90 for sm_90 */
-  int multiprocessors;
-  int64_t bytes_per_ns; /* the memory's peak */
-  bool cooperates, has_watchdog, reads_pageable_memory;
-} gpu_traits;
 
 typedef struct spare_handles {
   void *at[MOST_SPARE_HANDLES];
@@ -29,11 +23,7 @@ typedef struct gpu {
   CUcontext context; /* the primary one */
   unsigned long long context_id;
   const struct gpu *replaced; /* after a reset of the device; kept, since gpu_find takes no lock */
-  gpu_traits traits;
-  const struct program *copy_kernel, *deliver_kernel;
-  atomic_uint *pause;          /* pinned: how many threads are loading kernels, which needs device loops to pause */
-  const atomic_uint *no_pause; /* pinned, and always zero */
-  _Atomic(struct program *) programs[PROGRAM_BUCKETS];
+  gpu_device device;
 
   mutex lock; /* for what follows; never held across a driver call */
   size_t schedulers;

@@ -12,7 +12,7 @@ typedef struct chain {
 static CUresult add_list(chain *c, const action *a);
 
 /* A kernel that follows a kernel starts early and waits on the device, which hides part of the gap between them. */
-static bool overlaps_launches(const gpu *g) { return g->traits.architecture >= HOPPER && cu.version >= 13000; }
+static bool overlaps_launches(const gpu *g) { return g->device.traits.architecture >= HOPPER && cu.version >= 13000; }
 
 static CUresult add_node(chain *c, CUgraphNodeParams *params) {
   const bool is_kernel = params->type == CU_GRAPH_NODE_TYPE_KERNEL;
@@ -25,8 +25,8 @@ static CUresult add_node(chain *c, CUgraphNodeParams *params) {
                          previous != NULL, params);
 }
 
-/* A gate is first named by a kernel in the same graph as its node. */
-static CUresult find_handle(const chain *c, gate *g, unsigned long long *handle) {
+/* A condition is first named by a kernel in the same graph as its node. */
+static CUresult find_handle(const chain *c, graph_condition *g, unsigned long long *handle) {
   if (!g) return CUDA_SUCCESS;
   const CUresult result =
       g->has_handle ? CUDA_SUCCESS : cu.GraphConditionalHandleCreate(&g->handle, c->graph, c->gpu->context, 0, 0);
@@ -39,14 +39,14 @@ static CUresult add_launch(chain *c, launch *l) {
   if (launch_is_idle(l)) return CUDA_SUCCESS;
   if (launch_steers(l)) {
     gpu_steering *steering = (gpu_steering *)(void *)(l->params + l->steering_offset);
-    CUresult result = find_handle(c, l->gates[0], &steering->first);
-    if (result == CUDA_SUCCESS) result = find_handle(c, l->gates[1], &steering->second);
+    CUresult result = find_handle(c, l->conditions[0], &steering->first);
+    if (result == CUDA_SUCCESS) result = find_handle(c, l->conditions[1], &steering->second);
     if (result != CUDA_SUCCESS) return result;
   }
   void *params = l->params;
   CUgraphNodeParams node_params = {.type = CU_GRAPH_NODE_TYPE_KERNEL};
   node_params.kernel =
-      (CUDA_KERNEL_NODE_PARAMS_v3){.func = l->program->function, l->blocks, 1, 1, l->threads, 1, 1, 0, &params};
+      (CUDA_KERNEL_NODE_PARAMS_v3){.func = l->kernel->function, l->blocks, 1, 1, l->threads, 1, 1, 0, &params};
   return add_node(c, &node_params);
 }
 
@@ -92,7 +92,7 @@ static CUresult add_fork(chain *c, const action *fork) {
 static CUresult add_conditional(chain *c, const action *a) {
   CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
   params.conditional = (CUDA_CONDITIONAL_NODE_PARAMS){
-      .handle = a->gate->handle,
+      .handle = a->condition->handle,
       .type = a->kind == DO_WHILE ? CU_GRAPH_COND_TYPE_WHILE : CU_GRAPH_COND_TYPE_IF,
       .size = 1,
       .ctx = c->gpu->context,
@@ -137,7 +137,7 @@ static CUresult add_from(chain *c, const lowering *work, unsigned pause_point) {
 CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, CUgraphExec *executable) {
   for (const launch *l = work->launches; l; l = l->next)
     for (int k = 0; k < 2; ++k)
-      if (l->gates[k]) l->gates[k]->has_handle = false;
+      if (l->conditions[k]) l->conditions[k]->has_handle = false;
   chain root = {.gpu = g};
   CUresult result = cu.GraphCreate(&root.graph, 0);
   if (result != CUDA_SUCCESS) return result;

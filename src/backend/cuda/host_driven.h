@@ -4,6 +4,7 @@
 #ifndef CEXEC_CUDA_HOST_DRIVEN_H
 #define CEXEC_CUDA_HOST_DRIVEN_H
 
+#include "backend/cuda/gpu.h"
 #include "backend/gpu/actions.h"
 
 /* Where a run of such a segment stands. The actions hold the rest of that. */

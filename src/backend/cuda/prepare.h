@@ -3,17 +3,14 @@
 #define CEXEC_CUDA_PREPARE_H
 
 #include "backend/cuda/borrowed.h"
+#include "backend/cuda/foreign.h"
 #include "backend/cuda/host_driven.h"
-#include "backend/gpu/choose.h"
+#include "backend/gpu/launch_plan.h"
 
 typedef struct prepared {
   arena memory; /* holds this struct too */
   gpu *gpu;
-  survey facts;
-  choice choice;
-  lowering lowering;
-  launch persistent_launch; /* the whole lowering, if that is the choice */
-  action persistent_action;
+  launch_plan plan;
   CUgraphExec graph;
   mutex resuming;     /* makes one waiter at a time look for a pause, and end it */
   CUgraphExec sequel; /* the rest of the graph after its latest pause */
@@ -21,8 +18,6 @@ typedef struct prepared {
   side_queue side;    /* if it has, and the scheduler's is borrowed; else all zero */
   host_run host;      /* for BY_HOST; ready once it has its `gpu` */
   CUevent finished;
-  char *scratch;
-  size_t scratch_bytes;
   bool scratch_is_clear;     /* counters return to zero by themselves, unless a loop or a failure leaves them */
   atomic_bool follows_print; /* submits set it: an earlier segment prints, and may never be waited for itself */
   atomic_bool loop_running;  /* the submit sets it, and the first wait that sees the end clears it */

@@ -10,7 +10,7 @@ CUresult stream_launch(CUstream stream, const launch *l) {
   const CUlaunchConfig config = {l->blocks, 1, 1,      l->threads, 1,
                                  1,         0, stream, &together,  l->in_cluster || l->cooperative};
   void *params = l->params;
-  return cu.LaunchKernelEx(&config, l->program->function, &params, NULL);
+  return cu.LaunchKernelEx(&config, l->kernel->function, &params, NULL);
 }
 
 CUresult stream_copy(CUstream stream, const copy_node *copy) {
@@ -21,17 +21,17 @@ CUresult stream_copy(CUstream stream, const copy_node *copy) {
 CUresult stream_fill_slot(const gpu *g, CUstream stream, const slot_input *input) {
   if (input->on_device) {
     gpu_copy job = {input->slot, input->source, input->bytes};
-    const launch copy = copy_launch(g->copy_kernel, &job);
+    const launch copy = copy_launch(g->device.copy_kernel, &job);
     return stream_launch(stream, &copy);
   }
-  gpu_parcel parcel = {0};
+  gpu_inline_copy job = {0};
   const launch delivery = {
-      .program = g->deliver_kernel, .params = (char *)&parcel, .blocks = 1, .threads = LAUNCH_THREADS};
+      .kernel = g->device.deliver_kernel, .params = (char *)&job, .blocks = 1, .threads = LAUNCH_THREADS};
   CUresult result = CUDA_SUCCESS;
-  for (size_t done = 0; done < input->bytes && result == CUDA_SUCCESS; done += parcel.bytes) {
-    parcel.dst = (char *)input->slot + done;
-    parcel.bytes = input->bytes - done < sizeof parcel.data ? input->bytes - done : sizeof parcel.data;
-    memcpy(parcel.data, (const char *)input->source + done, parcel.bytes);
+  for (size_t done = 0; done < input->bytes && result == CUDA_SUCCESS; done += job.bytes) {
+    job.dst = (char *)input->slot + done;
+    job.bytes = input->bytes - done < sizeof job.data ? input->bytes - done : sizeof job.data;
+    memcpy(job.data, (const char *)input->source + done, job.bytes);
     result = stream_launch(stream, &delivery);
   }
   return result;

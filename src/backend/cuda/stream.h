@@ -2,6 +2,7 @@
 #ifndef CEXEC_CUDA_STREAM_H
 #define CEXEC_CUDA_STREAM_H
 
+#include "backend/cuda/gpu.h"
 #include "backend/gpu/actions.h"
 
 /* An idle launch is left out. */

@@ -25,13 +25,13 @@ static cx_status queue_actions(segment *seg, const action *a, cx_error *err) {
 }
 
 static CUresult clear_scratch(prepared *p) {
-  if (!p->scratch || p->scratch_is_clear) return CUDA_SUCCESS;
-  const CUresult result = cu.MemsetD8Async((CUdeviceptr)p->scratch, 0, p->scratch_bytes, p->stream);
-  p->scratch_is_clear = result == CUDA_SUCCESS && !p->facts.has_loop;
+  if (!p->plan.scratch || p->scratch_is_clear) return CUDA_SUCCESS;
+  const CUresult result = cu.MemsetD8Async((CUdeviceptr)p->plan.scratch, 0, p->plan.scratch_bytes, p->stream);
+  p->scratch_is_clear = result == CUDA_SUCCESS && !p->plan.facts.has_loop;
   return result;
 }
 
-static bool has_printed(const prepared *p) { return p->facts.prints || atomic_load(&p->follows_print); }
+static bool has_printed(const prepared *p) { return p->plan.facts.prints || atomic_load(&p->follows_print); }
 
 static CUresult queue_preliminaries(segment *seg, const submission *order) {
   prepared *p = seg->prepared;
@@ -67,9 +67,9 @@ static CUresult queue_ending(segment *seg) {
 /* A wait goes on with a loop. But other work is queued straight behind a segment that has none, so its branches must be
  * decided here. */
 static CUresult begin_host_run(prepared *p) {
-  host_run_begin(&p->host, p->lowering.first);
+  host_run_begin(&p->host, p->plan.lowering.first);
   CUresult result = host_run_advance(&p->host);
-  while (result == CUDA_SUCCESS && p->host.cursor && !p->facts.has_loop) {
+  while (result == CUDA_SUCCESS && p->host.cursor && !p->plan.facts.has_loop) {
     result = cu.StreamSynchronize(p->stream);
     if (result == CUDA_SUCCESS) result = host_run_advance(&p->host);
   }
@@ -78,20 +78,20 @@ static CUresult begin_host_run(prepared *p) {
 
 static cx_status queue_work(segment *seg, cx_error *err) {
   prepared *p = seg->prepared;
-  if (p->choice.method == BY_HOST) return launch_status(begin_host_run(p), err);
+  if (p->plan.choice.method == BY_HOST) return launch_status(begin_host_run(p), err);
   return p->graph ? launch_status(cu.GraphLaunch(p->graph, p->stream), err)
-                  : queue_actions(seg, p->lowering.first, err);
+                  : queue_actions(seg, p->plan.lowering.first, err);
 }
 
 static cx_status queue_segment(segment *seg, const submission *order, cx_error *err) {
   prepared *p = seg->prepared;
-  if (p->facts.has_loop && !atomic_exchange(&p->loop_running, true)) blocks_loop_starts(p->gpu);
+  if (p->plan.facts.has_loop && !atomic_exchange(&p->loop_running, true)) blocks_loop_starts(p->gpu);
   cx_status status = launch_status(queue_preliminaries(seg, order), err);
   const bool is_ordered = status == CX_OK;
   if (is_ordered) status = queue_work(seg, err);
   if (status == CX_OK) status = launch_status(queue_ending(seg), err);
   if (status == CX_OK) {
-    count_event(&seg->scheduler->counters, CX_COUNT_LAUNCHES, p->lowering.user_launches);
+    count_event(&seg->scheduler->counters, CX_COUNT_LAUNCHES, p->plan.lowering.user_launches);
     count_event(&seg->scheduler->counters, CX_COUNT_GRAPH_SUBMITS, p->graph != NULL);
   } else if (is_ordered && order->left_running && queue_ending(seg) == CUDA_SUCCESS) {
     *order->left_running = true;
@@ -109,7 +109,7 @@ cx_status cuda_submit(segment *seg, const submission *order, cx_error *err) {
   if (status == CX_OK) status = complete_graph(seg, RECORD_AT_START, err);
   /* A late waiter for the start before must not advance this one meanwhile. */
   prepared *p = seg->prepared;
-  const bool waits_advance = p->choice.method == BY_HOST && p->facts.has_loop;
+  const bool waits_advance = p->plan.choice.method == BY_HOST && p->plan.facts.has_loop;
   if (waits_advance) mutex_lock(&p->resuming);
   if (status == CX_OK) status = queue_segment(seg, order, err);
   if (waits_advance) mutex_unlock(&p->resuming);
@@ -122,15 +122,15 @@ cx_status cuda_submit(segment *seg, const submission *order, cx_error *err) {
 static CUresult resume_graph(prepared *p, unsigned point) {
   if (p->sequel) cu.GraphExecDestroy(p->sequel);
   p->sequel = NULL;
-  const CUresult result = graph_build(p->gpu, &p->lowering, point, &p->sequel);
+  const CUresult result = graph_build(p->gpu, &p->plan.lowering, point, &p->sequel);
   return result == CUDA_SUCCESS ? cu.GraphLaunch(p->sequel, p->stream) : result;
 }
 
 static CUresult resume_persistent_kernel(prepared *p, unsigned point) {
   CUresult result = clear_scratch(p);
-  header_of(&p->persistent_launch)->resume_point = point;
-  if (result == CUDA_SUCCESS) result = stream_launch(p->stream, &p->persistent_launch);
-  header_of(&p->persistent_launch)->resume_point = 0;
+  header_of(&p->plan.persistent_launch)->resume_point = point;
+  if (result == CUDA_SUCCESS) result = stream_launch(p->stream, &p->plan.persistent_launch);
+  header_of(&p->plan.persistent_launch)->resume_point = 0;
   return result;
 }
 
@@ -162,14 +162,14 @@ static CUresult resume_if_paused(segment *seg) {
     atomic_store(&seg->signals->halted, HALTED_BY_STOP);
     return CUDA_SUCCESS;
   }
-  if (atomic_load(p->gpu->pause)) return CUDA_ERROR_NOT_READY;
+  if (atomic_load(p->gpu->device.pause)) return CUDA_ERROR_NOT_READY;
   atomic_store(&seg->signals->halted, 0);
   return wait_anew(seg, p->graph ? resume_graph(p, point) : resume_persistent_kernel(p, point));
 }
 
 static CUresult query(segment *seg) {
   prepared *p = seg->prepared;
-  if (!p->facts.has_loop) return cu.EventQuery(p->finished);
+  if (!p->plan.facts.has_loop) return cu.EventQuery(p->finished);
   mutex_lock(&p->resuming);
   CUresult result = cu.EventQuery(p->finished);
   if (result == CUDA_SUCCESS) result = resume_if_paused(seg);
@@ -186,7 +186,7 @@ static CUresult poll_segment(segment *seg, int64_t patience_ns) {
     const int64_t waited = now_ns() - start, share = waited / SLEEP_FRACTION;
     if (patience_ns >= 0 && waited >= patience_ns) return result;
     if (waited < SPIN_NS) cpu_relax();
-    else sleep_ns(share < LONGEST_SLEEP_NS ? share : LONGEST_SLEEP_NS);
+    else sleep_ns(share < MAX_SLEEP_NS ? share : MAX_SLEEP_NS);
   }
 }
 

@@ -1,11 +1,10 @@
 #include "backend/gpu/actions.h"
 
-#include "backend/cuda/pointer.h"
 #include "backend/gpu/tuning.h"
 
-typedef struct builder {
+typedef struct action_builder {
   const segment *seg;
-  const program *copy_kernel;
+  const gpu_device *device;
   arena *memory;
   lowering *out;
   launch **launches_end;
@@ -17,11 +16,11 @@ typedef struct builder {
   union { /* stands in for whatever could not be allocated; the result is then thrown away */
     action action;
     launch launch;
-    gate gate;
+    graph_condition condition;
     gpu_copy copy;
     resumption resumption;
   } spare;
-} builder;
+} action_builder;
 
 typedef struct list {
   action *first, *last;
@@ -30,15 +29,15 @@ typedef struct list {
   bool may_halt;   /* it holds a loop */
 } list;
 
-static list lower_list(builder *b, const node *n);
+static list lower_list(action_builder *b, const node *n);
 
-static void *allocate(builder *b, size_t bytes) {
+static void *allocate(action_builder *b, size_t bytes) {
   void *p = b->failed ? NULL : arena_alloc_zero(b->memory, bytes);
   b->failed = !p;
   return p ? p : &b->spare;
 }
 
-static void append(builder *b, list *to, action what) {
+static void append(action_builder *b, list *to, action what) {
   action *a = allocate(b, sizeof *a);
   if (b->failed) return;
   *a = what;
@@ -52,14 +51,14 @@ static void absorb(list *to, const list *inner) {
   to->may_halt |= inner->may_halt;
 }
 
-static void append_nested(builder *b, list *to, action_kind kind, gate *g, const list *body) {
-  append(b, to, (action){.kind = kind, .gate = g, .body = body->first});
+static void append_nested(action_builder *b, list *to, action_kind kind, graph_condition *g, const list *body) {
+  append(b, to, (action){.kind = kind, .condition = g, .body = body->first});
   absorb(to, body);
   to->branches = true;
   to->may_halt |= kind == DO_WHILE;
 }
 
-static launch *append_launch(builder *b, list *to, launch what) {
+static launch *append_launch(action_builder *b, list *to, launch what) {
   launch *l = allocate(b, sizeof *l);
   if (b->failed) return l;
   *l = what;
@@ -70,38 +69,38 @@ static launch *append_launch(builder *b, list *to, launch what) {
   return l;
 }
 
-static gate *new_gate(builder *b) { return allocate(b, sizeof(gate)); }
+static graph_condition *new_condition(action_builder *b) { return allocate(b, sizeof(graph_condition)); }
 
 /* ---- Kernels and copies ---- */
 
-launch copy_launch(const program *copy_kernel, gpu_copy *job) {
+launch copy_launch(const loaded_kernel *copy_kernel, gpu_copy *job) {
   const size_t per_block = LAUNCH_THREADS * sizeof(uint64_t);
   const unsigned blocks = (unsigned)((job->bytes + per_block - 1) / per_block);
-  return (launch){.program = copy_kernel, .params = (char *)job, .blocks = blocks, .threads = LAUNCH_THREADS};
+  return (launch){.kernel = copy_kernel, .params = (char *)job, .blocks = blocks, .threads = LAUNCH_THREADS};
 }
 
 static bool group_is_idle(const group *g) { return g->ranged && !group_gathers(g) && group_iterations(g) == 0; }
 
 bool launch_is_idle(const launch *l) { return group_is_idle(&l->group) && !launch_steers(l); }
 
-static launch *append_copy_kernel(builder *b, list *to, gpu_copy what) {
+static launch *append_copy_kernel(action_builder *b, list *to, gpu_copy what) {
   gpu_copy *job = allocate(b, sizeof *job);
   *job = what;
-  return append_launch(b, to, copy_launch(b->copy_kernel, job));
+  return append_launch(b, to, copy_launch(b->device->copy_kernel, job));
 }
 
 /* The driver would make such a copy on the launching thread, after waiting for the stream. */
-static bool stays_on_host(const copy_node *copy) {
-  return pointer_inspect(copy->dst).type == CU_MEMORYTYPE_HOST && pointer_inspect(copy->src).type == CU_MEMORYTYPE_HOST;
+static bool stays_on_host(const gpu_driver *driver, const copy_node *copy) {
+  return driver->is_pinned(copy->dst) && driver->is_pinned(copy->src);
 }
 
-static void lower_copy(builder *b, list *to, const copy_node *copy) {
-  if (copy->bytes <= LARGEST_KERNEL_COPY || stays_on_host(copy))
+static void lower_copy(action_builder *b, list *to, const copy_node *copy) {
+  if (copy->bytes <= MAX_KERNEL_COPY_BYTES || stays_on_host(b->device->driver, copy))
     append_copy_kernel(b, to, (gpu_copy){copy->dst, copy->src, copy->bytes});
   else append(b, to, (action){.kind = DO_COPY, .copy = copy});
 }
 
-static void lower_group(builder *b, list *to, const group *g) {
+static void lower_group(action_builder *b, list *to, const group *g) {
   launch l = {.group = *g};
   if (group_limit_may_change(g, b->seg))
     l.limit_copy = append_copy_kernel(b, to, (gpu_copy){NULL, (const char *)group_range(g)->limit_, sizeof(int64_t)});
@@ -109,7 +108,7 @@ static void lower_group(builder *b, list *to, const group *g) {
   b->out->user_launches += !group_is_idle(g) && !g->first->kernel.is_mark;
 }
 
-static void lower_foreign(builder *b, list *to, const foreign_node *foreign) {
+static void lower_foreign(action_builder *b, list *to, const foreign_node *foreign) {
   foreign_work *work = *b->foreign_end ? *b->foreign_end : allocate(b, sizeof *work);
   if (b->failed) return;
   work->node = foreign;
@@ -119,7 +118,7 @@ static void lower_foreign(builder *b, list *to, const foreign_node *foreign) {
   to->launches += LAUNCHES_IN_FOREIGN_WORK;
 }
 
-static void lower_branches(builder *b, list *to, action what, node *const *lists) {
+static void lower_branches(action_builder *b, list *to, action what, node *const *lists) {
   what.branches = allocate(b, what.count * sizeof *what.branches);
   if (b->host_drives) what.cursors = allocate(b, what.count * sizeof *what.cursors);
   for (size_t k = 0; k < what.count && !b->failed; ++k) {
@@ -130,7 +129,7 @@ static void lower_branches(builder *b, list *to, action what, node *const *lists
   append(b, to, what);
 }
 
-static void lower_for_host(builder *b, list *to, const node *n) {
+static void lower_for_host(action_builder *b, list *to, const node *n) {
   const bool loops = n->kind == NODE_LOOP;
   node *const lists[] = {loops ? n->loop.head : n->branch.yes, loops ? n->loop.tail : n->branch.no};
   const action what = {.kind = loops ? DO_HOST_LOOP : DO_HOST_BRANCH,
@@ -142,7 +141,7 @@ static void lower_for_host(builder *b, list *to, const node *n) {
 
 /* ---- Control flow. device/abi.h says what each kind of steering does. ---- */
 
-static gpu_steering loop_steering(const builder *b, const loop_node *loop, int after) {
+static gpu_steering loop_steering(const action_builder *b, const loop_node *loop, int after) {
   return (gpu_steering){.loop = {loop->condition, (long long *)loop->round, loop->count},
                         .rounds = 1,
                         .pause_point = b->depth == 1 ? b->pause_point : 0,
@@ -150,40 +149,42 @@ static gpu_steering loop_steering(const builder *b, const loop_node *loop, int a
                         .exit_on = loop->exit_on};
 }
 
-static launch *append_steering(builder *b, list *to, gpu_steering steering, gate *first, gate *second) {
-  return append_launch(b, to, (launch){.steering = steering, .gates = {first, second}});
+static launch *append_steering(action_builder *b, list *to, gpu_steering steering, graph_condition *first,
+                               graph_condition *second) {
+  return append_launch(b, to, (launch){.steering = steering, .conditions = {first, second}});
 }
 
 /* Saves a launch by leaving the steering to the user kernel at the end of `to`. Without a gathering, one thread
  * steers while others still work, so they must not be reading the round. */
-static void fold_steering(builder *b, list *to, gpu_steering steering, bool round_is_read, gate *first, gate *second) {
+static void fold_steering(action_builder *b, list *to, gpu_steering steering, bool round_is_read,
+                          graph_condition *first, graph_condition *second) {
   launch *last = !b->failed && to->last && to->last->kind == DO_LAUNCH ? to->last->launch : NULL;
   if (!last || !last->group.first || launch_steers(last) || (round_is_read && !group_gathers(&last->group))) {
     append_steering(b, to, steering, first, second);
     return;
   }
   last->steering = steering;
-  last->gates[0] = first;
-  last->gates[1] = second;
+  last->conditions[0] = first;
+  last->conditions[1] = second;
 }
 
-static void lower_branch(builder *b, list *to, const branch_node *branch) {
+static void lower_branch(action_builder *b, list *to, const branch_node *branch) {
   if (!branch->yes && !branch->no) return;
   const node *arms[] = {branch->yes, branch->no};
-  gate *gates[] = {arms[0] ? new_gate(b) : NULL, arms[1] ? new_gate(b) : NULL};
+  graph_condition *conditions[] = {arms[0] ? new_condition(b) : NULL, arms[1] ? new_condition(b) : NULL};
   const gpu_steering steering = {.loop.condition = branch->condition, .after = STEER_BRANCH};
-  fold_steering(b, to, steering, false, gates[0], gates[1]);
+  fold_steering(b, to, steering, false, conditions[0], conditions[1]);
   for (int k = 0; k < 2; ++k) {
     if (!arms[k]) continue;
     const list arm = lower_list(b, arms[k]);
-    append_nested(b, to, DO_IF, gates[k], &arm);
+    append_nested(b, to, DO_IF, conditions[k], &arm);
   }
 }
 
 /* Batches and single rounds alternate, and the first round is single. Picks the size that leaves the fewest single. */
 static size_t batch_rounds(int64_t count, size_t launches) {
-  const int64_t largest = (int64_t)(MOST_UNROLLED_LAUNCHES / (launches ? launches : 1));
-  if (largest < LEAST_UNROLLED_ROUNDS || count - 1 < LEAST_UNROLLED_ROUNDS) return 0;
+  const int64_t largest = (int64_t)(MAX_UNROLLED_LAUNCHES / (launches ? launches : 1));
+  if (largest < MIN_UNROLLED_ROUNDS || count - 1 < MIN_UNROLLED_ROUNDS) return 0;
   if (count - 1 <= largest) return (size_t)(count - 1);
   int64_t best = largest;
   for (int64_t size = largest; size > largest / 2; --size)
@@ -193,7 +194,7 @@ static size_t batch_rounds(int64_t count, size_t launches) {
 
 /* A conditional node costs as much as several small kernels, so short rounds run in unrolled batches:
  *   while (again) { round; pace; while (batch) { round; round; ...; pace; } } */
-static void lower_counted_loop(builder *b, list *to, const loop_node *loop, gate *again) {
+static void lower_counted_loop(action_builder *b, list *to, const loop_node *loop, graph_condition *again) {
   launch *entry = append_steering(b, to, loop_steering(b, loop, STEER_ENTER), again, NULL);
   list round = lower_list(b, loop->tail), body = round;
   const size_t rounds = round.branches ? 0 : batch_rounds(loop->count, round.launches + loop->round_is_read);
@@ -205,10 +206,10 @@ static void lower_counted_loop(builder *b, list *to, const loop_node *loop, gate
   gpu_steering pace = loop_steering(b, loop, STEER_PACE);
   pace.batch = (int)rounds;
   pace.timed_rounds = 1;
-  gate *batch = new_gate(b);
+  graph_condition *batch = new_condition(b);
   body = (list){0};
   append(b, &body, (action){.kind = DO_UNROLLED, .body = round.first, .count = 1});
-  append_steering(b, &body, pace, again, batch)->pacer = entry->pacer = entry;
+  append_steering(b, &body, pace, again, batch)->clock_owner = entry->clock_owner = entry;
 
   list counted_round = {0}, unrolled = {0};
   append(b, &counted_round, (action){.kind = DO_UNROLLED, .body = round.first, .count = 1});
@@ -216,15 +217,16 @@ static void lower_counted_loop(builder *b, list *to, const loop_node *loop, gate
   append(b, &unrolled, (action){.kind = DO_UNROLLED, .body = counted_round.first, .count = rounds});
   pace.rounds = loop->round_is_read ? 0 : pace.batch;
   pace.timed_rounds = pace.batch;
-  append_steering(b, &unrolled, pace, again, batch)->pacer = entry;
+  append_steering(b, &unrolled, pace, again, batch)->clock_owner = entry;
   append_nested(b, &body, DO_WHILE, batch, &unrolled);
   append_nested(b, to, DO_WHILE, again, &body);
   if (rounds > b->out->most_unrolled) b->out->most_unrolled = rounds;
 }
 
 /* The test is launched once before the loop and again at the end of each round, which saves an IF node in it. */
-static void lower_rotated_loop(builder *b, list *to, const loop_node *loop, const group *test, gate *again) {
-  launch l = {.group = *test, .steering = loop_steering(b, loop, STEER_TEST), .gates = {again}};
+static void lower_rotated_loop(action_builder *b, list *to, const loop_node *loop, const group *test,
+                               graph_condition *again) {
+  launch l = {.group = *test, .steering = loop_steering(b, loop, STEER_TEST), .conditions = {again}};
   l.steering.before = STEER_ENTER;
   append_launch(b, to, l);
   ++b->out->user_launches;
@@ -234,11 +236,11 @@ static void lower_rotated_loop(builder *b, list *to, const loop_node *loop, cons
   append_nested(b, to, DO_WHILE, again, &body);
 }
 
-static void lower_tested_loop(builder *b, list *to, const loop_node *loop, gate *again) {
+static void lower_tested_loop(action_builder *b, list *to, const loop_node *loop, graph_condition *again) {
   append_steering(b, to, loop_steering(b, loop, STEER_ENTER), again, NULL);
   list body = lower_list(b, loop->head);
   if (loop->tail) {
-    gate *goes_on = new_gate(b);
+    graph_condition *goes_on = new_condition(b);
     fold_steering(b, &body, loop_steering(b, loop, STEER_TEST), false, again, goes_on);
     list tail = lower_list(b, loop->tail);
     fold_steering(b, &tail, loop_steering(b, loop, STEER_ADVANCE), loop->round_is_read, again, NULL);
@@ -249,9 +251,9 @@ static void lower_tested_loop(builder *b, list *to, const loop_node *loop, gate 
   append_nested(b, to, DO_WHILE, again, &body);
 }
 
-static void lower_loop(builder *b, list *to, const loop_node *loop) {
+static void lower_loop(action_builder *b, list *to, const loop_node *loop) {
   const group test = loop->head && loop->head->kind == NODE_KERNEL ? group_at(loop->head, false) : (group){0};
-  gate *again = new_gate(b);
+  graph_condition *again = new_condition(b);
   const action *before = to->last;
   if (b->depth == 1) b->pause_point = b->pause_point ? b->pause_point + POINTS_PER_LOOP : FIRST_PAUSE_POINT;
   if (!loop->condition) lower_counted_loop(b, to, loop, again);
@@ -264,7 +266,7 @@ static void lower_loop(builder *b, list *to, const loop_node *loop) {
 }
 
 /* Lowers nodes up to and including the first that may halt, and returns the next. */
-static const node *lower_stretch(builder *b, list *to, const node *n) {
+static const node *lower_stretch(action_builder *b, list *to, const node *n) {
   while (n && !to->may_halt && !b->failed) {
     const group g = n->kind == NODE_KERNEL ? group_at(n, false) : (group){.after = n->next};
     switch (n->kind) {
@@ -283,12 +285,12 @@ static const node *lower_stretch(builder *b, list *to, const node *n) {
   return n;
 }
 
-static list lower_list(builder *b, const node *n) {
+static list lower_list(action_builder *b, const node *n) {
   list whole = {0};
   ++b->depth;
   n = lower_stretch(b, &whole, n);
   while (n && !b->failed) {
-    gate *resumes = new_gate(b);
+    graph_condition *resumes = new_condition(b);
     append_steering(b, &whole, (gpu_steering){.after = STEER_RESUME}, resumes, NULL);
     list stretch = {0};
     const resumption *earlier = b->out->resumptions;
@@ -300,15 +302,15 @@ static list lower_list(builder *b, const node *n) {
   return whole;
 }
 
-bool lower_segment(const segment *seg, bool host_drives, const program *copy_kernel, arena *memory, lowering *out) {
+bool lower_segment(const segment *seg, bool host_drives, const gpu_device *device, arena *memory, lowering *out) {
   *out = (lowering){.foreign = out->foreign};
-  builder b = {.seg = seg,
-               .host_drives = host_drives,
-               .copy_kernel = copy_kernel,
-               .memory = memory,
-               .out = out,
-               .launches_end = &out->launches,
-               .foreign_end = &out->foreign};
+  action_builder b = {.seg = seg,
+                      .host_drives = host_drives,
+                      .device = device,
+                      .memory = memory,
+                      .out = out,
+                      .launches_end = &out->launches,
+                      .foreign_end = &out->foreign};
   out->first = lower_list(&b, seg->first).first;
   return !b.failed;
 }

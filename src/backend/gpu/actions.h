@@ -1,22 +1,21 @@
-/* A segment as CUDA sees it: launches, copies and conditional nodes. Streams and graphs are both made from this. */
-#ifndef CEXEC_CUDA_ACTIONS_H
-#define CEXEC_CUDA_ACTIONS_H
+/* A segment as a GPU sees it: launches, copies and conditional nodes. Streams and graphs are both made from this. */
+#ifndef CEXEC_GPU_ACTIONS_H
+#define CEXEC_GPU_ACTIONS_H
 
-#include "backend/cuda/foreign.h"
-#include "backend/gpu/device/abi.h"
-#include "backend/gpu/kernel_table.h"
+#include "backend/gpu/device.h"
+#include "backend/gpu/group.h"
 #include "base/arena.h"
 
 /* What decides whether a conditional node runs. The graph's builder makes the handle. */
-typedef struct gate {
-  CUgraphConditionalHandle handle;
+typedef struct graph_condition {
+  uint64_t handle;
   bool has_handle;
-} gate;
+} graph_condition;
 
 /* One GPU kernel. It may appear at several places of a graph, which then run one after another. */
 typedef struct launch {
   struct launch *next; /* of all in the segment */
-  const program *program;
+  const loaded_kernel *kernel;
   char *params;
   unsigned blocks, threads;
   bool in_cluster, cooperative;
@@ -25,15 +24,24 @@ typedef struct launch {
   size_t space_offset, scratch_offset;
   struct launch *limit_copy; /* saves the range's limit beforehand */
 
-  gpu_steering steering; /* if `after` is set; `gates` and the scratch memory complete it */
+  gpu_steering steering; /* if `after` is set; `conditions` and the scratch memory complete it */
   size_t steering_offset;
-  gate *gates[2];
-  struct launch *pacer; /* the launch whose scratch memory holds `paced_at_ns` */
+  graph_condition *conditions[2];
+  struct launch *clock_owner; /* the launch whose scratch memory holds `paced_at_ns` */
 } launch;
 
 static inline gpu_header *header_of(const launch *l) { return (gpu_header *)(void *)l->params; }
 static inline gpu_space *space_in(const launch *l) { return (gpu_space *)(void *)(l->params + l->space_offset); }
 static inline bool launch_steers(const launch *l) { return l->steering.after != STEER_NOTHING; }
+
+/* A cx_enqueue or a cx_capture. The back end sets all but the first two members. */
+typedef struct foreign_work {
+  struct foreign_work *next; /* of all in the segment, in order */
+  const foreign_node *node;
+  void *recording;       /* a graph, of which every graph of the segment gets a copy */
+  bool fits_conditional; /* the body of a conditional node may hold all of its nodes */
+  void *alone;           /* the recording made ready to launch, if the host drives the segment */
+} foreign_work;
 
 typedef enum action_kind {
   DO_LAUNCH,
@@ -53,7 +61,7 @@ typedef struct action {
   launch *launch;
   const copy_node *copy;
   const foreign_work *foreign;
-  gate *gate;
+  graph_condition *condition;
   struct action *body;      /* DO_WHILE, DO_IF, DO_UNROLLED */
   struct action **branches; /* DO_FORK, DO_HOST_LOOP, DO_HOST_BRANCH */
   size_t count;             /* of branches, or of unrolled rounds */
@@ -83,13 +91,13 @@ typedef struct lowering {
   size_t host_conditions; /* how many loops and branches the host drives */
 } lowering;
 
-/* The launches of the library's own copy kernel are complete; the others lack their programs, parameters and sizes.
+/* The launches of the library's own copy kernel are complete; the others lack their kernels, parameters and sizes.
  * `out` is all zero, or holds an earlier lowering of `seg`, whose foreign work is kept. Returns false if memory ran
  * out. */
-bool lower_segment(const segment *seg, bool host_drives, const program *copy_kernel, arena *memory, lowering *out);
+bool lower_segment(const segment *seg, bool host_drives, const gpu_device *device, arena *memory, lowering *out);
 
 /* A launch of the copy kernel, with `job` for its parameters. */
-launch copy_launch(const program *copy_kernel, gpu_copy *job);
+launch copy_launch(const loaded_kernel *copy_kernel, gpu_copy *job);
 
 /* A launch with nothing to do, as for an empty range. It is still compiled, for the sake of other sizes. */
 bool launch_is_idle(const launch *l);

@@ -1,9 +1,11 @@
 #include "backend/gpu/choose.h"
 
+#include "backend/backend.h"
+#include "backend/gpu/generate.h"
 #include "backend/gpu/kernel_text.h"
 #include "backend/gpu/tuning.h"
 
-enum { WARP = 32, COPIED_BYTES_PER_ITERATION = 16, MOST_GRID_BLOCKS = INT32_MAX };
+enum { COPIED_BYTES_PER_ITERATION = 16, MAX_GRID_BLOCKS = INT32_MAX };
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -97,13 +99,14 @@ survey survey_segment(const segment *seg) {
 /* ---- The method ---- */
 
 static const char *persistence_obstacle(const survey *facts, const gpu_traits *traits) {
+  if (!traits->has_persistent_kernels) return "this GPU has no persistent kernels";
   if (facts->has_foreign) return "a persistent kernel cannot hold another library's work";
   if (facts->has_tiles) return "a persistent kernel cannot hold a one-pass algorithm";
   if (facts->has_forked_loop) return "a persistent kernel cannot run loops side by side";
   if (facts->has_huge_range) return "a persistent kernel counts iterations in 32 bits";
   if (traits->has_watchdog) return "the display's watchdog would end a persistent kernel";
-  if (facts->nodes > MOST_PERSISTENT_NODES || facts->argument_bytes > MOST_ARGUMENT_BYTES ||
-      facts->sums_bytes > MOST_SUMS_BYTES)
+  if (facts->nodes > MAX_PERSISTENT_NODES || facts->argument_bytes > MAX_ARGUMENT_BYTES ||
+      facts->sums_bytes > MAX_SUMS_BYTES)
     return "there are too many steps or arguments for a persistent kernel";
   return NULL;
 }
@@ -111,6 +114,8 @@ static const char *persistence_obstacle(const survey *facts, const gpu_traits *t
 choice choose_method(const segment *seg, const survey *facts, const gpu_traits *traits) {
   const launch_mode mode = seg->scheduler->spec.mode;
   if (segment_avoids_graphs(seg)) return (choice){BY_STREAM, "cx_enqueue is called on every pass"};
+  if (!traits->has_graphs)
+    return (choice){facts->has_loop || facts->has_branch ? BY_HOST : BY_STREAM, "this GPU has no graphs"};
   if (mode == MODE_GRAPH) return (choice){BY_GRAPH, "mode=graph asks for it"};
   if (facts->has_loop) {
     const char *obstacle = persistence_obstacle(facts, traits);
@@ -124,30 +129,31 @@ choice choose_method(const segment *seg, const survey *facts, const gpu_traits *
 
 /* ---- The team of a persistent kernel: the smallest that has a thread or two for each iteration ---- */
 
-static team_choice team_of(team_kind team, int64_t blocks, int64_t widest, const char *reason) {
+static team_choice team_of(const gpu_traits *traits, team_kind team, int64_t blocks, int64_t widest,
+                           const char *reason) {
   /* In a grid, the leader's block has a thread for each block. */
   const int64_t threads = least(greatest(parts_of(widest, blocks), blocks), TEAM_THREADS);
   return (team_choice){.choice = {BY_PERSISTENT_KERNEL, reason},
                        .team = team,
                        .blocks = (unsigned)blocks,
-                       .threads = (unsigned)round_up((size_t)threads, WARP)};
+                       .threads = (unsigned)round_up((size_t)threads, (size_t)traits->warp_threads)};
 }
 
-static team_choice smallest_team(const survey *facts, const gpu_traits *traits, const program *const *builds) {
+static team_choice smallest_team(const survey *facts, const gpu_traits *traits, const loaded_kernel *const *builds) {
   const int64_t widest = facts->widest;
   if (widest <= BLOCK_ITERATIONS && !facts->outgrows_block)
-    return team_of(TEAM_BLOCK, 1, widest, "its loop is small, and one block has the quickest barrier");
-  const int64_t cluster = builds[TEAM_CLUSTER] ? least(builds[TEAM_CLUSTER]->cluster_blocks, MOST_CLUSTER_BLOCKS) : 0;
-  if (widest <= CLUSTER_ITERATIONS * cluster / MOST_CLUSTER_BLOCKS)
-    return team_of(TEAM_CLUSTER, cluster, widest, "its loop fits a cluster, whose barrier is quick");
+    return team_of(traits, TEAM_BLOCK, 1, widest, "its loop is small, and one block has the quickest barrier");
+  const int64_t cluster = builds[TEAM_CLUSTER] ? least(builds[TEAM_CLUSTER]->cluster_blocks, MAX_CLUSTER_BLOCKS) : 0;
+  if (widest <= CLUSTER_ITERATIONS * cluster / MAX_CLUSTER_BLOCKS)
+    return team_of(traits, TEAM_CLUSTER, cluster, widest, "its loop fits a cluster, whose barrier is quick");
 
   /* One multiprocessor's worth stays free, so that other queues make progress. */
   const int64_t multiprocessors = greatest(traits->multiprocessors - 1, 1);
   const int64_t blocks = least(least(multiprocessors, TEAM_THREADS), parts_of(widest, GRID_BLOCK_ITERATIONS));
-  return team_of(TEAM_GRID, blocks, widest, "a barrier across the GPU is quicker than a launch");
+  return team_of(traits, TEAM_GRID, blocks, widest, "a barrier across the GPU is quicker than a launch");
 }
 
-static bool spills(const program *p) { return p->local_bytes > MOST_SPILLED_BYTES; }
+static bool spills(const loaded_kernel *p) { return p->local_bytes > MAX_SPILLED_BYTES; }
 
 /* A persistent kernel has half as many threads in flight as a launch, so each must ask for enough bytes. */
 static bool keeps_memory_busy(const survey *facts, const gpu_traits *traits) {
@@ -157,7 +163,7 @@ static bool keeps_memory_busy(const survey *facts, const gpu_traits *traits) {
 /* Why a graph is quicker, or NULL. */
 static const char *graph_advantage(const segment *seg, const survey *facts, const gpu_traits *traits,
                                    const team_choice *team) {
-  if (team->team == TEAM_GRID && spills(team->program)) return "a persistent kernel would be short of registers";
+  if (team->team == TEAM_GRID && spills(team->kernel)) return "a persistent kernel would be short of registers";
   if (facts->widest > GRID_ITERATIONS && (facts->only_sweeps || !keeps_memory_busy(facts, traits)))
     return "its rounds are long, and separate kernels move more bytes a second";
   const bool is_long = facts->longest_count >= (seg->runs_once ? ROUNDS_TO_REPAY_A_GRAPH : ASSUMED_ROUNDS);
@@ -167,10 +173,10 @@ static const char *graph_advantage(const segment *seg, const survey *facts, cons
 }
 
 team_choice choose_team(const segment *seg, const survey *facts, const gpu_traits *traits,
-                        const program *const builds[TEAM_KINDS]) {
+                        const loaded_kernel *const builds[TEAM_KINDS]) {
   const bool is_free = seg->scheduler->spec.mode == MODE_AUTO;
   team_choice team = smallest_team(facts, traits, builds);
-  team.program = builds[team.team];
+  team.kernel = builds[team.team];
   const char *for_graph = is_free ? graph_advantage(seg, facts, traits, &team) : NULL;
   if (team.team == TEAM_GRID && seg->own_queue) for_graph = "a persistent kernel would hold up the work beside it";
   if (team.team == TEAM_GRID && !traits->cooperates) for_graph = "this GPU has no cooperative launches";
@@ -191,11 +197,11 @@ void choose_size(launch *l, const gpu_traits *traits) {
   }
   const int64_t tiles =
       parts_of(group_iterations(g), LAUNCH_THREADS * (g->reductions == g->ranged ? REDUCTION_UNROLL : 1));
-  const int64_t resident = (int64_t)traits->multiprocessors * greatest(l->program->resident_blocks, 1);
+  const int64_t resident = (int64_t)traits->multiprocessors * greatest(l->kernel->resident_blocks, 1);
   /* Each block of a gathering adds to its cost, and the blocks beyond a limit would start for nothing. */
   const bool stays_resident = group_gathers(g) || group_range(g)->limit_;
-  const bool is_light = tiles >= LEAST_TILES_FOR_RUNS && iteration_bytes(g) <= LIGHT_ITERATION_BYTES;
+  const bool is_light = tiles >= MIN_TILES_FOR_RUNS && iteration_bytes(g) <= LIGHT_ITERATION_BYTES;
   space_in(l)->run_shift = is_light && !stays_resident ? RUN_SHIFT : 0;
   const int64_t runs = parts_of(tiles, 1 << space_in(l)->run_shift);
-  l->blocks = (unsigned)least(runs, stays_resident ? resident : MOST_GRID_BLOCKS);
+  l->blocks = (unsigned)least(runs, stays_resident ? resident : MAX_GRID_BLOCKS);
 }

@@ -1,6 +1,6 @@
 /* The cost model: how a segment is launched. It looks at shapes and sizes, and never at a clock, so runs repeat. */
-#ifndef CEXEC_CUDA_CHOOSE_H
-#define CEXEC_CUDA_CHOOSE_H
+#ifndef CEXEC_GPU_CHOOSE_H
+#define CEXEC_GPU_CHOOSE_H
 
 #include "backend/gpu/actions.h"
 
@@ -18,7 +18,7 @@ typedef struct survey {
 
 survey survey_segment(const segment *seg);
 
-/* BY_HOST is never chosen at connect: see host_driven.h. */
+/* With BY_HOST, the back end queues the steps itself, and waits wherever a loop or a branch must be decided. */
 typedef enum method { BY_STREAM, BY_GRAPH, BY_PERSISTENT_KERNEL, BY_HOST } method;
 
 typedef struct choice {
@@ -32,13 +32,13 @@ choice choose_method(const segment *seg, const survey *facts, const gpu_traits *
 typedef struct team_choice {
   choice choice;
   team_kind team;
-  const program *program;
+  const loaded_kernel *kernel;
   unsigned blocks, threads;
 } team_choice;
 
 /* `builds` has the kernel for each team, or NULL if the GPU has no such team. */
 team_choice choose_team(const segment *seg, const survey *facts, const gpu_traits *traits,
-                        const program *const builds[TEAM_KINDS]);
+                        const loaded_kernel *const builds[TEAM_KINDS]);
 
 /* Sets the blocks and threads of an ordinary launch. */
 void choose_size(launch *l, const gpu_traits *traits);

@@ -49,7 +49,7 @@ static gpu_space space_of(const cx_range *range, bool backwards) {
 
 /* A pass starts where the last one ended. Reductions always go forwards, so that their bits depend on nothing else. */
 static void set_space(draft *d, const group *g, size_t offset) {
-  d->went_forwards = g->reductions || !d->went_forwards || group_iterations(g) < LEAST_REVERSED_ITERATIONS;
+  d->went_forwards = g->reductions || !d->went_forwards || group_iterations(g) < MIN_REVERSED_ITERATIONS;
   const gpu_space space = space_of(group_range(g), !d->went_forwards);
   if (!d->params.failed) memcpy(d->params.data + offset, &space, sizeof space);
   d->space_offset = offset;
@@ -210,7 +210,7 @@ static bool emit_copy(draft *d, const copy_node *copy, const char *watch) {
   const gpu_copy job = {copy->dst, copy->src, copy->bytes};
   const size_t member = add_member(d, "gpu_copy", &job, sizeof job);
   const bool writes_slot = is_slot(d->seg, copy->dst);
-  if ((writes_slot || is_slot(d->seg, copy->src)) && copy->bytes <= LARGEST_LEADER_COPY) {
+  if ((writes_slot || is_slot(d->seg, copy->src)) && copy->bytes <= MAX_LEADER_COPY_BYTES) {
     emit_leader_start(d);
     text_printf(&d->code, "  copy_alone(p.m%zu);\n", member);
     return emit_release(d, watch);
@@ -369,15 +369,15 @@ void draft_free(draft *d) {
 static const struct {
   const char *prefix, *file, *bounds, *team;
 } forms[] = {
-    [FORM_LAUNCH] = {"cexec_step", "launch.cuh", "LAUNCH_THREADS", "launch_team"},
-    [TEAM_BLOCK] = {"cexec_block", "persistent.cuh", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK>"},
-    [TEAM_CLUSTER] = {"cexec_cluster", "persistent.cuh", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER>"},
-    [TEAM_GRID] = {"cexec_grid", "persistent.cuh", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID>"},
+    [FORM_LAUNCH] = {"cexec_step", "launch.hpp", "LAUNCH_THREADS", "launch_team"},
+    [TEAM_BLOCK] = {"cexec_block", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK>"},
+    [TEAM_CLUSTER] = {"cexec_cluster", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER>"},
+    [TEAM_GRID] = {"cexec_grid", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID>"},
 };
 
-digest draft_key(const draft *d, program_form form) { return digest_add_text(d->key, forms[form].prefix); }
+digest draft_key(const draft *d, kernel_form form) { return digest_add_text(d->key, forms[form].prefix); }
 
-void draft_entry_name(const draft *d, program_form form, char name[ENTRY_NAME_BYTES]) {
+void draft_entry_name(const draft *d, kernel_form form, char name[ENTRY_NAME_BYTES]) {
   int used = snprintf(name, ENTRY_NAME_BYTES, "%s%s", forms[form].prefix, d->kernel_count ? "" : "_steer");
   for (size_t k = 0; k < d->kernel_count && used < ENTRY_NAME_BYTES; ++k) {
     const char *part = d->kernels[k]->name;
@@ -405,17 +405,19 @@ static cx_status write_kernels(const draft *d, text_buffer *source, cx_error *er
   return CX_OK;
 }
 
-cx_status draft_source(const draft *d, program_form form, text_buffer *source, cx_error *err) {
+cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dialect, text_buffer *source,
+                       cx_error *err) {
   char name[ENTRY_NAME_BYTES];
   draft_entry_name(d, form, name);
-  text_printf(source, "#include \"c_library.cuh\"\n#include \"%s\"\n", forms[form].file);
+  text_printf(source, "#include \"%s\"\n#include \"%s\"\n#include \"%s\"\n", dialect->primitives, dialect->c_library,
+              forms[form].file);
   const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
-  if (takes_tiles) text_add(source, "#include \"tiles.cuh\"\n");
+  if (takes_tiles) text_printf(source, "#include \"%s\"\n", dialect->tiles);
   const cx_status status = write_kernels(d, source, err);
   if (status != CX_OK) return status;
   text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
-  text_printf(source, "extern \"C\" __global__ void __launch_bounds__(%s) %s(const __grid_constant__ params p) {\n",
+  text_printf(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(%s) %s(const CX_GPU_IN_PLACE params p) {\n",
               takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds, name);
   text_printf(source, "%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
   return source->failed ? error_no_memory(err) : CX_OK;

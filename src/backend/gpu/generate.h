@@ -1,19 +1,13 @@
 /* Writes GPU kernels and their parameters. The code depends on the shape of the work alone: sizes, scalars and pointers
  * are all parameters. */
-#ifndef CEXEC_CUDA_GENERATE_H
-#define CEXEC_CUDA_GENERATE_H
+#ifndef CEXEC_GPU_GENERATE_H
+#define CEXEC_GPU_GENERATE_H
 
-#include "backend/gpu/device/abi.h"
+#include "backend/gpu/device.h"
 #include "backend/gpu/group.h"
-#include "base/text.h"
-#include "jit/digest.h"
 
 /* The most nodes in a persistent kernel. Compiling slows faster than it grows. */
-enum { MOST_PERSISTENT_NODES = 96 };
-
-/* A team_kind, for a persistent kernel; or this. */
-typedef int program_form;
-enum { FORM_LAUNCH = TEAM_KINDS };
+enum { MAX_PERSISTENT_NODES = 96 };
 
 /* Set `seg` and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
 typedef struct draft {
@@ -22,9 +16,9 @@ typedef struct draft {
   text_buffer params;        /* starts with a gpu_header of zeros */
   size_t params_align;
   size_t space_offset, steering_offset; /* in the parameters of a launch; the steering is left zero */
-  const kernel_info *kernels[MOST_PERSISTENT_NODES];
-  const kernel_node *steps[MOST_PERSISTENT_NODES]; /* of those kernels */
-  digest digests[MOST_PERSISTENT_NODES];
+  const kernel_info *kernels[MAX_PERSISTENT_NODES];
+  const kernel_node *steps[MAX_PERSISTENT_NODES]; /* of those kernels */
+  digest digests[MAX_PERSISTENT_NODES];
   size_t kernel_count, member_count;
   digest key;
   bool went_forwards; /* the latest pass, also of an earlier draft */
@@ -43,9 +37,10 @@ void draft_free(draft *d);
 enum { ENTRY_NAME_BYTES = 128 };
 
 /* What tells one build of the draft from all others; its source; and the name of the kernel in that. */
-digest draft_key(const draft *d, program_form form);
-cx_status draft_source(const draft *d, program_form form, text_buffer *source, cx_error *err);
-void draft_entry_name(const draft *d, program_form form, char name[ENTRY_NAME_BYTES]);
+digest draft_key(const draft *d, kernel_form form);
+cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dialect, text_buffer *source,
+                       cx_error *err);
+void draft_entry_name(const draft *d, kernel_form form, char name[ENTRY_NAME_BYTES]);
 
 /* If `status` is CX_ERR_COMPILE, puts the kernel's name and place before the message. Returns `status`. */
 cx_status blame_kernel(const kernel_info *kernel, cx_status status, cx_error *err);

@@ -18,7 +18,7 @@ static group with_kernel(group g, const node *n) {
 }
 
 static bool may_join(const group *g, const node *n, bool takes_any_once) {
-  if (!n || n->kind != NODE_KERNEL || g->ranged + g->once == MOST_GROUP_KERNELS) return false;
+  if (!n || n->kind != NODE_KERNEL || g->ranged + g->once == MAX_GROUP_KERNELS) return false;
   if (n->kernel.kernel->kind == CX_KIND_THEN_) return n->kernel.fused || takes_any_once;
   return n->kernel.fused && !g->once;
 }
@@ -29,7 +29,7 @@ group group_at(const node *first, bool takes_any_once) {
   group g = with_kernel((group){.first = first}, first);
   while (may_join(&g, g.after, takes_any_once)) {
     const group larger = with_kernel(g, g.after);
-    if (larger.argument_bytes > MOST_ARGUMENT_BYTES || larger.sums_bytes > MOST_SUMS_BYTES) break;
+    if (larger.argument_bytes > MAX_ARGUMENT_BYTES || larger.sums_bytes > MAX_SUMS_BYTES) break;
     g = larger;
   }
   return g;

@@ -1,13 +1,13 @@
 /* The kernels that run with no barrier between them: some range kernels, then some run-once kernels. */
-#ifndef CEXEC_CUDA_GROUP_H
-#define CEXEC_CUDA_GROUP_H
+#ifndef CEXEC_GPU_GROUP_H
+#define CEXEC_GPU_GROUP_H
 
 #include "segment/segment.h"
 
 enum {
-  MOST_GROUP_KERNELS = 16,     /* more would only lengthen compiling and raise the need for registers */
-  MOST_ARGUMENT_BYTES = 32000, /* CUDA takes 32,764 bytes of parameters, with the library's own */
-  MOST_SUMS_BYTES = 640        /* in one GPU kernel: 64 copies must fit in 48 KiB of shared memory */
+  MAX_GROUP_KERNELS = 16,     /* more would only lengthen compiling and raise the need for registers */
+  MAX_ARGUMENT_BYTES = 32000, /* a launch takes 32,764 bytes of parameters, with the library's own */
+  MAX_SUMS_BYTES = 640        /* in one GPU kernel: 64 copies must fit in 48 KiB of shared memory */
 };
 
 typedef struct group {

@@ -1,143 +1,129 @@
 #include "backend/gpu/kernel_table.h"
 
-#include "backend/cuda/compiler.h"
 #include "base/error.h"
+#include "base/heap.h"
+#include "base/system.h"
 
 #include <string.h>
 
-enum { MOST_COMPILER_THREADS = 8 };
+enum { MAX_COMPILER_THREADS = 8 };
 
 typedef struct waiter {
   struct waiter *next;
-  const program **found;
+  const loaded_kernel **found;
 } waiter;
 
-typedef struct missing_program {
-  struct missing_program *next;
+typedef struct missing_kernel {
+  struct missing_kernel *next;
   waiter *waiters;
-  program_form form;
+  kernel_form form;
   char entry_name[ENTRY_NAME_BYTES];
-  const kernel_info *kernels[MOST_PERSISTENT_NODES];
+  const kernel_info *kernels[MAX_PERSISTENT_NODES];
   size_t kernel_count;
   text_buffer source;
   compilation job;
   atomic_flag claimed; /* by a compiling thread, which alone writes `job` and `error` */
   cx_error error;
   int64_t began, ended;
-} missing_program;
+} missing_kernel;
 
 /* ---- The table. Entries are only ever added, so it needs no lock. ---- */
 
-static _Atomic(program *) *bucket_of(gpu *g, digest key) { return &g->programs[(key.low >> 32) % PROGRAM_BUCKETS]; }
-
-static const program *look_up(gpu *g, digest key) {
-  const program *p = atomic_load_explicit(bucket_of(g, key), memory_order_acquire);
-  while (p && !digests_equal(p->key, key)) p = p->next;
-  return p;
+static _Atomic(loaded_kernel *) *bucket_of(gpu_device *device, digest key) {
+  return &device->kernels[(key.low >> 32) % KERNEL_BUCKETS];
 }
 
-static CUresult measure_clusters(program *p) {
-  const CUlaunchConfig shape = {
-      .gridDimX = MOST_CLUSTER_BLOCKS, .gridDimY = 1, .gridDimZ = 1, .blockDimX = TEAM_THREADS, 1, 1};
-  const CUresult result = cu.FuncSetAttribute(p->function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
-  return result == CUDA_SUCCESS ? cu.OccupancyMaxPotentialClusterSize(&p->cluster_blocks, p->function, &shape) : result;
+static const loaded_kernel *look_up(gpu_device *device, digest key) {
+  const loaded_kernel *kernel = atomic_load_explicit(bucket_of(device, key), memory_order_acquire);
+  while (kernel && !digests_equal(kernel->key, key)) kernel = kernel->next;
+  return kernel;
 }
 
-/* Asking about a function also makes the driver load it now, and not at its first launch. */
-static CUresult describe(CUmodule module, const char *name, program_form form, program *p) {
-  const int threads = form == FORM_LAUNCH ? LAUNCH_THREADS : TEAM_THREADS;
-  CUresult result = cu.ModuleGetFunction(&p->function, module, name);
-  if (result == CUDA_SUCCESS)
-    result = cu.FuncGetAttribute(&p->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, p->function);
-  if (result == CUDA_SUCCESS)
-    result = cu.OccupancyMaxActiveBlocksPerMultiprocessor(&p->resident_blocks, p->function, threads, 0);
-  if (result == CUDA_SUCCESS && form == TEAM_CLUSTER) result = measure_clusters(p);
-  return result;
-}
-
-static cx_status load(gpu *g, const compilation *job, const char *name, program_form form, const program **loaded,
-                      cx_error *err) {
-  program *p = heap_alloc_zero(1, sizeof *p);
-  if (!p) return error_no_memory(err);
-  CUmodule module = NULL;
-  CUresult result = cu.ModuleLoadData(&module, job->cubin.data);
-  if (result == CUDA_SUCCESS && (result = describe(module, name, form, p)) != CUDA_SUCCESS && !atomic_load(&g->loops))
-    cu.ModuleUnload(module);
-  if (result != CUDA_SUCCESS) {
-    heap_free(p);
-    return driver_status(result, "loading a kernel", err);
+static cx_status load(gpu_device *device, const compilation *job, const char *name, kernel_form form,
+                      const loaded_kernel **loaded, cx_error *err) {
+  loaded_kernel *kernel = heap_alloc_zero(1, sizeof *kernel);
+  if (!kernel) return error_no_memory(err);
+  const cx_status status = device->driver->load(device, &job->code, name, form, kernel, err);
+  if (status != CX_OK) {
+    heap_free(kernel);
+    return status;
   }
-  p->key = job->key;
-  _Atomic(program *) *bucket = bucket_of(g, p->key);
-  p->next = atomic_load(bucket);
-  while (!atomic_compare_exchange_weak(bucket, &p->next, p)) continue;
-  *loaded = p;
+  kernel->key = job->key;
+  _Atomic(loaded_kernel *) *bucket = bucket_of(device, kernel->key);
+  kernel->next = atomic_load(bucket);
+  while (!atomic_compare_exchange_weak(bucket, &kernel->next, kernel)) continue;
+  *loaded = kernel;
   return CX_OK;
 }
 
-cx_status programs_load_builtins(gpu *g, cx_error *err) {
-  compilation job = {"#include \"builtins.cuh\"\n", EMPTY_DIGEST, g->traits.architecture, {0}, false};
-  cx_status status = compile(&job, err);
-  if (status == CX_OK && !g->copy_kernel) status = load(g, &job, "cexec_copy", FORM_LAUNCH, &g->copy_kernel, err);
-  if (status == CX_OK) status = load(g, &job, "cexec_deliver", FORM_LAUNCH, &g->deliver_kernel, err);
-  text_free(&job.cubin);
+cx_status load_builtin_kernels(gpu_device *device, cx_error *err) {
+  text_buffer source = {0};
+  text_printf(&source, "#include \"%s\"\n#include \"builtins.hpp\"\n", device->compiler->dialect.primitives);
+  compilation job = {source.data, EMPTY_DIGEST, device->traits.architecture, {0}, false};
+  cx_status status = source.failed ? error_no_memory(err) : device->compiler->compile(&job, err);
+  if (status == CX_OK && !device->copy_kernel)
+    status = load(device, &job, "cexec_copy", FORM_LAUNCH, &device->copy_kernel, err);
+  if (status == CX_OK) status = load(device, &job, "cexec_deliver", FORM_LAUNCH, &device->deliver_kernel, err);
+  text_free(&job.code);
+  text_free(&source);
   return status;
 }
 
 /* ---- One kernel ---- */
 
-cx_status programs_check_size(const group *g, cx_error *err) {
-  if (g->argument_bytes <= MOST_ARGUMENT_BYTES) return CX_OK;
+cx_status check_argument_bytes(const group *g, cx_error *err) {
+  if (g->argument_bytes <= MAX_ARGUMENT_BYTES) return CX_OK;
   char name[KERNEL_NAME_BYTES];
   return error_set(err, CX_ERR_LIMIT, "%s: its arguments take %zu bytes, and a GPU takes at most %d; pass a pointer",
-                   kernel_name(g->first->kernel.kernel, name), g->argument_bytes, MOST_ARGUMENT_BYTES);
+                   kernel_name(g->first->kernel.kernel, name), g->argument_bytes, MAX_ARGUMENT_BYTES);
 }
 
-static cx_status compile_alone(const group *g, int architecture, cx_error *err) {
+static cx_status compile_alone(const group *g, const gpu_compiler *compiler, int architecture, cx_error *err) {
   const segment no_slots = {0};
   draft d = {.seg = &no_slots};
   text_buffer source = {0};
-  cx_status status = generate_launch(&d, g, false) ? draft_source(&d, FORM_LAUNCH, &source, err) : error_no_memory(err);
+  cx_status status = generate_launch(&d, g, false) ? draft_source(&d, FORM_LAUNCH, &compiler->dialect, &source, err)
+                                                   : error_no_memory(err);
   compilation job = {source.data, draft_key(&d, FORM_LAUNCH), architecture, {0}, false};
-  if (status == CX_OK) status = blame_kernel(g->first->kernel.kernel, compile(&job, err), err);
-  text_free(&job.cubin);
+  if (status == CX_OK) status = blame_kernel(g->first->kernel.kernel, compiler->compile(&job, err), err);
+  text_free(&job.code);
   text_free(&source);
   draft_free(&d);
   return status;
 }
 
-cx_status programs_check_kernel(const kernel_info *kernel, int architecture, cx_error *err) {
+cx_status check_kernel_compiles(const kernel_info *kernel, const gpu_compiler *compiler, int architecture,
+                                cx_error *err) {
   void *results[MAX_PARAMS] = {NULL};
   void *args = heap_alloc_zero(1, kernel->args_size);
   if (!args) return error_no_memory(err);
   const node step = {.kind = NODE_KERNEL, .kernel = {.kernel = kernel, .args = args, .results = results}};
   const group g = group_at(&step, false);
-  cx_status status = programs_check_size(&g, err);
-  if (status == CX_OK) status = compile_alone(&g, architecture, err);
+  cx_status status = check_argument_bytes(&g, err);
+  if (status == CX_OK) status = compile_alone(&g, compiler, architecture, err);
   heap_free(args);
   return status;
 }
 
 /* ---- Batches ---- */
 
-static cx_status add_missing(program_batch *batch, missing_program *m, const draft *d, program_form form,
-                             cx_error *err) {
+static cx_status add_missing(kernel_batch *batch, missing_kernel *m, const draft *d, kernel_form form, cx_error *err) {
   m->next = batch->missing;
   batch->missing = m;
   m->form = form;
   m->kernel_count = d->kernel_count;
   memcpy(m->kernels, d->kernels, sizeof m->kernels);
   draft_entry_name(d, form, m->entry_name);
-  const cx_status status = draft_source(d, form, &m->source, err);
-  m->job = (compilation){m->source.data, draft_key(d, form), batch->gpu->traits.architecture, {0}, false};
+  const cx_status status = draft_source(d, form, &batch->device->compiler->dialect, &m->source, err);
+  m->job = (compilation){m->source.data, draft_key(d, form), batch->device->traits.architecture, {0}, false};
   return status;
 }
 
-cx_status programs_request(program_batch *batch, const draft *d, program_form form, const program **found,
-                           cx_error *err) {
+cx_status batch_request(kernel_batch *batch, const draft *d, kernel_form form, const loaded_kernel **found,
+                        cx_error *err) {
   const digest key = draft_key(d, form);
-  if ((*found = look_up(batch->gpu, key))) return CX_OK;
-  missing_program *m = batch->missing;
+  if ((*found = look_up(batch->device, key))) return CX_OK;
+  missing_kernel *m = batch->missing;
   while (m && !digests_equal(m->job.key, key)) m = m->next;
   if (!m) {
     m = heap_alloc_zero(1, sizeof *m);
@@ -152,59 +138,62 @@ cx_status programs_request(program_batch *batch, const draft *d, program_form fo
   return CX_OK;
 }
 
-static void *compile_unclaimed(void *first) {
-  for (missing_program *m = first; m; m = m->next) {
+static void *compile_unclaimed(void *whole_batch) {
+  const kernel_batch *batch = whole_batch;
+  for (missing_kernel *m = batch->missing; m; m = m->next) {
     if (atomic_flag_test_and_set(&m->claimed)) continue;
     m->began = now_ns();
-    compile(&m->job, &m->error);
+    batch->device->compiler->compile(&m->job, &m->error);
     m->ended = now_ns();
   }
   return NULL;
 }
 
-static void compile_side_by_side(missing_program *first) {
-  pthread_t helpers[MOST_COMPILER_THREADS];
-  const int cpus = first->next ? usable_cpu_count() : 1;
+static void compile_side_by_side(kernel_batch *batch) {
+  pthread_t helpers[MAX_COMPILER_THREADS];
+  const missing_kernel *second = batch->missing->next;
+  const int cpus = second ? usable_cpu_count() : 1;
   int count = 0;
-  for (const missing_program *m = first->next; m && count + 1 < cpus && count < MOST_COMPILER_THREADS; m = m->next)
-    if (thread_start(&helpers[count], compile_unclaimed, first) == 0) ++count;
-  compile_unclaimed(first);
+  for (const missing_kernel *m = second; m && count + 1 < cpus && count < MAX_COMPILER_THREADS; m = m->next)
+    if (thread_start(&helpers[count], compile_unclaimed, batch) == 0) ++count;
+  compile_unclaimed(batch);
   while (count > 0) pthread_join(helpers[--count], NULL);
 }
 
 /* Names the kernel at fault, which the compiler knows only by its line. */
-static cx_status blame(const missing_program *m, cx_error *err) {
+static cx_status blame(const missing_kernel *m, const gpu_compiler *compiler, cx_error *err) {
   for (size_t k = 0; m->error.code == CX_ERR_COMPILE && k < m->kernel_count; ++k) {
-    const cx_status status = programs_check_kernel(m->kernels[k], m->job.architecture, err);
+    const cx_status status = check_kernel_compiles(m->kernels[k], compiler, m->job.architecture, err);
     if (status != CX_OK) return status;
   }
   return error_copy(err, &m->error);
 }
 
-cx_status programs_resolve(program_batch *batch, cx_error *err) {
+cx_status batch_resolve(kernel_batch *batch, cx_error *err) {
   if (!batch->missing) return CX_OK;
-  compile_side_by_side(batch->missing);
-  atomic_fetch_add(batch->gpu->pause, 1);
+  compile_side_by_side(batch);
+  atomic_fetch_add(batch->device->pause, 1);
   cx_status status = CX_OK;
-  for (const missing_program *m = batch->missing; m; m = m->next) {
+  for (const missing_kernel *m = batch->missing; m; m = m->next) {
     if (m->job.ran_compiler && count_beginning(batch->counters, CX_COUNT_COMPILES))
       report_counted(batch->counters, CX_COUNT_COMPILES, 1, m->entry_name, m->began, m->ended);
     if (status != CX_OK) continue;
-    const program *loaded = NULL;
-    status = m->error.code == CX_OK ? load(batch->gpu, &m->job, m->entry_name, m->form, &loaded, err) : blame(m, err);
+    const loaded_kernel *loaded = NULL;
+    if (m->error.code != CX_OK) status = blame(m, batch->device->compiler, err);
+    else status = load(batch->device, &m->job, m->entry_name, m->form, &loaded, err);
     for (const waiter *w = m->waiters; w; w = w->next) *w->found = loaded;
   }
-  atomic_fetch_sub(batch->gpu->pause, 1);
-  programs_abandon(batch);
+  atomic_fetch_sub(batch->device->pause, 1);
+  batch_abandon(batch);
   return status;
 }
 
-void programs_abandon(program_batch *batch) {
-  for (missing_program *m; (m = batch->missing);) {
+void batch_abandon(kernel_batch *batch) {
+  for (missing_kernel *m; (m = batch->missing);) {
     batch->missing = m->next;
     for (waiter *w; (w = m->waiters); heap_free(w)) m->waiters = w->next;
     text_free(&m->source);
-    text_free(&m->job.cubin);
+    text_free(&m->job.code);
     heap_free(m);
   }
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 9 };
+enum { MAX_DIGITS = 9 };
 
 /* Inner launchers come first, since their processes inherit the variables of the batch system around them. */
 static const char *const variables[] = {
@@ -26,9 +26,9 @@ cx_status local_rank_read(int *rank, cx_error *err) {
     const char *text = getenv(variables[k]);
     if (!text || !*text) continue;
     const size_t digits = strspn(text, "0123456789");
-    if (text[digits] || digits > MOST_DIGITS)
-      return error_set(err, CX_ERR_INVALID, "cuda: device=local_rank needs a rank in %s, which is \"%.200s\"",
-                       variables[k], text);
+    if (text[digits] || digits > MAX_DIGITS)
+      return error_set(err, CX_ERR_INVALID, "device=local_rank needs a rank in %s, which is \"%.200s\"", variables[k],
+                       text);
     *rank = (int)strtol(text, NULL, 10);
     break;
   }

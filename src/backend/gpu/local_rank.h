@@ -1,6 +1,6 @@
 /* Which of its machine's ranks this process is, as its launcher has told it. */
-#ifndef CEXEC_CUDA_LOCAL_RANK_H
-#define CEXEC_CUDA_LOCAL_RANK_H
+#ifndef CEXEC_GPU_LOCAL_RANK_H
+#define CEXEC_GPU_LOCAL_RANK_H
 
 #include <cexec/status.h>
 

@@ -1,6 +1,6 @@
 /* The constants that trade one cost against another. The figures are from the CG and Maxwell benchmarks on Hopper. */
-#ifndef CEXEC_CUDA_TUNING_H
-#define CEXEC_CUDA_TUNING_H
+#ifndef CEXEC_GPU_TUNING_H
+#define CEXEC_GPU_TUNING_H
 
 enum {
   /* The widest step for each team. A smaller team has quicker barriers and less bandwidth: CG on 2,025 unknowns takes
@@ -27,29 +27,29 @@ enum {
   ASSUMED_ROUNDS = 64,
 
   /* Local memory for each thread, beyond which a grid loses to kernels that choose their own number of registers. */
-  MOST_SPILLED_BYTES = 128,
+  MAX_SPILLED_BYTES = 128,
 
   /* A batch of rounds costs about 4 us, and each of its launches adds to the time that building the graph takes. */
-  MOST_UNROLLED_LAUNCHES = 128,
-  LEAST_UNROLLED_ROUNDS = 4,
+  MAX_UNROLLED_LAUNCHES = 128,
+  MIN_UNROLLED_ROUNDS = 4,
 
   /* Launches this long alternate in direction: 6% on Maxwell at 2048 x 2048. Shorter ones fit the L2 cache anyway. */
-  LEAST_REVERSED_ITERATIONS = 1 << 19,
+  MIN_REVERSED_ITERATIONS = 1 << 19,
 
   /* A GPU starts less than one block a nanosecond, which is too few for light kernels. So in a long launch, a block
    * takes a run of tiles: scaling 2^28 floats then takes 0.85 ms and not 1.27. Heavier kernels lose by it. */
   LIGHT_ITERATION_BYTES = 12,
-  LEAST_TILES_FOR_RUNS = 8192,
+  MIN_TILES_FOR_RUNS = 8192,
   RUN_SHIFT = 2,
 
   /* In bytes. A kernel starts sooner than the copy engine, and one thread sooner than a team. */
-  LARGEST_KERNEL_COPY = 64 << 10,
-  LARGEST_LEADER_COPY = 256,
+  MAX_KERNEL_COPY_BYTES = 64 << 10,
+  MAX_LEADER_COPY_BYTES = 256,
 
   /* A wait spins, and then sleeps for this fraction of the time so far: it is late by at most that share. */
   SPIN_NS = 3000000,
   SLEEP_FRACTION = 128,
-  LONGEST_SLEEP_NS = 1000000,
+  MAX_SLEEP_NS = 1000000,
 };
 
 /* A guess, from a sort, that limits how far a loop with a cx_capture is unrolled. */

@@ -1,6 +1,6 @@
-/* The parameters that the host hands to generated kernels. This file is both C and CUDA C++. */
-#ifndef CEXEC_CUDA_ABI_H
-#define CEXEC_CUDA_ABI_H
+/* The parameters that the host hands to generated kernels. This file is both C and C++. */
+#ifndef CEXEC_GPU_ABI_H
+#define CEXEC_GPU_ABI_H
 
 #ifndef __cplusplus
 #include <stdbool.h>
@@ -10,7 +10,7 @@ enum {
   LAUNCH_THREADS = 256, /* in a block of an ordinary launch */
   TEAM_THREADS = 1024,  /* the most in a block of a persistent kernel */
   REDUCTION_UNROLL = 4, /* iterations in flight in each thread of a launch that only reduces */
-  MOST_CLUSTER_BLOCKS = 16,
+  MAX_CLUSTER_BLOCKS = 16,
   SCRATCH_HEADER_BYTES = 128 /* a launch's counter, on a cache line of its own; the blocks' results follow */
 };
 
@@ -52,12 +52,12 @@ typedef struct gpu_copy {
   unsigned long long bytes;
 } gpu_copy;
 
-/* Bytes that travel as a kernel's parameter. */
-typedef struct gpu_parcel {
+/* A copy whose bytes travel in the kernel's parameters. */
+typedef struct gpu_inline_copy {
   char *dst;
   unsigned long long bytes;
   char data[496];
-} gpu_parcel;
+} gpu_inline_copy;
 
 typedef struct gpu_loop {
   const bool *condition;

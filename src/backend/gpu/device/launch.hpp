@@ -1,31 +1,20 @@
 // An ordinary launch: one pass over a range, after which the last block to finish runs the run-once steps.
-#include "passes.cuh"
-
-extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
+#include "passes.hpp"
 
 namespace cx_gpu {
 
-// In a graph, a kernel may start while the one before it still runs. This waits for it, and lets the next one start.
-// It must come before any access to memory, and costs nothing the second time.
-__forceinline__ void follow_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 class launch_team {
 public:
-  __forceinline__ explicit launch_team(const gpu_header &header) : scratch(header.scratch) {}
+  CX_GPU_INLINE explicit launch_team(const gpu_header &header) : scratch(header.scratch) {}
 
-  __forceinline__ u64 read_limit(const gpu_space &space) const {
+  CX_GPU_INLINE u64 read_limit(const gpu_space &space) const {
     follow_previous_kernel();
     return limited_count(space);
   }
 
   // Blocks take tiles in turn. Only where nothing is stored can the compiler overlap the loads of several iterations.
   template <int Rank, bool OnlyReduces, bool Gathers, class Body>
-  __forceinline__ void walk(const gpu_space &space, u64 count, Body body) const {
+  CX_GPU_INLINE void walk(const gpu_space &space, u64 count, Body body) const {
     constexpr u32 UNROLL = OnlyReduces ? REDUCTION_UNROLL : 1, TILE = LAUNCH_THREADS * UNROLL;
     const auto find = [&](u64 at) {
       return Rank > 1 && space.count >> 31 == 0 ? indices_of<Rank>(space, u32(at)) : indices_of<Rank>(space, at);
@@ -33,11 +22,11 @@ public:
     const u32 run_shift = Gathers ? 0 : space.run_shift;
     const u64 tiles = (count + TILE - 1) / TILE;
 #pragma unroll 1
-    for (u64 turn = u64(blockIdx.x) << run_shift; turn < tiles; turn = next_turn(turn, run_shift)) {
-      const u64 first = (space.backwards ? tiles - 1 - turn : turn) * TILE + threadIdx.x;
+    for (u64 turn = u64(block_index()) << run_shift; turn < tiles; turn = next_turn(turn, run_shift)) {
+      const u64 first = (space.backwards ? tiles - 1 - turn : turn) * TILE + thread_index();
       if (first >= count) continue;
       const indices start = find(first);
-      asm volatile("" ::"l"(start.plane), "l"(start.row), "l"(start.col)); // found while the previous kernel still runs
+      compute_now(start.plane, start.row, start.col); // while the previous kernel still runs
       follow_previous_kernel();
       if (UNROLL == 1 || first + TILE - LAUNCH_THREADS < count) {
 #pragma unroll
@@ -50,41 +39,37 @@ public:
   }
 
   // True in one thread, which does not wait for the others.
-  __forceinline__ bool leads() const {
+  CX_GPU_INLINE bool leads() const {
     follow_previous_kernel();
-    return blockIdx.x == 0 && threadIdx.x == 0;
+    return block_index() == 0 && thread_index() == 0;
   }
 
   // True in one thread, once all have arrived; its `sums` are then the totals.
-  template <class Sums> __forceinline__ bool gather(Sums &sums) const {
+  template <class Sums> CX_GPU_INLINE bool gather(Sums &sums) const {
     follow_previous_kernel();
     merge_block(sums);
-    if (gridDim.x == 1) return threadIdx.x == 0;
+    if (block_count() == 1) return thread_index() == 0;
     auto *parts = (words_of<Sums> *)(scratch + SCRATCH_HEADER_BYTES);
-    if (!__is_empty(Sums) && threadIdx.x == 0) parts[blockIdx.x] = pack(sums);
-    if (!__syncthreads_or(threadIdx.x == 0 && arrives_last())) return false;
+    if (!__is_empty(Sums) && thread_index() == 0) parts[block_index()] = pack(sums);
+    if (!sync_block_or(thread_index() == 0 && arrives_last())) return false;
     if constexpr (!__is_empty(Sums)) {
       sums = Sums();
-      for (u32 block = threadIdx.x; block < gridDim.x; block += LAUNCH_THREADS) sums.merge(unpack<Sums>(parts[block]));
+      for (u32 block = thread_index(); block < block_count(); block += LAUNCH_THREADS)
+        sums.merge(unpack<Sums>(parts[block]));
       merge_block(sums);
     }
-    return threadIdx.x == 0;
+    return thread_index() == 0;
   }
 
 private:
-  __forceinline__ static u64 next_turn(u64 turn, u32 run_shift) {
+  CX_GPU_INLINE static u64 next_turn(u64 turn, u32 run_shift) {
     const bool ends_run = (u32(turn + 1) & ((1 << run_shift) - 1)) == 0;
-    return turn + 1 + (ends_run ? u64(gridDim.x - 1) << run_shift : 0);
+    return turn + 1 + (ends_run ? u64(block_count() - 1) << run_shift : 0);
   }
 
   // The counter wraps to zero, ready for the next launch.
-  __forceinline__ bool arrives_last() const {
-    u32 earlier;
-    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
-                 : "=r"(earlier)
-                 : "l"(scratch), "r"(gridDim.x - 1)
-                 : "memory");
-    return earlier == gridDim.x - 1;
+  CX_GPU_INLINE bool arrives_last() const {
+    return count_arrival((u32 *)scratch, block_count() - 1) == block_count() - 1;
   }
 
   char *scratch;
@@ -96,20 +81,14 @@ private:
 constexpr u64 POLL_PERIOD_NS = 1000000;
 
 // No stop is noticed within a batch of unrolled rounds.
-constexpr u64 LONGEST_BATCH_NS = 4000000;
+constexpr u64 MAX_BATCH_NS = 4000000;
 
-__forceinline__ u64 now_ns() {
-  u64 now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-}
-
-__forceinline__ void set_condition(u64 handle, bool value) {
-  if (handle) cudaGraphSetConditional(handle, value);
+CX_GPU_INLINE void set_condition(u64 handle, bool value) {
+  if (handle) set_graph_condition(handle, value);
 }
 
 // Whether another round follows these.
-__forceinline__ bool end_rounds(const gpu_steering &s, const gpu_header &header, gpu_watch watch, long long round) {
+CX_GPU_INLINE bool end_rounds(const gpu_steering &s, const gpu_header &header, gpu_watch watch, long long round) {
   if (watch.halted) return false;
   *s.loop.round = round;
   if (round == s.loop.count) return false;
@@ -124,14 +103,14 @@ __forceinline__ bool end_rounds(const gpu_steering &s, const gpu_header &header,
   return !halt;
 }
 
-__forceinline__ bool batch_fits(const gpu_steering &s, long long round) {
+CX_GPU_INLINE bool batch_fits(const gpu_steering &s, long long round) {
   const u64 now = now_ns(), elapsed = now - *s.paced_at_ns;
   *s.paced_at_ns = now;
-  return s.loop.count - round >= s.batch && elapsed * s.batch < LONGEST_BATCH_NS * s.timed_rounds;
+  return s.loop.count - round >= s.batch && elapsed * s.batch < MAX_BATCH_NS * s.timed_rounds;
 }
 
 // Returns the new value of `first`.
-__forceinline__ bool steer(const gpu_steering &s, const gpu_header &header, int action) {
+CX_GPU_INLINE bool steer(const gpu_steering &s, const gpu_header &header, int action) {
   if (action == STEER_NOTHING) return true;
   // All loads come first, so that they overlap.
   const gpu_watch watch = *s.watch;

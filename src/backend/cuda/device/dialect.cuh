@@ -1,0 +1,107 @@
+// What the device code of backend/gpu/ is written in, for CUDA. Another back end defines the same names.
+
+#define CX_GPU_KERNEL extern "C" __global__ void
+#define CX_GPU_BOUNDS(...) __launch_bounds__(__VA_ARGS__) // the most threads in a block, and then the resident blocks
+#define CX_GPU_IN_PLACE __grid_constant__                 // a parameter that is not copied if its address is taken
+#define CX_GPU_INLINE __forceinline__
+#define CX_GPU_BLOCK_MEMORY __shared__
+
+extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
+
+namespace cx_gpu {
+
+using u32 = unsigned;
+using u64 = unsigned long long;
+using widest_unit = uint4; // of one load or store
+
+// ---- Threads ----
+
+constexpr u32 WARP = 32;
+
+CX_GPU_INLINE u32 thread_index() { return threadIdx.x; }
+CX_GPU_INLINE u32 block_threads() { return blockDim.x; }
+CX_GPU_INLINE u32 block_index() { return blockIdx.x; }
+CX_GPU_INLINE u32 block_count() { return gridDim.x; }
+
+CX_GPU_INLINE void sync_block() { __syncthreads(); }
+CX_GPU_INLINE bool sync_block_or(bool vote) { return __syncthreads_or(vote); }
+
+// The whole warp calls it together.
+CX_GPU_INLINE u32 from_later_lane(u32 word, u32 distance) { return __shfl_down_sync(~0U, word, distance); }
+
+// Returns the counter, and adds one to it or wraps it from `last` to zero. It both acquires and releases.
+CX_GPU_INLINE u32 count_arrival(u32 *counter, u32 last) {
+  u32 earlier;
+  asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(earlier) : "l"(counter), "r"(last) : "memory");
+  return earlier;
+}
+
+// ---- Arithmetic ----
+
+CX_GPU_INLINE u32 multiply_high(u32 a, u32 b) { return __umulhi(a, b); }
+CX_GPU_INLINE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+// Keeps the compiler from putting these values off until they are used.
+CX_GPU_INLINE void compute_now(long a, long b, long c) { asm volatile("" ::"l"(a), "l"(b), "l"(c)); }
+
+// ---- Graphs ----
+
+// In a graph, a kernel may start while the one before it still runs. This waits for it, and lets the next one start.
+// It must come before any access to memory, and costs nothing the second time.
+CX_GPU_INLINE void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+CX_GPU_INLINE void set_graph_condition(u64 handle, bool value) { cudaGraphSetConditional(handle, value); }
+
+CX_GPU_INLINE u64 now_ns() {
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+// ---- Persistent kernels. These accesses are to global memory, and are ordered across the whole GPU. ----
+
+CX_GPU_INLINE u64 now_cycles() { return clock64(); }
+
+CX_GPU_INLINE u64 load_acquire(const u64 *p) {
+  u64 value;
+  asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(__cvta_generic_to_global(p)) : "memory");
+  return value;
+}
+
+CX_GPU_INLINE void store_release(u64 *p, u64 value) {
+  asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(p)), "l"(value) : "memory");
+}
+
+CX_GPU_INLINE void add_release(u64 *p, u64 value) {
+  asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(p)), "l"(value) : "memory");
+}
+
+CX_GPU_INLINE u64 load_relaxed(const u64 *p) {
+  u64 value;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(__cvta_generic_to_global(p)) : "memory");
+  return value;
+}
+
+CX_GPU_INLINE void store_relaxed(u64 *p, u64 value) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(p)), "l"(value) : "memory");
+}
+
+// A fence is slow, so one warp can publish the writes of its whole block, after a barrier there.
+CX_GPU_INLINE void sync_cluster(bool warp_publishes) {
+  if (warp_publishes) asm volatile("barrier.cluster.arrive;" ::: "memory");
+  else asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
+// The same shared variable in another block of the cluster.
+template <class T> CX_GPU_INLINE T *in_block(u32 block, T *p) {
+  asm("mapa.u64 %0, %0, %1;" : "+l"(p) : "r"(block));
+  return p;
+}
+
+} // namespace cx_gpu

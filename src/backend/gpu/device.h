@@ -1,0 +1,95 @@
+/* What the code in this folder knows of a GPU: what it can do, and how to compile and load a kernel for it. A back end
+ * fills in a gpu_device, and keeps it for the life of the process. All of it is used from any thread. */
+#ifndef CEXEC_GPU_DEVICE_H
+#define CEXEC_GPU_DEVICE_H
+
+#include "backend/gpu/device/abi.h"
+#include "base/text.h"
+#include "jit/digest.h"
+
+#include <cexec/status.h>
+
+#include <stdatomic.h>
+
+typedef struct gpu_traits {
+  int architecture; /* the compiler's own number for the device */
+  int multiprocessors;
+  int warp_threads;            /* WARP in the dialect */
+  int64_t bytes_per_ns;        /* the memory's peak */
+  bool has_graphs;             /* with conditional nodes */
+  bool has_persistent_kernels; /* used only along with graphs, which take what such a kernel cannot */
+  bool has_clusters;
+  bool cooperates;   /* it can promise that all blocks of a launch run at once */
+  bool has_watchdog; /* which ends long kernels */
+  bool reads_pageable_memory;
+} gpu_traits;
+
+/* ---- The compiler ---- */
+
+/* Files that generated source includes. The compiler supplies them, along with those of device/. */
+typedef struct gpu_dialect {
+  const char *primitives; /* the macros and functions that the files of device/ are written in */
+  const char *c_library;  /* what the code from kernel_text_write calls */
+  const char *tiles;      /* what a kernel that takes tiles calls; NULL if the back end composes none */
+} gpu_dialect;
+
+typedef struct compilation {
+  const char *source;
+  digest key; /* stands for the source: it must change with anything that changes the machine code */
+  int architecture;
+  text_buffer code;  /* the result, which the caller frees */
+  bool ran_compiler; /* false if the disk cache had it */
+} compilation;
+
+typedef struct gpu_compiler {
+  gpu_dialect dialect;
+
+  /* Needs no device. CX_ERR_COMPILE carries the compiler's messages, and CX_ERR_UNAVAILABLE says why there is none. */
+  cx_status (*compile)(compilation *job, cx_error *err);
+} gpu_compiler;
+
+/* ---- The driver ---- */
+
+/* A team_kind, for a persistent kernel; or this. */
+typedef int kernel_form;
+enum { FORM_LAUNCH = TEAM_KINDS };
+
+typedef struct loaded_kernel {
+  struct loaded_kernel *next; /* in its bucket */
+  digest key;
+  atomic_bool graph_is_loaded; /* for TEAM_BLOCK: so are the kernels for a graph of the same segment */
+
+  /* The driver's `load` sets these. */
+  void *function;
+  int resident_blocks; /* of the largest size, on one multiprocessor */
+  int local_bytes;     /* for each thread: arrays, and what did not fit in registers */
+  int cluster_blocks;  /* for TEAM_CLUSTER: the largest cluster */
+} loaded_kernel;
+
+typedef struct gpu_device gpu_device;
+
+typedef struct gpu_driver {
+  /* Loads the kernel `name` of `code` for good. The back end has made the device current before it came here. */
+  cx_status (*load)(gpu_device *device, const text_buffer *code, const char *name, kernel_form form,
+                    loaded_kernel *kernel, cx_error *err);
+
+  bool (*is_pinned)(const void *p);
+} gpu_driver;
+
+/* ---- The device ---- */
+
+enum { KERNEL_BUCKETS = 1024 };
+
+struct gpu_device {
+  const gpu_compiler *compiler;
+  const gpu_driver *driver;
+  gpu_traits traits;
+  atomic_uint *pause;          /* pinned: how many threads are loading kernels, which needs device loops to pause */
+  const atomic_uint *no_pause; /* pinned, and always zero */
+
+  /* These start as zeros, and kernel_table.c writes them. */
+  const loaded_kernel *copy_kernel, *deliver_kernel;
+  _Atomic(loaded_kernel *) kernels[KERNEL_BUCKETS];
+};
+
+#endif

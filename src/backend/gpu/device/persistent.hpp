@@ -1,0 +1,175 @@
+// A persistent kernel: one team of threads runs every step of a segment, with barriers between them.
+// Steps write what later steps read, so nothing here may be restrict or go through the read-only cache.
+#include "passes.hpp"
+
+namespace cx_gpu {
+
+// About a millisecond. Reading the host's stop signal takes as long as a small round.
+constexpr u64 POLL_PERIOD_CYCLES = 1 << 21;
+
+// What the barrier at the end of a round looks for. Through it, all threads learn of a request at the same point.
+enum watching { FOR_NOTHING, FOR_STOP, FOR_STOP_OR_PAUSE };
+
+// The leader writes, in every block of a cluster. Alternate rounds use alternate flags.
+CX_GPU_BLOCK_MEMORY bool cluster_must_halt[2];
+
+template <team_kind Team> class persistent_team {
+  static constexpr bool IS_CLUSTER = Team == TEAM_CLUSTER, IS_GRID = Team == TEAM_GRID;
+
+public:
+  CX_GPU_INLINE explicit persistent_team(const gpu_header &h) : header(h) {
+    if constexpr (IS_CLUSTER) {
+      if (thread_index() < 2) cluster_must_halt[thread_index()] = false;
+      sync_cluster(true);
+    }
+  }
+
+  CX_GPU_INLINE u64 read_limit(const gpu_space &space) const { return limited_count(space); }
+
+  // The count is below 2^31. In a loop, one block has a thread for each iteration of a range with several dimensions,
+  // which lets the compiler find its indices and addresses once for all rounds.
+  template <int Rank, bool InLoop, class Body>
+  CX_GPU_INLINE void walk(const gpu_space &space, u64 count, Body body) const {
+    if constexpr (Team == TEAM_BLOCK && InLoop && Rank > 1) {
+      if (thread_index() < u32(count)) body(indices_of<Rank>(space, thread_index()));
+    } else {
+#pragma unroll 1
+      for (u32 at = block() * block_threads() + thread_index(); at < u32(count); at += blocks() * block_threads())
+        body(indices_of<Rank>(space, at));
+    }
+  }
+
+  template <watching Watch = FOR_NOTHING> CX_GPU_INLINE void sync() { barrier<Watch, true>(); }
+
+  // True in the leader, once all have arrived; its `sums` are then the totals. The others wait in `release`.
+  template <class Sums> CX_GPU_INLINE bool gather(Sums &sums) const {
+    merge_block(sums);
+    if constexpr (IS_GRID) gather_grid(sums);
+    else if constexpr (IS_CLUSTER) gather_cluster(sums);
+    return leads();
+  }
+
+  template <watching Watch = FOR_NOTHING> CX_GPU_INLINE void release() { barrier<Watch, false>(); }
+
+  // Between two rounds of a loop that cannot pause.
+  CX_GPU_INLINE bool halts() const {
+    if (halting && leads()) header.signals->halted = HALTED_BY_STOP;
+    return halting;
+  }
+
+  // After any round of a loop that can. Only the leader knows why they halt, so on leaving it is always a pause.
+  CX_GPU_INLINE bool halts(u32 point, bool leaves, const gpu_loop &loop, long long round) const {
+    if (halting && leads()) {
+      if (!leaves) *loop.round = round + 1;
+      header.signals->halted = leaves ? point + 1 : stop_seen ? HALTED_BY_STOP : point;
+    }
+    return halting;
+  }
+
+private:
+  CX_GPU_INLINE static u32 block() { return Team == TEAM_BLOCK ? 0 : block_index(); }
+  CX_GPU_INLINE static u32 blocks() { return Team == TEAM_BLOCK ? 1 : block_count(); }
+  CX_GPU_INLINE static bool leads() { return block() == 0 && thread_index() == 0; }
+  CX_GPU_INLINE static u32 poll_period() { return u32(now_cycles() / POLL_PERIOD_CYCLES); }
+
+  // True at most once, and only in the leader.
+  template <watching Watch> CX_GPU_INLINE bool orders_halt() {
+    if (Watch == FOR_NOTHING || !leads() || halting) return false;
+    if (const u32 period = poll_period(); period != polled_in) {
+      polled_in = period;
+      stop_seen = read_from_host(&header.signals->stop);
+      pause_seen = read_from_host(header.pause);
+    }
+    return stop_seen || (Watch == FOR_STOP_OR_PAUSE && pause_seen);
+  }
+
+  template <watching Watch, bool AllArrive> CX_GPU_INLINE void barrier() {
+    if (Team != TEAM_BLOCK && AllArrive) sync_block();
+    if constexpr (IS_CLUSTER) {
+      cluster_barrier<Watch>(thread_index() < WARP && (AllArrive || block_index() == 0));
+    } else {
+      bool halt = orders_halt<Watch>();
+      if (IS_GRID && thread_index() == 0) halt = pass_grid_barrier<AllArrive>(halt);
+      if (Watch != FOR_NOTHING) halting |= sync_block_or(halt);
+      else sync_block();
+    }
+  }
+
+  template <watching Watch> CX_GPU_INLINE void cluster_barrier(bool warp_publishes) {
+    if (orders_halt<Watch>())
+      for (u32 k = 0; k < block_count(); ++k) *in_block(k, &cluster_must_halt[odd_round]) = true;
+    sync_cluster(warp_publishes);
+    if (Watch == FOR_NOTHING) return;
+    halting |= cluster_must_halt[odd_round];
+    odd_round = !odd_round;
+  }
+
+  // The counter's high half counts arrivals, in twos. Its low half names the barrier at which a halt was ordered, since
+  // a slow block may read it after the leader has reached the next one.
+  template <bool AllArrive> CX_GPU_INLINE bool pass_grid_barrier(bool halt) {
+    u64 *counter = (u64 *)header.scratch;
+    const u32 opens_at = arrivals += 2 * block_count(), this_barrier = opens_at + 1;
+    if (AllArrive || block_index() == 0)
+      add_release(counter, u64(AllArrive ? 2 : 2 * block_count()) << 32 | (halt ? this_barrier : 0));
+    if (!AllArrive && block_index() == 0) return halt;
+    u64 seen = load_acquire(counter);
+    while (int(u32(seen >> 32) - opens_at) < 0) seen = load_acquire(counter);
+    return u32(seen) == this_barrier;
+  }
+
+  template <class Sums> CX_GPU_INLINE void gather_cluster(Sums &sums) const {
+    if constexpr (__is_empty(Sums)) {
+      sync_cluster(thread_index() < WARP);
+    } else {
+      auto *parts = stage<words_of<Sums>, FOR_BLOCKS>();
+      if (thread_index() == 0) *in_block(0, &parts[block_index()]) = pack(sums);
+      sync_cluster(thread_index() < WARP);
+      if (block_index() > 0 || thread_index() >= WARP) return;
+      sums = thread_index() < block_count() ? unpack<Sums>(parts[thread_index()]) : Sums();
+      merge_warp<MAX_CLUSTER_BLOCKS>(sums);
+    }
+  }
+
+  // Each block posts its part to a thread of the leader's block. Every word carries its own "full" mark, so that
+  // arriving and handing over take one trip through memory.
+  template <class Sums> CX_GPU_INLINE void gather_grid(Sums &sums) const {
+    constexpr u32 WORDS = sizeof(words_of<Sums>) / sizeof(u32);
+    constexpr u64 FULL = 1ULL << 32;
+    u64 *mailboxes = (u64 *)(header.scratch + SCRATCH_HEADER_BYTES);
+    auto part = pack(sums);
+    if (block_index() > 0) {
+      if (thread_index() > 0) return;
+      u64 *box = mailboxes + block_index() * WORDS;
+      store_release(box, FULL | part.at[0]);
+#pragma unroll
+      for (u32 k = 1; k < WORDS; ++k) store_relaxed(box + k, FULL | part.at[k]);
+      return;
+    }
+    if (thread_index() >= block_count()) {
+      sums = Sums();
+    } else if (thread_index() > 0) {
+      u64 *box = mailboxes + thread_index() * WORDS;
+      for (u64 marks = 0; !marks;) {
+        marks = FULL;
+#pragma unroll
+        for (u32 k = WORDS; k-- > 0;) {
+          const u64 word = k ? load_relaxed(box + k) : load_acquire(box);
+          part.at[k] = u32(word);
+          marks &= word;
+        }
+      }
+#pragma unroll
+      for (u32 k = 0; k < WORDS; ++k) store_relaxed(box + k, 0);
+      sums = unpack<Sums>(part);
+    }
+    merge_block<FOR_BLOCKS>(sums, (block_count() + WARP - 1) / WARP);
+  }
+
+  const gpu_header &header;
+  bool halting = false, odd_round = false; // the same in all threads
+  u32 arrivals = 0;                        // in thread 0: the grid's counter when the latest barrier opened
+  u32 polled_in = poll_period() - 1;       // in the leader, like these two
+  bool stop_seen = false, pause_seen = false;
+};
+
+} // namespace cx_gpu

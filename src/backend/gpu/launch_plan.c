@@ -1,0 +1,184 @@
+#include "backend/gpu/launch_plan.h"
+
+#include "backend/backend.h"
+#include "backend/gpu/kernel_table.h"
+#include "base/error.h"
+
+#include <string.h>
+
+/* A launch's scratch memory has a counter at its start, and a word here for a saved limit or a time. */
+enum { SPARE_WORD_OFFSET = SCRATCH_HEADER_BYTES / 2 };
+
+/* What is needed only while the kernels are made. */
+typedef struct kernel_maker {
+  launch_plan *plan;
+  draft draft;
+  kernel_batch batch;
+} kernel_maker;
+
+static bool keep_params(kernel_maker *maker, launch *l) {
+  const draft *d = &maker->draft;
+  l->params = arena_alloc(maker->plan->memory, d->params.size);
+  l->space_offset = d->space_offset;
+  l->steering_offset = d->steering_offset;
+  if (l->params) memcpy(l->params, d->params.data, d->params.size);
+  return l->params != NULL;
+}
+
+static bool is_generated(const launch_plan *plan, const launch *l) { return l->kernel != plan->device->copy_kernel; }
+
+/* ---- Kernels ---- */
+
+static cx_status request_launches(kernel_maker *maker, cx_error *err) {
+  lowering *out = &maker->plan->lowering;
+  if (!lower_segment(maker->plan->seg, maker->plan->choice.method == BY_HOST, maker->plan->device, maker->plan->memory,
+                     out))
+    return error_no_memory(err);
+  maker->draft.went_forwards = false;
+  for (launch *l = out->launches; l; l = l->next) {
+    if (!is_generated(maker->plan, l)) continue;
+    cx_status status = check_argument_bytes(&l->group, err);
+    if (status != CX_OK) return status;
+    if (!generate_launch(&maker->draft, &l->group, launch_steers(l)) || !keep_params(maker, l))
+      return error_no_memory(err);
+    status = batch_request(&maker->batch, &maker->draft, FORM_LAUNCH, &l->kernel, err);
+    if (status != CX_OK) return status;
+  }
+  return CX_OK;
+}
+
+static cx_status make_launches(kernel_maker *maker, cx_error *err) {
+  cx_status status = request_launches(maker, err);
+  if (status == CX_OK) status = batch_resolve(&maker->batch, err);
+  for (launch *l = maker->plan->lowering.launches; l && status == CX_OK; l = l->next)
+    if (is_generated(maker->plan, l)) choose_size(l, &maker->plan->device->traits);
+  return status;
+}
+
+static void adopt_team(launch_plan *plan, const team_choice *team) {
+  launch *l = &plan->persistent_launch;
+  l->kernel = team->kernel;
+  l->blocks = team->blocks;
+  l->threads = team->threads;
+  l->in_cluster = team->team == TEAM_CLUSTER;
+  l->cooperative = team->team == TEAM_GRID;
+  plan->persistent_action = (action){.kind = DO_LAUNCH, .launch = l};
+  plan->lowering = (lowering){.first = &plan->persistent_action, .launches = l, .user_launches = 1};
+}
+
+static cx_status request_teams(kernel_maker *maker, const loaded_kernel *builds[TEAM_KINDS], cx_error *err) {
+  if (!generate_persistent(&maker->draft) || !keep_params(maker, &maker->plan->persistent_launch))
+    return error_no_memory(err);
+  cx_status status = CX_OK;
+  for (int team = 0; team < TEAM_KINDS && status == CX_OK; ++team)
+    if (team != TEAM_CLUSTER || maker->plan->device->traits.has_clusters)
+      status = batch_request(&maker->batch, &maker->draft, team, &builds[team], err);
+  return status;
+}
+
+/* All that another size could need is compiled now, so that connecting this shape again compiles nothing. */
+static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
+  const loaded_kernel *builds[TEAM_KINDS] = {NULL};
+  cx_status status = request_teams(maker, builds, err);
+  if (status != CX_OK) return status;
+  const bool may_take_graph = maker->plan->seg->scheduler->spec.mode == MODE_AUTO || maker->plan->seg->own_queue;
+  const bool adds_graph = may_take_graph && !(builds[TEAM_BLOCK] && atomic_load(&builds[TEAM_BLOCK]->graph_is_loaded));
+  if (adds_graph) status = request_launches(maker, err);
+  if (status == CX_OK) status = batch_resolve(&maker->batch, err);
+  if (status != CX_OK) return status;
+  if (adds_graph) atomic_store(&((loaded_kernel *)builds[TEAM_BLOCK])->graph_is_loaded, true);
+
+  const team_choice team = choose_team(maker->plan->seg, &maker->plan->facts, &maker->plan->device->traits, builds);
+  maker->plan->choice = team.choice;
+  if (team.choice.method == BY_PERSISTENT_KERNEL) adopt_team(maker->plan, &team);
+  return CX_OK;
+}
+
+static cx_status make_kernels(launch_plan *plan, cx_error *err) {
+  kernel_maker maker = {
+      plan, {.seg = plan->seg}, {.device = plan->device, .counters = &plan->seg->scheduler->counters}};
+  cx_status status = plan->choice.method == BY_PERSISTENT_KERNEL ? try_persistent_kernel(&maker, err) : CX_OK;
+  if (status == CX_OK && plan->choice.method != BY_PERSISTENT_KERNEL) status = make_launches(&maker, err);
+  batch_abandon(&maker.batch);
+  draft_free(&maker.draft);
+  return status;
+}
+
+/* ---- Scratch memory: the graph's gpu_watch, then a piece for each launch that needs one ---- */
+
+static size_t scratch_need(const launch_plan *plan, const launch *l) {
+  /* A grid's mailboxes hold 4 bytes in each 8, and at least one word. */
+  if (l->cooperative) return SCRATCH_HEADER_BYTES + l->blocks * 2 * (plan->facts.sums_bytes + sizeof(uint32_t));
+  if (l->blocks > 1 && group_gathers(&l->group)) return SCRATCH_HEADER_BYTES + l->blocks * l->group.sums_bytes;
+  return l->limit_copy || l->clock_owner == l ? SCRATCH_HEADER_BYTES : 0;
+}
+
+static void *spare_word(const launch_plan *plan, const launch *l) {
+  return plan->scratch + l->scratch_offset + SPARE_WORD_OFFSET;
+}
+
+static void bind_launch(const launch_plan *plan, launch *l) {
+  const segment *seg = plan->seg;
+  header_of(l)->scratch = plan->scratch ? plan->scratch + l->scratch_offset : NULL;
+  header_of(l)->signals = (gpu_signals *)seg->signals;
+  /* What the caller has queued behind a loop would run during its pause. */
+  header_of(l)->pause =
+      (const unsigned *)(seg->scheduler->spec.borrows_stream ? plan->device->no_pause : plan->device->pause);
+  if (l->limit_copy) {
+    ((gpu_copy *)(void *)l->limit_copy->params)->dst = spare_word(plan, l);
+    space_in(l)->limit = spare_word(plan, l);
+  }
+  if (launch_steers(l)) {
+    l->steering.watch = (gpu_watch *)(void *)plan->scratch;
+    l->steering.paced_at_ns = l->clock_owner ? spare_word(plan, l->clock_owner) : NULL;
+    memcpy(l->params + l->steering_offset, &l->steering, sizeof l->steering);
+  }
+}
+
+static void lay_out_scratch(launch_plan *plan) {
+  const bool is_steered = plan->choice.method == BY_GRAPH && (plan->facts.has_loop || plan->facts.has_branch);
+  plan->scratch_bytes = is_steered ? SCRATCH_HEADER_BYTES : 0;
+  for (launch *l = plan->lowering.launches; l; l = l->next) {
+    const size_t need = round_up(scratch_need(plan, l), SCRATCH_HEADER_BYTES);
+    l->scratch_offset = need ? plan->scratch_bytes : 0;
+    plan->scratch_bytes += need;
+  }
+}
+
+/* ---- The whole ---- */
+
+void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *device, arena *memory) {
+  *plan = (launch_plan){.seg = seg, .device = device, .memory = memory, .facts = survey_segment(seg)};
+  plan->choice = choose_method(seg, &plan->facts, &device->traits);
+}
+
+cx_status launch_plan_complete(launch_plan *plan, cx_error *err) {
+  const cx_status status = make_kernels(plan, err);
+  if (status == CX_OK) lay_out_scratch(plan);
+  return status;
+}
+
+void launch_plan_bind(launch_plan *plan, void *scratch) {
+  plan->scratch = scratch;
+  for (launch *l = plan->lowering.launches; l; l = l->next)
+    if (is_generated(plan, l)) bind_launch(plan, l);
+}
+
+void launch_plan_explain(const launch_plan *plan, FILE *out) {
+  const size_t kernels = plan->lowering.user_launches;
+  const launch *l = plan->lowering.launches;
+  if (plan->choice.method == BY_STREAM || plan->choice.method == BY_HOST) {
+    fprintf(out, "%zu stream launch%s", kernels, kernels == 1 ? "" : "es");
+    if (plan->lowering.host_conditions) fputs(", driven by the host", out);
+  } else if (plan->choice.method == BY_GRAPH) {
+    fprintf(out, "one graph of %zu kernel%s", kernels, kernels == 1 ? "" : "s");
+    if (plan->facts.has_loop || plan->facts.has_branch) fputs(" with conditional nodes", out);
+    if (plan->lowering.most_unrolled) fprintf(out, ", unrolled by %zu rounds", plan->lowering.most_unrolled);
+  } else if (l->in_cluster || l->cooperative) {
+    fprintf(out, "one persistent kernel, in a %s of %u blocks of %u threads", l->in_cluster ? "cluster" : "grid",
+            l->blocks, l->threads);
+  } else {
+    fprintf(out, "one persistent kernel, in one block of %u threads", l->threads);
+  }
+  fprintf(out, ", because %s", plan->choice.reason);
+}

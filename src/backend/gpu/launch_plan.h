@@ -1,0 +1,37 @@
+/* How one segment runs on a GPU: the method, and the launches with their kernels, parameters and sizes. A back end
+ * calls these functions in order, and then makes its own queue commands or graph from `lowering`. */
+#ifndef CEXEC_GPU_LAUNCH_PLAN_H
+#define CEXEC_GPU_LAUNCH_PLAN_H
+
+#include "backend/gpu/choose.h"
+
+#include <stdio.h>
+
+typedef struct launch_plan {
+  const segment *seg;
+  gpu_device *device;
+  arena *memory; /* the back end's, which holds all that the plan points to */
+  survey facts;
+  choice choice;
+  lowering lowering;
+  launch persistent_launch; /* the whole lowering, if that is the choice */
+  action persistent_action;
+  char *scratch;
+  size_t scratch_bytes;
+} launch_plan;
+
+/* Sets `facts` and `choice`. */
+void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *device, arena *memory);
+
+/* Compiles and loads the kernels, and sets `lowering` and `scratch_bytes`. It may turn a persistent kernel into a
+ * graph. A back end that then changes `choice` calls it again. */
+cx_status launch_plan_complete(launch_plan *plan, cx_error *err);
+
+/* Gives the launches `scratch_bytes` of device memory. The back end zeroes it before the first submit, and before each
+ * one if there is a loop. */
+void launch_plan_bind(launch_plan *plan, void *scratch);
+
+/* One line, with no newline. */
+void launch_plan_explain(const launch_plan *plan, FILE *out);
+
+#endif
