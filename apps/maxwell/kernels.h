@@ -4,7 +4,8 @@
  *
  * At the end of a row the kernels load both candidates for the neighbour, and choose between the values. Choosing
  * between two indices would keep Clang from vectorising the row. The spare load may fall in the array's margin.
- * The choice is an inequality, at which GCC splits the loop. */
+ * The choice is an inequality, at which GCC splits the loop. `restrict` saves the checks for overlap before each row.
+ */
 #ifndef APPS_MAXWELL_KERNELS_H
 #define APPS_MAXWELL_KERNELS_H
 
@@ -30,8 +31,8 @@ CX_SHARED(
     })
 
 CX_FOR_KERNEL(update_h, (row, col),
-              ((float *, hx), (float *, hy), (const float *, ez), (const float *, h_gain), (int64_t, rows),
-               (int64_t, n)),
+              ((float *restrict, hx), (float *restrict, hy), (const float *restrict, ez),
+               (const float *restrict, h_gain), (int64_t, rows), (int64_t, n)),
               {
                 int64_t i = row * n + col;
                 float gain = h_gain[i];
@@ -42,8 +43,8 @@ CX_FOR_KERNEL(update_h, (row, col),
               })
 
 CX_FOR_KERNEL(update_e, (row, col),
-              ((float *, ez), (const float *, hx), (const float *, hy), (const float *, ez_decay),
-               (const float *, ez_gain), (int64_t, rows), (int64_t, n)),
+              ((float *restrict, ez), (const float *restrict, hx), (const float *restrict, hy),
+               (const float *restrict, ez_decay), (const float *restrict, ez_gain), (int64_t, rows), (int64_t, n)),
               {
                 int64_t i = row * n + col;
                 float curl = step_from_left(hy, row, col, n) - step_from_below(hx, row, col, rows, n);
