@@ -32,6 +32,7 @@ CX_API_ cx_range cx_range_at(const int64_t *n, int64_t most);
 #define CX_INCLUDE(...) CX_INCLUDE_(__COUNTER__, CX_FIRST_(__VA_ARGS__, ~), #__VA_ARGS__, __VA_ARGS__)
 
 /** CX_FOR_KERNEL(name, (row, col), ((type, param), ...), { body }): one to three indices, up to 64 parameters.
+ *  A parameter (double, u, [ny][nx]) is an array with that shape; its argument points to the first element.
  *  Iterations are independent and may be vectorised. `return` ends one iteration. */
 #define CX_FOR_KERNEL(name, indices, params, ...) CX_RANGE_KERNEL_(name, CX_KIND_FOR_, indices, params, (), __VA_ARGS__)
 

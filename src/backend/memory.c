@@ -160,7 +160,8 @@ cx_status memory_check_argument(const cx_scheduler *s, const char *name, const c
                      "this scheduler",
                      name, scheduler_is_device(s) ? "another device's" : "device", s->name);
   if (kind != MEMORY_HOST || !scheduler_is_device(s)) return CX_OK;
-  if (memory_locate(s, p - 1) == MEMORY_DEVICE) return CX_OK; /* the end of an array */
+  const memory_kind before = memory_locate(s, p - 1);
+  if (before == MEMORY_DEVICE || before == MEMORY_SHARED) return CX_OK; /* the end of an array */
   if (!reads_host || !s->backend->device->reaches_host_memory(scheduler_root(s)))
     return error_set(err, CX_ERR_MEMORY_SPACE,
                      "argument %s is ordinary host memory, which %s cannot read; allocate it with cx_alloc", name,
@@ -175,4 +176,10 @@ bool memory_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *beg
   *begin = found.begin;
   *end = found.end;
   return true;
+}
+
+size_t memory_room_at(const void *p) {
+  listing found;
+  const bool is_listed = p && (look_up(p, &found) || look_up((const char *)p - 1, &found));
+  return is_listed ? found.end - (uintptr_t)p : SIZE_MAX;
 }

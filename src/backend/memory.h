@@ -18,6 +18,10 @@ const backend *memory_device_of(const void *p);
 /* Sets [*begin, *end) to the whole allocation that `p` lies in, if cx_alloc made it or the back end of `s` knows it. */
 bool memory_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end);
 
+/* The bytes from `p` to the end of its allocation, which may be none; or SIZE_MAX if cx_alloc did not make one there.
+ */
+size_t memory_room_at(const void *p);
+
 /* Memory of `s` for the library's own use: not listed, and holding no reference to `s`. */
 void *memory_take(cx_scheduler *s, size_t bytes, memory_use use);
 void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use);

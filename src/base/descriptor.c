@@ -73,6 +73,7 @@ static const field_info *read_fields(field_list list, cx_pointee_sizes_fn_ *find
                            .pointee = field.pointee,
                            .offset = field.offset,
                            .is_pointer = field.is_pointer,
+                           .shape = field.shape,
                            .pointee_size = pointee_sizes[k] == SIZE_MAX ? 0 : pointee_sizes[k]};
   }
   return room;
@@ -235,6 +236,7 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
                                  .results_size = d.results_size,
                                  .run = code_for_this_cpu(&d),
                                  .fold = d.fold,
+                                 .subscript = d.subscript,
                                  .name = d.name,
                                  .file = d.file,
                                  .line = d.line,

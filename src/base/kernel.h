@@ -102,6 +102,7 @@ typedef struct kernel_info {
   size_t results_size;
   cx_run_fn_ *run; /* the version that suits this CPU */
   cx_fold_fn_ *fold;
+  cx_subscript_fn_ *subscript; /* for base/array_shape.h; NULL if no parameter has a shape */
   const char *name;
   const char *file;
   int line;

@@ -67,7 +67,7 @@ const char *type_name(cx_type_ type, char buffer[TYPE_NAME_BYTES]) {
     (void)snprintf(buffer, TYPE_NAME_BYTES, "int%zu_t", 8 * size);
     break;
   case CX_CLASS_UNSIGNED_: (void)snprintf(buffer, TYPE_NAME_BYTES, "uint%zu_t", 8 * size); break;
-  default: (void)snprintf(buffer, TYPE_NAME_BYTES, "a struct or pointer of %u bytes", (unsigned)size);
+  default: (void)snprintf(buffer, TYPE_NAME_BYTES, "a struct, pointer or complex number of %u bytes", (unsigned)size);
   }
   return buffer;
 }

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_VALUE_BYTES = 32 << 10, MOST_VALUES = 1 << 20, INLINE_VALUE_BYTES = 16, TYPE_NAME_BYTES = 40 };
+enum { MOST_VALUE_BYTES = 32 << 10, MOST_VALUES = 1 << 20, INLINE_VALUE_BYTES = 16, TYPE_NAME_BYTES = 64 };
 
 #define BOOL_TYPE CX_MAKE_TYPE_(sizeof(bool), CX_CLASS_BOOL_)
 #define ROUND_TYPE CX_MAKE_TYPE_(sizeof(int64_t), CX_CLASS_SIGNED_)

@@ -1,5 +1,6 @@
 /* What connecting checks about kernels and values. */
 #include "backend/memory.h"
+#include "base/array_shape.h"
 #include "plan/builder.h"
 #include "sender/placeholder.h"
 
@@ -35,6 +36,15 @@ static placeholder check_pointer(builder *b, const cx_sender *s, const char *nam
   return p;
 }
 
+static void check_array_shape(builder *b, const cx_sender *s, const field_info *param, placeholder p) {
+  if (b->status != CX_OK || b->context->only_inspected) return;
+  const bool is_value = p.kind != PLACEHOLDER_NONE;
+  const size_t room = is_value ? type_size(p.type) : memory_room_at(field_pointer(param, sender_data(s)));
+  const cx_status status =
+      array_shape_check(s->kernel, param, sender_data(s), room, is_value ? "its value" : "its allocation", b->err);
+  if (status != CX_OK) builder_blame(b, s, status);
+}
+
 const shape *check_kernel(builder *b, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   const cx_range *range = sender_data(s);
@@ -44,6 +54,7 @@ const shape *check_kernel(builder *b, const cx_sender *s) {
   for (const field_info *param = kernel->params; param->name; ++param) {
     if (!param->is_pointer) continue;
     const placeholder p = check_pointer(b, s, param->name, field_pointer(param, sender_data(s)));
+    if (param->shape) check_array_shape(b, s, param, p);
     if (p.kind == PLACEHOLDER_OUT) sent[count++] = p.type;
   }
   for (const field_info *result = kernel->results; result->name; ++result) sent[count++] = result->type;

@@ -36,6 +36,7 @@ const char *reason_for_doubt(arena *memory, const kernel_info *kernel, accesses 
     return phrase(memory, "%s sees a header that is refused; cx_check_kernels says why", kernel->name);
   if (seen.doubt == DOUBT_FIELDS)
     return phrase(memory, "%s has more than %d parameters or accumulators", kernel->name, MAX_SCANNED_FIELDS);
+  if (seen.doubt == DOUBT_SHAPE) return phrase(memory, "%s has an array with a shape", kernel->name);
   const char *cursor = kernel->body + seen.doubt_at;
   const token culprit = next_token(&cursor);
   return phrase(memory, "%s %s `%.*s`%s", kernel->name, words[seen.doubt].before, (int)culprit.length, culprit.text,

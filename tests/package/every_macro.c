@@ -21,6 +21,8 @@ CX_REDUCE_KERNEL(every_reducer, (row, col), ((const int *, x)),
                    product *= 2;
                    ++n;
                  })
+CX_FOR_KERNEL(constant_shape, (i), ((const interval, bounds, [4][2]), (double, widths, [4])),
+              { widths[i] = width(bounds[i][1]); })
 CX_THEN_KERNEL(contains, ((const int *, value), (interval, bounds), (bool *, inside)),
                { *inside = bounds.low <= *value && *value <= bounds.high; })
 

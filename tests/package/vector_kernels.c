@@ -46,6 +46,31 @@ CX_FOR_KERNEL(react, (row, col),
                 new_v[at] = 0.25f * (v[at - 1] + v[at + 1] + v[at - width] + v[at + width]) + rate;
               })
 
+CX_FOR_KERNEL(shaped_stencil, (y, x),
+              ((int64_t, ny), (int64_t, nx), (const float, in, [ny][nx]), (float, out, [ny][nx])),
+              { out[y][x] = 0.25f * (in[y][x - 1] + in[y][x + 1] + in[y - 1][x] + in[y + 1][x]); })
+
+CX_FOR_KERNEL(shaped_wave, (z, y, x),
+              ((int, n), (float, next, [n][n][n]), (const float, now, [n][n][n]), (const float, before, [n][n][n]),
+               (const float, speed, [n][n][n])),
+              {
+                float around = now[z][y][x - 1] + now[z][y][x + 1] + now[z][y - 1][x] + now[z][y + 1][x] +
+                               now[z - 1][y][x] + now[z + 1][y][x];
+                next[z][y][x] = 2 * now[z][y][x] - before[z][y][x] + speed[z][y][x] * (around - 6 * now[z][y][x]);
+              })
+
+CX_REDUCE_KERNEL(shaped_relax, (y, x),
+                 ((int64_t, n), (double, out, [n + 2][n + 2]), (const double, in, [n + 2][n + 2]),
+                  (const double, source, [n + 2][n + 2])),
+                 (double, change, CX_MAX), {
+                   double value = 0.25 * (in[y][x - 1] + in[y][x + 1] + in[y - 1][x] + in[y + 1][x] + source[y][x]);
+                   double difference = __builtin_fabs(value - in[y][x]);
+                   out[y][x] = value;
+                   change = difference > change ? difference : change;
+                 })
+
+const cx_kernel_ *const shaped[] = {&cx_kernel_of_shaped_stencil, &cx_kernel_of_shaped_wave,
+                                    &cx_kernel_of_shaped_relax};
 const cx_kernel_ *const kept[] = {&cx_kernel_of_wave,     &cx_kernel_of_relax,    &cx_kernel_of_react,
                                   &cx_kernel_of_update_h, &cx_kernel_of_update_e, &cx_kernel_of_wrapped,
                                   &cx_kernel_of_triad,    &cx_kernel_of_dot,      &cx_kernel_of_stencil};

@@ -10,7 +10,8 @@
 
 /* The bits of `features` that this version understands. */
 #define CX_FEATURE_PREPROCESSED_ UINT64_C(1) /* a block with `preprocessed` and `variables` */
-#define CX_KNOWN_FEATURES_ CX_FEATURE_PREPROCESSED_
+#define CX_FEATURE_SHAPES_ UINT64_C(2)       /* a kernel with `subscript`, and a `shape` in some parameter */
+#define CX_KNOWN_FEATURES_ (CX_FEATURE_PREPROCESSED_ | CX_FEATURE_SHAPES_)
 
 /* Version 0.1.0 reads neither sizes nor features. It lacks this symbol, so the loader refuses to pair it with a program
  * whose descriptors hold the address. */
@@ -77,6 +78,9 @@ typedef struct cx_field_ {
   cx_type_ pointee; /* 0 unless it points to an arithmetic type */
   size_t offset;
   bool is_pointer;
+
+  /* Since version 0.2. */
+  const char *shape; /* "[ny][nx]" or NULL. With one, `type_name` is an element's, and the rest describes a pointer */
 } cx_field_;
 
 enum { CX_KIND_FOR_ = 0, CX_KIND_REDUCE_ = 1, CX_KIND_THEN_ = 2 };
@@ -89,6 +93,14 @@ typedef void cx_fold_fn_(void *total, const void *parts, int64_t count);
 
 /* Stores, for each parameter, the size of what it points to; or SIZE_MAX if the compiler knows none. */
 typedef void cx_pointee_sizes_fn_(size_t *sizes);
+
+enum { CX_MAX_EXTENTS_ = 8 };
+
+/* Takes the shape of the parameter at `offset` as subscripts. For [ny][nx], it returns how many bytes a[ny][nx] lies
+ * after `a`, modulo 2^64, given `char a[][lengths[0]]...[lengths[6]]`. From that the library works out the extents.
+ * `*rest` becomes what the size of a[ny][nx] would be if every length were 2, which shows how many extents there are.
+ * `args` may have any alignment. */
+typedef uint64_t cx_subscript_fn_(const void *args, size_t offset, const int *lengths, size_t *rest);
 
 /* The bits of `facts`: what the compiler did where C leaves it a choice. */
 enum {
@@ -128,6 +140,7 @@ typedef struct cx_kernel_ {
   uint32_t facts;
   uint32_t pack; /* as in cx_shared_, at the body. The argument and result structs are never packed below 8 */
   cx_pointee_sizes_fn_ *pointee_sizes;
+  cx_subscript_fn_ *subscript; /* NULL if no parameter has a shape */
 } cx_kernel_;
 
 /* `text` is the initialiser of `args`, from which a missing argument is found. */

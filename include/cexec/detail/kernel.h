@@ -2,7 +2,7 @@
 #ifndef CEXEC_DETAIL_KERNEL_H
 #define CEXEC_DETAIL_KERNEL_H
 
-#include <cexec/detail/compiler.h>
+#include <cexec/detail/parameter.h>
 #include <cexec/detail/preprocessor.h>
 #include <cexec/detail/reducer.h>
 #include <cexec/detail/shared.h>
@@ -66,27 +66,12 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_TUNED_LOOPS_
 #endif
 
-/* ---- One piece of text for each index, parameter or accumulator ---- */
+/* ---- One piece of text for each index or accumulator ---- */
 
 #define CX_INDEX_PARAM_(unused, index) , CX_UNUSED_ const int64_t index
 #define CX_INDEX_ARGS_1(col) col
 #define CX_INDEX_ARGS_2(col) cx_row_, col
 #define CX_INDEX_ARGS_3(col) cx_plane_, cx_row_, col
-
-#define CX_PARAM_MEMBER_(unused, type, param) __typeof__(type) param;
-#define CX_PARAM_(unused, type, param) , CX_UNUSED_ __typeof__(type) param
-#define CX_PARAM_NAME_(unused, type, param) , param
-#define CX_PARAM_ARG_(args, type, param) , (args).param
-#define CX_PARAM_FIELD_(name, type, param) \
-  {#param,                                 \
-   #type,                                  \
-   NULL,                                   \
-   CX_TYPE_(type),                         \
-   CX_POINTEE_OF_(CX_ANY_(type)),          \
-   offsetof(struct cx_args_##name, param), \
-   CX_IS_POINTER_(type)},
-#define CX_PARAM_POINTEE_(name, type, param) CX_DECLARE_POINTEE_(cx_pointee_##name##_cx_##param, CX_ANY_(type))
-#define CX_PARAM_POINTEE_SIZE_(name, type, param) *cx_sizes_++ = CX_SIZE_IF_KNOWN_(cx_pointee_##name##_cx_##param);
 
 #define CX_RESULT_MEMBER_(unused, type, acc, op) type acc;
 #define CX_RESULT_LANES_(unused, type, acc, op) type acc[CX_LANES_];
@@ -116,7 +101,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
     ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                                                 \
   }
 #define CX_RESULT_FIELD_(name, type, acc, op) \
-  {#acc, #type, #op, CX_TYPE_(type), 0, offsetof(struct cx_results_##name, acc), false},
+  {#acc, #type, #op, CX_TYPE_(type), 0, offsetof(struct cx_results_##name, acc), false, NULL},
 #define CX_COMBINE_(type, op, a, b) __extension__(type) cx_combine_##op(a, b)
 
 /* ---- Whole kernels ---- */
@@ -144,95 +129,75 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
     CX_EACH_TUPLE_(CX_RESULT_ADDRESS_, ~, results)                \
   };                                                              \
   CX_END_UNPACKED_
-
-/* What describes the parameters of a kernel, a predicate or a comparator. */
-#define CX_PARAM_LIST_(name, params)                                                                            \
-  static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_}; \
-  CX_EACH_TUPLE_(CX_PARAM_POINTEE_, name, params)                                                               \
-  CX_BEGIN_SIZES_                                                                                               \
-  static void cx_pointee_sizes_of_##name(CX_UNUSED_ size_t *cx_sizes_) {                                        \
-    CX_EACH_TUPLE_(CX_PARAM_POINTEE_SIZE_, name, params)                                                        \
-  }                                                                                                             \
-  CX_END_SIZES_
 /* clang-format on */
 
 /* The members that both a kernel and a function have had since version 0.2. */
 #define CX_SINCE_0_2_(features, pointee_sizes) \
   features, sizeof(cx_field_), &cx_needs_libcexec_0_2_or_later_, CX_FACTS_, CX_PACK_, pointee_sizes
 
+/* clang-format off */
 #define CX_DESCRIPTOR_(name, kind, rank, indices, params, results, results_size, run_wide, fold, ...)              \
   CX_PARAM_LIST_(name, params)                                                                                     \
+  CX_IF_ANY_SHAPE_(params, CX_SUBSCRIPT_FUNCTION_, CX_IGNORE_)(name, params)                                       \
   static const cx_field_ cx_result_list_##name[] = {CX_EACH_TUPLE_(CX_RESULT_FIELD_, name, results) CX_NO_FIELD_}; \
   static uint64_t cx_memo_##name;                                                                                  \
-  static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {CX_SIZE_OF_(cx_kernel_),                               \
-                                                            kind,                                                  \
-                                                            rank,                                                  \
-                                                            #name,                                                 \
-                                                            __FILE__,                                              \
-                                                            __LINE__,                                              \
-                                                            CX_TEXT_ indices,                                      \
-                                                            __extension__ #__VA_ARGS__,                            \
-                                                            &cx_file_shared_,                                      \
-                                                            cx_param_list_##name,                                  \
-                                                            cx_result_list_##name,                                 \
-                                                            sizeof(struct cx_args_##name),                         \
-                                                            _Alignof(struct cx_args_##name),                       \
-                                                            results_size,                                          \
-                                                            cx_run_of_##name,                                      \
-                                                            run_wide,                                              \
-                                                            fold,                                                  \
-                                                            &cx_memo_##name,                                       \
-                                                            CX_SINCE_0_2_(0, cx_pointee_sizes_of_##name)};
-#define CX_NO_FIELD_ \
-  { NULL, NULL, NULL, 0, 0, 0, false }
+  static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {                                                       \
+      CX_SIZE_OF_(cx_kernel_), kind, rank, #name, __FILE__, __LINE__, CX_TEXT_ indices,                            \
+      __extension__ #__VA_ARGS__, &cx_file_shared_, cx_param_list_##name, cx_result_list_##name,                   \
+      sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), results_size,                                \
+      cx_run_of_##name, run_wide, fold, &cx_memo_##name,                                                           \
+      CX_SINCE_0_2_(CX_IF_ANY_SHAPE_(params, CX_FEATURE_SHAPES_, 0), cx_pointee_sizes_of_##name),                  \
+      CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL)};
 
 /* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
  * them back into their lane, also on `return`. */
 #define CX_ITERATION_(name, indices, params, results, ...)                                                          \
-  CX_INLINE_ void cx_store_##name(CX_UNUSED_ const struct cx_watch_of_##name *cx_watch_){CX_EACH_TUPLE_(            \
-      CX_RESULT_STORE_, cx_watch_,                                                                                  \
-      results)} CX_INLINE_ void cx_body_##name(struct cx_lanes_of_##name *cx_lanes_,                                \
-                                               int cx_lane_ CX_EACH_(CX_INDEX_PARAM_, ~, CX_OPEN_ indices)          \
-                                                   CX_EACH_TUPLE_(CX_PARAM_, ~, params)) {                          \
+  CX_INLINE_ void cx_store_##name(CX_UNUSED_ const struct cx_watch_of_##name *cx_watch_) {                          \
+    CX_EACH_TUPLE_(CX_RESULT_STORE_, cx_watch_, results)                                                            \
+  }                                                                                                                 \
+  CX_INLINE_ CX_BODY_ATTRIBUTES_(params) void cx_body_##name(                                                       \
+      struct cx_lanes_of_##name *cx_lanes_, int cx_lane_                                                            \
+      CX_EACH_(CX_INDEX_PARAM_, ~, CX_OPEN_ indices) CX_EACH_TUPLE_(CX_PARAM_OF_BODY_, ~, params)) {                \
     CX_EACH_TUPLE_(CX_RESULT_LOAD_, ~, results)                                                                     \
     __attribute__((cleanup(cx_store_##name), unused))                                                               \
     const struct cx_watch_of_##name cx_watch_ = {cx_lanes_, cx_lane_ CX_EACH_TUPLE_(CX_RESULT_WATCH_, ~, results)}; \
     __VA_ARGS__                                                                                                     \
   }
+/* clang-format on */
 
 #define CX_CALL_BODY_(name, rank, params, lane, col) \
   cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params))
 
-#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                             \
-  CX_INLINE_ void cx_loop_of_##name(const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,       \
-                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_, ~, params)) { \
-    enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                            \
-    struct cx_lanes_of_##name cx_lanes_;                                                              \
-    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, cx_lanes_, results)                                        \
-    for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;             \
-         cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                          \
-      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                    \
-      CX_UNUSED_ const int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                        \
-      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                   \
-      int64_t cx_left_ = cx_end_ - cx_at_;                                                            \
-      if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                             \
-        cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                             \
-      cx_at_ += cx_left_;                                                                             \
-      const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                       \
-      if (!cx_reduces_) {                                                                             \
-        CX_PARTLY_UNROLLED_                                                                           \
-        for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                           \
-          CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                \
-      }                                                                                               \
-      for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                 \
-        CX_OVER_LANES_                                                                                \
-        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                               \
-          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                          \
-      }                                                                                               \
-      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                      \
-        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                        \
-    }                                                                                                 \
-    CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                              \
+#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                                     \
+  CX_INLINE_ void cx_loop_of_##name(const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,               \
+                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) { \
+    enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                    \
+    struct cx_lanes_of_##name cx_lanes_;                                                                      \
+    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, cx_lanes_, results)                                                \
+    for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;                     \
+         cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                                  \
+      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                            \
+      CX_UNUSED_ const int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                \
+      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                           \
+      int64_t cx_left_ = cx_end_ - cx_at_;                                                                    \
+      if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                                     \
+        cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                                     \
+      cx_at_ += cx_left_;                                                                                     \
+      const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                               \
+      if (!cx_reduces_) {                                                                                     \
+        CX_PARTLY_UNROLLED_                                                                                   \
+        for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                                   \
+          CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                        \
+      }                                                                                                       \
+      for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                         \
+        CX_OVER_LANES_                                                                                        \
+        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                                       \
+          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                                  \
+      }                                                                                                       \
+      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                              \
+        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                                \
+    }                                                                                                         \
+    CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                                      \
   }
 
 /* Defines `run`, a cx_run_fn_ for one kind of CPU. GCC heeds `restrict` only on the parameters of a function that is
@@ -240,7 +205,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_RUN_FUNCTION_(run, loop, target, name, params)                                                   \
   static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                        \
       const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,                                           \
-      void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_, ~, params)) {                                                \
+      void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {                                        \
     cx_loop_of_##name(cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));      \
   }                                                                                                         \
   static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {         \
@@ -261,14 +226,17 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
                                                             sizeof(struct cx_results_##name), cx_run_wide_of_##name, \
                                                             cx_fold_##name, __VA_ARGS__)
 
-#define CX_ONCE_KERNEL_(name, params, ...)                                                                     \
-  CX_ARGS_STRUCT_(name, params)                                                                                \
-  CX_INLINE_ void cx_body_##name(CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_, ~, params)) { __VA_ARGS__ } \
-  static void cx_run_of_##name(const void *cx_packed_, CX_UNUSED_ int64_t cx_at_, CX_UNUSED_ int64_t cx_end_,  \
-                               CX_UNUSED_ void *cx_part_) {                                                    \
-    CX_UNUSED_ const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;              \
-    cx_body_##name(0 CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));                                        \
-  }                                                                                                            \
+#define CX_ONCE_KERNEL_(name, params, ...)                                                                    \
+  CX_ARGS_STRUCT_(name, params)                                                                               \
+  CX_INLINE_ CX_BODY_ATTRIBUTES_(params) void cx_body_##name(                                                 \
+      CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_BODY_, ~, params)) {                                 \
+    __VA_ARGS__                                                                                               \
+  }                                                                                                           \
+  static void cx_run_of_##name(const void *cx_packed_, CX_UNUSED_ int64_t cx_at_, CX_UNUSED_ int64_t cx_end_, \
+                               CX_UNUSED_ void *cx_part_) {                                                   \
+    CX_UNUSED_ const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;             \
+    cx_body_##name(0 CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));                                       \
+  }                                                                                                           \
   CX_DESCRIPTOR_(name, CX_KIND_THEN_, 0, (), params, (), 0, cx_run_of_##name, NULL, __VA_ARGS__)
 
 /* ---- Steps ---- */

@@ -9,6 +9,8 @@
 #define CX_FIRST_(first, ...) first
 #define CX_SECOND_(...) CX_SECOND_NOW_(__VA_ARGS__)
 #define CX_SECOND_NOW_(first, second, ...) second
+#define CX_FOURTH_(first, second, third, fourth, ...) fourth
+#define CX_IGNORE_(...)
 
 /* 1 if the first argument starts with a parenthesis, else 0. */
 #define CX_STARTS_GROUP_(...) CX_IS_GROUP_(CX_FIRST_(__VA_ARGS__, ~))

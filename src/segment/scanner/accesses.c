@@ -32,6 +32,7 @@ static void declare_shared(scanner *s, const kernel_info *kernel) {
 accesses scan_kernel(const kernel_info *kernel) {
   if (field_count(kernel->params) > MAX_SCANNED_FIELDS || field_count(kernel->results) > MAX_SCANNED_FIELDS)
     return (accesses){.doubt = DOUBT_FIELDS};
+  if (kernel->subscript) return (accesses){.doubt = DOUBT_SHAPE};
   scanner s = {0};
   declare_shared(&s, kernel);
   declare_signature(&s, kernel);

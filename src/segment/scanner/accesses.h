@@ -15,6 +15,7 @@ typedef enum doubt {
   DOUBT_STATIC,  /* a variable that outlives the iteration */
   DOUBT_HEADER,  /* a CX_INCLUDE that cannot be read with certainty */
   DOUBT_FIELDS,  /* more than MAX_SCANNED_FIELDS parameters or accumulators */
+  DOUBT_SHAPE,   /* a parameter with a shape */
   DOUBT_NO_MEMORY
 } doubt;
 

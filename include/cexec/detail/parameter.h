@@ -1,0 +1,108 @@
+/* What each parameter of a kernel expands to. It is (type, name), or (type, name, shape) for an array with a shape. */
+#ifndef CEXEC_DETAIL_PARAMETER_H
+#define CEXEC_DETAIL_PARAMETER_H
+
+#include <cexec/detail/compiler.h>
+#include <cexec/detail/preprocessor.h>
+
+/* Expands CX_SHAPED_piece or CX_UNSHAPED_piece, by the number of parts. */
+#define CX_BY_SHAPE_(piece, context, ...) \
+  CX_FOURTH_(__VA_ARGS__, CX_SHAPED_##piece, CX_UNSHAPED_##piece, ~)(context, __VA_ARGS__)
+
+/* ---- On its way to the body. An array is a pointer to its first element, then a `void *`, and then has its shape.
+ * ---- */
+
+#define CX_PARAM_MEMBER_(...) CX_BY_SHAPE_(MEMBER_, __VA_ARGS__)
+#define CX_UNSHAPED_MEMBER_(unused, type, param) __typeof__(type) param;
+#define CX_SHAPED_MEMBER_(unused, type, param, shape) __typeof__(type) *param;
+
+#define CX_PARAM_ARG_(...) CX_BY_SHAPE_(ARG_, __VA_ARGS__)
+#define CX_UNSHAPED_ARG_(args, type, param) , (args).param
+#define CX_SHAPED_ARG_(args, type, param, shape) , (void *)(uintptr_t)(args).param
+
+#define CX_PARAM_OF_LOOP_(...) CX_BY_SHAPE_(OF_LOOP_, __VA_ARGS__)
+#define CX_UNSHAPED_OF_LOOP_(unused, type, param) , __typeof__(type) param
+#define CX_SHAPED_OF_LOOP_(unused, type, param, shape) , void *param
+
+#define CX_PARAM_NAME_(unused, type, ...) , CX_FIRST_(__VA_ARGS__, ~)
+
+#define CX_PARAM_OF_BODY_(...) CX_BY_SHAPE_(OF_BODY_, __VA_ARGS__)
+#define CX_UNSHAPED_OF_BODY_(unused, type, param) , CX_UNUSED_ __typeof__(type) param
+#define CX_SHAPED_OF_BODY_(unused, type, param, shape) , CX_UNUSED_ __typeof__(type) param shape
+
+/* ---- In the descriptor ---- */
+
+#define CX_PARAM_FIELD_(...) CX_BY_SHAPE_(FIELD_, __VA_ARGS__)
+#define CX_UNSHAPED_FIELD_(name, type, param) CX_FIELD_(name, #param, #type, type, param, NULL)
+#define CX_SHAPED_FIELD_(name, type, param, shape) CX_FIELD_(name, #param, #type, __typeof__(type) *, param, #shape)
+/* clang-format off */
+#define CX_FIELD_(name, param_text, type_text, type, param, shape_text)          \
+  {param_text, type_text, NULL, CX_TYPE_(type), CX_POINTEE_OF_(CX_ANY_(type)),   \
+   offsetof(struct cx_args_##name, param), CX_IS_POINTER_(type), shape_text},
+#define CX_NO_FIELD_ {NULL, NULL, NULL, 0, 0, 0, false, NULL}
+
+#define CX_POINTEE_NAME_(name, ...) CX_PASTE_(cx_pointee_##name##_cx_, CX_FIRST_(__VA_ARGS__, ~))
+#define CX_PARAM_POINTEE_(name, type, ...) \
+  CX_DECLARE_POINTEE_(CX_POINTEE_NAME_(name, __VA_ARGS__), ((struct cx_args_##name *)0)->CX_FIRST_(__VA_ARGS__, ~))
+#define CX_PARAM_POINTEE_SIZE_(name, type, ...) *cx_sizes_++ = CX_SIZE_IF_KNOWN_(CX_POINTEE_NAME_(name, __VA_ARGS__));
+
+/* What describes the parameters of a kernel, a predicate or a comparator. */
+#define CX_PARAM_LIST_(name, params)                                                                            \
+  static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_}; \
+  CX_EACH_TUPLE_(CX_PARAM_POINTEE_, name, params)                                                               \
+  CX_BEGIN_SIZES_                                                                                               \
+  static void cx_pointee_sizes_of_##name(CX_UNUSED_ size_t *cx_sizes_) {                                        \
+    CX_EACH_TUPLE_(CX_PARAM_POINTEE_SIZE_, name, params)                                                        \
+  }                                                                                                             \
+  CX_END_SIZES_
+/* clang-format on */
+
+/* ---- Shapes ---- */
+
+/* `yes` if any parameter has a shape, else `no`. */
+#define CX_IF_ANY_SHAPE_(params, yes, no) CX_SECOND_(CX_EACH_TUPLE_(CX_PARAM_VOTE_, yes, params) ~, no, ~)
+#define CX_PARAM_VOTE_(...) CX_BY_SHAPE_(VOTE_, __VA_ARGS__)
+#define CX_UNSHAPED_VOTE_(yes, type, param)
+#define CX_SHAPED_VOTE_(yes, type, param, shape) ~, yes,
+
+/* An empty array is allowed, although C has no type for it. */
+#define CX_BODY_ATTRIBUTES_(params) CX_IF_ANY_SHAPE_(params, __attribute__((no_sanitize("vla-bound"))), )
+
+/* The preprocessor cannot take "[ny][nx]" apart, and `sizeof` would hide a negative extent or an overflow. So the shape
+ * serves as the subscripts of an array of the library's choice: see cx_subscript_fn_. Nothing is read there.
+ *
+ * The extents see each earlier parameter as a local. A pointer has a type that allows nothing, since at connect it may
+ * be a CX_IN or point to a device. */
+struct cx_an_extent_cannot_use_a_pointer_ {
+  char cx_none_;
+};
+
+#define CX_UNLESS_POINTER_(type, value) \
+  __builtin_choose_expr(CX_IS_POINTER_(type), (struct cx_an_extent_cannot_use_a_pointer_){0}, value)
+
+/* clang-format off */
+#define CX_PARAM_SUBSCRIPT_(...) CX_BY_SHAPE_(SUBSCRIPT_, __VA_ARGS__)
+#define CX_UNSHAPED_SUBSCRIPT_(name, type, param) \
+  CX_UNUSED_ __typeof__(CX_UNLESS_POINTER_(type, cx_args_.param)) param = CX_UNLESS_POINTER_(type, cx_args_.param);
+#define CX_SHAPED_SUBSCRIPT_(name, type, param, shape)                                      \
+  if (cx_offset_ == offsetof(struct cx_args_##name, param)) {                               \
+    *cx_rest_ = sizeof(((char (*)[2][2][2][2][2][2][2])0)shape);                           \
+    return (uintptr_t)&cx_array_ shape - (uintptr_t)cx_array_;                              \
+  }                                                                                         \
+  CX_UNUSED_ struct cx_an_extent_cannot_use_a_pointer_ param;
+
+#define CX_SUBSCRIPT_FUNCTION_(name, params)                                                                       \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                                       \
+  __attribute__((no_sanitize("undefined"))) static uint64_t cx_subscript_of_##name(                                \
+      const void *cx_packed_, size_t cx_offset_, const int *cx_n_, size_t *cx_rest_) {                            \
+    struct cx_args_##name cx_args_;                                                                                \
+    __builtin_memcpy(&cx_args_, cx_packed_, sizeof cx_args_);                                                      \
+    char (*const cx_array_)[cx_n_[0]][cx_n_[1]][cx_n_[2]][cx_n_[3]][cx_n_[4]][cx_n_[5]][cx_n_[6]] =                \
+        (void *)(uintptr_t)cx_packed_;                                                                             \
+    CX_EACH_TUPLE_(CX_PARAM_SUBSCRIPT_, name, params)                                                              \
+    return 0;                                                                                                      \
+  }                                                                                                                \
+  _Pragma("GCC diagnostic pop")
+/* clang-format on */
+
+#endif
