@@ -23,8 +23,10 @@ set(runs COMMAND bench-cpu --csv cpu.csv)
 if(TARGET cexec_mpi)
   add_subdirectory(mpi)
   # A core for each rank, and MPI's usual busy waiting.
-  list(APPEND runs COMMAND env OMPI_MCA_hwloc_base_binding_policy=core:overload-allowed OMPI_MCA_mpi_yield_when_idle=0
-    ${CEXEC_MPI_LAUNCH} 2 $<TARGET_FILE:bench-mpi> --csv mpi.csv)
+  set(on_two_ranks env OMPI_MCA_hwloc_base_binding_policy=core:overload-allowed OMPI_MCA_mpi_yield_when_idle=0
+    ${CEXEC_MPI_LAUNCH} 2)
+  list(APPEND runs COMMAND ${on_two_ranks} $<TARGET_FILE:bench-mpi> --csv mpi.csv
+    COMMAND ${on_two_ranks} $<TARGET_FILE:bench-mpi-growth>)
 else()
   list(APPEND runs COMMAND ${CMAKE_COMMAND} -E echo "The MPI benchmark is missing: it needs Open MPI or MPICH")
 endif()

@@ -27,11 +27,14 @@ static cx_status start(const cx_polled_ *step, void *state, cx_call *call) {
   return t->posted > 0 ? CX_OK : t->outcome;
 }
 
-static bool test_next(transfer *t, cx_call *call) {
-  int done = 0;
-  const int code = MPI_Test(&t->requests[t->completed], &done, &t->status);
-  note_error(t, call, code);
-  return done || code != MPI_SUCCESS;
+static bool test_all(transfer *t, cx_call *call) {
+  for (; t->completed < t->posted; ++t->completed) {
+    int done = 0;
+    const int code = MPI_Test(&t->requests[t->completed], &done, &t->status);
+    note_error(t, call, code);
+    if (!done && code == MPI_SUCCESS) return false;
+  }
+  return true;
 }
 
 static void read_status(const message *m, transfer *t, cx_call *call) {
@@ -45,10 +48,12 @@ static bool test(const cx_polled_ *step, void *state, cx_call *call, bool stop) 
   const message *m = (const message *)step;
   transfer *t = state;
   error_trap trap = trap_errors(m->comm);
-  while (t->completed < t->posted && test_next(t, call)) ++t->completed;
-  const bool ended = t->completed == t->posted;
+  bool ended = test_all(t, call);
+  if (!ended && stop && !t->cancelled) {
+    t->cancelled = MPI_Cancel(&t->requests[t->completed]) == MPI_SUCCESS;
+    ended = test_all(t, call);
+  }
   if (ended && t->outcome == CX_OK) read_status(m, t, call);
-  if (!ended && stop && !t->cancelled) t->cancelled = MPI_Cancel(&t->requests[t->completed]) == MPI_SUCCESS;
   release_trap(&trap);
   return ended;
 }

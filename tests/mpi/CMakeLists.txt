@@ -5,7 +5,8 @@ if(NOT TARGET cexec_mpi)
 endif()
 
 # Every rank runs the same cases in one process, in the same order.
-add_executable(test-mpi datatypes.c errors.c groups.c lifetime.c messages.c order.c progress.c staging.c world.c)
+add_executable(test-mpi
+  datatypes.c errors.c groups.c lifetime.c many.c messages.c order.c progress.c staging.c world.c)
 target_link_libraries(test-mpi PRIVATE cexec_test_steps cexec::mpi)
 set_target_properties(test-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin BUILD_RPATH "$ORIGIN")
 

@@ -193,13 +193,22 @@ static void *run_in_vain(void *work) {
   return NULL;
 }
 
+static void *wait_for_refusal(void *op) {
+  CHECK_STATUS(cx_wait(op, NULL), CX_ERR_UNAVAILABLE, NULL);
+  return NULL;
+}
+
 TEST(another_thread_that_waits_without_the_main_one_gets_an_error) {
   if (any_thread_may_call()) test_skip("it is for MPI_THREAD_FUNNELED");
   ring r = new_ring();
   cx_op *op = start_on(NULL, pass_round(&r, 0));
-  const pthread_t threads[] = {start_thread(wait_in_vain, op), start_thread(run_in_vain, cx_mpi_barrier(r.w.comm)),
+  cx_op *in_line =
+      start_on(NULL, cx_when_all(cx_pipe(cx_delay(500000000), cx_mpi_barrier(r.w.comm)), cx_mpi_barrier(r.w.comm)));
+  const pthread_t threads[] = {start_thread(wait_in_vain, op), start_thread(wait_for_refusal, in_line),
+                               start_thread(run_in_vain, cx_mpi_barrier(r.w.comm)),
                                start_thread(run_in_vain, cx_split(cx_mpi_barrier(r.w.comm)))};
   for (size_t k = 0; k < COUNT_OF(threads); ++k) join_thread(threads[k]);
+  CHECK_ENDS(in_line, CX_ERR_UNAVAILABLE);
   CHECK_ENDS(op, CX_OK);
   CHECK_PASSED_ROUND(r);
 }

@@ -15,7 +15,7 @@ static int level = MPI_THREAD_FUNNELED;
 static pthread_t main_thread;
 static atomic_bool aware;
 static _Atomic(const void *) last_buffer;
-static atomic_long posted;
+static atomic_long posted, tested;
 
 static void finalise(void) {
   int finalised = 0;
@@ -95,6 +95,7 @@ int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, 
 
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
   check_thread();
+  ++tested;
   return PMPI_Test(request, flag, status);
 }
 
@@ -132,6 +133,8 @@ bool pretend_cuda_awareness(bool switched_on) {
 const void *last_message_buffer(void) { return last_buffer; }
 
 long messages_posted(void) { return posted; }
+
+long requests_tested(void) { return tested; }
 
 /* ---- Data ---- */
 

@@ -31,6 +31,9 @@ const void *last_message_buffer(void);
 /* How often MPI_Isend or MPI_Irecv has been called. */
 long messages_posted(void);
 
+/* How often MPI_Test has been called. */
+long requests_tested(void);
+
 /* One int64_t, with tag 0. */
 cx_sender *send_to(world w, int rank, const int64_t *value);
 cx_sender *receive_from(world w, int rank, int64_t *value);

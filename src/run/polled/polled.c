@@ -3,6 +3,7 @@
 #include "base/image.h"
 #include "base/list.h"
 #include "run/polled/order.h"
+#include "run/polled/poll_set.h"
 #include "run/steps/suspension.h"
 
 #include <sched.h>
@@ -10,6 +11,10 @@
 enum {
   /* A thread that has other work polls this often. A poll takes a few hundred nanoseconds. */
   BUSY_POLL_NS = 20000,
+  /* How many steps of one age a poll tests in vain. More would find an old one sooner, and slow the young ones down. */
+  MIN_MISSES = 4,
+  /* After a pause it tests one more for each of these, so a thread that seldom polls still gets round to every step. */
+  PAUSE_PER_MISS_NS = 4000,
   /* The watcher naps for this part of the time since a step began or ended, which bounds what it adds to a latency. */
   NAP_DIVISOR = 8,
   LONGEST_NAP_NS = 1000000,
@@ -23,19 +28,16 @@ enum {
 #define PATIENCE_NS INT64_C(3000000000)
 
 typedef struct polled {
-  struct polled *next;
+  poll_entry entry;
+  list_link awaits_turn; /* in a branch's list or in `all.woken`, under `all.lock` */
   const step *step;
   cx_call call;
   suspension suspension;
   int64_t arrived_at;
   cx_status status; /* unless it has started */
-  bool started;
+  bool started, told_to_stop;
   max_align_t state[];
 } polled;
-
-typedef struct queue {
-  polled *first, *last;
-} queue;
 
 typedef struct sleeper {
   list_link link;
@@ -46,36 +48,29 @@ const cx_poller_ *poller;
 
 static struct {
   mutex lock; /* guards this group */
-  queue arrivals;
+  poll_queue arrivals;
+  list_link *woken; /* active steps whose turn may have come */
   list_link *sleepers;
   pool *watchers;
   bool watched;
 
   mutex calling; /* guards this group, and is held while the library is called; taken before `lock` */
-  queue active, ended;
+  poll_set active;
+  poll_queue ended;
+  int64_t tested_at; /* when a poll of many steps last ended */
 
-  atomic_size_t steps;         /* in all three queues; raised under `lock` */
+  atomic_size_t steps;         /* arrived, active or ended; raised under `lock` */
   atomic_int waits;            /* that the only poller is in */
   _Atomic int64_t attended_at; /* when a thread other than the watcher last polled, or ended such a wait */
   _Atomic int64_t changed_at;  /* when a step last arrived or ended */
 } all;
 
-static void push(queue *q, polled *p) {
-  p->next = NULL;
-  *(q->first ? &q->last->next : &q->first) = p;
-  q->last = p;
-}
+static polled *polled_of(poll_entry *entry) { return entry ? CONTAINER_OF(entry, polled, entry) : NULL; }
 
-static polled *pop(queue *q) {
-  polled *p = q->first;
-  if (p) q->first = p->next;
-  return p;
-}
-
-static queue take_all(queue *q) {
-  const queue taken = *q;
-  q->first = NULL;
-  return taken;
+static polled *pop(poll_queue *q) {
+  poll_entry *first = q->first;
+  if (first) poll_queue_remove(first);
+  return polled_of(first);
 }
 
 static int64_t time_since(_Atomic int64_t *then) { return now_ns() - atomic_load_explicit(then, memory_order_relaxed); }
@@ -88,37 +83,108 @@ static const cx_polled_ *description_of(const polled *p) { return sender_polled(
 
 static bool must_stop(const polled *p) { return description_of(p)->stoppable && stop_requested(p->call.stop); }
 
-/* These return true if the step has ended. */
-
-static bool refuse(polled *p) {
+static void refuse(polled *p) {
   p->started = false;
   p->status = cx_fail(&p->call, CX_ERR_UNAVAILABLE, "%s", poller->refusal());
+}
+
+static void retire(polled *p) {
+  poll_set_remove(&all.active, &p->entry);
+  poll_queue_push(&all.ended, &p->entry);
+}
+
+/* If an earlier branch is in the way, the step is woken when that changes. Polls alone would take long to find the
+ * next of many. */
+static bool has_turn(polled *p, lane_set lanes) {
+  mutex_lock(&all.lock);
+  list_remove(&p->awaits_turn);
+  list_link **waiters = order_place_to_wait(p->suspension.fiber, lanes);
+  if (waiters) list_add(waiters, &p->awaits_turn);
+  mutex_unlock(&all.lock);
+  return !waiters && order_has_turn(p->suspension.fiber, lanes);
+}
+
+void polled_wake(list_link **waiters) {
+  mutex_lock(&all.lock);
+  for (list_link *link; (link = list_take(waiters));) list_add(&all.woken, link);
+  mutex_unlock(&all.lock);
+}
+
+static bool test_started(polled *p) {
+  p->told_to_stop = must_stop(p);
+  const bool ended = description_of(p)->test(description_of(p), p->state, &p->call, p->told_to_stop);
+  if (ended) retire(p);
+  return ended;
+}
+
+static bool is_newly_stopped(const polled *p) { return p && p->started && !p->told_to_stop && must_stop(p); }
+
+/* Oldest first, since MPICH searches its receives from the oldest for the one to cancel. */
+static void stop_earlier_steps(polled *p) {
+  poll_entry *next = &p->entry;
+  while (is_newly_stopped(polled_of(next->earlier))) next = next->earlier;
+  while (next != &p->entry) {
+    polled *earlier = polled_of(next);
+    next = next->later;
+    test_started(earlier);
+  }
+}
+
+/* These take an active step, and return true if it has started or ended. */
+
+static bool refuse_active(poll_entry *entry) {
+  polled *p = polled_of(entry);
+  mutex_lock(&all.lock);
+  list_remove(&p->awaits_turn);
+  mutex_unlock(&all.lock);
+  refuse(p);
+  retire(p);
   return true;
 }
 
-static bool try_to_start(polled *p) {
+static bool advance(poll_entry *entry) {
+  polled *p = polled_of(entry);
   const cx_polled_ *description = description_of(p);
-  fiber *f = p->suspension.fiber;
-  if (description->lanes != 0 && !order_has_turn(f, description->lanes)) return false;
+  if (p->started) {
+    if (is_newly_stopped(p)) stop_earlier_steps(p);
+    return test_started(p);
+  }
+  if (description->lanes != 0 && !has_turn(p, description->lanes)) return false;
   p->status = must_stop(p) ? CX_STOPPED : description->start(description, p->state, &p->call);
   p->started = p->status == CX_OK;
-  order_keep_only(f, p->step[1].lanes);
-  return !p->started;
+  order_keep_only(p->suspension.fiber, p->step[1].lanes);
+  if (p->started) poll_set_renew(&all.active, entry);
+  else retire(p);
+  return true;
 }
 
-static bool advance(polled *p) {
-  return p->started ? description_of(p)->test(description_of(p), p->state, &p->call, must_stop(p)) : try_to_start(p);
-}
-
-static void sort_out(queue steps, bool (*has_ended)(polled *)) {
-  for (polled *p; (p = pop(&steps));) push(has_ended(p) ? &all.ended : &all.active, p);
-}
-
-static queue take_arrivals(void) {
+/* Makes the arrivals active. Steps that come meanwhile wait for the next call, since there may be no end to them. */
+static void admit(bool (*attempt)(poll_entry *)) {
   mutex_lock(&all.lock);
-  const queue arrivals = take_all(&all.arrivals);
+  poll_entry *next = all.arrivals.first;
+  all.arrivals = (poll_queue){0};
+  const bool any_woken = all.woken != NULL;
   mutex_unlock(&all.lock);
-  return arrivals;
+  while (next) {
+    poll_entry *entry = next;
+    next = entry->next;
+    poll_set_add(&all.active, entry);
+    attempt(entry);
+  }
+  while (any_woken) {
+    mutex_lock(&all.lock);
+    list_link *woken = list_take(&all.woken);
+    mutex_unlock(&all.lock);
+    if (!woken) break;
+    attempt(&CONTAINER_OF(woken, polled, awaits_turn)->entry);
+  }
+}
+
+/* A few steps are all tested anyway, which saves reading the clock. */
+static void test_some(bool (*attempt)(poll_entry *)) {
+  const bool many = atomic_load_explicit(&all.steps, memory_order_relaxed) > MIN_MISSES;
+  poll_set_poll(&all.active, MIN_MISSES + (many ? (size_t)(now_ns() - all.tested_at) / PAUSE_PER_MISS_NS : 0), attempt);
+  if (many) all.tested_at = now_ns();
 }
 
 static fiber *release(polled *p) {
@@ -130,9 +196,9 @@ static fiber *release(polled *p) {
 /* Returns one fiber whose step has ended, or NULL. Others stay queued, since this one may keep its thread for long. */
 static fiber *poll_steps(cx_access_ access) {
   if (access == CX_ANOTHER_THREAD_ || !mutex_try_lock(&all.calling)) return NULL;
-  bool (*has_ended)(polled *) = access == CX_NO_THREAD_ ? refuse : advance;
-  sort_out(take_arrivals(), has_ended);
-  if (!all.ended.first) sort_out(take_all(&all.active), has_ended);
+  bool (*attempt)(poll_entry *) = access == CX_NO_THREAD_ ? refuse_active : advance;
+  admit(attempt);
+  if (!all.ended.first) test_some(attempt);
   fiber *f = NULL;
   for (polled *p; !f && (p = pop(&all.ended));) f = release(p);
   mutex_unlock(&all.calling);
@@ -177,8 +243,9 @@ static bool call_watcher(void) {
 /* ---- Threads that wait ---- */
 
 static fiber *attend(cx_access_ access) {
+  fiber *f = poll_steps(access);
   if (access != CX_ANOTHER_THREAD_) note_time(&all.attended_at);
-  return poll_steps(access);
+  return f;
 }
 
 /* The waiter goes on with its own operation as it began it, which wakes no thread. */
@@ -217,21 +284,31 @@ static bool is_awaited_by(const fiber *f, const void *owner) {
   return f->task.owner == owner || any_consumer((root *)f->task.owner, is_awaited_by, owner);
 }
 
+static bool is_stuck(const polled *p, const void *owner) {
+  return now_ns() - p->arrived_at > PATIENCE_NS && is_awaited_by(p->suspension.fiber, owner);
+}
+
 /* Fails the steps of `owner` that have waited in vain to be started. False if it has others, which cannot be left. */
 static bool give_up_on_poller(const void *owner) {
   if (atomic_load(&all.waits) > 0 || time_since(&all.attended_at) < PATIENCE_NS || !mutex_try_lock(&all.calling))
     return true;
-  queue refused = {0};
   bool can_end = true;
-  queue *const lists[] = {&all.ended, &all.active, &all.arrivals};
+  for (polled *p = polled_of(all.active.latest), *earlier; p; p = earlier) {
+    earlier = polled_of(p->entry.earlier);
+    if (!is_stuck(p, owner)) continue;
+    if (p->started) can_end = false;
+    else refuse_active(&p->entry);
+  }
+  poll_queue refused = {0};
+  poll_queue *const queues[] = {&all.ended, &all.arrivals};
   mutex_lock(&all.lock);
-  for (size_t k = 0; k < sizeof lists / sizeof *lists; ++k) {
-    queue steps = take_all(lists[k]);
-    for (polled *p; (p = pop(&steps));) {
-      const bool stuck = now_ns() - p->arrived_at > PATIENCE_NS && is_awaited_by(p->suspension.fiber, owner);
-      const bool can_go = stuck && (lists[k] == &all.ended || (!p->started && refuse(p)));
-      can_end &= can_go || !stuck;
-      push(can_go ? &refused : lists[k], p);
+  for (size_t k = 0; k < sizeof queues / sizeof *queues; ++k) {
+    for (polled *p = polled_of(queues[k]->first), *next; p; p = next) {
+      next = polled_of(p->entry.next);
+      if (!is_stuck(p, owner)) continue;
+      if (queues[k] == &all.arrivals) refuse(p);
+      poll_queue_remove(&p->entry);
+      poll_queue_push(&refused, &p->entry);
     }
   }
   mutex_unlock(&all.lock);
@@ -302,13 +379,13 @@ static bool arrive(polled *p, cx_access_ access) {
   mutex_lock(&all.lock);
   const bool accepted = access != CX_ANY_THREAD_ || call_watcher();
   if (accepted) {
-    push(&all.arrivals, p);
+    poll_queue_push(&all.arrivals, &p->entry);
     atomic_fetch_add(&all.steps, 1);
     wake_sleeper();
   }
   mutex_unlock(&all.lock);
   if (accepted && access != CX_ANOTHER_THREAD_ && mutex_try_lock(&all.calling)) {
-    sort_out(take_arrivals(), try_to_start);
+    admit(advance);
     mutex_unlock(&all.calling);
   }
   return accepted;
@@ -329,7 +406,8 @@ fiber *run_polled(runner *r, fiber *f, step *s) {
   if (!await_device(r, &f, WAIT_FOR_OUTCOME)) return f;
   p->step = s;
   p->call = call_for(f, s, description_of(p)->maps_values ? fiber_spare(f) : NULL);
-  p->started = false;
+  p->started = p->told_to_stop = false;
+  p->awaits_turn = (list_link){0};
   suspension_begin(&p->suspension, f);
   const cx_access_ access = poller->access();
   if (access == CX_NO_THREAD_) refuse(p);

@@ -3,6 +3,7 @@
 #ifndef CEXEC_RUN_POLLED_POLLED_H
 #define CEXEC_RUN_POLLED_POLLED_H
 
+#include "base/list.h"
 #include "run/fiber/fiber.h"
 
 /* NULL unless such a library is loaded. The functions below are for when it is not. */
@@ -16,5 +17,8 @@ void polled_look(void);
 
 /* The same between the rounds of a loop; they go on when it gives way. */
 void polled_look_between_rounds(void);
+
+/* Empties a list from order_place_to_wait. The next poll tries to start its steps. */
+void polled_wake(list_link **waiters);
 
 #endif

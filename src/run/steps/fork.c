@@ -1,4 +1,5 @@
 /* cx_when_all and cx_when_any, as far as the host runs them. */
+#include "run/polled/order.h"
 #include "run/steps/steps.h"
 
 /* Each branch copies its parent's unfinished segments; where that is too many in all, the fork waits for them. */
@@ -29,6 +30,7 @@ typedef struct fork_state {
   step *step;
   size_t count;
   size_t host_first; /* how many branches begin with a host function */
+  fork_order *order; /* NULL unless collectives in the branches must keep their order */
   stop_node stop;
   branch branches[];
 } fork_state;
@@ -41,7 +43,7 @@ static bool calls_host_function(const step *s) {
 void *fork_state_create(frame *owner, step *s) {
   const size_t count = s->sender->child_count;
   fork_state *fork = arena_alloc(&owner->plan.memory, sizeof *fork + count * sizeof(branch));
-  if (!fork) return NULL;
+  if (!fork || !order_create(&owner->plan, s, &fork->order)) return NULL;
   fork->step = s;
   fork->count = count;
   fork->host_first = 0;
@@ -67,6 +69,8 @@ void *fork_state_create(frame *owner, step *s) {
 const fiber *fiber_parent(const fiber *f) { return f->fork ? f->fork->parent : NULL; }
 
 fiber *fork_branch(fork_state *fork, size_t number) { return &fork->branches[number].fiber; }
+
+fork_order *fork_order_of(const fork_state *fork) { return fork->order; }
 
 size_t branch_number(const fiber *f) { return (size_t)(CONTAINER_OF(f, branch, fiber) - f->fork->branches); }
 

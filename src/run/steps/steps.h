@@ -22,6 +22,7 @@ void run_steps(runner *r, fiber *f);
 const fiber *fiber_parent(const fiber *f);
 
 fiber *fork_branch(struct fork_state *fork, size_t number);
+struct fork_order *fork_order_of(const struct fork_state *fork);
 size_t branch_number(const fiber *f);
 
 /* For the root of a split's body or of a future: whether `holds` for a fiber that waits for it. False for others. */
