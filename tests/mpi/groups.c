@@ -16,8 +16,7 @@ static groups new_groups(void) {
   g.is_odd = g.w.rank % 2;
   MPI_Comm own;
   MPI_Comm_split(g.w.comm, g.is_odd, 0, &own);
-  MPI_Intercomm_create(free_with_the_test(own), 0, g.w.comm, !g.is_odd, 0, &g.between);
-  free_with_the_test(g.between);
+  g.between = new_intercommunicator(g.w, free_with_the_test(own), !g.is_odd);
   for (int rank = !g.is_odd; rank < g.w.size; rank += 2, ++g.remote_size) g.remote_sum += rank;
   return g;
 }

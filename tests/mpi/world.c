@@ -74,6 +74,15 @@ world new_world(void) {
   return w;
 }
 
+/* Open MPI 4.1 leaks a string in MPI_Intercomm_create. */
+MPI_Comm new_intercommunicator(world w, MPI_Comm own, int remote_leader) {
+  MPI_Comm between;
+  ABOUT_LEAKS(disable);
+  MPI_Intercomm_create(own, 0, w.comm, remote_leader, 0, &between);
+  ABOUT_LEAKS(enable);
+  return free_with_the_test(between);
+}
+
 /* ---- In MPI's place ---- */
 
 static void check_thread(void) { CHECK(level == MPI_THREAD_MULTIPLE || pthread_equal(pthread_self(), main_thread)); }

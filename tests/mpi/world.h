@@ -19,6 +19,9 @@ world new_world(void);
 /* Returns `comm`. */
 MPI_Comm free_with_the_test(MPI_Comm comm);
 
+/* Joins `own` to the group that `remote_leader`, a rank of `w`, leads. Lasts until the test ends. */
+MPI_Comm new_intercommunicator(world w, MPI_Comm own, int remote_leader);
+
 bool any_thread_may_call(void);
 
 /* Makes MPI say that it is CUDA-aware, until the test ends. Sets Open MPI's own switch for that too, and returns
