@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c header/*.c trace/*.c pool/*.c segment/*.c segment/scanner/*.c sender/*.c plan/*.c inspect/*.c
+  base/*.c trace/*.c pool/*.c segment/*.c sender/*.c plan/*.c inspect/*.c
   run/*.c run/*/*.c algorithm/*.c algorithm/cpu/*.c
   algorithm/generic/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c
@@ -14,6 +14,9 @@ target_compile_definitions(cexec_objects PUBLIC _GNU_SOURCE)
 set_source_files_properties(base/version.c PROPERTIES COMPILE_DEFINITIONS CEXEC_VERSION="${PROJECT_VERSION}")
 target_compile_options(cexec_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(cexec_objects PUBLIC ${system_libraries})
+add_custom_target(cexec_generated) # the sources that the linter needs made
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+add_subdirectory(lang)
 add_subdirectory(backend/cuda)
 add_subdirectory(algorithm/cuda)
 

@@ -76,7 +76,6 @@ static bool bind_text(composer *c, own_kernel *own) {
   if (!end || !append_block(c, end, of_types)) return false;
   if (function->source) adopt_users_file(own, function);
   own->kernel.source = &own->source;
-  own->kernel.unit = own;
   own->kernel.memo = &own->memo;
   return true;
 }

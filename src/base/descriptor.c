@@ -149,6 +149,7 @@ static cx_status read_preprocessed(const cx_shared_ *d, stored_source *stored, c
     const cx_variable_ variable = variable_at(d, k);
     stored->variables[k] = (host_variable){variable.name, (const void *)variable.address, variable.size};
   }
+  stored->source.blocks = NULL; /* what kernels need of them is in that text */
   stored->source.preprocessed = d->preprocessed;
   stored->source.variables = stored->variables;
   return CX_OK;
@@ -243,7 +244,6 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
                                  .indices = d.indices,
                                  .body = d.body,
                                  .source = &file->source,
-                                 .unit = d.shared,
                                  .memo = &stored->memo,
                                  .compiler = read_facts(d.facts, d.pack)};
   *made = stored;

@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-void kernel_memo_release(kernel_memo *memo) { attachment_release(&memo->effects); }
+void kernel_memo_release(kernel_memo *memo) {
+  attachment_release(&memo->effects);
+  attachment_release(&memo->code);
+}
 
 void source_file_release(source_file *source) { attachment_release(&source->parsed); }
 

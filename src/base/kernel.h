@@ -86,10 +86,9 @@ typedef struct compiler_facts {
 /* What the library has learnt about a kernel. It starts as zeros. Threads may race to fill a word, but only with the
  * same value. */
 typedef struct kernel_memo {
-  _Atomic uint64_t digest[2];   /* of the text, which names the kernel's compiled code */
-  _Atomic uint64_t text_facts;  /* for the choice of launch on a GPU */
-  _Atomic uint64_t accesses[3]; /* for fusion */
-  attachment_slot effects;
+  _Atomic uint64_t digest[2];    /* of the text, which names the kernel's compiled code */
+  _Atomic uint64_t text_facts;   /* for the choice of launch on a GPU */
+  attachment_slot effects, code; /* from lang/ */
 } kernel_memo;
 
 typedef struct kernel_info {
@@ -109,7 +108,6 @@ typedef struct kernel_info {
   const char *indices; /* "row, col" */
   const char *body;    /* with its braces, after macro expansion */
   source_file *source;
-  const void *unit; /* equal for the kernels of one translation unit, in which a name has one meaning */
   kernel_memo *memo;
   compiler_facts compiler;
 } kernel_info;

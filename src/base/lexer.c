@@ -25,6 +25,9 @@ static const char *skip_quoted(const char *p) {
 static size_t punctuation_length(const char *p) {
   const char first = p[0];
   const char second = p[1];
+  const bool is_digraph =
+      (first == '<' && (second == ':' || second == '%')) || ((first == ':' || first == '%') && second == '>');
+  if (is_digraph) return 2;
   switch (first) {
   case '<':
   case '>': return second == first ? 2U + (p[2] == '=') : 1U + (second == '=');
@@ -44,27 +47,26 @@ static size_t punctuation_length(const char *p) {
   }
 }
 
-static const char *skip_space(const char *p) {
-  while (is_space(*p)) {
-    const bool before_marker = *p++ == '\n' && strncmp(p, "#line ", strlen("#line ")) == 0;
-    if (before_marker) p += strcspn(p, "\n");
-  }
-  return p;
+/* The length of L, u, U or u8 before a quote, or 0. */
+static size_t prefix_length(const char *p) {
+  const size_t length = p[0] == 'u' && p[1] == '8' ? 2 : *p == 'L' || *p == 'u' || *p == 'U';
+  return p[length] == '"' || p[length] == '\'' ? length : 0;
 }
 
 token next_token(const char **cursor) {
-  const char *start = skip_space(*cursor);
+  const char *start = *cursor;
+  while (is_space(*start)) ++start;
   const char *end = start;
   token_kind kind = TOKEN_END;
   if (is_digit(*start) || (*start == '.' && is_digit(start[1]))) {
     kind = TOKEN_NUMBER;
     end = skip_number(start + 1);
+  } else if (*start == '"' || *start == '\'' || prefix_length(start)) {
+    kind = TOKEN_QUOTED;
+    end = skip_quoted(start + prefix_length(start));
   } else if (is_name_part(*start)) {
     kind = TOKEN_NAME;
     while (is_name_part(*end)) ++end;
-  } else if (*start == '"' || *start == '\'') {
-    kind = TOKEN_QUOTED;
-    end = skip_quoted(start);
   } else if (*start) {
     kind = TOKEN_PUNCTUATION;
     end += punctuation_length(start);

@@ -13,8 +13,7 @@ typedef struct token {
   size_t length;
 } token;
 
-/* Returns the token at `*cursor` and moves past it. Any text is accepted; operators are as long as possible.
- * A #line directive counts as space. */
+/* Returns the token at `*cursor` and moves past it. Any text is accepted; operators are as long as possible. */
 token next_token(const char **cursor);
 
 bool token_is(token t, const char *text);

@@ -2,7 +2,7 @@
 #ifndef CEXEC_SEGMENT_FOOTPRINT_H
 #define CEXEC_SEGMENT_FOOTPRINT_H
 
-#include "segment/scanner/accesses.h"
+#include "lang/lang.h"
 #include "segment/segment.h"
 
 typedef enum use_role { ROLE_ARGUMENT, ROLE_RESULT, ROLE_LIMIT } use_role;
@@ -17,17 +17,19 @@ typedef struct use {
   use_role role;
   use_bounds bounds;
   bool writes;
-  bool own_element; /* iteration i touches base[i] and nothing else */
+  int64_t element_size; /* iteration i touches only that many bytes, from `element_size * i`; otherwise 0 */
   bool in_slot;
 } use;
 
 /* Parameters, accumulators and the limit. */
-enum { MOST_KERNEL_USES = 2 * MAX_SCANNED_FIELDS + 1 };
+static inline size_t max_uses(const kernel_info *kernel) {
+  return field_count(kernel->params) + field_count(kernel->results) + 1;
+}
 
 static inline const cx_range *node_range(const kernel_node *launch) { return launch->args; }
 
-/* Writes at most MOST_KERNEL_USES uses, and returns how many. `seen` has no doubt. */
-size_t list_uses(const segment *seg, const kernel_node *launch, accesses seen, use *uses);
+/* Writes at most max_uses, and returns how many. `seen` has no doubt. */
+size_t list_uses(const segment *seg, const kernel_node *launch, const kernel_effects *seen, use *uses);
 
 /* Whether different iterations of two kernels over one range might touch the same byte, and one of them write it.
  * Finds the bounds of both uses if it needs them. */

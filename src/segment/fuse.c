@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A longer group saves little and compiles slowly. A GPU takes 4 KiB of arguments, with those of the back end. */
-enum { MAX_GROUP_KERNELS = 16, MAX_GROUP_ARGUMENT_BYTES = 3072, MAX_GROUP_USES = 3 * MOST_KERNEL_USES };
+enum { MAX_GROUP_KERNELS = 16, MAX_GROUP_ARGUMENT_BYTES = 3072, MAX_GROUP_USES = 160 };
 
 static const char group_is_full[] = "the group before it is full";
 
@@ -16,7 +16,7 @@ typedef struct fused_group {
   const kernel_node *first;
   size_t kernels, argument_bytes;
   bool reduces, runs_once;
-  bool first_is_listed; /* a kernel is not even scanned until another could join it */
+  bool first_is_listed; /* a kernel is not even parsed until another could join it */
   size_t use_count;
   use uses[MAX_GROUP_USES];
 } fused_group;
@@ -48,9 +48,9 @@ static bool same_range(const cx_range *a, const cx_range *b) {
 
 /* Here and below, the result is NULL on success, else the reason for the barrier. */
 static const char *add_uses(fused_group *g, const kernel_node *launch, arena *memory) {
-  const accesses seen = kernel_accesses(launch->kernel);
-  if (seen.doubt) return reason_for_doubt(memory, launch->kernel, seen);
-  if (g->use_count + MOST_KERNEL_USES > MAX_GROUP_USES) return group_is_full;
+  const kernel_effects *seen = effects_of_kernel(launch->kernel);
+  if (seen->doubt) return reason_for_doubt(memory, launch->kernel, seen->doubt);
+  if (g->use_count + max_uses(launch->kernel) > MAX_GROUP_USES) return group_is_full;
   use *added = g->uses + g->use_count;
   const size_t count = list_uses(g->seg, launch, seen, added);
   for (use *earlier = g->uses; earlier < added; ++earlier)

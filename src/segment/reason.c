@@ -1,7 +1,5 @@
 #include "segment/reason.h"
 
-#include "base/lexer.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,27 +18,8 @@ __attribute__((format(printf, 2, 3))) static const char *phrase(arena *memory, c
   return kept ? memcpy(kept, text, bytes) : unproved;
 }
 
-const char *reason_for_doubt(arena *memory, const kernel_info *kernel, accesses seen) {
-  static const struct {
-    const char *before, *after;
-  } words[] = {
-      [DOUBT_SYNTAX] = {"has text that the proof does not follow, at", ""},
-      [DOUBT_NAME] = {"uses", ", which is not an argument, a local, or a type or constant of CX_SHARED or CX_INCLUDE"},
-      [DOUBT_CALL] = {"calls", ", which may touch memory"},
-      [DOUBT_POINTER] = {"follows a pointer that is not an argument, by way of", ""},
-      [DOUBT_ESCAPE] = {"changes, copies, casts or passes on its pointer argument", ""},
-      [DOUBT_STATIC] = {"keeps the static variable", ""},
-  };
-  if (seen.doubt == DOUBT_NO_MEMORY) return unproved;
-  if (seen.doubt == DOUBT_HEADER)
-    return phrase(memory, "%s sees a header that is refused; cx_check_kernels says why", kernel->name);
-  if (seen.doubt == DOUBT_FIELDS)
-    return phrase(memory, "%s has more than %d parameters or accumulators", kernel->name, MAX_SCANNED_FIELDS);
-  if (seen.doubt == DOUBT_SHAPE) return phrase(memory, "%s has an array with a shape", kernel->name);
-  const char *cursor = kernel->body + seen.doubt_at;
-  const token culprit = next_token(&cursor);
-  return phrase(memory, "%s %s `%.*s`%s", kernel->name, words[seen.doubt].before, (int)culprit.length, culprit.text,
-                words[seen.doubt].after);
+const char *reason_for_doubt(arena *memory, const kernel_info *kernel, const char *doubt) {
+  return phrase(memory, "%s %s", kernel->name, doubt);
 }
 
 static const char *reason_for_limit(arena *memory, const use *writer) {
@@ -59,13 +38,13 @@ const char *reason_for_conflict(arena *memory, const use *earlier, const use *la
 
   /* The message starts with the use that is to blame. */
   const bool blame_earlier = earlier->role == ROLE_ARGUMENT && later->bounds != BOUNDS_UNKNOWN &&
-                             (earlier->bounds == BOUNDS_UNKNOWN || later->own_element || later->role == ROLE_RESULT);
+                             (earlier->bounds == BOUNDS_UNKNOWN || later->element_size || later->role == ROLE_RESULT);
   const use *blamed = blame_earlier ? earlier : later;
   const use *other = blame_earlier ? later : earlier;
   if (other->role == ROLE_RESULT) return relate(memory, blamed, "is the result", other, "");
   if (blamed->bounds == BOUNDS_UNKNOWN && blamed->base != other->base)
     return relate(memory, blamed, "is not from cx_alloc, so it may overlap argument", other, ", and one is written");
-  if (blamed->own_element)
+  if (blamed->element_size)
     return relate(memory, blamed, "overlaps argument", other, " at another offset or element size, and one is written");
   return relate(memory, blamed, "is used at other elements than the iteration's own, in the memory of argument", other,
                 ", and one is written");

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "segment/footprint.h"
 
-const char *reason_for_doubt(arena *memory, const kernel_info *kernel, accesses seen);
+const char *reason_for_doubt(arena *memory, const kernel_info *kernel, const char *doubt);
 const char *reason_for_conflict(arena *memory, const use *earlier, const use *later);
 
 #endif

@@ -124,7 +124,7 @@ static int host_only(void) { return 1; }
 
 enum { FIRST_LINE = __LINE__ + 1 };
 CX_THEN_KERNEL(long_type, ((double *, out)), { *out = (double)((long double)*out / 3); })
-CX_THEN_KERNEL(long_literal, ((double *, out)), { *out = (double)(*out / 3.0L); })
+CX_THEN_KERNEL(long_literal, ((double *, out)), { *out = (double)(*out / 3e400L); })
 CX_THEN_KERNEL(long_function, ((double *, out)), { *out = (double)sqrtl(*out); })
 CX_THEN_KERNEL(host_call, ((double *, out)), { *out = host_only(); })
 
@@ -144,9 +144,9 @@ static void check_refusal(cx_sender *work, const char *name, int line, const cha
 
 TEST(what_a_gpu_cannot_do_is_refused_with_the_kernel_file_and_line) {
   need_compiler();
-  check_refusal(CX_THEN(long_type, .out = NULL), "long_type", FIRST_LINE, "long_double");
-  check_refusal(CX_THEN(long_literal, .out = NULL), "long_literal", FIRST_LINE + 1, "long_double");
-  check_refusal(CX_THEN(long_function, .out = NULL), "long_function", FIRST_LINE + 2, "sqrtl");
+  check_refusal(CX_THEN(long_type, .out = NULL), "long_type", FIRST_LINE, "long double");
+  check_refusal(CX_THEN(long_literal, .out = NULL), "long_literal", FIRST_LINE + 1, "long double");
+  check_refusal(CX_THEN(long_function, .out = NULL), "long_function", FIRST_LINE + 2, "long double");
   check_refusal(CX_THEN(host_call, .out = NULL), "host_call", FIRST_LINE + 3, "host_only");
 }
 

@@ -158,15 +158,26 @@ TEST_WITH(code_is_compiled_once_for_each_architecture_or_always_without_a_cache,
 CX_SHARED(enum {FACTOR = 2};)
 CX_FOR_KERNEL(scale, (i), ((int *, x)), { x[i] *= FACTOR; })
 
-static bool keeps_digest(kernel_info changed) {
+static digest fresh_digest(kernel_info kernel) {
   kernel_memo memo = {0};
-  changed.memo = &memo;
-  return digests_equal(kernel_digest(&changed), kernel_digest(KERNEL(scale)));
+  source_file source = {.blocks = kernel.source->blocks};
+  kernel.memo = &memo;
+  kernel.source = &source;
+  cx_error err;
+  CHECK_STATUS(kernel_text_check(&kernel, &err), CX_OK, &err);
+  const digest d = kernel_digest(&kernel);
+  kernel_memo_release(&memo);
+  source_file_release(&source);
+  return d;
+}
+
+static bool keeps_digest(kernel_info changed) {
+  return digests_equal(fresh_digest(changed), fresh_digest(*KERNEL(scale)));
 }
 
 TEST(key_follows_the_body_and_the_shared_text_but_not_the_line) {
   kernel_info moved = *KERNEL(scale), edited = moved, other_shared = moved;
-  source_block block = {.text = "enum { FACTOR = 3 };"};
+  source_block block = {.text = "enum { FACTOR = 3 };", .file = "a.c"};
   moved.line += 1;
   edited.body = "{ x[i] += FACTOR; }";
   other_shared.source = &(source_file){.blocks = &block};
@@ -178,11 +189,9 @@ TEST(key_follows_the_body_and_the_shared_text_but_not_the_line) {
 static digest digest_with_header(const char *text, const char *listed_values, const char *standard_values) {
   const included_header header = {"a.h", text, {"\"a.h\", N", listed_values}, {"NDEBUG", standard_values}};
   source_block block = {.text = "", .file = "a.c", .header = &header};
-  kernel_memo memo = {0};
   kernel_info kernel = *KERNEL(scale);
   kernel.source = &(source_file){.blocks = &block};
-  kernel.memo = &memo;
-  return kernel_digest(&kernel);
+  return fresh_digest(kernel);
 }
 
 TEST(key_follows_a_header_and_its_macros) {
@@ -190,5 +199,7 @@ TEST(key_follows_a_header_and_its_macros) {
   CHECK(digests_equal(first, digest_with_header("enum { FACTOR = N };", "\"a.h\", 2", "1")));
   CHECK(!digests_equal(first, digest_with_header("enum { FACTOR = -N };", "\"a.h\", 2", "1")));
   CHECK(!digests_equal(first, digest_with_header("enum { FACTOR = N };", "\"a.h\", 3", "1")));
-  CHECK(!digests_equal(first, digest_with_header("enum { FACTOR = N };", "\"a.h\", 2", "NDEBUG")));
+  static const char tested[] = "#ifdef NDEBUG\nenum { FACTOR = 2 };\n#else\nenum { FACTOR = 3 };\n#endif";
+  CHECK(digests_equal(first, digest_with_header(tested, "\"a.h\", 2", "1")));
+  CHECK(!digests_equal(first, digest_with_header(tested, "\"a.h\", 2", "NDEBUG")));
 }

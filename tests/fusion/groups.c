@@ -16,6 +16,7 @@ CX_FOR_KERNEL(narrow, (i), ((float *, to)), { to[i] = 0; })
 CX_FOR_KERNEL(axpy, (i), ((double *, y), (const double *, a), (const double *, x)), { y[i] += *a * x[i]; })
 CX_FOR_KERNEL(scale, (i), ((double *, y), (const scalars *, s)), { y[i] *= s->alpha; })
 CX_FOR_KERNEL(shift, (i), ((double *, to), (const double *, from)), { to[i] = from ? from[i + 1] : 0; })
+CX_FOR_KERNEL(gather, (i), ((double *, to), (const double *, from)), { to[i] = from[i ^ 1]; })
 CX_FOR_KERNEL(product, (i), ((const int *, rows), (const int *, columns), (const double *, p), (double *, q)), {
   double sum = 0;
   for (int k = rows[i]; k < rows[i + 1]; ++k) sum += p[columns[k]];
@@ -24,7 +25,7 @@ CX_FOR_KERNEL(product, (i), ((const int *, rows), (const int *, columns), (const
 CX_FOR_KERNEL(conjugate, (i), ((number *, z)), { z[i].im = -z[i].im; })
 CX_FOR_KERNEL(real_part, (i), ((double *, to), (number const *restrict, z)), { to[i] = z[i].re; })
 CX_FOR_KERNEL(halve, (i), ((scalars *, z)), { z[i].alpha /= 2; })
-CX_FOR_KERNEL(sneak, (i), ((const double *, x)), { ((double *)x)[i] = 0; })
+CX_FOR_KERNEL(sneak, (i), ((const double *, x)), { ((double *)(uintptr_t)x)[i] = 0; })
 CX_FOR_KERNEL(report, (i), ((const double *, x)), { printf("%g\n", x[i]); })
 CX_FOR_KERNEL(bulky, (i), ((double *, to), (filter, f)), { to[i] = sizeof f; })
 CX_FOR_KERNEL(fill_grid, (row, col), ((double *, to)), { to[row * 10 + col] = 0; })
@@ -164,7 +165,7 @@ TEST(another_element_size_keeps_the_barrier) {
   double *a = array();
   CHECK_BARRIER(K(narrow, (float *)a), K(dot, a, a), "element size");
   CHECK_BARRIER(K(conjugate, (number *)a), K(dot, a, a), "element size");
-  CHECK_BARRIER(K(conjugate, (number *)a), K(halve, (scalars *)a), "element size");
+  CHECK_FUSED(K(conjugate, (number *)a), K(halve, (scalars *)a));
   CHECK_FUSED(K(conjugate, (number *)a), K(real_part, array(), (number *)a));
 }
 
@@ -172,7 +173,10 @@ TEST(a_neighbour_of_a_written_element_keeps_the_barrier) {
   double *a = array(), *b = array(), *c = array();
   CHECK_BARRIER(K(assign, a, b), K(shift, c, a), "`from` of shift is used at other elements");
   CHECK_BARRIER(K(shift, c, a), K(assign, a, b), "`from` of shift is used at other elements");
-  CHECK_BARRIER(K(assign, a, b), K(shift, c, a + 3 * N), "`from` of shift");
+  CHECK_BARRIER(K(assign, a + N, b), K(shift, c, a), "`from` of shift");
+  CHECK_FUSED(K(assign, a + N + 1, b), K(shift, c, a));
+  CHECK_FUSED(K(assign, a, b), K(shift, c, a + N - 1));
+  CHECK_BARRIER(K(assign, a, b), K(gather, c, a + 3 * N), "`from` of gather");
   CHECK_FUSED(K(assign, a, b), K(shift, c, b));
   CHECK_FUSED(K(assign, a, b), K(shift, c, NULL));
 }
@@ -186,21 +190,23 @@ TEST(a_scalar_that_the_group_writes_keeps_the_barrier) {
   double *a = array(), *b = array(), *c = array();
   CHECK_BARRIER(K(assign, a, b), K(axpy, c, a, b), "`a` of axpy");
   CHECK_BARRIER(K(assign, a, b), K(axpy, c, &a[N - 1], b), "`a` of axpy");
-  CHECK_BARRIER(K(assign, a, b), K(scale, c, (scalars *)&a[2 * N]), "`s` of scale");
+  CHECK_BARRIER(K(assign, a, b), K(scale, c, (scalars *)&a[N - 1]), "`s` of scale");
+  CHECK_FUSED(K(assign, a, b), K(scale, c, (scalars *)&a[N]));
   CHECK_FUSED(K(assign, a, b), K(axpy, c, &a[N], b));
 }
 
 TEST(unknown_bounds_keep_the_barrier) {
   double *a = array(), *b = array(), *c = array();
-  CHECK_BARRIER(K(assign, a, b), K(shift, c, foreign_array()), "`from` of shift is not from cx_alloc");
-  CHECK_BARRIER(K(scale, c, foreign_array()), K(assign, a, b), "`s` of scale is not from cx_alloc");
+  CHECK_BARRIER(K(assign, a, b), K(gather, c, foreign_array()), "`from` of gather is not from cx_alloc");
+  CHECK_BARRIER(K(gather, c, foreign_array()), K(assign, a, b), "`from` of gather is not from cx_alloc");
+  CHECK_FUSED(K(assign, a, b), K(shift, c, foreign_array()));
   double *d = foreign_array();
   CHECK_BARRIER(OVER(cx_range1(INT64_MAX), assign, d, d), OVER(cx_range1(INT64_MAX), dot, d + 1, d + 1), "may overlap");
 }
 
 TEST(a_pointer_past_the_end_still_reaches_its_array) {
   double *a = array(), *b = array();
-  CHECK_BARRIER(K(assign, a, b), K(shift, b, a + 4 * N), "`from` of shift");
+  CHECK_BARRIER(K(assign, a, b), K(gather, b, a + 4 * N), "`from` of gather");
 }
 
 /* A back end that packs its blocks, as a GPU's driver does. */
@@ -233,8 +239,10 @@ TEST(the_start_of_an_allocation_may_be_the_end_of_the_one_before) {
   double *padded = cx_alloc(scheduler, N * sizeof(double));
   test_defer(cx_free, padded);
   double *full = blocks[1], *next = blocks[2], *last = blocks[3];
-  CHECK_BARRIER(K(assign, full, last), K(shift, last, next), "`from` of shift");
-  CHECK_FUSED(K(assign, padded, last), K(shift, last, full));
+  CHECK_BARRIER(K(assign, full, last), K(gather, last, next), "`from` of gather");
+  CHECK_FUSED(K(assign, padded, last), K(gather, last, full));
+  /* A body may skip the neighbour that lies beyond its array, so that place does not count. */
+  CHECK_FUSED(K(assign, next, last), K(shift, last, full + N));
 }
 
 TEST(a_result_is_not_read_in_its_own_group) {
@@ -275,7 +283,7 @@ TEST(grids_fuse_only_on_separate_arrays) {
 
 TEST(a_doubted_kernel_fuses_with_nothing) {
   double *a = array(), *b = array();
-  CHECK_BARRIER(K(sneak, a), K(dot, b, b), "sneak changes, copies, casts or passes on its pointer argument `x`");
+  CHECK_BARRIER(K(sneak, a), K(dot, b, b), "sneak follows a pointer that is not an argument");
   CHECK_BARRIER(K(dot, b, b), K(report, a), "report calls `");
   CHECK_SHAPE(LIST(K(dot, a, a), K(sneak, b), K(dot, a, a), K(dot, a, a)), "dot sneak dot+dot");
 }

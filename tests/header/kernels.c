@@ -81,15 +81,17 @@ static void check_fault(cx_sender *work, const char *kernel, int header_line, co
   CHECK_CONTAINS(err.message, kernel);
   CHECK_CONTAINS(err.message, cause);
   char place[64];
-  snprintf(place, sizeof place, "lib/physics.h(%d)", header_line);
+  snprintf(place, sizeof place, "lib/physics.h:%d:", header_line);
   if (header_line) CHECK_CONTAINS(err.message, place);
 }
 
 TEST(fault_on_a_gpu_is_found_with_the_headers_file_and_line) {
-  check_fault(CX_THEN(is_only_c, .out = NULL), "is_only_c (kernels.c:", LINE_OF_FIRST, "const void *");
   check_fault(CX_THEN(reads_variable, .out = NULL), "reads_variable (kernels.c:", LINE_OF_SCALED,
               "exists only on the host");
-  check_fault(CX_THEN(reads_static, .out = NULL), "reads_static (kernels.c:", 0, "calls(...)");
-  check_fault(CX_THEN(calls_host, .out = NULL), "calls_host (kernels.c:", 0, "rnorm(...)");
-  check_fault(CX_THEN(has_statements, .out = NULL), "has_statements (kernels.c:", 0, "statement_expressions");
+  check_fault(CX_THEN(reads_static, .out = NULL), "reads_static (kernels.c:", 0, "`calls` exists only on the host");
+  check_fault(CX_THEN(calls_host, .out = NULL), "calls_host (kernels.c:", 0, "`rnorm` is a function with no body");
+}
+
+TEST(c_that_is_not_cxx_compiles_for_a_gpu) {
+  check_compiles(cx_pipe(CX_THEN(is_only_c, .out = NULL), CX_THEN(has_statements, .out = NULL)));
 }

@@ -17,7 +17,7 @@ TEST(macros_expand_as_in_c) {
   check_expands("#define f(a) a * g\n#define g(a) f(a)", "f(2)(9)", "2 * 9 * g");
   check_expands("#define N 1\n#undef N\n#define N 2", "N", "2");
   check_expands("#ifdef N\n#undef N\n#endif\n#define N 2", "N", "2");
-  check_expands("#define NEG -1\n#define NONE()", "-NEG NONE() L\"a\"", "- - 1 L \"a\"");
+  check_expands("#define NEG -1\n#define NONE()", "-NEG NONE() L\"a\"", "- - 1 L\"a\"");
   check_expands("#define F(a, b) b a", "F((1, 2),\n#if 1\n3\n#else\n4\n#endif\n)", "3 ( 1 , 2 )");
 }
 
@@ -53,7 +53,7 @@ TEST(line_ends_comments_and_a_byte_order_mark_change_nothing) {
               "#define N 1\\\n2 // N \\\n 3\nconst/**/char /*\n#error\n*/ *const probe = \"/* // */\" N '\"'; // \"");
   CHECK_READS(wanted,
               "\xef\xbb\xbf#define N 1\\ \r\n2\r\n  #  \r\nconst char *const probe =\r\"/* // */\" N '\"';\r\n");
-  CHECK_COMPLAINS("src/a.h(6): ", "/*\r\n*/\r\n#define N \\\r\n1\r\n\r\n#error\r\n");
+  CHECK_COMPLAINS("src/a.h:6: ", "/*\r\n*/\r\n#define N \\\r\n1\r\n\r\n#error\r\n");
 }
 
 TEST(included_header_is_read_once_and_in_its_place) {
@@ -62,7 +62,8 @@ TEST(included_header_is_read_once_and_in_its_place) {
   CHECK_READS(wanted, twice, "#pragma once\ntypedef T t;");
   CHECK_READS(wanted, twice, "#ifndef B_H\n#define B_H\n#include \"../a.h\"\ntypedef T t;\n#endif");
   CHECK_READS(wanted, twice, "#if !defined(B_H)\n#define B_H 1\ntypedef T t;\n#endif");
-  CHECK_READS(wanted, twice, "#ifndef B_H_\n#define B_H_\ntypedef T t;\n#endif\nvoid more(void);");
+  CHECK_READS("typedef int t ; void more ( void ) ; typedef t probe ;", twice,
+              "#ifndef B_H_\n#define B_H_\ntypedef T t;\n#endif\nvoid more(void);");
   CHECK_READS("enum { probe , b } ;", "#define X(a) a,\nenum {\n#include \"sub/b.h\"\nb };", "X(probe)");
 }
 
@@ -82,11 +83,11 @@ TEST(listed_macro_has_the_value_that_the_host_saw) {
 }
 
 TEST(macro_that_the_host_may_have_defined_must_be_listed) {
-  CHECK_COMPLAINS("src/a.h(1): N may be defined outside the header; list it", with_default);
+  CHECK_COMPLAINS("src/a.h:1: N may be defined outside the header; list it", with_default);
   CHECK_COMPLAINS("N may be defined outside", "#ifndef N\n#define N 1\n#endif");
   CHECK_COMPLAINS("N may be defined outside", "#ifndef N\n#define N 4\ntypedef int probe[N];\n#endif");
   CHECK_COMPLAINS("N may be defined outside", "#ifndef N\n#define N\n#else\ntypedef int probe;\n#endif");
-  CHECK_COMPLAINS("src/a.h(2): N may be defined outside", "#define M N\n#if M > 1\nint a;\n#endif");
+  CHECK_COMPLAINS("src/a.h:2: N may be defined outside", "#define M N\n#if M > 1\nint a;\n#endif");
 }
 
 TEST(macro_whose_first_value_is_lost_is_refused) {
@@ -105,8 +106,8 @@ TEST(what_cannot_be_read_with_certainty_is_refused) {
   CHECK_COMPLAINS("only the names of macros", "", .names = "3", .values = "3");
   CHECK_COMPLAINS("\"other.h\" may have changed the macro N",
                   "#define N 1\n#include \"other.h\"\ntypedef int probe[N];");
-  CHECK_COMPLAINS("#pragma pack", "#pragma pack(1)");
-  CHECK_COMPLAINS("#pragma pack", "_Pragma(\"pack(1)\")");
+  CHECK_COMPLAINS("#pragma pack", "#pragma pack(push, name, 1)");
+  CHECK_COMPLAINS("#pragma scalar_storage_order", "_Pragma(\"scalar_storage_order big-endian\")");
   CHECK_COMPLAINS("cannot be evaluated", "#if __has_include(<a.h>)\nint a;\n#endif");
   CHECK_COMPLAINS("has no #endif", "#if 1");
 }

@@ -1,7 +1,6 @@
 #include "sample.h"
 
-#include "base/lexer.h"
-#include "header/header.h"
+#include "lang/source.h"
 
 #include <string.h>
 
@@ -13,7 +12,7 @@ const kernel_info *sample_kernel(sample s) {
   static char names[256], values[256];
   static included_header headers[2];
   static source_block blocks[2];
-  static source_file source = {.blocks = blocks};
+  static source_file file;
   static kernel_memo memo;
   static kernel_info kernel;
   snprintf(names, sizeof names, "\"a.h\"%s%s", s.names ? "," : "", s.names ? s.names : "");
@@ -22,14 +21,17 @@ const kernel_info *sample_kernel(sample s) {
   headers[1] = (included_header){"sub/b.h", s.b, {"\"b\"", "\"b\""}, headers[0].standard};
   blocks[0] = (source_block){.next = s.b ? &blocks[1] : NULL, .text = "", .file = "src/f.c", .header = &headers[0]};
   blocks[1] = (source_block){.text = "", .file = "src/f.c", .header = &headers[1]};
+  kernel_memo_release(&memo);
+  source_file_release(&file);
   memset(&memo, 0, sizeof memo);
+  file.blocks = blocks;
   kernel = (kernel_info){.rank = 1,
                          .name = "k",
                          .file = "src/f.c",
                          .line = 9,
                          .indices = "i",
                          .body = s.body ? s.body : "probe",
-                         .source = &source,
+                         .source = &file,
                          .params = params,
                          .results = &params[2],
                          .args_size = sizeof(cx_range) + 16,
@@ -40,17 +42,14 @@ const kernel_info *sample_kernel(sample s) {
 
 const char *sample_text(sample s) {
   static cx_error result;
-  const kernel_info *kernel = sample_kernel(s);
-  arena memory = {0};
-  const source_block *block = NULL;
-  result = (cx_error){0};
-  resolve_headers(&kernel, 1, &memory, &block, &result);
-  for (size_t size = 0; block; block = block->next) {
-    const char *cursor = block->text;
-    for (token t = next_token(&cursor); t.kind != TOKEN_END && size < sizeof result.message; t = next_token(&cursor))
+  source *read = source_read(sample_kernel(s)->source, ORIGIN_COMPILER);
+  CHECK(read);
+  result = read->refusal;
+  size_t size = 0;
+  for (const declaration *d = read->first; d; d = d->next)
+    for (const lexeme *l = d->first; l != d->end && size < sizeof result.message; ++l)
       size += (size_t)snprintf(result.message + size, sizeof result.message - size, "%s%.*s", size ? " " : "",
-                               (int)t.length, t.text);
-  }
-  arena_free(&memory);
+                               (int)l->t.length, l->t.text);
+  read->attachment.destroy(&read->attachment);
   return result.message;
 }

@@ -1,7 +1,7 @@
 # Each folder under ROOT includes only itself and those after it in `layers`, as docs/architecture.md says.
 cmake_minimum_required(VERSION 3.18)
 
-set(layers mpi algorithm run inspect plan sender backend segment jit header lang trace pool base)
+set(layers mpi algorithm run inspect plan sender backend segment jit lang trace pool base)
 
 # Fusion asks the back end for the bounds of an allocation.
 set(exceptions "segment/footprint.c includes backend/memory.h")

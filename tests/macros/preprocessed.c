@@ -14,7 +14,7 @@ __attribute__((constructor(101))) static void cx_embed_(void) {
   cx_add_preprocessed_("static double gain;", cx_variables_);
 }
 
-TEST(file_has_its_preprocessed_text_and_variables_beside_its_blocks) {
+TEST(file_has_its_preprocessed_text_and_variables_in_place_of_its_blocks) {
   const source_file *source = KERNEL(amplify)->source;
   CHECK_STR(source->preprocessed, "static double gain;");
   CHECK_STR(source->variables[0].name, "gain");
@@ -23,9 +23,7 @@ TEST(file_has_its_preprocessed_text_and_variables_beside_its_blocks) {
   CHECK(source->variables[1].address == table && source->variables[1].size == sizeof table);
   CHECK(!source->variables[2].name);
 
-  CHECK_CONTAINS(source->blocks->text, "OFFSET");
-  CHECK_CONTAINS(source->blocks->next->text, "is_loud");
-  CHECK(!source->blocks->next->next);
+  CHECK(!source->blocks);
   cx_error err;
   CHECK(read_function(cx_function_of_is_loud_, &err)->source == source);
 }

@@ -2,14 +2,14 @@
 #include "algorithm/cuda/versions.h"
 #include "backend/cuda/device/tile_shape.h"
 
-/* A body that names cx_gpu::tiled is CUDA C++, and is launched with one thread for each iteration. It reaches
- * the elements only through the types and the C functions of element_text.h, whose names start with cx_. */
+/* The body is CUDA C++, in which each pointer parameter is a `char *`, and is launched with one thread for each
+ * iteration. It reaches the elements only through the types and the C functions of element_text.h. */
 #define TILED_KERNEL(name, params, ...)                                                    \
   CX_ARGS_STRUCT_(name, params)                                                            \
   static void cx_run_of_##name(const void *args, int64_t begin, int64_t end, void *part) { \
     (void)args, (void)begin, (void)end, (void)part;                                        \
   }                                                                                        \
-  CX_DESCRIPTOR_(name, CX_KIND_FOR_, 1, (i), params, (), 0, cx_run_of_##name, NULL, __VA_ARGS__)
+  CX_DESCRIPTOR_(name, CX_KIND_FOR_, 1, (i), params, (), 0, cx_run_of_##name, NULL, { cx_device_code_(__VA_ARGS__); })
 
 /* clang-format off */
 #define SAME [&](const cx_key_ &a, const cx_key_ &b) { return cx_same_(&how, &a, 0, &b, 0); }
@@ -20,13 +20,13 @@
 TILED_KERNEL(copy_if_tiles,
              ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (int64_t *, count),
               (bool, wanted)), {
-  ::cx_gpu::tiled::copy_if((cx_key_ *)out, (const cx_key_ *)in, n, board, count,
+  ::cx_gpu::tiled::copy_if((cx_key_ *)out, (const cx_key_ *)in, n, board, (long *)count,
                            [&](const cx_key_ &key) { return cx_matches_(&how, &key, 0) == wanted; });
 })
 
 TILED_KERNEL(unique_tiles,
              ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (int64_t *, count)), {
-  ::cx_gpu::tiled::unique((cx_key_ *)out, (const cx_key_ *)in, n, board, count, SAME);
+  ::cx_gpu::tiled::unique((cx_key_ *)out, (const cx_key_ *)in, n, board, (long *)count, SAME);
 })
 
 TILED_KERNEL(scan_tiles,
@@ -38,13 +38,14 @@ TILED_KERNEL(reduce_by_key_tiles,
              ((cx_how_, how), (void *, out_keys), (void *, out), (const void *, keys), (const void *, in), (int64_t, n),
               (void *, board), (int64_t *, count), (int64_t *, left_runs), (void *, left_sums)), {
   ::cx_gpu::tiled::reduce_by_key((cx_key_ *)out_keys, (cx_sum_ *)out, (const cx_key_ *)keys, (const cx_value_ *)in, n,
-                                 board, count, left_runs, (cx_sum_ *)left_sums, SAME, TERM, IDENTITY, JOIN);
+                                 board, (long *)count, (long *)left_runs, (cx_sum_ *)left_sums,
+                                 SAME, TERM, IDENTITY, JOIN);
 })
 
 TILED_KERNEL(add_leftovers,
              ((cx_how_, how), (void *, out), (const int64_t *, runs), (const void *, sums), (int64_t, n),
               (int64_t *, left_runs), (void *, left_sums)), {
-  ::cx_gpu::tiled::add_leftovers((cx_sum_ *)out, runs, (const cx_sum_ *)sums, n, left_runs, (cx_sum_ *)left_sums,
+  ::cx_gpu::tiled::add_leftovers((cx_sum_ *)out, (const long *)runs, (const cx_sum_ *)sums, n, (long *)left_runs, (cx_sum_ *)left_sums,
                                  IDENTITY, JOIN);
 })
 /* clang-format on */

@@ -1,5 +1,3 @@
-add_custom_target(cexec_generated) # the sources that the linter needs made
-
 if(CEXEC_CUDA)
   find_package(CUDAToolkit 12.4 QUIET)
 endif()
@@ -10,7 +8,7 @@ if(NOT CEXEC_CUDA OR NOT CUDAToolkit_FOUND)
 endif()
 
 file(GLOB device_files CONFIGURE_DEPENDS ../gpu/device/* device/*)
-file(GLOB generators CONFIGURE_DEPENDS ../gpu/kernel_text.c ../gpu/generate.c ${PROJECT_SOURCE_DIR}/src/header/*.c)
+file(GLOB generators CONFIGURE_DEPENDS ../gpu/generate.c)
 set(embed ${PROJECT_SOURCE_DIR}/src/backend/gpu/embed.cmake)
 add_custom_command(OUTPUT device_files.inc
   COMMAND ${CMAKE_COMMAND} "-DFILES=${device_files}" "-DGENERATORS=${generators}" -DOUTPUT=device_files.inc -P ${embed}

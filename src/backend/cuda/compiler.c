@@ -13,10 +13,10 @@ static const char *const fixed_options[] = {
     "-std=c++20",
     "-default-device",
     "-minimal",
+    "--device-int128",
     "-w",
     "--fmad=false",               /* C's results, however kernels are fused */
     "--modify-stack-limit=false", /* of the whole process */
-    "--diag-suppress=2361",       /* C allows narrowing in braces */
 };
 enum { FIXED_OPTIONS = sizeof fixed_options / sizeof *fixed_options };
 
@@ -26,15 +26,7 @@ static cx_status compiler_status(const nvrtc_library *nvrtc, nvrtcResult result,
   return error_set(err, CX_ERR_COMPILE, "NVRTC failed: %s", nvrtc->GetErrorString(result));
 }
 
-static void add_remedy(text_buffer *message) {
-  if (strstr(message->data, "deleted function"))
-    text_add(message, "; that name exists only on the host: make a variable const or pass it as an argument, "
-                      "and give a function its body in a header or in CX_SHARED");
-  else if (strstr(message->data, "is undefined") && !strstr(message->data, "not_available_on_a_GPU"))
-    text_add(message, "; a kernel sees only what CX_SHARED or CX_INCLUDE defines");
-}
-
-/* Keeps the messages, and drops the indented quotations, each of which is a whole kernel on one line. */
+/* Keeps the messages, and drops the indented quotations. */
 static cx_status report_log(const nvrtc_library *nvrtc, nvrtcProgram program, nvrtcResult result, cx_error *err) {
   text_buffer log = {0}, brief = {0};
   size_t size = 0;
@@ -45,9 +37,10 @@ static cx_status report_log(const nvrtc_library *nvrtc, nvrtcProgram program, nv
       if (*line != ' ' && !strstr(line, "detected in the compilation"))
         text_printf(&brief, "%s%s", brief.size ? "; " : "", line);
   }
-  if (brief.size) add_remedy(&brief);
   const cx_status status =
-      brief.size ? error_set(err, CX_ERR_COMPILE, "%s", brief.data) : compiler_status(nvrtc, result, err);
+      brief.size
+          ? error_set(err, CX_ERR_COMPILE, "NVRTC refused generated code, which is a fault in cexec: %s", brief.data)
+          : compiler_status(nvrtc, result, err);
   text_free(&log);
   text_free(&brief);
   return status;
@@ -100,6 +93,6 @@ static cx_status compile(compilation *job, cx_error *err) {
 }
 
 const gpu_compiler cuda_compiler = {
-    .dialect = {.primitives = "dialect.cuh", .c_library = "c_library.cuh", .tiles = "tiles.cuh"},
+    .dialect = {.primitives = "dialect.cuh", .prelude = "prelude.cuh", .tiles = "tiles.cuh"},
     .compile = compile,
 };

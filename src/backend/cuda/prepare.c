@@ -2,6 +2,7 @@
 
 #include "backend/cuda/blocks.h"
 #include "backend/cuda/graph.h"
+#include "backend/gpu/kernel_text.h"
 #include "base/error.h"
 
 static CUresult add_scratch(prepared *p) {
@@ -69,6 +70,8 @@ static cx_status build(segment *seg, prepared *p, cx_error *err) {
 
 cx_status cuda_prepare(segment *seg, cx_error *err) {
   const queue *q = seg->scheduler->state;
+  cx_status status = kernel_text_check_all(seg->first, err);
+  if (status != CX_OK) return status;
   arena memory = {0};
   prepared *p = arena_alloc(&memory, sizeof *p);
   if (!p) return error_no_memory(err);
@@ -78,7 +81,7 @@ cx_status cuda_prepare(segment *seg, cx_error *err) {
   if (seg->own_queue && seg->scheduler->spec.borrows_stream) p->side.origin = q->stream;
   seg->prepared = p;
 
-  cx_status status = driver_status(gpu_enter(p->gpu), "reaching the GPU", err);
+  status = driver_status(gpu_enter(p->gpu), "reaching the GPU", err);
   if (status == CX_OK) {
     status = build(seg, p, err);
     gpu_leave();

@@ -48,7 +48,8 @@ static void survey_group(survey *facts, const group *g, place at) {
   if (at.in_loop && group_iterations(g) > GRID_ITERATIONS)
     facts->lightest_long_step = least(facts->lightest_long_step, (int64_t)iteration_bytes(g));
   if (at.in_loop && group_gathers(g)) facts->only_sweeps = false;
-  for (const node *n = g->first; n != g->after; n = n->next) facts->prints |= kernel_prints(n->kernel.kernel);
+  for (const node *n = g->first; n != g->after; n = n->next)
+    facts->prints |= effects_of_kernel(n->kernel.kernel)->prints;
 }
 
 static void survey_loop(survey *facts, const loop_node *loop, place at) {

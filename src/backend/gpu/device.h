@@ -29,7 +29,7 @@ typedef struct gpu_traits {
 /* Files that generated source includes. The compiler supplies them, along with those of device/. */
 typedef struct gpu_dialect {
   const char *primitives; /* the macros and functions that the files of device/ are written in */
-  const char *c_library;  /* what the code from kernel_text_write calls */
+  const char *prelude;    /* what the code from kernel_text_write calls */
   const char *tiles;      /* what a kernel that takes tiles calls; NULL if the back end composes none */
 } gpu_dialect;
 

@@ -114,7 +114,8 @@ static void *pointer_argument(const kernel_node *step, size_t param) {
 static void emit_same_array(draft *d, size_t first, size_t k, size_t param, const void *p) {
   for (size_t earlier = first; earlier < k; ++earlier) {
     for (size_t other = 0; d->kernels[earlier]->params[other].name; ++other) {
-      if (pointer_argument(d->steps[earlier], other) != p || !kernel_writes_through(d->kernels[earlier], other))
+      if (pointer_argument(d->steps[earlier], other) != p ||
+          !effects_of_kernel(d->kernels[earlier])->params[other].is_written)
         continue;
       text_printf(&d->code, " point(a, %zu, pointer_at(p.a%zu, %zu));", d->kernels[k]->params[param].offset, earlier,
                   d->kernels[earlier]->params[other].offset);
@@ -141,7 +142,8 @@ static void emit_call(draft *d, size_t first, size_t k) {
     if (p && kernel->rank) emit_same_array(d, first, k, param, p);
     else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
   }
-  text_printf(&d->code, " k%zu_run(&a, %s, ", code_of(d, k), kernel->rank ? "at.plane, at.row, at.col" : "0, 0, 0");
+  text_printf(&d->code, " k%zu_run(&a, nullptr, %s, ", code_of(d, k),
+              kernel->rank ? "at.plane, at.row, at.col" : "0, 0, 0");
   if (reduces(d, k)) text_printf(&d->code, "&sums.s%zu); }\n", k);
   else emit(d, "nullptr); }\n");
 }
@@ -386,35 +388,23 @@ void draft_entry_name(const draft *d, kernel_form form, char name[ENTRY_NAME_BYT
   }
 }
 
-cx_status blame_kernel(const kernel_info *kernel, cx_status status, cx_error *err) {
-  if (status != CX_ERR_COMPILE) return status;
-  char name[KERNEL_NAME_BYTES];
-  error_prefix(err, "does not compile for the GPU");
-  error_prefix(err, kernel_name(kernel, name));
-  return status;
-}
-
-static cx_status write_kernels(const draft *d, text_buffer *source, cx_error *err) {
+static void write_kernels(const draft *d, text_buffer *source) {
   for (size_t k = 0; k < d->kernel_count; ++k) {
-    if (code_of(d, k) != k) continue;
     char prefix[32];
     (void)snprintf(prefix, sizeof prefix, "k%zu", k);
-    const cx_status status = kernel_text_write(d->kernels[k], prefix, source, err);
-    if (status != CX_OK) return blame_kernel(d->kernels[k], status, err);
+    if (code_of(d, k) == k) kernel_text_write(d->kernels[k], prefix, source);
   }
-  return CX_OK;
 }
 
 cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dialect, text_buffer *source,
                        cx_error *err) {
   char name[ENTRY_NAME_BYTES];
   draft_entry_name(d, form, name);
-  text_printf(source, "#include \"%s\"\n#include \"%s\"\n#include \"%s\"\n", dialect->primitives, dialect->c_library,
+  text_printf(source, "#include \"%s\"\n#include \"%s\"\n#include \"%s\"\n", dialect->primitives, dialect->prelude,
               forms[form].file);
   const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
   if (takes_tiles) text_printf(source, "#include \"%s\"\n", dialect->tiles);
-  const cx_status status = write_kernels(d, source, err);
-  if (status != CX_OK) return status;
+  write_kernels(d, source);
   text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
   text_printf(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(%s) %s(const CX_GPU_IN_PLACE params p) {\n",

@@ -42,7 +42,4 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
                        cx_error *err);
 void draft_entry_name(const draft *d, kernel_form form, char name[ENTRY_NAME_BYTES]);
 
-/* If `status` is CX_ERR_COMPILE, puts the kernel's name and place before the message. Returns `status`. */
-cx_status blame_kernel(const kernel_info *kernel, cx_status status, cx_error *err);
-
 #endif

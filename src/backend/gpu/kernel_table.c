@@ -1,5 +1,6 @@
 #include "backend/gpu/kernel_table.h"
 
+#include "backend/gpu/kernel_text.h"
 #include "base/error.h"
 #include "base/heap.h"
 #include "base/system.h"
@@ -100,6 +101,7 @@ cx_status check_kernel_compiles(const kernel_info *kernel, const gpu_compiler *c
   const node step = {.kind = NODE_KERNEL, .kernel = {.kernel = kernel, .args = args, .results = results}};
   const group g = group_at(&step, false);
   cx_status status = check_argument_bytes(&g, err);
+  if (status == CX_OK) status = kernel_text_check(kernel, err);
   if (status == CX_OK) status = compile_alone(&g, compiler, architecture, err);
   heap_free(args);
   return status;

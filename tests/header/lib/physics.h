@@ -73,7 +73,6 @@ static inline double scaled(double v) {
   return result;
 }
 
-enum { LINE_OF_FIRST = __LINE__ + 2 };
 static inline double first(const void *values) {
   const double *without_cast = values;
   return *without_cast;

@@ -1,0 +1,117 @@
+// What emitted kernels need from CUDA. lang/emit/prelude.h is the same for a C compiler.
+#define CX_FUNCTION static inline
+#define CX_ALWAYS_INLINE static __forceinline__
+#define CX_NEVER_INLINE static __noinline__
+#define CX_STATIC_DATA static __device__
+#define CX_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define CX_LONG_DOUBLE(digits) digits
+
+using cx_int128 = __int128;
+using cx_uint128 = unsigned __int128;
+using cx_long_double = double; // only for constants, and for what is computed from them
+
+struct cx_context {
+  char *globals;
+  int failure;
+};
+
+// The library's own device code passes typed pointers to emitted functions.
+template <class T> T cx_argument(T value) { return value; }
+template <class T> char *cx_argument(T *pointer) { return (char *)pointer; }
+
+// ---- Numbers ----
+
+CX_ALWAYS_INLINE float cx_float_from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
+CX_ALWAYS_INLINE double cx_double_from_bits(unsigned long bits) { return __builtin_bit_cast(double, bits); }
+
+// Not by a 64-bit comparison, for which ptxas 13.0 turns a negated argument into a negated integer.
+CX_ALWAYS_INLINE int cx_signbit(double x) { return __double2hiint(x) < 0; }
+CX_ALWAYS_INLINE int cx_signbitf(float x) { return __float_as_int(x) < 0; }
+
+#define cx_frexp(x, exponent) frexp(x, (int *)(exponent))
+#define cx_frexpf(x, exponent) frexpf(x, (int *)(exponent))
+#define cx_remquo(x, y, quotient) remquo(x, y, (int *)(quotient))
+#define cx_remquof(x, y, quotient) remquof(x, y, (int *)(quotient))
+
+#define cx_count_ones __popc
+#define cx_count_onesl __popcll
+#define cx_leading_zeros __clz
+#define cx_leading_zerosl __clzll
+#define cx_trailing_zeros(x) __clz(__brev(x))
+#define cx_trailing_zerosl(x) __clzll(__brevll(x))
+
+#include "exact_math.h"
+
+#define cbrt cx_cbrt
+#define cbrtf cx_cbrtf
+#define exp2 cx_exp2
+#define exp2f cx_exp2f
+#define exp10 cx_exp10
+#define exp10f cx_exp10f
+#define hypot cx_hypot
+#define hypotf cx_hypotf
+#define log2 cx_log2
+#define log2f cx_log2f
+#define log10 cx_log10
+#define log10f cx_log10f
+#define pow cx_pow
+#define powf cx_powf
+
+// ---- Atomics. A GPU faults on an atomic access to a local variable. ----
+
+template <class T> T cx_exchange_local(char *at, T value) {
+  const T old = *(T *)at;
+  *(T *)at = value;
+  return old;
+}
+
+template <class T> T cx_atomic_sum(char *at, T value) {
+  return __isLocal(at) ? cx_exchange_local<T>(at, *(T *)at + value) : atomicAdd((T *)at, value);
+}
+
+template <bool Least, class T, class Bits> T cx_atomic_extreme(char *at, T value) {
+  const auto beats = [=](T old) { return Least ? value < old : value > old; };
+  if (__isLocal(at)) return cx_exchange_local(at, beats(*(T *)at) ? value : *(T *)at);
+  if constexpr (T(0.5) == 0) {
+    return Least ? atomicMin((T *)at, value) : atomicMax((T *)at, value);
+  } else {
+    Bits seen = *(volatile Bits *)at;
+    while (beats(__builtin_bit_cast(T, seen))) {
+      const Bits expected = seen;
+      seen = atomicCAS((Bits *)at, expected, __builtin_bit_cast(Bits, value));
+      if (seen == expected) break;
+    }
+    return __builtin_bit_cast(T, seen);
+  }
+}
+
+// With the types that CUDA's atomics take: for an order, for a sum, and for the bits.
+#define CX_ATOMICS(name, T, Sum, Bits)                                                                               \
+  CX_ALWAYS_INLINE T cx_atomic_add_##name(char *at, T value) { return cx_atomic_sum<Sum>(at, value); }               \
+  CX_ALWAYS_INLINE T cx_atomic_min_##name(char *at, T value) { return cx_atomic_extreme<true, T, Bits>(at, value); } \
+  CX_ALWAYS_INLINE T cx_atomic_max_##name(char *at, T value) { return cx_atomic_extreme<false, T, Bits>(at, value); }
+
+CX_ATOMICS(int_, int, unsigned, unsigned)
+CX_ATOMICS(uint_, unsigned, unsigned, unsigned)
+CX_ATOMICS(long_, long long, unsigned long long, unsigned long long)
+CX_ATOMICS(ulong_, unsigned long long, unsigned long long, unsigned long long)
+CX_ATOMICS(float_, float, float, unsigned)
+CX_ATOMICS(double_, double, double, unsigned long long)
+
+#define cx_atomic_add_llong_ cx_atomic_add_long_
+#define cx_atomic_min_llong_ cx_atomic_min_long_
+#define cx_atomic_max_llong_ cx_atomic_max_long_
+#define cx_atomic_add_ullong_ cx_atomic_add_ulong_
+#define cx_atomic_min_ullong_ cx_atomic_min_ulong_
+#define cx_atomic_max_ullong_ cx_atomic_max_ulong_
+
+// ---- The rest ----
+
+// A GPU has one stream for output.
+#define cx_print_error printf
+
+CX_FUNCTION long cx_clock_() {
+  long nanoseconds;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds)::"memory");
+  return nanoseconds;
+}

@@ -1,0 +1,50 @@
+/* A rough count of the instructions in one iteration, which decides how far a GPU's loop is unrolled. */
+#include "lang/effects/effects.h"
+
+#include "lang/limits.h"
+
+enum { ROUNDS_OF_A_LOOP = 8, COST_OF_DIVISION = 10, COST_OF_PRIMITIVE = 40, MAX_COST = 1 << 20, MAX_CALL_DEPTH = 8 };
+
+typedef struct estimate {
+  job *job;
+  int64_t cost;
+  int call_depth;
+  int64_t *steps_left; /* the estimate stops when it is plainly large */
+} estimate;
+
+static int64_t cost_of(estimate outer, const stmt *s);
+
+static int64_t cost_of_call(const estimate *sum, const symbol *function) {
+  if (function && function->body && sum->call_depth < MAX_CALL_DEPTH && sum->job->depth < MAX_NESTING)
+    return cost_of((estimate){sum->job, 0, sum->call_depth + 1, sum->steps_left}, function->body);
+  const bool is_one_instruction =
+      function &&
+      token_is_among(function->name->t, "fabs fabsf fmin fminf fmax fmaxf fma fmaf copysign copysignf floor floorf "
+                                        "ceil ceilf trunc truncf rint rintf memcpy cx_signbit cx_signbitf");
+  return is_one_instruction ? 1 : COST_OF_PRIMITIVE;
+}
+
+static void add_expression(expr *e, void *context) {
+  estimate *sum = context;
+  if (--*sum->steps_left < 0) return;
+  const bool divides = e->kind == EXPR_BINARY && (e->op == '/' || e->op == '%') && e->b->kind != EXPR_INTEGER;
+  if (e->kind == EXPR_CALL) sum->cost += cost_of_call(sum, direct_callee(e));
+  else if (divides) sum->cost += COST_OF_DIVISION;
+  else sum->cost += e->kind == EXPR_BINARY || e->kind == EXPR_UNARY || e->kind == EXPR_DEREF || e->kind == EXPR_CHOICE;
+}
+
+static int64_t cost_of(estimate sum, const stmt *s) {
+  sum.cost = 0;
+  for (; s && *sum.steps_left > 0; s = s->otherwise) {
+    visit_expressions(sum.job, &(stmt){STMT_EXPRESSION, .first = s->first, .value = s->value}, add_expression, &sum);
+    for (const stmt *inner = s->body; inner; inner = inner->next)
+      sum.cost += (s->kind == STMT_LOOP ? ROUNDS_OF_A_LOOP : 1) * cost_of(sum, inner);
+  }
+  return sum.cost < MAX_COST ? sum.cost : MAX_COST;
+}
+
+int estimate_cost(job *j, const program *whole) {
+  int64_t steps_left = 1 << 14;
+  const int64_t cost = cost_of((estimate){j, 0, 0, &steps_left}, whole->iteration->body);
+  return steps_left > 0 ? (int)cost : MAX_COST;
+}

@@ -1,0 +1,106 @@
+/* Calls. A pointer to a function is a number, so a call through one is a choice among the functions that it may be. */
+#include "lang/emit/emitter.h"
+
+#include <string.h>
+
+/* C leaves the order open, and programs depend on it all the same, as in pair(next(&s), next(&s)). */
+static bool goes_right_to_left(const emitter *x) {
+#ifdef __x86_64__
+  return !x->program->kernel->compiler.is_clang;
+#else
+  (void)x;
+  return false;
+#endif
+}
+
+/* Returns ", first, second". */
+static const char *emit_arguments(emitter *x, const expr *call) {
+  size_t count = 0, length = 0;
+  for (const expr *e = call->b; e; e = e->next) ++count;
+  struct {
+    const expr *e;
+    const char *text;
+  } *all = job_alloc(x->job, (count + 1) * sizeof *all);
+  count = 0;
+  for (const expr *e = call->b; e; e = e->next) all[count++].e = e;
+  for (size_t n = 0; n < count; ++n) {
+    const size_t k = goes_right_to_left(x) ? count - 1 - n : n;
+    const ctype *t = all[k].e->type;
+    if (is_long_double(has_lanes(t) ? t->base : t))
+      refuse_on_target(x, &x->code.refusal_on_gpu, all[k].e,
+                       "is passed as a long double, which a GPU does not have; use double");
+    all[k].text = emit_value(x, all[k].e);
+    length += strlen(", ") + strlen(all[k].text);
+  }
+  char *text = job_alloc(x->job, length + 1), *end = text;
+  for (size_t k = 0; k < count; ++k) end = stpcpy(stpcpy(end, ", "), all[k].text);
+  return text;
+}
+
+static const char *call_text(emitter *x, const expr *call, const symbol *function, const char *arguments) {
+  if (x->has_context && !is_primitive(function)) return TEXT(x, "%s(cx%s)", function->emitted->name, arguments);
+  const char *text = TEXT(x, "%s(%s)", function->emitted->name, arguments + (*arguments ? strlen(", ") : 0));
+  return is_primitive(function) ? TEXT(x, "((%s)%s)", type_text(x, call->type), text) : text;
+}
+
+static void emit_call_to(emitter *x, const expr *call, const symbol *function, const char *arguments,
+                         const char *result) {
+  emit_line(x, "%s%s%s;", result, *result ? " = " : "", call_text(x, call, function, arguments));
+  if (x->can_fail && function->from != ORIGIN_LIBRARY) emit_line(x, "if (cx->failure) goto end;");
+}
+
+static void emit_call_through_pointer(emitter *x, const expr *call, const char *pointer, const char *arguments,
+                                      const char *result) {
+  emit_line(x, "switch ((unsigned long)%s) {", pointer);
+  for (const symbol *s = x->program->reached; s; s = s->next_reached) {
+    if (s->kind != SYMBOL_FUNCTION || !may_call(call, s)) continue;
+    emit_line(x, "case %#lxUL:", (unsigned long)function_number(s));
+    emit_call_to(x, call, s, arguments, result);
+    emit_line(x, "break;");
+  }
+  emit_line(x, "default:");
+  emit_failure(x, TEXT(x, "%s:%d: `%s` points to no function that the kernel names", call->first->file,
+                       call->first->line, lexemes_spell(x->job, call->a->first, call->a->end)));
+  emit_line(x, "}");
+}
+
+static bool only_computes(const expr *call, const symbol *function) {
+  for (const expr *e = call->b; e; e = e->next)
+    if (!is_number(e->type)) return false;
+  return function && is_primitive(function) && call->b && is_number(call->type);
+}
+
+const char *emit_call(emitter *x, const expr *call) {
+  const symbol *function = direct_callee(call);
+  if (function && !is_primitive(function) && !takes_arguments_of(call, function))
+    refuse_expr(x->job, call, "does not match the function's definition; give the function a prototype");
+  const char *pointer = function ? NULL : emit_value(x, call->a);
+  const char *arguments = emit_arguments(x, call);
+  if (only_computes(call, function)) return call_text(x, call, function, arguments);
+  const char *result = call->type->kind == TYPE_VOID ? "" : new_local(x, call->type);
+  if (function) emit_call_to(x, call, function, arguments, result);
+  else emit_call_through_pointer(x, call, pointer, arguments, result);
+  return result;
+}
+
+static const char *name_in_device_code(emitter *x, symbol *s) {
+  if (s->kind == SYMBOL_TYPEDEF) return type_text(x, s->type);
+  if (s->kind != SYMBOL_FUNCTION) return local_name(x, s);
+  return TEXT(x, "[&](auto... arguments) { return %s(%scx_argument(arguments)...); }", s->emitted->name,
+              x->has_context ? "cx, " : "");
+}
+
+void emit_device_code(emitter *x, const expr *e) {
+  refuse_on_target(x, &x->code.refusal_on_cpu, e, "is written for a GPU");
+  const expr *name = e->a;
+  for (const lexeme *l = e->first + 2; l < e->end - 1; ++l) {
+    if (l->after_space) text_add(&x->out->statements, " ");
+    if (name && name->first == l) {
+      text_add(&x->out->statements, name_in_device_code(x, name->symbol));
+      name = name->next;
+    } else {
+      text_add_bytes(&x->out->statements, l->t.text, l->t.length);
+    }
+  }
+  text_add(&x->out->statements, ";\n");
+}

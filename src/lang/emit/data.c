@@ -1,0 +1,191 @@
+/* Static objects. Each is written as the words that it has in memory, so its layout is ours. */
+#include "lang/emit/emitter.h"
+
+#include <float.h>
+#include <string.h>
+
+enum { WORD = sizeof(uint64_t) };
+
+uint64_t function_number(const symbol *function) {
+  /* From the name, so that all kernels agree on it. The high bits are those of no address. */
+  uint64_t hash = 0xcbf29ce484222325;
+  for (size_t k = 0; k < function->name->t.length; ++k)
+    hash = (hash ^ (unsigned char)function->name->t.text[k]) * 0x100000001b3;
+  return hash >> 4 | UINT64_C(0xc) << 60;
+}
+
+/* ---- The bytes of one object ---- */
+
+typedef struct pointer_word {
+  const symbol *target; /* NULL unless the word points to a static object */
+  int64_t offset;
+} pointer_word;
+
+typedef struct object_image {
+  struct object_image *next;
+  symbol *object;
+  size_t word_count, align;
+  unsigned char *bytes;
+  pointer_word *pointers; /* one for each word, or NULL if it has none */
+} object_image;
+
+static void put_number(unsigned char *at, const expr *e) {
+  const float as_float = (float)e->real;
+  const double as_double = (double)e->real;
+  const size_t size = e->type->size;
+  if (e->kind == EXPR_INTEGER) memcpy(at, &e->integer, size);
+  else if (size == sizeof as_float) memcpy(at, &as_float, size);
+  else if (size == sizeof as_double) memcpy(at, &as_double, size);
+  else memcpy(at, &e->real, LDBL_MANT_DIG == 64 ? 10 : size); /* the rest is padding */
+}
+
+static void put_bits(unsigned char *at, const member *field, wide_bits value) {
+  for (int k = 0, bit = field->first_bit; k < field->width; ++k, ++bit)
+    at[bit / 8] = (unsigned char)((at[bit / 8] & ~(1U << bit % 8)) | (unsigned)(value >> k & 1) << bit % 8);
+}
+
+static void put_pointer(emitter *x, object_image *image, const initial_value *v) {
+  symbol *target = NULL;
+  int64_t offset = 0;
+  find_static_address(v->value, &target, &offset);
+  if (target->kind == SYMBOL_FUNCTION) {
+    memcpy(image->bytes + v->offset, &(uint64_t){function_number(target)}, WORD);
+    return;
+  }
+  if (v->offset % WORD)
+    refuse_expr(x->job, v->value, "is a pointer in a packed constant, which a device cannot have; align it");
+  if (residence_of(target) == RESIDENCE_HOST)
+    refuse_expr(x->job, v->value,
+                "is a variable's address in a constant, which a device cannot have; name the variable in the kernel");
+  if (!image->pointers) image->pointers = job_alloc(x->job, image->word_count * sizeof *image->pointers);
+  image->pointers[v->offset / WORD] = (pointer_word){target, offset};
+}
+
+static void put_value(emitter *x, object_image *image, const initial_value *v) {
+  unsigned char *at = image->bytes + v->offset;
+  const size_t size = v->bit_field ? 1 : size_of(v->type);
+  for (size_t k = v->offset / WORD; image->pointers && k * WORD < v->offset + size; ++k)
+    image->pointers[k].target = NULL;
+  if (!v->value) memset(at, 0, size);
+  else if (v->bit_field) put_bits(at, v->bit_field, v->value->integer);
+  else if (is_constant(v->value)) put_number(at, v->value);
+  else if (v->value->kind != EXPR_LANES) put_pointer(x, image, v);
+  else
+    for (const expr *lane = v->value->a; lane; at += lane->type->size, lane = lane->next) put_number(at, lane);
+}
+
+static object_image *image_of(emitter *x, symbol *s, size_t *room) {
+  const size_t size = size_of(s->type) + s->extra_bytes,
+               align = s->align > align_of(s->type) ? s->align : align_of(s->type);
+  const expr name = {.first = s->name, .end = lexeme_skip(s->name)};
+  if (size > *room)
+    refuse_expr(x->job, &name, "takes the kernel's tables beyond %d bytes; pass memory from cx_alloc",
+                MAX_STATIC_BYTES);
+  *room -= size;
+  if (residence_of(s) == RESIDENCE_OWN_COPY)
+    refuse_on_target(x, &x->code.refusal_on_cpu, &name,
+                     "is a variable, of which compiled code would have its own copy; make it const, "
+                     "or pass it as an argument, or compile the file with cexec-cc");
+  object_image *image = job_alloc(x->job, sizeof *image);
+  *image = (object_image){
+      .object = s, .word_count = size ? (size + WORD - 1) / WORD : 1, .align = align > WORD ? align : WORD};
+  image->bytes = job_alloc(x->job, image->word_count * WORD);
+  if (s->bytes) memcpy(image->bytes, s->bytes, size - s->type->base->size);
+  for (const initial_value *v = s->initial; v; v = v->next) put_value(x, image, v);
+  return image;
+}
+
+/* ---- Text ---- */
+
+static unsigned long word_at(const object_image *image, size_t k) {
+  unsigned long word = 0;
+  memcpy(&word, image->bytes + k * WORD, WORD);
+  return word;
+}
+
+static void emit_plain_object(emitter *x, const object_image *image) {
+  text_buffer *out = &x->out->data;
+  const int number = ++x->name_count;
+  image->object->emitted->address = TEXT(x, "((char *)$_d%d)", number);
+  text_printf(out, "CX_STATIC_DATA unsigned long %s$_d%d[%zu] CX_ALIGNED(%zu) = {",
+              residence_of(image->object) == RESIDENCE_OWN_COPY ? "" : "const ", number, image->word_count,
+              image->align);
+  size_t count = image->word_count;
+  while (count > 1 && !word_at(image, count - 1)) --count;
+  for (size_t k = 0; k < count; ++k) text_printf(out, "%#lxUL,%s", word_at(image, k), k % 8 == 7 ? "\n" : "");
+  text_add(out, "};\n");
+}
+
+/* Objects that hold pointers share one array, since C++ cannot declare a static object ahead of its definition. */
+static void emit_linked_objects(emitter *x, object_image *list) {
+  text_buffer *out = &x->out->data;
+  size_t words = 0, align = WORD;
+  bool is_const = true;
+  for (const object_image *image = list; image; image = image->next) {
+    align = image->align > align ? image->align : align;
+    is_const &= residence_of(image->object) != RESIDENCE_OWN_COPY;
+  }
+  for (const object_image *image = list; image; image = image->next) {
+    image->object->emitted->address = TEXT(x, "((char *)$_linked + %zu)", words * WORD);
+    words += (image->word_count * WORD + align - 1) / align * align / WORD;
+  }
+  text_printf(out, "CX_STATIC_DATA char *%s$_linked[%zu] CX_ALIGNED(%zu) = {\n", is_const ? "const " : "", words,
+              align);
+  for (const object_image *image = list; image; image = image->next) {
+    for (size_t k = 0; k < image->word_count || k * WORD % align; ++k) {
+      const pointer_word *pointer = k < image->word_count && image->pointers[k].target ? &image->pointers[k] : NULL;
+      if (pointer) text_printf(out, "%s + %ldL,\n", pointer->target->emitted->address, (long)pointer->offset);
+      else text_printf(out, "(char *)%#lxUL,\n", k < image->word_count ? word_at(image, k) : 0);
+    }
+  }
+  text_add(out, "};\n");
+}
+
+/* ---- The host's variables ---- */
+
+static void place_among_globals(emitter *x, const symbol *s, copied_variable *copy) {
+  kernel_code *code = &x->code;
+  const size_t align = emitted_alignment(s->type) > align_of(s->type) ? emitted_alignment(s->type) : align_of(s->type);
+  const size_t strictest = s->align > align ? s->align : align;
+  const expr name = {.first = s->name, .end = lexeme_skip(s->name)};
+  *copy = (copied_variable){TEXT(x, "%.*s", NAME_OF(s->name)), NULL, size_of(s->type),
+                            (code->globals_size + strictest - 1) / strictest * strictest};
+  code->globals_size = copy->offset + copy->size;
+  if (strictest > code->globals_align) code->globals_align = strictest;
+  if (code->globals_size > MAX_GLOBAL_BYTES)
+    refuse_expr(
+        x->job, &name,
+        "takes the variables that the kernel reads beyond %d bytes; make it const, or pass memory from cx_alloc",
+        MAX_GLOBAL_BYTES);
+  for (const host_variable *v = x->program->kernel->source->variables; v && v->name && !copy->address; ++v) {
+    if (strcmp(v->name, copy->name) != 0) continue;
+    if (v->size != copy->size)
+      refuse_expr(x->job, &name, "has %zu bytes on the host, but %zu as the kernel reads its type", v->size,
+                  copy->size);
+    copy->address = v->address;
+  }
+  s->emitted->address = TEXT(x, "(cx->globals + %zu)", copy->offset);
+}
+
+void emit_static_objects(emitter *x) {
+  size_t count = 0, room = MAX_STATIC_BYTES;
+  for (const symbol *s = x->program->reached; s; s = s->next_reached) ++count;
+  copied_variable *variables = job_alloc(x->job, count * sizeof *variables);
+  x->code.variables = variables;
+  x->code.globals_align = 1;
+  object_image *linked = NULL;
+  for (symbol *s = x->program->reached; s; s = s->next_reached) {
+    if (s->kind != SYMBOL_STATIC) continue;
+    s->emitted = job_alloc(x->job, sizeof *s->emitted);
+    object_image *image = residence_of(s) == RESIDENCE_HOST ? NULL : image_of(x, s, &room);
+    if (!image) {
+      place_among_globals(x, s, &variables[x->code.variable_count++]);
+    } else if (image->pointers) {
+      image->next = linked;
+      linked = image;
+    } else {
+      emit_plain_object(x, image);
+    }
+  }
+  if (linked) emit_linked_objects(x, linked);
+}

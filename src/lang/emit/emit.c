@@ -1,0 +1,98 @@
+/* The whole text of a kernel. */
+#include "lang/emit/emitter.h"
+
+void emit_line(emitter *x, const char *format, ...) {
+  enum { MAX_INDENT = 16 };
+  text_printf(&x->out->statements, "%*s", 2 * (x->indent < MAX_INDENT ? x->indent : MAX_INDENT), "");
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprintf(&x->out->statements, format, arguments);
+  va_end(arguments);
+  text_add(&x->out->statements, "\n");
+}
+
+void refuse_on_target(emitter *x, const char **refusal, const expr *e, const char *why) {
+  if (!*refusal)
+    *refusal = TEXT(x, "%s:%d: `%s` %s", e->first->file, e->first->line, lexemes_spell(x->job, e->first, e->end), why);
+}
+
+void emit_failure(emitter *x, const char *message) {
+  text_add_bytes(&x->out->failures, &message, sizeof message);
+  emit_line(x, "cx->failure = %zu;", ++x->code.failure_count);
+  emit_line(x, "goto end;");
+}
+
+static void emit_entries(emitter *x) {
+  const program *whole = x->program;
+  text_buffer *out = &x->out->functions;
+  const char *context = x->has_context ? "&cx, " : "";
+  text_printf(out,
+              "CX_ALWAYS_INLINE int $_run(const void *args, const void *globals, long plane, long row, long col, void "
+              "*sums) {\n"
+              "  cx_context cx = {(char *)globals, 0};\n"
+              "  %s(%s(char *)args, plane, row, col, (char *)sums);\n"
+              "  return cx.failure;\n"
+              "}\n",
+              whole->run->emitted->name, context);
+  if (!whole->merge) return;
+  const char *start = x->has_context ? "cx_context cx = {0, 0}; " : "";
+  text_printf(out, "typedef %s $_sums;\n", type_text(x, whole->sums_type));
+  text_printf(out, "CX_ALWAYS_INLINE void $_clear($_sums *sums) { %s%s(%s(char *)sums); }\n", start,
+              whole->clear->emitted->name, context);
+  text_printf(
+      out,
+      "CX_ALWAYS_INLINE void $_merge($_sums *sums, const $_sums *later) { %s%s(%s(char *)sums, (char *)later); }\n",
+      start, whole->merge->emitted->name, context);
+  text_printf(out,
+              "CX_ALWAYS_INLINE void $_store(const $_sums *sums, void *const *slots) { %s%s(%s(char *)sums, (char "
+              "*)slots); }\n",
+              start, whole->store->emitted->name, context);
+}
+
+static void name_functions(emitter *x) {
+  for (symbol *s = x->program->reached; s; s = s->next_reached) {
+    if (s->kind != SYMBOL_FUNCTION) continue;
+    s->emitted = job_alloc(x->job, sizeof *s->emitted);
+    s->emitted->name = is_primitive(s) ? TEXT(x, "%.*s", NAME_OF(s->name)) : TEXT(x, "$_f%d", ++x->name_count);
+  }
+}
+
+static kernel_code keep_code(emitter *x, arena *memory) {
+  emitter_buffers *b = x->out;
+  const text_buffer *const parts[] = {&b->data, &b->prototypes, &b->functions};
+  bool failed = b->locals.failed || b->statements.failed || b->failures.failed;
+  for (size_t k = 0; k < sizeof parts / sizeof *parts; ++k) {
+    if (parts[k]->size) text_add_bytes(&b->types, parts[k]->data, parts[k]->size);
+    failed |= parts[k]->failed;
+  }
+  if (failed || b->types.failed) job_out_of_memory(x->job);
+  kernel_code code = x->code;
+  code.text = job_keep_text(x->job, memory, b->types.data);
+  code.length = b->types.size;
+  const char **failures = job_keep(x->job, memory, b->failures.data, b->failures.size);
+  for (size_t k = 0; k < code.failure_count; ++k) failures[k] = job_keep_text(x->job, memory, failures[k]);
+  code.failures = failures;
+  copied_variable *variables = job_keep(x->job, memory, code.variables, code.variable_count * sizeof *variables);
+  for (size_t k = 0; k < code.variable_count; ++k) variables[k].name = job_keep_text(x->job, memory, variables[k].name);
+  code.variables = variables;
+  code.refusal_on_gpu = job_keep_text(x->job, memory, code.refusal_on_gpu);
+  code.refusal_on_cpu = job_keep_text(x->job, memory, code.refusal_on_cpu);
+  return code;
+}
+
+kernel_code emit_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers, arena *memory) {
+  emitter x = {j, whole, buffers, .can_fail = can_fail};
+  name_functions(&x);
+  emit_static_objects(&x);
+  x.has_context = can_fail || x.code.variable_count;
+  for (const symbol *s = whole->reached; s; s = s->next_reached)
+    if (s->body) emit_function(&x, s);
+  emit_entries(&x);
+  return keep_code(&x, memory);
+}
+
+void emitter_buffers_free(emitter_buffers *b) {
+  text_buffer *const all[] = {&b->types,  &b->data,       &b->prototypes, &b->functions,
+                              &b->locals, &b->statements, &b->failures};
+  for (size_t k = 0; k < sizeof all / sizeof *all; ++k) text_free(all[k]);
+}

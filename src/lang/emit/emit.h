@@ -1,0 +1,20 @@
+/* From the typed tree to text for a target's compiler. */
+#ifndef CEXEC_LANG_EMIT_EMIT_H
+#define CEXEC_LANG_EMIT_EMIT_H
+
+#include "lang/lang.h"
+#include "lang/tree.h"
+
+/* The parts of the text, which grow side by side. All zero is empty. The caller frees them, also if the job fails. */
+typedef struct emitter_buffers {
+  text_buffer types, data, prototypes, functions;
+  text_buffer locals, statements; /* of one function */
+  text_buffer failures;           /* an array of strings */
+} emitter_buffers;
+
+void emitter_buffers_free(emitter_buffers *b);
+
+/* The result lives in `memory`. */
+kernel_code emit_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers, arena *memory);
+
+#endif

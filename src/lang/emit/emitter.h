@@ -1,0 +1,107 @@
+/* The emitter's parts, and what they share.
+ *
+ * The text leaves nothing to the target's compiler. Every pointer is a `char *`, every member is an offset, every
+ * conversion is a cast, and every name is ours. Whatever has a side effect becomes a statement of its own, so emitting
+ * an expression writes some statements and returns text that only reads. Variables are declared at the top of their
+ * function with no initialiser, so that C++ allows the same jumps as C. */
+#ifndef CEXEC_LANG_EMIT_EMITTER_H
+#define CEXEC_LANG_EMIT_EMITTER_H
+
+#include "lang/emit/emit.h"
+#include "lang/limits.h"
+
+#include <stdio.h>
+
+typedef struct emitted_symbol {
+  const char *name;    /* of a local or a function */
+  const char *address; /* of a static object */
+} emitted_symbol;
+
+typedef struct emitter {
+  job *job;
+  const program *program;
+  emitter_buffers *out;
+  kernel_code code;
+  token_map records; /* their names, by their definitions */
+  bool can_fail;
+  bool has_context; /* each function takes `cx_context *cx` first, for the failure and the host's variables */
+  int name_count;
+  const symbol *function;
+  int indent;
+} emitter;
+
+#define TEXT(x, ...) job_print((x)->job, __VA_ARGS__)
+
+/* ---- emit.c ---- */
+
+void emit_line(emitter *x, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Notes that one kind of target cannot run the kernel. `refusal` is a member of `x->code`. */
+void refuse_on_target(emitter *x, const char **refusal, const expr *e, const char *why);
+
+/* Ends the iteration, and fails the step. */
+void emit_failure(emitter *x, const char *message);
+
+/* ---- types.c ---- */
+
+/* Not for arrays and functions. */
+const char *type_text(emitter *x, const ctype *t);
+
+/* What the target's compiler assumes of an object of that type. */
+size_t emitted_alignment(const ctype *t);
+
+/* These declare a variable in the function that is being written, if it is new, and return its name. */
+const char *local_name(emitter *x, symbol *s);
+const char *new_local(emitter *x, const ctype *t);
+
+/* A new local that holds the value. */
+const char *kept(emitter *x, const ctype *t, const char *value);
+
+/* ---- data.c ---- */
+
+/* Gives each static object an address. */
+void emit_static_objects(emitter *x);
+
+/* What a pointer to the function holds. */
+uint64_t function_number(const symbol *function);
+
+/* ---- places.c ---- */
+
+typedef struct place {
+  const expr *source; /* for messages */
+  const ctype *type;
+  const char *variable; /* if it is the whole of a local */
+  const char *address;
+  size_t align;
+  const member *bit_field;
+} place;
+
+place emit_place(emitter *x, const expr *e);
+const char *emit_load(emitter *x, place from);
+void emit_store(emitter *x, place to, const char *value);
+
+/* The same place, with an address that later stores do not change. */
+place pinned(emitter *x, place p);
+
+/* ---- expressions.c ---- */
+
+/* The text is a name or is in parentheses. It is empty for void. */
+const char *emit_value(emitter *x, const expr *e);
+
+/* For its side effects alone. */
+void emit_effects(emitter *x, const expr *e);
+
+/* Drops the bits that a bit-field's type does not have. */
+const char *narrowed(emitter *x, const ctype *t, const char *value);
+
+/* ---- calls.c ---- */
+
+const char *emit_call(emitter *x, const expr *call);
+void emit_device_code(emitter *x, const expr *e);
+
+/* ---- statements.c ---- */
+
+void emit_statement(emitter *x, const stmt *s);
+void emit_function(emitter *x, const symbol *function);
+
+#endif

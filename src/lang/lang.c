@@ -1,0 +1,169 @@
+/* Runs the phases of the front end on one kernel, and keeps their answers. A tree lasts only for one question. */
+#include "lang/lang.h"
+
+#include "base/error.h"
+#include "base/heap.h"
+#include "base/system.h"
+#include "lang/effects/effects.h"
+#include "lang/emit/emit.h"
+#include "lang/parse/parse.h"
+
+#include "library_text.h"
+
+#include <string.h>
+
+/* ---- Sources ---- */
+
+/* NULL if there is no memory. */
+static const source *source_of(source_file *file, origin of_preprocessed) {
+  attachment *known = attachment_get(&file->parsed);
+  if (!known) {
+    source *made = source_read(file, of_preprocessed);
+    if (!made) return NULL;
+    known = attachment_publish(&file->parsed, &made->attachment);
+  }
+  return CONTAINER_OF(known, source, attachment);
+}
+
+/* ---- Questions ---- */
+
+typedef struct question {
+  parser_input input;
+  /* Copies what it finds into `memory`, since the job's own is freed afterwards. It may be NULL. */
+  void (*answer)(job *j, const program *whole, arena *memory, void *result);
+  arena *memory;
+  void *result;
+} question;
+
+static void parse_and_answer(job *j, void *context) {
+  question *q = context;
+  const program whole = parse_kernel(j, &q->input);
+  if (q->answer) q->answer(j, &whole, q->memory, q->result);
+}
+
+static cx_status ask(question q, cx_error *err) {
+  static source_file library = {.preprocessed = library_text};
+  const source *user = q.input.user = source_of(q.input.kernel->source, ORIGIN_COMPILER);
+  q.input.library = source_of(&library, ORIGIN_LIBRARY);
+  if (!user || !q.input.library) return error_no_memory(err);
+  if (user->refusal.code != CX_OK) return error_copy(err, &user->refusal);
+  arena scratch = {0};
+  const cx_status status = job_run(&scratch, err, parse_and_answer, &q);
+  arena_free(&scratch);
+  text_free(&q.input.lexemes);
+  return status;
+}
+
+/* An answer or a refusal, in a kernel's memo. */
+typedef struct kept_answer {
+  attachment attachment;
+  arena memory;
+  cx_error refusal;
+  union {
+    kernel_effects effects;
+    kernel_code code;
+  };
+} kept_answer;
+
+static void destroy_answer(attachment *self) {
+  kept_answer *kept = CONTAINER_OF(self, kept_answer, attachment);
+  arena_free(&kept->memory);
+  heap_free(kept);
+}
+
+/* NULL if there is no memory. */
+static const kept_answer *ask_once(attachment_slot *slot, const kernel_info *kernel,
+                                   bool (*fill)(const kernel_info *, kept_answer *)) {
+  attachment *known = attachment_get(slot);
+  if (!known) {
+    kept_answer *made = heap_alloc_zero(1, sizeof *made);
+    if (!made) return NULL;
+    made->attachment.destroy = destroy_answer;
+    if (fill(kernel, made)) known = attachment_publish(slot, &made->attachment);
+    else destroy_answer(&made->attachment);
+  }
+  return known ? CONTAINER_OF(known, kept_answer, attachment) : NULL;
+}
+
+/* ---- Effects ---- */
+
+static const param_access no_accesses[MAX_PARAMS];
+
+static void answer_effects(job *j, const program *whole, arena *memory, void *result) {
+  kernel_effects found = find_effects(j, whole);
+  found.params = job_keep(j, memory, found.params, field_count(whole->kernel->params) * sizeof *found.params);
+  found.doubt = job_keep_text(j, memory, found.doubt);
+  *(kernel_effects *)result = found;
+}
+
+static bool fill_effects(const kernel_info *kernel, kept_answer *kept) {
+  const cx_status status =
+      ask((question){{.kernel = kernel}, answer_effects, &kept->memory, &kept->effects}, &kept->refusal);
+  if (status != CX_ERR_COMPILE) return status == CX_OK;
+  error_prefix(&kept->refusal, "has text that cannot be followed");
+  kept->effects = (kernel_effects){.doubt = kept->refusal.message, .params = no_accesses};
+  return true;
+}
+
+const kernel_effects *effects_of_kernel(const kernel_info *kernel) {
+  static const kernel_effects unknown = {.doubt = "could not be read, for lack of memory", .params = no_accesses};
+  const kept_answer *kept = ask_once(&kernel->memo->effects, kernel, fill_effects);
+  return kept ? &kept->effects : &unknown;
+}
+
+/* ---- Code ---- */
+
+typedef struct code_request {
+  kernel_code *code;
+  emitter_buffers buffers;
+} code_request;
+
+static void answer_code(job *j, const program *whole, arena *memory, void *result) {
+  code_request *request = result;
+  const kernel_effects found = find_effects(j, whole);
+  *request->code = emit_program(j, whole, found.can_fail, &request->buffers, memory);
+}
+
+static bool fill_code(const kernel_info *kernel, kept_answer *kept) {
+  code_request request = {.code = &kept->code};
+  const cx_status status = ask((question){{.kernel = kernel}, answer_code, &kept->memory, &request}, &kept->refusal);
+  emitter_buffers_free(&request.buffers);
+  return status != CX_ERR_NO_MEMORY;
+}
+
+cx_status code_of_kernel(const kernel_info *kernel, const kernel_code **code, cx_error *err) {
+  const kept_answer *kept = ask_once(&kernel->memo->code, kernel, fill_code);
+  if (!kept) return error_no_memory(err);
+  if (kept->refusal.code != CX_OK) return error_copy(err, &kept->refusal);
+  *code = &kept->code;
+  return CX_OK;
+}
+
+void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer *out) {
+  for (const char *at = code->text;; ++at) {
+    const size_t plain = strcspn(at, "$");
+    text_add_bytes(out, at, plain);
+    at += plain;
+    if (!*at) return;
+    text_add(out, prefix);
+  }
+}
+
+/* ---- Declarations ---- */
+
+cx_status write_used_declarations(const kernel_info *const *kernels, size_t count, text_buffer *out, cx_error *err) {
+  if (!count) return CX_OK;
+  const source *user = source_of(kernels[0]->source, ORIGIN_COMPILER);
+  if (user && user->refusal.code != CX_OK) return error_copy(err, &user->refusal);
+  bool *is_used = user ? heap_alloc_zero(user->declaration_count + 1, 2 * sizeof(bool)) : NULL;
+  if (!is_used) return error_no_memory(err);
+  bool *is_parsed = is_used + user->declaration_count, has_memory = true;
+  for (size_t k = 0; k < count; ++k) {
+    memset(is_parsed, 0, user->declaration_count);
+    has_memory &= ask((question){.input = {.kernel = kernels[k], .is_parsed = is_parsed}}, NULL) != CX_ERR_NO_MEMORY;
+    for (size_t n = 0; n < user->declaration_count; ++n) is_used[n] |= is_parsed[n];
+  }
+  source_write(user, is_used, out);
+  heap_free(is_used);
+  return has_memory && !out->failed ? CX_OK : error_no_memory(err);
+}

@@ -1,0 +1,79 @@
+/* The front end: the one reader of a kernel's text. It says what a kernel does, and writes it out for a compiler.
+ *
+ * Each answer is worked out once and kept with the kernel. Callable from any thread. */
+#ifndef CEXEC_LANG_LANG_H
+#define CEXEC_LANG_LANG_H
+
+#include "base/kernel.h"
+#include "base/text.h"
+
+#include <cexec/status.h>
+
+/* ---- Effects ---- */
+
+/* What a kernel does through one parameter. Unless that may be anywhere in its allocation, the iteration with the
+ * index i touches only the bytes from `stride * i + begin` up to `stride * i + end`. Only a kernel with one index has
+ * strides. */
+typedef struct param_access {
+  bool is_used, is_written, is_anywhere;
+  int64_t stride, begin, end;
+} param_access;
+
+typedef struct kernel_effects {
+  /* NULL, or why it may touch other memory or have other effects, such as "calls `printf`". */
+  const char *doubt;
+  const param_access *params;
+  int cost; /* roughly the operations of one iteration, with those of its functions. A loop counts several times */
+  bool prints;
+  bool can_fail;
+  bool has_device_code; /* it is one of the library's, with text that only a GPU's compiler reads */
+} kernel_effects;
+
+/* Never NULL. A kernel that is refused, or for which there is no memory, has a doubt. */
+const kernel_effects *effects_of_kernel(const kernel_info *kernel);
+
+/* ---- Code ---- */
+
+/* A variable of the host's, and its place among the `globals` of the code. */
+typedef struct copied_variable {
+  const char *name;
+  const void *address; /* NULL if the source file does not list it */
+  size_t size, offset;
+} copied_variable;
+
+/* The text lies in what C11 and CUDA C++ share, and means the same in both. It needs a target's prelude, which defines
+ * what lang/emit/prelude.h lists. With the prefix k, it defines:
+ *
+ *   int k_run(const void *args, const void *globals, long plane, long row, long col, void *sums);
+ *
+ * which runs one iteration, and returns 0 or the number of a failure, from 1. A kernel of a lower rank takes the last
+ * indices. `sums` is a k_sums, or NULL unless it reduces. A reduction also gets:
+ *
+ *   k_sums                                                   plain data, with each accumulator at its host offset
+ *   void k_clear(k_sums *sums);                              sets the identities
+ *   void k_merge(k_sums *sums, const k_sums *later);
+ *   void k_store(const k_sums *sums, void *const *slots);    one slot for each accumulator */
+typedef struct kernel_code {
+  const char *text; /* with `$` for the prefix. It holds no file names or lines, so it can name a cache's entry */
+  size_t length;
+  const char *const *failures; /* "file:line: the assertion `n > 0` failed" */
+  size_t failure_count;
+  const copied_variable *variables;
+  size_t variable_count;
+  size_t globals_size, globals_align;
+  /* NULL, or "file:line: `expression` cause; remedy". */
+  const char *refusal_on_gpu, *refusal_on_cpu;
+} kernel_code;
+
+/* CX_ERR_COMPILE gives the place, the expression, the cause and the remedy. The caller adds the kernel's name. */
+cx_status code_of_kernel(const kernel_info *kernel, const kernel_code **code, cx_error *err);
+
+void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer *out);
+
+/* ---- For cexec-cc ---- */
+
+/* Writes the declarations that any of the kernels needs, as a source_file's `preprocessed`. They have one source file.
+ * A kernel that is refused needs those that were read until then, so that it is refused again in the same words. */
+cx_status write_used_declarations(const kernel_info *const *kernels, size_t count, text_buffer *out, cx_error *err);
+
+#endif

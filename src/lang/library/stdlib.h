@@ -1,0 +1,82 @@
+/* What a device has of <stdlib.h>, <string.h> and <stdio.h>, and cexec's own functions for kernels. */
+
+void *malloc(size_t);
+void free(void *);
+void *memcpy(void *, const void *, size_t);
+void *memset(void *, int, size_t);
+int printf(const char *, ...);
+int cx_print_error(const char *, ...);
+
+int abs(int x) { return x < 0 ? -x : x; }
+long labs(long x) { return x < 0 ? -x : x; }
+long long llabs(long long x) { return x < 0 ? -x : x; }
+long imaxabs(long x) { return x < 0 ? -x : x; }
+
+#define DIVISION(name, type) \
+  typedef struct {           \
+    type quot, rem;          \
+  } name##_t;                \
+  name##_t name(type a, type b) { return (name##_t){a / b, a % b}; }
+
+DIVISION(div, int)
+DIVISION(ldiv, long)
+DIVISION(lldiv, long long)
+
+int puts(const char *text) { return printf("%s\n", text); }
+int putchar(int c) { return printf("%c", c), (unsigned char)c; }
+
+void *memmove(void *to, const void *from, size_t count) {
+  if ((char *)to < (const char *)from)
+    for (size_t k = 0; k < count; ++k) ((char *)to)[k] = ((const char *)from)[k];
+  else
+    while (count--) ((char *)to)[count] = ((const char *)from)[count];
+  return to;
+}
+
+int memcmp(const void *a, const void *b, size_t count) {
+  const unsigned char *x = a, *y = b;
+  for (size_t k = 0; k < count; ++k)
+    if (x[k] != y[k]) return x[k] - y[k];
+  return 0;
+}
+
+void *memchr(const void *bytes, int wanted, size_t count) {
+  for (const unsigned char *at = bytes; count--; ++at)
+    if (*at == (unsigned char)wanted) return (void *)at;
+  return 0;
+}
+
+size_t strlen(const char *text) {
+  size_t length = 0;
+  while (text[length]) ++length;
+  return length;
+}
+
+int strncmp(const char *a, const char *b, size_t count) {
+  for (size_t k = 0; k < count; ++k)
+    if (a[k] != b[k] || !a[k]) return (unsigned char)a[k] - (unsigned char)b[k];
+  return 0;
+}
+
+int strcmp(const char *a, const char *b) { return strncmp(a, b, -1); }
+char *strchr(const char *text, int wanted) { return memchr(text, wanted, strlen(text) + 1); }
+char *strcpy(char *to, const char *from) { return memcpy(to, from, strlen(from) + 1); }
+
+/* ---- cexec's ---- */
+
+#define ATOMIC(op)                                                                       \
+  int cx_atomic_##op##_int_(int *, int);                                                 \
+  unsigned cx_atomic_##op##_uint_(unsigned *, unsigned);                                 \
+  long cx_atomic_##op##_long_(long *, long);                                             \
+  unsigned long cx_atomic_##op##_ulong_(unsigned long *, unsigned long);                 \
+  long long cx_atomic_##op##_llong_(long long *, long long);                             \
+  unsigned long long cx_atomic_##op##_ullong_(unsigned long long *, unsigned long long); \
+  float cx_atomic_##op##_float_(float *, float);                                         \
+  double cx_atomic_##op##_double_(double *, double);
+
+ATOMIC(add)
+ATOMIC(min)
+ATOMIC(max)
+
+/* Nanoseconds, for the tracer's marks. */
+int64_t cx_clock_(void);

@@ -1,0 +1,22 @@
+/* The most that the front end takes. Below these its time is linear. docs/limits.md repeats them. */
+#ifndef CEXEC_LANG_LIMITS_H
+#define CEXEC_LANG_LIMITS_H
+
+#include <stddef.h>
+
+enum {
+  MAX_NESTING = 256,     /* of brackets, statements, types, macros, and declarations that need one another */
+  MAX_TREE_DEPTH = 1024, /* of the parsed tree, in which one level of the text may take several */
+  MAX_TOKENS = 1 << 24,  /* in one source file, after preprocessing */
+  MAX_MEMBERS = 4096,    /* of one struct or union */
+  MAX_VECTOR_BYTES = 256,
+  MAX_LOCAL_BYTES = 1 << 19,  /* in one local variable; a GPU thread has no more */
+  MAX_INITIALISED = 1 << 22,  /* elements with an initialiser, in all that one kernel reaches */
+  MAX_STATIC_BYTES = 1 << 26, /* in the constant tables that one kernel reaches */
+  MAX_GLOBAL_BYTES = 1 << 16  /* in the host's variables that one kernel reads */
+};
+
+/* Of any type. Its bits can be counted without overflow. */
+#define MAX_OBJECT_BYTES ((size_t)1 << 56)
+
+#endif

@@ -1,0 +1,75 @@
+/* Follows names from a kernel to the functions and static objects that it needs. Only those bodies are parsed. */
+#include "lang/parse/parser.h"
+
+typedef struct search {
+  parser *p;
+  symbol **end;       /* of the list of what is reached */
+  bool is_in_reducer; /* those run between iterations too, where nothing can be reported or looked up */
+} search;
+
+static void add(search *s, symbol *reached) {
+  reached->is_reached = true;
+  *s->end = reached;
+  s->end = &reached->next_reached;
+}
+
+static void check_function(parser *p, const expr *use) {
+  if (use->symbol->body_text || is_primitive(use->symbol)) return;
+  refuse_expr(
+      p->job, use,
+      "is a function with no body here, so only the host can call it; define it in this file or in a header, or "
+      "call it in a host function");
+}
+
+static void check_variable(const search *s, const expr *use) {
+  const residence where = residence_of(use->symbol);
+  job *j = s->p->job;
+  if (where == RESIDENCE_HOST && s->is_in_reducer)
+    refuse_expr(j, use, "is a variable, which a reducer cannot read; make it const");
+  if (where != RESIDENCE_NONE) return;
+  if (use->symbol->is_thread_local) refuse_expr(j, use, "belongs to a thread of the host; pass it as an argument");
+  if (use->symbol->from == ORIGIN_COMPILER)
+    refuse_expr(j, use, "has a size or a value that a device cannot know; pass it as an argument");
+  refuse_expr(j, use, "exists only on the host; pass it as an argument, or compile the file with cexec-cc");
+}
+
+static void visit(expr *e, void *context) {
+  search *s = context;
+  const bool may_fail = e->kind == EXPR_FAIL || (e->kind == EXPR_CALL && !direct_callee(e));
+  if (may_fail && s->is_in_reducer)
+    refuse_expr(s->p->job, e, "may fail, which a reducer cannot do; check that in the kernel");
+  if (e->kind == EXPR_ADDRESS && !e->op && e->a->kind == EXPR_VARIABLE && e->a->type->kind == TYPE_FUNCTION)
+    e->a->symbol->is_pointed_to = true;
+  if (e->kind != EXPR_VARIABLE || e->symbol->is_reached) return;
+  if (e->symbol->kind != SYMBOL_FUNCTION && e->symbol->kind != SYMBOL_STATIC) return;
+  complete_symbol(s->p, e->symbol);
+  if (e->symbol->kind == SYMBOL_FUNCTION) check_function(s->p, e);
+  else check_variable(s, e);
+  add(s, e->symbol);
+}
+
+static void follow_initial_values(search *s, const symbol *object) {
+  for (const initial_value *v = object->initial; v; v = v->next)
+    if (v->value && !is_constant(v->value))
+      visit_expressions(s->p->job, &(stmt){STMT_EXPRESSION, .first = object->name, .value = v->value}, visit, s);
+}
+
+static void reach_from(search *s, symbol *entry, const program *whole, const lexeme *return_label) {
+  if (!entry) return;
+  add(s, entry);
+  for (symbol *at = entry; at; at = at->next_reached) {
+    if (at->kind == SYMBOL_STATIC && residence_of(at) != RESIDENCE_HOST) follow_initial_values(s, at);
+    if (!at->body_text) continue;
+    parse_function_body(s->p, at, at == whole->iteration ? return_label : NULL);
+    visit_expressions(s->p->job, at->body, visit, s);
+  }
+}
+
+void reach_from_entries(parser *p, program *result, const lexeme *return_label) {
+  search s = {p, &result->reached, true};
+  reach_from(&s, result->clear, result, NULL);
+  reach_from(&s, result->merge, result, NULL);
+  reach_from(&s, result->store, result, NULL);
+  s.is_in_reducer = false;
+  reach_from(&s, result->run, result, return_label);
+}

@@ -1,0 +1,193 @@
+/* Structs, unions and enums. */
+#include "lang/parse/parser.h"
+
+#include <string.h>
+
+static const lexeme *optional_name(parser *p) { return p->at->id == ID_NAME ? p->at++ : NULL; }
+
+/* A header's `struct PACKED {` and `} PACKED;` are valid C even if the macro is not known, with another layout. */
+static void check_is_no_macro(parser *p, const lexeme *name) {
+  if (p->frame->from != ORIGIN_HEADER || !name || name->id != ID_NAME) return;
+  const char *text = job_print(p->job, "%.*s", NAME_OF(name));
+  const bool looks_like_macro = token_starts_with(name->t, "__") || !strpbrk(text, "abcdefghijklmnopqrstuvwxyz");
+  const char *pack = strcasestr(text, "pack");
+  if (looks_like_macro && ((pack && strncasecmp(pack, "packet", strlen("packet")) != 0) || strcasestr(text, "align")))
+    refuse_at(p, name, "`%s` looks like a macro that sets a layout; list it in CX_INCLUDE, or compile with cexec-cc",
+              text);
+}
+
+static void check_names_around_body(parser *p, const lexeme *tag) {
+  check_is_no_macro(p, tag);
+  if (p->at->id == ID_NAME && p->at[1].id != '[') check_is_no_macro(p, p->at);
+}
+
+/* ---- Structs and unions ---- */
+
+static ctype *new_record(parser *p, const lexeme *tag, bool is_union) {
+  record *r = NEW(p, record);
+  *r = (record){.tag = tag, .is_union = is_union, .align = 1, .is_at_file_scope = tag && !p->frame->block_depth};
+  return copy_type(p, &(ctype){TYPE_RECORD, .record = r});
+}
+
+static const ctype *declare_record(parser *p, const lexeme *tag, bool is_union) {
+  const bool is_new_here = p->at->id == '{' || (p->at->id == ';' && p->frame->block_depth);
+  const ctype *t = tag ? find_tag(p, tag, is_new_here) : NULL;
+  if (t && t->kind != TYPE_RECORD) refuse_syntax(p);
+  if (t) return t;
+  /* A tag that is only mentioned belongs to the file if the file defines it, or if the host's part of the file may. */
+  const int block_depth = p->frame->block_depth;
+  if (!is_new_here) p->frame->block_depth = 0;
+  t = new_record(p, tag, is_union);
+  if (tag) bind_tag(p, tag, t);
+  p->frame->block_depth = block_depth;
+  return t;
+}
+
+static void parse_width(parser *p, member *m, bool says_signed) {
+  const expr *width = parse_integer_constant(p);
+  if (!is_integer(m->type) || width->integer > (wide_bits)m->type->bits) refuse_operand(p, width);
+  m->is_bit_field = true;
+  m->width = (int)width->integer;
+  ctype *narrowed = copy_type(p, m->type);
+  if (m->width) narrowed->bits = m->width;
+  if (p->compiler.has_unsigned_fields && !says_signed && !m->type->is_unsigned)
+    refuse_at(p, p->at, "under -funsigned-bitfields, a bit-field in a kernel must say `signed` or `unsigned`");
+  m->type = narrowed;
+}
+
+typedef struct member_list {
+  record *record;
+  member **end;
+  int count;
+} member_list;
+
+static void add_member(parser *p, member_list *list, declared_member declared) {
+  const ctype *t = sized(p, declared.member.type);
+  if (t->kind == TYPE_VOID || t->kind == TYPE_FUNCTION) refuse_syntax(p);
+  if (has_variable_size(t))
+    refuse_at(p, p->at, "a member of variable length is not available in a kernel; use a pointer");
+  if (++list->count > MAX_MEMBERS) refuse_at(p, p->at, "this type has more than %d members", MAX_MEMBERS);
+  const int depth = 1 + t->depth + (innermost(t)->kind == TYPE_RECORD ? innermost(t)->record->depth : 0);
+  if (depth > MAX_NESTING) refuse_at(p, p->at, "this type is nested more than %d deep", MAX_NESTING);
+  if (depth > list->record->depth) list->record->depth = depth;
+  declared_member *added = NEW(p, declared_member);
+  *added = declared;
+  *list->end = &added->member;
+  list->end = &added->member.next;
+}
+
+/* member-declaration: specifiers ( declarator? ( : width )? attributes ), ... ; */
+static void parse_member_declaration(parser *p, member_list *list) {
+  const specifiers s = parse_specifiers(p);
+  if (!s.type) refuse_syntax(p);
+  const bool has_no_name = p->at->id == ';' && s.type->kind == TYPE_RECORD;
+  if (has_no_name && p->at[-1].id == ID_NAME && completed(p, s.type)->record->is_complete)
+    refuse_at(p, p->at, "whether `%.*s` is a member depends on -fms-extensions; give it a name", NAME_OF(p->at - 1));
+  if (has_no_name && !s.type->record->tag)
+    add_member(p, list, (declared_member){{.type = s.type}, p->compiler.is_clang ? s.attributes : (attributes){0}});
+  while (p->at->id != ';' && p->at->id != '}') {
+    const declarator d = parse_declarator(p, &s);
+    declared_member m = {{.name = d.name, .type = d.type}, d.attributes};
+    if (take(p, ':')) parse_width(p, &m.member, s.says_signed);
+    else if (!d.name) refuse_syntax(p);
+    parse_attributes(p, &m.attributes);
+    add_member(p, list, m);
+    if (!take(p, ',')) break;
+  }
+  if (p->at->id != '}') expect(p, ';');
+}
+
+/* record: attributes tag? ( { member-declaration* } attributes )? */
+const ctype *parse_record(parser *p, bool is_union) {
+  attributes a = {0};
+  parse_attributes(p, &a);
+  const lexeme *tag = optional_name(p);
+  if (p->at->id == ID_NAME && p->at[1].id == '{') refuse_unknown(p, tag);
+  if (!tag && p->at->id != '{') refuse_syntax(p);
+  const ctype *t = declare_record(p, tag, is_union);
+  const lexeme *opener = p->at;
+  if (!take(p, '{')) return t;
+  /* The members stay apart until the end, in case the text defines the tag again among them. */
+  record r = *t->record;
+  r.members = NULL;
+  for (member_list list = {&r, &r.members, 0}; !take(p, '}');) {
+    if (p->at->id == KW_STATIC_ASSERT) parse_static_assert(p);
+    else if (!take(p, ';')) parse_member_declaration(p, &list);
+  }
+  parse_attributes(p, &a);
+  check_names_around_body(p, tag);
+  lay_out_record(p, &r, a, p->compiler.is_clang ? opener->pack : opener[opener->span].pack);
+  if (!t->record->is_complete) *t->record = r;
+  return t;
+}
+
+const member *member_towards(const record *r, token name) {
+  for (const member *m = r->members; m; m = m->next) {
+    if (m->name ? tokens_equal(m->name->t, name)
+                : m->type->kind == TYPE_RECORD && member_towards(m->type->record, name))
+      return m;
+  }
+  return NULL;
+}
+
+/* ---- Enums ---- */
+
+static bool fits(const ctype *t, wide_signed value) {
+  return (wide_signed)truncated(t, (wide_bits)value) == value && (value >= 0 || !t->is_unsigned);
+}
+
+static const ctype *smallest_type_for(wide_signed least, wide_signed most, size_t size) {
+  while (size < 8 && !(fits(integer_type(size, least >= 0), least) && fits(integer_type(size, least >= 0), most)))
+    size *= 2;
+  return integer_type(size, least >= 0);
+}
+
+/* enumerator: name attributes ( = constant )? */
+static symbol *parse_enumerator(parser *p, wide_signed implied) {
+  const lexeme *name = expect(p, ID_NAME);
+  parse_attributes(p, &(attributes){0});
+  const expr *given = take(p, '=') ? parse_integer_constant(p) : NULL;
+  if (given && given->type->size > 8) refuse_operand(p, given);
+  const wide_signed value = given ? (wide_signed)given->integer : implied;
+  const ctype *t = fits(&int_type, value) ? &int_type : given ? given->type : smallest_type_for(value, value, 4);
+  symbol *s = new_symbol(p, SYMBOL_ENUMERATOR, name, t);
+  s->constant = integer_constant(p, t, (wide_bits)value);
+  bind_symbol(p, s);
+  return s;
+}
+
+/* enum: attributes tag? ( { enumerator, ... } attributes )? */
+const ctype *parse_enum(parser *p) {
+  attributes a = {0};
+  parse_attributes(p, &a);
+  const lexeme *tag = optional_name(p);
+  if (!take(p, '{')) {
+    if (!tag) refuse_syntax(p);
+    const ctype *known = find_tag(p, tag, false);
+    if (!known || !known->enumeration) refuse_unknown(p, tag);
+    return known;
+  }
+  wide_signed least = 0, most = 0, next = 0;
+  symbol *enumerators = NULL;
+  do {
+    if (p->at->id == '}') break;
+    symbol *s = parse_enumerator(p, next);
+    next = (wide_signed)s->constant->integer;
+    least = next < least ? next : least;
+    most = next > most ? next : most;
+    ++next;
+    s->next = enumerators;
+    enumerators = s;
+  } while (take(p, ','));
+  expect(p, '}');
+  parse_attributes(p, &a);
+  check_names_around_body(p, tag);
+  const bool is_short = a.is_packed || (p->compiler.has_short_enums && p->frame->from != ORIGIN_LIBRARY);
+  ctype *t = copy_type(p, apply_type_attributes(p, smallest_type_for(least, most, is_short ? 1 : 4), &a));
+  t->enumeration = t;
+  if (a.align && p->compiler.is_clang) t->align = a.align;
+  for (symbol *s = enumerators; s; s = s->next)
+    if (s->type != &int_type) s->constant = integer_constant(p, s->type = t, s->constant->integer);
+  if (tag) bind_tag(p, tag, t);
+  return t;
+}

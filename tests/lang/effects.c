@@ -1,0 +1,132 @@
+/* The memory that a kernel is found to touch, and what leaves that in doubt. */
+#include "sample.h"
+
+static const char shared[] =
+    "typedef double *pointer;"
+    "enum { WIDTH = 4, HEIGHT = WIDTH * 2 }; typedef enum { RED, GREEN } colour;"
+    "static const double weights[2][3] = {{1, 2, 3}, [1] = {4, 5, 6}}, half = 0.5;"
+    "static double scratch[8]; static const double *cursor = scratch; static double *const fixed = scratch;"
+    "static const pointer links[1] = {0}; extern const double elsewhere[8]; static int counter = 0;"
+    "static inline double square(double a) { return a * a; }"
+    "__attribute__((always_inline)) static inline double norm(number a) { return sqrt(square(a.re) + square(a.im)); }"
+    "static double weigh(int k) { double t[2] = {half, 1}; return weights[1][k] * t[k & 1]; }"
+    "static double load(const double *p) { return *p; }"
+    "static double *element(double *p, long k) { return p + k; }"
+    "static void scale(number *a, double by) { a->re *= by; a->im *= by; }"
+    "static void clear(double *p, int count) { if (count) { *p = 0; clear(p + 1, count - 1); } }"
+    "static double load_link(number a) { return a.link[0]; }"
+    "static int count(void) { return ++counter; }"
+    "static int count_too(void) { static int calls; return ++calls; }"
+    "double outside(double); static double call_outside(double a) { return outside(a); }"
+    "static double round(double a) { return a + counter; }"
+    "static const double alias __attribute__((alias(\"scratch\")));";
+
+#define FINDS(body, wanted) CHECK_STR(sample_effects((sample){body, shared, false}), wanted)
+#define DOUBTS(body, culprit) CHECK_CONTAINS(sample_effects((sample){body, shared, false}), "`" culprit "`")
+
+TEST(reads_are_told_from_writes) {
+  FINDS("y[i] = 2 * x[i];", "x[8i+0:8] y[8i+0:8]!");
+  FINDS("sum += x[i] * y[i];", "x[8i+0:8] y[8i+0:8]");
+  FINDS("x[i]++; --y[i]; z[i] <<= 1;", "x[8i+0:8]! y[8i+0:8]! z[4i+0:4]!");
+  FINDS("((x)[(i)]) = (y[i] == i[z]);", "x[8i+0:8]! y[8i+0:8] z[4i+0:4]");
+  FINDS("sum = x[z[i]++];", "x[any] z[4i+0:4]!");
+  FINDS("sum = sizeof x[i] + _Generic(y[i], double: 1) + (0 ? z[i] : 1);", "");
+}
+
+TEST(places_are_found_as_bytes) {
+  FINDS("y[i] = x[i - 1] + x[i + 2];", "x[8i-8:24] y[8i+0:8]!");
+  FINDS("y[3 * i] = y[3 * i + 2] + x[5 - i];", "x[-8i+40:48] y[24i+0:24]!");
+  FINDS("sum += *x * y[2];", "x[0i+0:8] y[0i+16:24]");
+  FINDS("((char *)x)[i] = (&y[i])[1];", "x[1i+0:1]! y[8i+8:16]");
+  FINDS("numbers[i].im = numbers[i].more[n][z[0]];", "z[0i+0:4] numbers[56i+8:48]!");
+  FINDS("memcpy(&y[i], &x[2 * i], 8); memset(z, 0, n);", "x[16i+0:8] y[8i+0:8]! z[any]!");
+  FINDS("frexp(x[i], &z[i]);", "x[8i+0:8] z[4i+0:4]!");
+}
+
+TEST(a_place_that_is_not_certain_is_anywhere) {
+  FINDS("y[i] = x[i + n];", "x[any] y[8i+0:8]!");
+  FINDS("y[i] = y[0];", "y[any]!");
+  FINDS("sum = x[(int)i] + y[i * i] + z[i / 2];", "x[any] y[any] z[any]");
+  FINDS("sum = numbers->more[0][n];", "numbers[any]");
+  FINDS("const double *row = numbers[i].more[0]; sum = row[n];", "numbers[any]");
+  FINDS("for (long k = i; k < n; ++k) y[k] = 0;", "y[any]!");
+  FINDS("++*(long *)&i; x[i] = 0;", "x[any]!");
+  FINDS("while (n--) *x++ = 0;", "x[any]!");
+  FINDS("clear(y + i, 3);", "y[any]!");
+  FINDS("long k = i; again: y[k] = 0; k = n; if (x[i]) goto again;", "x[8i+0:8] y[any]!");
+}
+
+TEST(pointers_are_followed_through_locals_and_calls) {
+  FINDS("double *p = &y[i]; const size_t k = i; *p = x[k];", "x[8i+0:8] y[8i+0:8]!");
+  FINDS("(n ? x : y)[i] = 0;", "x[8i+0:8]! y[8i+0:8]!");
+  FINDS("({ x; })[i + 1] = 0;", "x[8i+8:16]!");
+  FINDS("*element(y, i) = load(x + i);", "x[8i+0:8] y[8i+0:8]!");
+  FINDS("scale(&numbers[i], 2); number own = {0}; scale(&own, 3);", "numbers[56i+0:16]!");
+  FINDS("double *p = 0; if (n) p = y + i; if (p) *p = 1;", "y[8i+0:8]!");
+}
+
+TEST(constants_and_private_memory_count_for_nothing) {
+  FINDS("y[i] = square(x[i]) + norm(numbers[i]) + weigh(n);", "x[8i+0:8] y[8i+0:8]! numbers[56i+0:56]");
+  FINDS("colour c = GREEN; sum = weights[c][n] * half + HEIGHT + v.scale + \"text\"[n];", "");
+  FINDS("static const int steps[] = {1, 2}; double t[WIDTH][2] = {{0}}; t[1][n] = steps[n];", "");
+  FINDS("if (x && !y && z != (void *)0) n = x ? x[i] : 'a';", "x[8i+0:8]");
+}
+
+TEST(names_follow_the_scopes_of_c) {
+  FINDS("long j = i; { long i = j + 1; y[i] = 0; } x[i] = 0;", "x[8i+0:8]! y[8i+8:16]!");
+  FINDS("for (int i = 0; i < 3; ++i) sum += x[i]; sum += y[i];", "x[any] y[8i+0:8]");
+  FINDS("{ sum = sizeof(enum { i = 3 }); x[i] = 0; }", "x[0i+24:32]!");
+  FINDS("{ double x[2]; x[1] = 0; }", "");
+  DOUBTS("{ int global = 0; } global = 1;", "global");
+}
+
+TEST(lengths_of_arrays_are_evaluated) {
+  FINDS("typedef double row[z[i + 1]++];", "z[4i+4:8]!");
+  FINDS("sum += sizeof(char[z[n]]);", "z[any]");
+}
+
+TEST(a_pointer_from_memory_may_be_any) {
+  DOUBTS("v.data[i] = 0;", "v.data[i]");
+  DOUBTS("sum += numbers->link[i];", "numbers->link[i]");
+  DOUBTS("sum += load_link(numbers[i]);", "a.link[0]");
+  DOUBTS("sum += ((double *)n)[i];", "((double *)n)[i]");
+  DOUBTS("*(double *)(uintptr_t)x = 0;", "*(double *)(uintptr_t)x");
+  DOUBTS("union { long u; double *p; } pun = {n}; *pun.p = 0;", "*pun.p");
+  DOUBTS("double *t[1] = {x}; **t = 0;", "**t");
+  DOUBTS("(pointer){x}[i] = 0;", "(pointer){x}[i]");
+  DOUBTS("*&x = v.data; x[i] = 0;", "x[i]");
+  DOUBTS("x = v.data; x[i] = 0;", "x[i]");
+  DOUBTS("sum += links[0][i];", "links[0][i]");
+}
+
+TEST(variables_that_outlast_an_iteration_are_doubted) {
+  DOUBTS("scratch[i] = 0;", "scratch");
+  DOUBTS("sum += cursor[i];", "cursor");
+  DOUBTS("sum += fixed[i];", "fixed[i]");
+  DOUBTS("sum += elsewhere[i];", "elsewhere");
+  DOUBTS("sum += alias;", "alias");
+  DOUBTS("count();", "counter");
+  DOUBTS("count_too();", "calls");
+  DOUBTS("round(1);", "counter");
+  DOUBTS("extern int global; global = 1;", "global");
+}
+
+TEST(calls_with_other_effects_are_doubted) {
+  DOUBTS("call_outside(1);", "outside");
+  DOUBTS("printf(\"\");", "printf");
+  DOUBTS("v.function(1);", "v.function");
+  DOUBTS("if (n) abort();", "abort()");
+  DOUBTS("int k __attribute__((unused, cleanup(outside)));", "cleanup");
+}
+
+/* Each walk of the program carries the index one variable further. */
+TEST(a_chain_too_long_to_follow_is_not_trusted) {
+  text_buffer body = {0};
+  enum { LINKS = 200 };
+  for (int k = 0; k <= LINKS; ++k) text_printf(&body, "long k%d = i;", k);
+  text_add(&body, "while (n--) { y[k0] = 0;");
+  for (int k = 0; k < LINKS; ++k) text_printf(&body, "k%d = k%d;", k, k + 1);
+  text_printf(&body, "k%d = n; }", LINKS);
+  CHECK_CONTAINS(sample_effects((sample){.body = body.data}), "follows a pointer that is not an argument");
+  text_free(&body);
+}

@@ -1,0 +1,76 @@
+/* What a device cannot run is refused with its place, its text and a remedy. */
+#include "sample.h"
+
+#define REFUSES(body, text, wanted) CHECK_CONTAINS(sample_refusal((sample){body, text, false}), wanted)
+#define REFUSES_IN_FILE(body, text, wanted) CHECK_CONTAINS(sample_refusal((sample){body, text, true}), wanted)
+#define TAKES(body, text) CHECK_STR(sample_refusal((sample){body, text, false}), "")
+#define TAKES_IN_FILE(body, text) CHECK_STR(sample_refusal((sample){body, text, true}), "")
+
+TEST(a_refusal_gives_the_place_the_text_and_the_remedy) {
+  CHECK_STR(sample_refusal((sample){"f(1);", "\n\nint g(int);\nint f(int a) { return g(a); }", true}),
+            "the embedded source:4: `g` is a function with no body here, so only the host can call it; define it in "
+            "this file or in a "
+            "header, or call it in a host function");
+}
+
+TEST(a_name_that_the_kernel_cannot_see_is_never_taken_from_elsewhere) {
+  REFUSES("sum = warpSize;", NULL, "k.c:7: `warpSize` is not visible to the kernel; compile the file with cexec-cc");
+  REFUSES("sum = normcdf(0);", NULL, "`normcdf` is not visible");
+  REFUSES("sum = min(1, 2);", NULL, "`min` is not visible");
+  REFUSES("real r = 0;", NULL, "`real` is not visible");
+  REFUSES("struct grid *g = 0; sum = g->n;", NULL, "the members of `struct grid` are not visible");
+  /* The host's own variables, in a file that does not include <math.h>. */
+  REFUSES("n = j1;", NULL, "`j1` is not visible");
+  REFUSES("if (y0) sum = 1;", NULL, "`y0` is not visible");
+  TAKES("double (*f)(double, double) = fmax; sum = f(1, 2);", NULL);
+}
+
+TEST(a_local_array_needs_a_bound) {
+  REFUSES("double t[n]; t[0] = 1;", NULL, "`t` is a local array whose length has no bound");
+  REFUSES("double t[n > 8 ? n : 8]; t[0] = 1;", NULL, "no bound");
+  REFUSES("double t[(unsigned)(n % 8)]; t[0] = 1;", NULL, "no bound");
+  REFUSES("double t[1 << 20]; t[0] = 1;", NULL, "`t` takes 8388608 bytes");
+  TAKES("double t[n < 8 ? n : 8][(n & 3) + 1]; t[0][0] = 1;", NULL);
+  TAKES("const int width = 4; double t[width] = {1}; double (*rows)[n] = (void *)x; rows[1][2] = t[0];", NULL);
+}
+
+TEST(a_host_function_cannot_be_passed) {
+  REFUSES("sum = v.function(1);", NULL, "`v.function` may hold the address of a host function");
+  REFUSES("sum = (n ? sqrt : v.function)(1);", NULL, "may hold the address of a host function");
+  REFUSES_IN_FILE("sum = hook(1);", "static int twice(int a) { return 2 * a; } int (*hook)(int) = twice;",
+                  "`hook` may hold");
+}
+
+TEST(a_variable_of_the_host_may_be_read_but_not_written) {
+  static const char text[] = "double gain; static int table[4]; static void set(int *p) { *p = 1; }"
+                             "static char huge[70000]; _Thread_local int own; extern double unsized[];";
+  TAKES_IN_FILE("const int *rows[] = {table}; v.data[i] = gain * rows[0][n];", text);
+  REFUSES_IN_FILE("gain += 1;", text, "`gain` writes `gain`, of which a device has only a copy");
+  REFUSES_IN_FILE("set(&table[n]);", text, "`*p` writes `table`");
+  REFUSES_IN_FILE("cx_atomic_add_int_(table, 1);", text, "writes `table`");
+  REFUSES_IN_FILE("int *rows[] = {table}; *rows[n] = 1;", text, "`*rows[n]` may write `table`");
+  REFUSES_IN_FILE("static int calls; ++calls;", text, "writes `calls`");
+  REFUSES_IN_FILE("sum = huge[i];", text, "`huge` takes the variables that the kernel reads beyond 65536 bytes");
+  REFUSES_IN_FILE("sum = own;", text, "`own` belongs to a thread of the host");
+  REFUSES_IN_FILE("sum = unsized[i];", text, "`unsized` has a size or a value that a device cannot know");
+}
+
+TEST(long_double_serves_only_in_constants) {
+  TAKES("y[i] = x[i] * 0.1L + pi;", "static const long double pi = 3.14159265358979323846L;");
+  REFUSES("long double t = x[i]; sum = t;", NULL, "`t` is a long double");
+  REFUSES("sum = (long double)x[i] * y[i];", NULL, "`(long double)x[i]` is a long double");
+  REFUSES("sum = sqrtl(x[i]);", NULL, "`x[i]` is passed as a long double");
+  REFUSES("sum = x[i] / 1e400L;", NULL, "`1e400L` is too large for a double");
+}
+
+TEST(what_belongs_to_the_host_is_refused_only_where_it_can_run) {
+  static const char text[] = "void report(void); static void unused(void) { __asm__(\"nop\"); }";
+  TAKES("if (0) report(); sum = 1 ? 2 : (report(), 3); __asm__ volatile(\"\" ::: \"memory\");", text);
+  REFUSES("if (0) { late: report(); } if (n) goto late;", text, "`report` is a function with no body");
+  REFUSES("unused();", text, "`__asm__(\"nop\")` is the host's assembly language");
+  REFUSES("_Atomic int a = 0; sum = a;", NULL, "`a` is _Atomic");
+  REFUSES("_Float128 q = 1;", NULL, "has a floating type that a kernel cannot compute with");
+  REFUSES("fprintf(log_file, \"\");", NULL, "`log_file` is a file");
+  REFUSES("void *at = &&next; next:;", NULL, "the address of a label");
+  REFUSES("__sync_fetch_and_add(z, 1);", NULL, "`__sync_fetch_and_add` is a builtin that only the host has");
+}
