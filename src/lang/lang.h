@@ -37,7 +37,7 @@ const kernel_effects *effects_of_kernel(const kernel_info *kernel);
 /* A variable of the host's, and its place among the `globals` of the code. */
 typedef struct copied_variable {
   const char *name;
-  const void *address; /* NULL if the source file does not list it */
+  const void *address; /* NULL if the source file has no list yet, as in cexec-cc */
   size_t size, offset;
 } copied_variable;
 

@@ -56,7 +56,7 @@ static void note_work(lowering *l, const cx_sender *s) {
 
 static size_t add_import(lowering *l, import_kind kind, size_t k, cx_type_ type, const cx_sender *s) {
   const size_t offset = new_slot(l, type);
-  APPEND(l, imports, import, kind, k, type, offset, s);
+  APPEND(l, imports, import, .kind = kind, .k = k, .type = type, .offset = offset, .sender = s);
   return offset;
 }
 
@@ -107,6 +107,32 @@ static bool bind_condition(lowering *l, const bool **condition, const cx_sender 
   return true;
 }
 
+const kernel_code *emitted_code(const cx_scheduler *scheduler, const kernel_info *kernel) {
+  const kernel_code *code = NULL;
+  if (scheduler_runs_emitted_code(scheduler)) code_of_kernel(kernel, &code, NULL);
+  return code;
+}
+
+/* False if an earlier step of the segment stores into one of them, which the copy at submit would miss. */
+static bool bind_variables(lowering *l, kernel_node *launch, const kernel_code *code, const cx_sender *s) {
+  const staged_range *staged = l->staged.items;
+  for (size_t k = 0; k < l->now.staged; ++k)
+    if (staged[k].copy_out && variables_overlap(code, staged[k].host, staged[k].bytes)) return false;
+  const size_t bytes = round_up(code->globals_size, code->globals_align);
+  const size_t offset = new_slot(l, CX_MAKE_TYPE_(bytes, CX_CLASS_OTHER_));
+  APPEND(l, imports, import, .kind = IMPORT_VARIABLES, .type = CX_MAKE_TYPE_(bytes, CX_CLASS_OTHER_), .offset = offset,
+         .sender = s, .code = code, .variables = take(l, bytes));
+  use_slot(l, (void *)&launch->globals, offset);
+  l->now.reads_variables = true;
+  return true;
+}
+
+static void bind_failure(lowering *l, kernel_node *launch, const cx_sender *s) {
+  l->now.fallible = launch->kernel;
+  l->now.failure_slot = add_import(l, IMPORT_NO_FAILURE, 0, CX_TYPE_(uint32_t), s);
+  use_slot(l, (void *)&launch->failure, l->now.failure_slot);
+}
+
 static bool lower_kernel(lowering *l, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   const size_t result_count = field_count(kernel->results);
@@ -118,6 +144,9 @@ static bool lower_kernel(lowering *l, const cx_sender *s) {
   n->kernel =
       (kernel_node){.kernel = kernel, .args = memcpy(args, sender_data(s), kernel->args_size), .results = results};
   note_work(l, s);
+  const kernel_code *code = emitted_code(l->scheduler, kernel);
+  if (code && code->variable_count > 0 && !bind_variables(l, &n->kernel, code, s)) return false;
+  if (code && code->failure_count > 0) bind_failure(l, &n->kernel, s);
 
   cx_range *range = n->kernel.args;
   const placeholder limit = placeholder_read(range->limit_);
@@ -166,9 +195,19 @@ static void stage_if_needed(lowering *l, copy_node *copy, const void *address, b
          .copy_out = is_write, .copy = copy);
 }
 
+/* Whether a kernel of a later round would miss this store, since its copy of the host's variables is taken at submit.
+ */
+static bool is_hidden_from_later_rounds(const lowering *l, const copy_node *store) {
+  const import *imports = l->imports.items;
+  for (size_t k = 0; l->loop && l->now.reads_variables && k < l->now.imports; ++k)
+    if (imports[k].kind == IMPORT_VARIABLES && variables_overlap(imports[k].code, store->dst, store->bytes))
+      return true;
+  return false;
+}
+
 static bool lower_copy(lowering *l, const cx_sender *s) {
   copy_node *copy = add_copy(l, s->dst, s->src, s->size);
-  if (!copy) return false;
+  if (!copy || is_hidden_from_later_rounds(l, copy)) return false;
   note_work(l, s);
   stage_if_needed(l, copy, s->src, false);
   stage_if_needed(l, copy, s->dst, true);
@@ -180,7 +219,8 @@ static bool lower_into(lowering *l, const cx_sender *s) {
   note_work(l, s);
   for (size_t k = 0; k < (size_t)s->count; ++k) {
     copy_node *copy = add_copy(l, targets[k].address, NULL, type_size(targets[k].type));
-    if (!copy || !bind_value(l, (void *)&copy->src, k, targets[k].type, s)) return false;
+    if (!copy || is_hidden_from_later_rounds(l, copy) || !bind_value(l, (void *)&copy->src, k, targets[k].type, s))
+      return false;
     stage_if_needed(l, copy, targets[k].address, true);
   }
   return true;
@@ -389,6 +429,8 @@ void lowering_finish(lowering *l, planned_segment *s, bool drops_values) {
   s->staged = l->staged.items;
   s->staged_count = l->now.staged;
   s->has_loop = l->now.has_loop;
+  s->reads_variables = l->now.reads_variables;
+  s->fallible = l->now.fallible;
   s->segment.has_foreign = l->now.has_foreign;
   s->sends = values.sent;
   s->forwards = values.count == SIZE_MAX;

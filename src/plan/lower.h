@@ -30,7 +30,9 @@ typedef struct lowering_state {
   item_list values;
   size_t slot_bytes;
   size_t uses, imports, staged; /* counts */
-  bool has_loop, has_foreign;
+  bool has_loop, has_foreign, reads_variables;
+  const kernel_info *fallible;
+  size_t failure_slot;
   const cx_sender *first_work, *last_work;
 } lowering_state;
 
@@ -48,6 +50,9 @@ typedef struct lowering {
   loop_node *loop;
   unsigned depth, forks, conditions; /* around the step being lowered */
 } lowering;
+
+/* NULL if the scheduler does not run it as emitted code, or if it has none, which the back end then reports. */
+const kernel_code *emitted_code(const cx_scheduler *scheduler, const kernel_info *kernel);
 
 /* `import_of_value` starts empty, and serves all segments of a plan: it is as long as the list of values, which one for
  * each segment would make quadratic. What an earlier segment left in it is checked before use. */

@@ -17,12 +17,16 @@ static bool take_pinned_memory(lowering *l, planned_segment *s) {
   size_t begin = 0;
   size_t end = 0;
   exported_span(s, &begin, &end);
-  if (end == 0 && s->staged_count == 0 && !s->has_loop) return true;
+  if (end == 0 && s->staged_count == 0 && !s->has_loop && !s->fallible) return true;
   s->pinned_bytes = staging_measure(s, CACHE_LINE + end);
   s->pinned = memory_take(l->scheduler, s->pinned_bytes, USE_PINNED);
   if (!s->pinned) return false;
   staging_place(s, CACHE_LINE + end);
-  if (s->has_loop) s->segment.signals = (loop_signals *)(void *)s->pinned;
+  if (s->has_loop || s->fallible) s->segment.signals = (loop_signals *)(void *)s->pinned;
+  if (s->fallible) {
+    s->failure_word = (uint32_t *)(s->segment.signals + 1);
+    lower_copy_out(l, s->failure_word, l->now.failure_slot, sizeof *s->failure_word);
+  }
   s->mirror = s->pinned + CACHE_LINE;
   if (end > begin) lower_copy_out(l, s->pinned + CACHE_LINE + begin, begin, end - begin);
   return true;

@@ -7,8 +7,15 @@
 #include "base/stop.h"
 #include "base/system.h"
 #include "segment/segment.h"
+#include "segment/variables.h"
 
-typedef enum import_kind { IMPORT_VALUE, IMPORT_ROUND, IMPORT_CONSTANT } import_kind;
+typedef enum import_kind {
+  IMPORT_VALUE,
+  IMPORT_ROUND,
+  IMPORT_CONSTANT,
+  IMPORT_VARIABLES,
+  IMPORT_NO_FAILURE
+} import_kind;
 
 /* A slot that is filled before the segment runs. */
 typedef struct import {
@@ -17,6 +24,8 @@ typedef struct import {
   cx_type_ type;
   size_t offset;           /* of the slot */
   const cx_sender *sender; /* the step that asks for it, or the CX_JUST */
+  const kernel_code *code; /* IMPORT_VARIABLES: whose they are */
+  char *variables;         /* their values at the latest submit */
 } import;
 
 /* A value that the segment sends: one in a slot, or an incoming one. */
@@ -51,15 +60,18 @@ typedef struct planned_segment {
   bool sends;    /* it sends its exports; if false, the incoming values go on unchanged */
   bool forwards; /* what it sends is just the incoming values, so nothing is copied */
   bool has_loop;
-  bool is_move;     /* it holds no work, and stands for the move to a stream of the caller's */
-  bool is_prepared; /* the back end has something to release */
-  bool reads_host;  /* a kernel may touch ordinary host memory */
+  bool is_move;         /* it holds no work, and stands for the move to a stream of the caller's */
+  bool is_prepared;     /* the back end has something to release */
+  bool reads_variables; /* it has an IMPORT_VARIABLES */
+  bool reads_host;      /* a kernel may touch ordinary host memory */
 
   staged_range *staged;
   size_t staged_count;
   char *pinned; /* one block for the loop_signals, the mirror and the staging */
   size_t pinned_bytes;
-  const char *mirror; /* where the host finds the slots that are exported; on the CPU, the slots themselves */
+  const char *mirror;          /* where the host finds the slots that are exported; on the CPU, the slots themselves */
+  const kernel_info *fallible; /* its only kernel, if that can fail; otherwise NULL */
+  uint32_t *failure_word;      /* where the host then finds that kernel's `failure` */
 
   /* run/ keeps these. In a loop, one branch may submit it again while another still waits for the round before. */
   mutex lock;         /* guards the next three */

@@ -22,6 +22,10 @@ typedef struct kernel_node {
   uint64_t inputs;  /* bit k: parameter k is a CX_IN, so it points to a slot that this kernel only reads */
   uint64_t outputs; /* bit k: parameter k is a CX_OUT, so it points to a slot that no other node writes */
 
+  /* For emitted code; see lang/lang.h. Each is a slot, or NULL if the code has no use for it. */
+  const void *globals;
+  uint32_t *failure; /* 0, or the complement of the least failure's number. Such a kernel has its segment to itself */
+
   /* Proved by the planner: this kernel needs no barrier after the group of kernels before it in its list.
    * A group is some range kernels over one range, then some run-once kernels; either part may be missing.
    * In the first part, iteration i of a kernel needs only iteration i of the earlier ones, and none needs a result of
@@ -119,7 +123,7 @@ typedef struct segment {
   char *slots;
   size_t slot_bytes;
 
-  loop_signals *signals; /* on a device, if there is a loop; else NULL */
+  loop_signals *signals; /* on a device, if there is a loop or a kernel that can fail; else NULL */
   bool runs_once;        /* submitted just once, as under cx_run, so that a graph seldom repays its building */
   bool has_foreign;      /* some node is a foreign_node */
   bool own_queue;        /* must neither wait behind nor hold up other work on its scheduler */

@@ -44,7 +44,16 @@ void staging_place(planned_segment *s, size_t used) { lay_out(s, s->pinned, used
 /* Comparing every pair must stay cheap beside a launch. */
 enum { MAX_RANGE_PAIRS = 4096 };
 
+static bool stages_out_to_variables(const planned_segment *earlier, const planned_segment *later) {
+  for (const import *in = later->imports; in < later->imports + later->import_count; ++in)
+    for (size_t j = 0; in->kind == IMPORT_VARIABLES && j < earlier->staged_count; ++j)
+      if (earlier->staged[j].copy_out && variables_overlap(in->code, earlier->staged[j].host, earlier->staged[j].bytes))
+        return true;
+  return false;
+}
+
 bool segment_must_follow_on_host(const planned_segment *later, const planned_segment *earlier) {
+  if (later->reads_variables && (earlier->reads_host || stages_out_to_variables(earlier, later))) return true;
   if ((later->reads_host && earlier->staged_count > 0) || (earlier->reads_host && later->staged_count > 0)) return true;
   if (later->staged_count * earlier->staged_count > MAX_RANGE_PAIRS) return true;
   for (size_t i = 0; i < later->staged_count; ++i) {

@@ -55,7 +55,14 @@ static void set_space(draft *d, const group *g, size_t offset) {
   d->space_offset = offset;
 }
 
-/* Kernel n has the arguments p.a<n> and the result slots p.r<n>. Returns the first n. */
+static void add_slot(draft *d, const char *name, size_t number, const void *slot) {
+  if (!slot) return;
+  add_bytes(d, (const void *)&slot, sizeof slot, sizeof slot);
+  text_printf(&d->members, "  char *%s%zu;\n", name, number);
+}
+
+/* Kernel n has the arguments p.a<n>, the result slots p.r<n>, and perhaps the host's variables p.g<n> and a failure's
+ * slot p.f<n>. Returns the first n. */
 static size_t add_kernels(draft *d, const group *g) {
   const size_t first = d->kernel_count;
   for (const node *n = g->first; n != g->after; n = n->next) {
@@ -67,6 +74,8 @@ static size_t add_kernels(draft *d, const group *g) {
     const size_t offset = add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
     text_printf(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
+    add_slot(d, "g", number, n->kernel.globals);
+    add_slot(d, "f", number, n->kernel.failure);
     if (!results) continue;
     add_bytes(d, n->kernel.results, results * sizeof(void *), sizeof(void *));
     text_printf(&d->members, "  void *r%zu[%zu];\n", number, results);
@@ -142,10 +151,15 @@ static void emit_call(draft *d, size_t first, size_t k) {
     if (p && kernel->rank) emit_same_array(d, first, k, param, p);
     else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
   }
-  text_printf(&d->code, " k%zu_run(&a, nullptr, %s, ", code_of(d, k),
-              kernel->rank ? "at.plane, at.row, at.col" : "0, 0, 0");
-  if (reduces(d, k)) text_printf(&d->code, "&sums.s%zu); }\n", k);
-  else emit(d, "nullptr); }\n");
+  if (d->steps[k]->failure) emit(d, " const u32 failure =");
+  text_printf(&d->code, " k%zu_run(&a, ", code_of(d, k));
+  if (d->steps[k]->globals) text_printf(&d->code, "p.g%zu, ", k);
+  else emit(d, "nullptr, ");
+  emit(d, kernel->rank ? "at.plane, at.row, at.col, " : "0, 0, 0, ");
+  if (reduces(d, k)) text_printf(&d->code, "&sums.s%zu);", k);
+  else emit(d, "nullptr);");
+  if (d->steps[k]->failure) text_printf(&d->code, " if (failure) cx_atomic_max_uint_(p.f%zu, ~failure);", k);
+  emit(d, " }\n");
 }
 
 static void emit_pass(draft *d, const group *g, size_t first, bool persistent) {

@@ -6,7 +6,8 @@
 static group with_kernel(group g, const node *n) {
   const kernel_info *kernel = n->kernel.kernel;
   g.after = n->next;
-  g.argument_bytes += kernel->args_size + kernel->args_align;
+  g.argument_bytes +=
+      kernel->args_size + kernel->args_align + (!!n->kernel.globals + !!n->kernel.failure) * sizeof(void *);
   if (kernel->kind == CX_KIND_THEN_) ++g.once;
   else ++g.ranged;
   if (kernel->kind == CX_KIND_REDUCE_) {

@@ -15,15 +15,26 @@ static cx_status check_code(const kernel_info *kernel, cx_error *err) {
   const cx_status status = code_of_kernel(kernel, &code, err);
   if (status != CX_OK) return status;
   if (code->refusal_on_gpu) return error_set(err, CX_ERR_COMPILE, "%s", code->refusal_on_gpu);
-  if (code->failure_count) return error_set(err, CX_ERR_COMPILE, "%s, and a GPU cannot report that", code->failures[0]);
-  if (code->variable_count)
-    return error_set(err, CX_ERR_COMPILE, "`%s` exists only on the host; pass it as an argument",
-                     code->variables[0].name);
   return CX_OK;
 }
 
 cx_status kernel_text_check(const kernel_info *kernel, cx_error *err) {
   return blame_kernel(kernel, check_code(kernel, err), err);
+}
+
+static const kernel_code *checked_code(const kernel_info *kernel) {
+  const kernel_code *code = NULL;
+  code_of_kernel(kernel, &code, NULL);
+  return code;
+}
+
+static cx_status check_launch(const kernel_node *launch, cx_error *err) {
+  const cx_status status = kernel_text_check(launch->kernel, err);
+  if (status != CX_OK) return status;
+  /* The planner gives it these, unless memory ran out when it asked for the code. */
+  const kernel_code *code = checked_code(launch->kernel);
+  return (code->failure_count && !launch->failure) || (code->variable_count && !launch->globals) ? error_no_memory(err)
+                                                                                                 : CX_OK;
 }
 
 static cx_status check_both(const node *first, const node *second, cx_error *err) {
@@ -34,19 +45,13 @@ static cx_status check_both(const node *first, const node *second, cx_error *err
 cx_status kernel_text_check_all(const node *list, cx_error *err) {
   cx_status status = CX_OK;
   for (const node *n = list; n && status == CX_OK; n = n->next) {
-    if (n->kind == NODE_KERNEL) status = kernel_text_check(n->kernel.kernel, err);
+    if (n->kind == NODE_KERNEL) status = check_launch(&n->kernel, err);
     if (n->kind == NODE_LOOP) status = check_both(n->loop.head, n->loop.tail, err);
     if (n->kind == NODE_BRANCH) status = check_both(n->branch.yes, n->branch.no, err);
     for (size_t b = 0; n->kind == NODE_FORK && b < n->fork.count && status == CX_OK; ++b)
       status = kernel_text_check_all(n->fork.branches[b], err);
   }
   return status;
-}
-
-static const kernel_code *checked_code(const kernel_info *kernel) {
-  const kernel_code *code = NULL;
-  code_of_kernel(kernel, &code, NULL);
-  return code;
 }
 
 void kernel_text_write(const kernel_info *kernel, const char *prefix, text_buffer *out) {

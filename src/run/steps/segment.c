@@ -19,14 +19,23 @@ static const value *find_value(fiber *f, const step *s, const import *wanted) {
 
 /* Returns how many inputs it has filled in. The fiber fails if a value is not there. */
 static size_t collect_inputs(fiber *f, const step *s, planned_segment *seg) {
+  /* Until these inputs have been submitted, a slot may be older than its import's `variables`. */
+  const bool had_constants = seg->has_constants;
+  seg->has_constants = false;
   size_t count = 0;
   for (size_t i = 0; i < seg->import_count; ++i) {
     const import *wanted = &seg->imports[i];
     slot_input input = {
         .slot = seg->segment.slots + wanted->offset, .source = f->round, .bytes = type_size(wanted->type)};
     if (wanted->kind == IMPORT_CONSTANT) {
-      if (seg->has_constants) continue;
+      if (had_constants) continue;
       input.source = sender_data(wanted->sender);
+    } else if (wanted->kind == IMPORT_VARIABLES) {
+      if (!variables_refresh(wanted->code, wanted->variables) && had_constants) continue;
+      input.source = wanted->variables;
+    } else if (wanted->kind == IMPORT_NO_FAILURE) {
+      static const uint32_t no_failure = 0;
+      input.source = &no_failure;
     } else if (wanted->kind == IMPORT_VALUE) {
       const value *v = find_value(f, s, wanted);
       if (!v) return 0;
@@ -96,12 +105,24 @@ static fiber *run_on_cpu(runner *r, fiber *f, step *s, planned_segment *seg) {
 
 static void signal_stop(void *signals) { atomic_store(&((loop_signals *)signals)->stop, 1); }
 
-/* Nothing can be queued behind a loop, since it may halt. */
-static fiber *await_loop(runner *r, fiber *f, step *s, planned_segment *seg) {
+static void report_kernel_failure(fiber *f, const step *s, const planned_segment *seg) {
+  char name[KERNEL_NAME_BYTES];
+  const kernel_code *code = NULL;
+  cx_error error;
+  if (code_of_kernel(seg->fallible, &code, &error) == CX_OK)
+    error_set(&error, CX_ERR_DEVICE, "%s", code->failures[~*seg->failure_word - 1]);
+  error_prefix(&error, kernel_name(seg->fallible, name));
+  if (s->label) error_prefix(&error, s->label);
+  fiber_fail(f, failure_from(&error));
+}
+
+/* Nothing can be queued behind a loop, which may halt, or behind a kernel that may fail. */
+static fiber *await_outcome(runner *r, fiber *f, step *s, planned_segment *seg) {
   if (!await_device(r, &f, WAIT_FOR_OUTCOME) && !f) return NULL;
   f->resumed = false;
   stop_listener_close(&seg->listener);
   if (atomic_load(&seg->segment.signals->halted)) fiber_stop(f);
+  if (seg->fallible && has_values(f) && *seg->failure_word) report_kernel_failure(f, s, seg);
   return go_to(f, s + s->jump);
 }
 
@@ -142,6 +163,7 @@ static fiber *run_on_device(runner *r, fiber *f, step *s, planned_segment *seg) 
   if (signals) {
     atomic_store(&signals->stop, 0);
     atomic_store(&signals->halted, 0);
+    if (seg->fallible) *seg->failure_word = 0;
     stop_listener_init(&seg->listener);
     stop_listen(&seg->listener, f->stop, signal_stop, signals);
   }
@@ -158,7 +180,7 @@ static fiber *run_on_device(runner *r, fiber *f, step *s, planned_segment *seg) 
 
 fiber *run_segment(runner *r, fiber *f, step *s) {
   planned_segment *seg = s->state;
-  if (f->resumed) return await_loop(r, f, s, seg);
+  if (f->resumed) return await_outcome(r, f, s, seg);
   if (!has_values(f)) return go_to(f, s + s->jump);
   return scheduler_is_device(s->scheduler) ? run_on_device(r, f, s, seg) : run_on_cpu(r, f, s, seg);
 }
