@@ -72,6 +72,7 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
     memcpy(use->pointer, (const void *)&address, sizeof address);
   }
   seg->first = l->first;
+  seg->find_allocation = memory_find_allocation;
   if (seg->scheduler->spec.fuse) fuse_segment(seg, l->memory);
   return CX_OK;
 }

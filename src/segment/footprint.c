@@ -1,7 +1,5 @@
 #include "segment/footprint.h"
 
-#include "backend/memory.h"
-
 /* Bounds the use to the bytes that the iterations from `first` to `last` touch, unless that wraps round. */
 static void bound_to_iterations(use *u, param_access access, int64_t first, int64_t last) {
   int64_t low = 0, high = 0;
@@ -65,14 +63,14 @@ size_t list_uses(const segment *seg, const kernel_node *launch, const kernel_eff
 static void include_allocation_before(const segment *seg, use *u) {
   uintptr_t begin = 0;
   uintptr_t end = 0;
-  if (!memory_find_allocation(seg->scheduler, u->base - 1, &begin, &end) || end != u->begin) return;
+  if (!seg->find_allocation(seg->scheduler, u->base - 1, &begin, &end) || end != u->begin) return;
   /* That byte may be a back end's padding. From its start, an allocation has the size that the user asked for. */
-  if (memory_find_allocation(seg->scheduler, (const void *)begin, &begin, &end) && end == u->begin) u->begin = begin;
+  if (seg->find_allocation(seg->scheduler, (const void *)begin, &begin, &end) && end == u->begin) u->begin = begin;
 }
 
 static void seek_bounds(const segment *seg, use *u) {
   if (u->bounds != BOUNDS_NOT_SOUGHT) return;
-  u->bounds = memory_find_allocation(seg->scheduler, u->base, &u->begin, &u->end) ? BOUNDS_KNOWN : BOUNDS_UNKNOWN;
+  u->bounds = seg->find_allocation(seg->scheduler, u->base, &u->begin, &u->end) ? BOUNDS_KNOWN : BOUNDS_UNKNOWN;
   if (u->bounds == BOUNDS_KNOWN && u->begin == (uintptr_t)u->base) include_allocation_before(seg, u);
 }
 

@@ -123,6 +123,9 @@ typedef struct segment {
   char *slots;
   size_t slot_bytes;
 
+  /* Sets [*begin, *end) to the whole allocation that `p` lies in, if that is known. */
+  bool (*find_allocation)(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end);
+
   loop_signals *signals; /* on a device, if there is a loop or a kernel that can fail; else NULL */
   bool runs_once;        /* submitted just once, as under cx_run, so that a graph seldom repays its building */
   bool has_foreign;      /* some node is a foreign_node */

@@ -1,6 +1,7 @@
 /* Which kernels of a segment are fused, given their ranges and arguments. The segments are built by hand and never run.
  */
 #include "backend/backend.h"
+#include "backend/memory.h"
 #include "harness/internal.h"
 #include "segment/fuse.h"
 
@@ -119,7 +120,11 @@ static const char *shape(const node *list) {
 
 static node *fuse(node *list) {
   if (!scheduler) scheduler = test_open("serial");
-  segment seg = {.scheduler = scheduler, .first = list, .slots = (char *)slots, .slot_bytes = sizeof slots};
+  segment seg = {.scheduler = scheduler,
+                 .find_allocation = memory_find_allocation,
+                 .first = list,
+                 .slots = (char *)slots,
+                 .slot_bytes = sizeof slots};
   fuse_segment(&seg, &memory);
   return seg.first;
 }

@@ -3,9 +3,6 @@ cmake_minimum_required(VERSION 3.18)
 
 set(layers mpi algorithm run inspect plan sender backend segment jit lang trace pool base)
 
-# Fusion asks the back end for the bounds of an allocation.
-set(exceptions "segment/footprint.c includes backend/memory.h")
-
 function(folder_of path result)
   string(REGEX REPLACE "/.*" "" folder "${path}")
   set(${result} ${folder} PARENT_SCOPE)
@@ -29,7 +26,7 @@ foreach(source IN LISTS sources)
     set(edge "${source} includes ${header}")
     if(included_folder STREQUAL "..")
       message(SEND_ERROR "${edge}; give the path from src/")
-    elseif(included_level GREATER -1 AND included_level LESS level AND NOT edge IN_LIST exceptions)
+    elseif(included_level GREATER -1 AND included_level LESS level)
       message(SEND_ERROR "${edge}, which is in a layer above it")
     endif()
   endforeach()
