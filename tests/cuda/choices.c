@@ -1,7 +1,9 @@
 /* The cost model and what it explains, for the H100 that the fake driver describes. */
 #include "support.h"
 
+#include "backend/cuda/driver.h"
 #include "backend/gpu/choose.h"
+#include "backend/gpu/tuning.h"
 
 #include <stdlib.h>
 
@@ -70,6 +72,47 @@ TEST_WITH(other_sizes_scalars_and_pointers_compile_nothing, OWN_PROCESS) {
   CHECK_LT(0, compiles);
   for (int64_t n = 3; n < 1 << 23; n *= 7) explanation(s, sweeps(new_arrays(s, n), n));
   CHECK_EQ(cx_scheduler_count(s, CX_COUNT_COMPILES), compiles);
+}
+
+static cx_sender *long_loop(cx_scheduler *s, int64_t n) {
+  const arrays a = new_arrays(s, n);
+  cx_sender *steps = relaxation(a, 9);
+  for (int k = 0; k < MAX_NODES_BUILT_AHEAD; ++k) steps = cx_pipe(steps, device_emit(k));
+  return steps;
+}
+
+static uint64_t compiles_to_explain(cx_scheduler *s, cx_sender *work, const char *way) {
+  const uint64_t before = cx_scheduler_count(s, CX_COUNT_COMPILES);
+  CHECK_CONTAINS(explanation(s, work), way);
+  return cx_scheduler_count(s, CX_COUNT_COMPILES) - before;
+}
+
+TEST_WITH(long_segment_is_compiled_only_in_the_form_that_it_takes, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  use_empty_cache();
+  CHECK_LT(0, compiles_to_explain(s, long_loop(s, 1 << 22), "one graph"));
+  CHECK_EQ(compiles_to_explain(s, long_loop(s, 1024), "in one block"), 1);
+  CHECK_EQ(compiles_to_explain(s, long_loop(s, 1 << 20), "in a grid"), 1);
+  CHECK_EQ(compiles_to_explain(s, long_loop(s, 1 << 19), "in a grid"), 0);
+}
+
+static CUresult answer_small_cluster(int *blocks, CUfunction function, const CUlaunchConfig *config) {
+  (void)function, (void)config;
+  *blocks = 2;
+  return CUDA_SUCCESS;
+}
+
+static CUresult answer_many_local_bytes(int *bytes, CUfunction_attribute attribute, CUfunction function) {
+  (void)attribute, (void)function;
+  *bytes = 2 * MAX_SPILLED_BYTES;
+  return CUDA_SUCCESS;
+}
+
+TEST_WITH(long_segment_moves_on_from_teams_that_its_kernel_does_not_suit, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  cu.OccupancyMaxPotentialClusterSize = answer_small_cluster;
+  cu.FuncGetAttribute = answer_many_local_bytes;
+  CHECK_CONTAINS(explanation(s, long_loop(s, 16384)), "short of registers");
 }
 
 TEST_WITH(missing_device_is_unavailable, OWN_PROCESS) {

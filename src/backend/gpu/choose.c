@@ -144,8 +144,9 @@ static team_choice smallest_team(const survey *facts, const gpu_traits *traits, 
   const int64_t widest = facts->widest;
   if (widest <= BLOCK_ITERATIONS && !facts->outgrows_block)
     return team_of(traits, TEAM_BLOCK, 1, widest, "its loop is small, and one block has the quickest barrier");
-  const int64_t cluster = builds[TEAM_CLUSTER] ? least(builds[TEAM_CLUSTER]->cluster_blocks, MAX_CLUSTER_BLOCKS) : 0;
-  if (widest <= CLUSTER_ITERATIONS * cluster / MAX_CLUSTER_BLOCKS)
+  const int64_t cluster =
+      builds[TEAM_CLUSTER] ? least(builds[TEAM_CLUSTER]->cluster_blocks, MAX_CLUSTER_BLOCKS) : MAX_CLUSTER_BLOCKS;
+  if (traits->has_clusters && cluster > 0 && widest <= CLUSTER_ITERATIONS * cluster / MAX_CLUSTER_BLOCKS)
     return team_of(traits, TEAM_CLUSTER, cluster, widest, "its loop fits a cluster, whose barrier is quick");
 
   /* One multiprocessor's worth stays free, so that other queues make progress. */
@@ -154,7 +155,7 @@ static team_choice smallest_team(const survey *facts, const gpu_traits *traits, 
   return team_of(traits, TEAM_GRID, blocks, widest, "a barrier across the GPU is quicker than a launch");
 }
 
-static bool spills(const loaded_kernel *p) { return p->local_bytes > MAX_SPILLED_BYTES; }
+static bool spills(const loaded_kernel *kernel) { return kernel && kernel->local_bytes > MAX_SPILLED_BYTES; }
 
 /* A persistent kernel has half as many threads in flight as a launch, so each must ask for enough bytes. */
 static bool keeps_memory_busy(const survey *facts, const gpu_traits *traits) {

@@ -26,7 +26,7 @@ typedef struct choice {
   const char *reason;
 } choice;
 
-/* BY_PERSISTENT_KERNEL is only a proposal, which choose_team settles once the kernel is compiled. */
+/* BY_PERSISTENT_KERNEL is only a proposal, which choose_team settles. */
 choice choose_method(const segment *seg, const survey *facts, const gpu_traits *traits);
 
 typedef struct team_choice {
@@ -36,7 +36,8 @@ typedef struct team_choice {
   unsigned blocks, threads;
 } team_choice;
 
-/* `builds` has the kernel for each team, or NULL if the GPU has no such team. */
+/* `builds` has the kernel for each team. One that is NULL is assumed to suit its team, and if that team is chosen, the
+ * caller builds it and asks again. */
 team_choice choose_team(const segment *seg, const survey *facts, const gpu_traits *traits,
                         const loaded_kernel *const builds[TEAM_KINDS]);
 

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MAX_COMPILER_THREADS = 8 };
+enum { MAX_HELPER_THREADS = 15 };
 
 typedef struct waiter {
   struct waiter *next;
@@ -109,15 +109,14 @@ cx_status check_kernel_compiles(const kernel_info *kernel, const gpu_compiler *c
 
 /* ---- Batches ---- */
 
-static cx_status add_missing(kernel_batch *batch, missing_kernel *m, const draft *d, kernel_form form, cx_error *err) {
-  m->next = batch->missing;
-  batch->missing = m;
+static cx_status describe_missing(missing_kernel *m, const gpu_device *device, const draft *d, kernel_form form,
+                                  cx_error *err) {
   m->form = form;
   m->kernel_count = d->kernel_count;
   memcpy(m->kernels, d->kernels, sizeof m->kernels);
   draft_entry_name(d, form, m->entry_name);
-  const cx_status status = draft_source(d, form, &batch->device->compiler->dialect, &m->source, err);
-  m->job = (compilation){m->source.data, draft_key(d, form), batch->device->traits.architecture, {0}, false};
+  const cx_status status = draft_source(d, form, &device->compiler->dialect, &m->source, err);
+  m->job = (compilation){m->source.data, draft_key(d, form), device->traits.architecture, {0}, false};
   return status;
 }
 
@@ -125,12 +124,14 @@ cx_status batch_request(kernel_batch *batch, const draft *d, kernel_form form, c
                         cx_error *err) {
   const digest key = draft_key(d, form);
   if ((*found = look_up(batch->device, key))) return CX_OK;
-  missing_kernel *m = batch->missing;
-  while (m && !digests_equal(m->job.key, key)) m = m->next;
+  /* New ones go last, so the persistent kernels, which are asked for first and take longest, are started first. */
+  missing_kernel **place = &batch->missing;
+  while (*place && !digests_equal((*place)->job.key, key)) place = &(*place)->next;
+  missing_kernel *m = *place;
   if (!m) {
-    m = heap_alloc_zero(1, sizeof *m);
+    m = *place = heap_alloc_zero(1, sizeof *m);
     if (!m) return error_no_memory(err);
-    const cx_status status = add_missing(batch, m, d, form, err);
+    const cx_status status = describe_missing(m, batch->device, d, form, err);
     if (status != CX_OK) return status;
   }
   waiter *w = heap_alloc(sizeof *w);
@@ -152,11 +153,11 @@ static void *compile_unclaimed(void *whole_batch) {
 }
 
 static void compile_side_by_side(kernel_batch *batch) {
-  pthread_t helpers[MAX_COMPILER_THREADS];
+  pthread_t helpers[MAX_HELPER_THREADS];
   const missing_kernel *second = batch->missing->next;
   const int cpus = second ? usable_cpu_count() : 1;
   int count = 0;
-  for (const missing_kernel *m = second; m && count + 1 < cpus && count < MAX_COMPILER_THREADS; m = m->next)
+  for (const missing_kernel *m = second; m && count + 1 < cpus && count < MAX_HELPER_THREADS; m = m->next)
     if (thread_start(&helpers[count], compile_unclaimed, batch) == 0) ++count;
   compile_unclaimed(batch);
   while (count > 0) pthread_join(helpers[--count], NULL);

@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "backend/gpu/kernel_table.h"
+#include "backend/gpu/tuning.h"
 #include "base/error.h"
 
 #include <string.h>
@@ -30,13 +31,12 @@ static bool is_generated(const launch_plan *plan, const launch *l) { return l->k
 /* ---- Kernels ---- */
 
 static cx_status request_launches(kernel_maker *maker, cx_error *err) {
-  lowering *out = &maker->plan->lowering;
-  if (!lower_segment(maker->plan->seg, maker->plan->choice.method == BY_HOST, maker->plan->device, maker->plan->memory,
-                     out))
+  launch_plan *plan = maker->plan;
+  if (!lower_segment(plan->seg, plan->choice.method == BY_HOST, plan->device, plan->memory, &plan->lowering))
     return error_no_memory(err);
   maker->draft.went_forwards = false;
-  for (launch *l = out->launches; l; l = l->next) {
-    if (!is_generated(maker->plan, l)) continue;
+  for (launch *l = plan->lowering.launches; l; l = l->next) {
+    if (!is_generated(plan, l)) continue;
     cx_status status = check_argument_bytes(&l->group, err);
     if (status != CX_OK) return status;
     if (!generate_launch(&maker->draft, &l->group, launch_steers(l)) || !keep_params(maker, l))
@@ -66,32 +66,39 @@ static void adopt_team(launch_plan *plan, const team_choice *team) {
   plan->lowering = (lowering){.first = &plan->persistent_action, .launches = l, .user_launches = 1};
 }
 
-static cx_status request_teams(kernel_maker *maker, const loaded_kernel *builds[TEAM_KINDS], cx_error *err) {
-  if (!generate_persistent(&maker->draft) || !keep_params(maker, &maker->plan->persistent_launch))
-    return error_no_memory(err);
+/* Compiles all that another size could need, so that connecting this shape again compiles nothing. */
+static cx_status build_every_form(kernel_maker *maker, const loaded_kernel *builds[TEAM_KINDS], cx_error *err) {
+  const segment *seg = maker->plan->seg;
   cx_status status = CX_OK;
   for (int team = 0; team < TEAM_KINDS && status == CX_OK; ++team)
     if (team != TEAM_CLUSTER || maker->plan->device->traits.has_clusters)
       status = batch_request(&maker->batch, &maker->draft, team, &builds[team], err);
+  const bool may_take_graph = seg->scheduler->spec.mode == MODE_AUTO || seg->own_queue;
+  const bool adds_graph = may_take_graph && !(builds[TEAM_BLOCK] && atomic_load(&builds[TEAM_BLOCK]->graph_is_loaded));
+  if (status == CX_OK && adds_graph) status = request_launches(maker, err);
+  if (status == CX_OK) status = batch_resolve(&maker->batch, err);
+  if (status == CX_OK && adds_graph) atomic_store(&((loaded_kernel *)builds[TEAM_BLOCK])->graph_is_loaded, true);
   return status;
 }
 
-/* All that another size could need is compiled now, so that connecting this shape again compiles nothing. */
+/* A kernel may turn out not to suit the team that it was built for, so the choice is made again after each build. */
 static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
+  launch_plan *plan = maker->plan;
+  if (!generate_persistent(&maker->draft) || !keep_params(maker, &plan->persistent_launch)) return error_no_memory(err);
   const loaded_kernel *builds[TEAM_KINDS] = {NULL};
-  cx_status status = request_teams(maker, builds, err);
-  if (status != CX_OK) return status;
-  const bool may_take_graph = maker->plan->seg->scheduler->spec.mode == MODE_AUTO || maker->plan->seg->own_queue;
-  const bool adds_graph = may_take_graph && !(builds[TEAM_BLOCK] && atomic_load(&builds[TEAM_BLOCK]->graph_is_loaded));
-  if (adds_graph) status = request_launches(maker, err);
-  if (status == CX_OK) status = batch_resolve(&maker->batch, err);
-  if (status != CX_OK) return status;
-  if (adds_graph) atomic_store(&((loaded_kernel *)builds[TEAM_BLOCK])->graph_is_loaded, true);
-
-  const team_choice team = choose_team(maker->plan->seg, &maker->plan->facts, &maker->plan->device->traits, builds);
-  maker->plan->choice = team.choice;
-  if (team.choice.method == BY_PERSISTENT_KERNEL) adopt_team(maker->plan, &team);
-  return CX_OK;
+  cx_status status = plan->facts.nodes <= MAX_NODES_BUILT_AHEAD ? build_every_form(maker, builds, err) : CX_OK;
+  while (status == CX_OK) {
+    const team_choice team = choose_team(plan->seg, &plan->facts, &plan->device->traits, builds);
+    plan->choice = team.choice;
+    if (team.choice.method != BY_PERSISTENT_KERNEL) break;
+    if (team.kernel) {
+      adopt_team(plan, &team);
+      break;
+    }
+    status = batch_request(&maker->batch, &maker->draft, team.team, &builds[team.team], err);
+    if (status == CX_OK) status = batch_resolve(&maker->batch, err);
+  }
+  return status;
 }
 
 static cx_status make_kernels(launch_plan *plan, cx_error *err) {

@@ -29,6 +29,10 @@ enum {
   /* Local memory for each thread, beyond which a grid loses to kernels that choose their own number of registers. */
   MAX_SPILLED_BYTES = 128,
 
+  /* A persistent kernel takes about 40 ms a step to compile, for each team, where a launch takes 100 to 200 ms. So a
+   * longer segment is built only in the form that its sizes need. */
+  MAX_NODES_BUILT_AHEAD = 24,
+
   /* A batch of rounds costs about 4 us, and each of its launches adds to the time that building the graph takes. */
   MAX_UNROLLED_LAUNCHES = 128,
   MIN_UNROLLED_ROUNDS = 4,
