@@ -3,7 +3,6 @@
 #define CEXEC_ALGORITHM_COMPOSER_H
 
 #include "algorithm/elements.h"
-#include "base/arena.h"
 
 #include <cexec/cexec.h>
 
@@ -16,7 +15,6 @@ typedef struct composer {
   bool for_device; /* the work is cut for a GPU; also under cx_check_kernels */
   bool needs_text; /* its kernels will be compiled from their text */
   cx_how_ how;     /* the `how` argument of its kernels */
-  arena *memory;   /* lives as long as the operation */
   algorithm_fn *inner;
 } composer;
 
@@ -36,8 +34,8 @@ void *compose_room_for(composer *c, cx_array array);
  * functions. Takes the step, and returns it. */
 cx_sender *compose_step(composer *c, cx_sender *step);
 
-/* The same, for a caller that goes on to change the step's own copy of the kernel. NULL after a failure. */
-kernel_info *compose_own_kernel(composer *c, cx_sender *step);
+/* The same, for a kernel that depends on the call's types on a CPU too: a sum, whose accumulator has them. */
+cx_sender *compose_typed_step(composer *c, cx_sender *step);
 
 /* Sends a copy of `*result`, which is in the scheduler's memory. */
 cx_sender *compose_result(const int64_t *result);

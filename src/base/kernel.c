@@ -8,7 +8,10 @@ void kernel_memo_release(kernel_memo *memo) {
   attachment_release(&memo->code);
 }
 
-void source_file_release(source_file *source) { attachment_release(&source->parsed); }
+void source_file_release(source_file *source) {
+  attachment_release(&source->typed_kernels);
+  attachment_release(&source->parsed);
+}
 
 size_t field_count(const field_info *fields) {
   size_t count = 0;

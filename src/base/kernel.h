@@ -55,6 +55,7 @@ typedef struct source_file {
   const char *preprocessed;       /* from cexec-cc: the declarations that its kernels reach. Otherwise NULL */
   const host_variable *variables; /* never NULL if there is `preprocessed`, though it may be empty */
   attachment_slot parsed;
+  attachment_slot typed_kernels; /* the algorithms' kernels that use this text */
 } source_file;
 
 /* ---- Kernels ---- */

@@ -79,3 +79,34 @@ TEST_WITH(a_composed_kernel_knows_how_the_users_function_was_compiled, OWN_PROCE
   function->compiler = (compiler_facts){.has_short_enums = true, .pack = 1};
   for_each_kernel(CX_INCLUSIVE_SCAN(intervals, intervals, N, last), check_has_the_users_facts);
 }
+
+static const kernel_info *first_seen;
+
+static void note_first(const kernel_info *kernel) {
+  if (!first_seen) first_seen = kernel;
+}
+
+static const kernel_info *first_kernel(cx_sender *work) {
+  first_seen = NULL;
+  for_each_kernel(work, note_first);
+  return first_seen;
+}
+
+TEST(equal_calls_share_a_kernel_and_other_types_or_functions_do_not) {
+  enum { CALLS = 8 };
+  const kernel_info *kernels[2][CALLS];
+  for (int round = 0; round < 2; ++round) {
+    const int64_t n = N - round;
+    cx_sender *const calls[CALLS] = {CX_SORT(words, n, by_initial),
+                                     CX_SORT(shorts, n),
+                                     CX_SORT(shorts, n, CX_DESCENDING),
+                                     CX_SORT((unsigned short *)shorts, n),
+                                     CX_REDUCE_ARRAY(long long, sums, n, CX_SUM),
+                                     CX_REDUCE_ARRAY(long long, shorts, n, CX_SUM),
+                                     CX_REDUCE_ARRAY(long long, sums, n, CX_MAX),
+                                     CX_REDUCE_ARRAY(long long, sums, n, either)};
+    for (size_t k = 0; k < CALLS; ++k) kernels[round][k] = first_kernel(calls[k]);
+  }
+  for (size_t k = 0; k < CALLS; ++k)
+    for (size_t other = 0; other < CALLS; ++other) CHECK_EQ(kernels[0][k] == kernels[1][other], k == other);
+}

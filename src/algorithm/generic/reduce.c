@@ -1,7 +1,6 @@
 /* Sums. The accumulator's type is known only at connect, so these kernels are put together by hand.
  * Their text takes one element, and their CPU code a whole block, which saves a call for each element. */
 #include "algorithm/generic/versions.h"
-#include "sender/call.h"
 
 #define SUM_PARAMS ((cx_how_, how), (const void *, in), (const void *, other))
 
@@ -24,18 +23,9 @@ SUM_KERNEL(add_up_products, add_products(&args->how, &total, args->in, args->oth
 
 cx_sender *compose_reduce(composer *c) {
   const cx_algorithm *a = c->a;
-  const function_info *op = &c->how.types->function;
-  field_info *results = arena_alloc_zero(c->memory, 2 * sizeof *results);
-  if (!results) return sender_no_memory(NULL);
-  results[0] = (field_info){.name = "total", .type_name = "cx_sum_", .reducer = op->name, .type = a->out.type_};
   cx_sender *step =
       a->kind == CX_ALGORITHM_REDUCE_ARRAY
           ? CX_REDUCE(add_up, cx_range1(a->n), .how = c->how, .in = a->in.data, .other = NULL)
           : CX_REDUCE(add_up_products, cx_range1(a->n), .how = c->how, .in = a->in.data, .other = a->other.data);
-  kernel_info *kernel = compose_own_kernel(c, step);
-  if (!kernel) return step;
-  kernel->results = results;
-  kernel->results_size = a->out.element_size;
-  kernel->fold = op->fold;
-  return step;
+  return compose_typed_step(c, step);
 }
