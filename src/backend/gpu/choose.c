@@ -197,13 +197,13 @@ void choose_size(launch *l, const gpu_traits *traits) {
     l->blocks = (unsigned)(group_iterations(g) / LAUNCH_THREADS);
     return;
   }
-  const int64_t tiles =
-      parts_of(group_iterations(g), LAUNCH_THREADS * (g->reductions == g->ranged ? REDUCTION_UNROLL : 1));
+  const int64_t tiles = parts_of(group_iterations(g), LAUNCH_THREADS * (int64_t)group_unroll(g));
   const int64_t resident = (int64_t)traits->multiprocessors * greatest(l->kernel->resident_blocks, 1);
   /* Each block of a gathering adds to its cost, and the blocks beyond a limit would start for nothing. */
   const bool stays_resident = group_gathers(g) || group_range(g)->limit_;
   const bool is_light = tiles >= MIN_TILES_FOR_RUNS && iteration_bytes(g) <= LIGHT_ITERATION_BYTES;
   space_in(l)->run_shift = is_light && !stays_resident ? RUN_SHIFT : 0;
   const int64_t runs = parts_of(tiles, 1 << space_in(l)->run_shift);
-  l->blocks = (unsigned)least(runs, stays_resident ? resident : MAX_GRID_BLOCKS);
+  const int64_t waves = g->cost >= MIN_HEAVY_COST && !group_range(g)->limit_ ? HEAVY_WAVES : 1;
+  l->blocks = (unsigned)least(runs, stays_resident ? waves * resident : MAX_GRID_BLOCKS);
 }

@@ -168,7 +168,7 @@ static void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
   if (persistent && group_limit_may_change(g, d->seg)) emit(d, "team.sync();\n");
   const int rank = d->kernels[first]->rank;
   if (persistent) text_printf(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
-  else text_printf(&d->code, "team.walk<%d, %d, %d>", rank, g->reductions == g->ranged, group_gathers(g));
+  else text_printf(&d->code, "team.walk<%d, %d, %d>", rank, group_unroll(g), group_gathers(g));
   emit(d, "(space, count, [&](indices at) {\n");
   for (size_t k = first; k < first + g->ranged; ++k) emit_call(d, first, k);
   emit(d, "});\n");

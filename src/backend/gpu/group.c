@@ -1,6 +1,7 @@
 #include "backend/gpu/group.h"
 
 #include "backend/gpu/kernel_text.h"
+#include "backend/gpu/tuning.h"
 #include "base/heap.h"
 
 static group with_kernel(group g, const node *n) {
@@ -10,6 +11,7 @@ static group with_kernel(group g, const node *n) {
       kernel->args_size + kernel->args_align + (!!n->kernel.globals + !!n->kernel.failure) * sizeof(void *);
   if (kernel->kind == CX_KIND_THEN_) ++g.once;
   else ++g.ranged;
+  if (kernel->kind != CX_KIND_THEN_) g.cost += effects_of_kernel(kernel)->cost;
   if (kernel->kind == CX_KIND_REDUCE_) {
     ++g.reductions;
     g.sums_bytes += round_up(kernel->results_size, 16);
@@ -25,6 +27,13 @@ static bool may_join(const group *g, const node *n, bool takes_any_once) {
 }
 
 bool group_takes_tiles(const group *g) { return g->ranged && kernel_takes_tiles(g->first->kernel.kernel); }
+
+/* Only where nothing is stored can the compiler overlap the loads of several iterations. */
+int group_unroll(const group *g) {
+  int unroll = g->reductions == g->ranged ? MAX_REDUCTION_UNROLL : 1;
+  while (unroll > 1 && unroll * g->cost > MAX_UNROLLED_COST) unroll /= 2;
+  return unroll;
+}
 
 group group_at(const node *first, bool takes_any_once) {
   group g = with_kernel((group){.first = first}, first);

@@ -16,6 +16,7 @@ typedef struct group {
   size_t ranged, once;
   size_t reductions;
   size_t argument_bytes, sums_bytes; /* upper bounds */
+  int64_t cost;                      /* of one iteration of the range kernels, in operations */
 } group;
 
 /* The group that starts at the kernel `first`. With `takes_any_once`, unfused run-once kernels join it too: they
@@ -27,6 +28,9 @@ static inline int64_t group_iterations(const group *g) { return g->ranged ? rang
 
 /* Such a kernel is alone in its group, since nothing can be proved about its accesses. */
 bool group_takes_tiles(const group *g);
+
+/* The iterations that each thread of an ordinary launch has in flight. */
+int group_unroll(const group *g);
 
 /* Whether one thread has work to do after all iterations have finished. */
 static inline bool group_gathers(const group *g) { return g->reductions || g->once; }

@@ -46,6 +46,17 @@ enum {
   MIN_TILES_FOR_RUNS = 8192,
   RUN_SHIFT = 2,
 
+  /* A reduction is unrolled to keep more loads in flight, as far as the copies of its body stay within this many
+   * operations. A long body hides its loads by itself, and four copies of one took 1.45 times as long as the same body
+   * in a CX_FOR. The `long-body` benchmark watches this. */
+  MAX_REDUCTION_UNROLL = 4,
+  MAX_UNROLLED_COST = 256,
+
+  /* A gathering launch starts only the blocks that fit on the GPU at once. From this many operations it starts several
+   * waves of them, which cost little beside the body, and let the GPU even out blocks that take different times. */
+  MIN_HEAVY_COST = 2048,
+  HEAVY_WAVES = 8,
+
   /* In bytes. A kernel starts sooner than the copy engine, and one thread sooner than a team. */
   MAX_KERNEL_COPY_BYTES = 64 << 10,
   MAX_LEADER_COPY_BYTES = 256,

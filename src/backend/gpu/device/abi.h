@@ -9,7 +9,6 @@
 enum {
   LAUNCH_THREADS = 256, /* in a block of an ordinary launch */
   TEAM_THREADS = 1024,  /* the most in a block of a persistent kernel */
-  REDUCTION_UNROLL = 4, /* iterations in flight in each thread of a launch that only reduces */
   MAX_CLUSTER_BLOCKS = 16,
   SCRATCH_HEADER_BYTES = 128 /* a launch's counter, on a cache line of its own; the blocks' results follow */
 };

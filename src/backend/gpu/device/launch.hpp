@@ -12,10 +12,10 @@ public:
     return limited_count(space);
   }
 
-  // Blocks take tiles in turn. Only where nothing is stored can the compiler overlap the loads of several iterations.
-  template <int Rank, bool OnlyReduces, bool Gathers, class Body>
+  // Blocks take tiles in turn. A tile has `Unroll` iterations for each thread.
+  template <int Rank, u32 Unroll, bool Gathers, class Body>
   CX_GPU_INLINE void walk(const gpu_space &space, u64 count, Body body) const {
-    constexpr u32 UNROLL = OnlyReduces ? REDUCTION_UNROLL : 1, TILE = LAUNCH_THREADS * UNROLL;
+    constexpr u32 TILE = LAUNCH_THREADS * Unroll;
     const auto find = [&](u64 at) {
       return Rank > 1 && space.count >> 31 == 0 ? indices_of<Rank>(space, u32(at)) : indices_of<Rank>(space, at);
     };
@@ -28,9 +28,9 @@ public:
       const indices start = find(first);
       compute_now(start.plane, start.row, start.col); // while the previous kernel still runs
       follow_previous_kernel();
-      if (UNROLL == 1 || first + TILE - LAUNCH_THREADS < count) {
+      if (Unroll == 1 || first + TILE - LAUNCH_THREADS < count) {
 #pragma unroll
-        for (u32 k = 0; k < UNROLL; ++k) body(k ? find(first + k * LAUNCH_THREADS) : start);
+        for (u32 k = 0; k < Unroll; ++k) body(k ? find(first + k * LAUNCH_THREADS) : start);
       } else {
 #pragma unroll 1
         for (u64 at = first; at < count; at += LAUNCH_THREADS) body(find(at));
