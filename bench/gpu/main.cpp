@@ -1,5 +1,6 @@
 // The rows of the GPU benchmark.
 #include "gpu/baselines.hpp"
+#include "gpu/generated/rows.hpp"
 #include "harness/suite.hpp"
 #include "subjects/connect.hpp"
 #include "subjects/handles.hpp"
@@ -90,6 +91,8 @@ std::vector<Row> gpu_rows(const Specs &added) {
   for (const int64_t size : {32, 128, 512, 2048, 8192}) rows.push_back(maxwell(size, with_graph));
   rows.push_back(vector_row<CexecTriad>("triad", 3, plain, triad_baselines));
   rows.push_back(vector_row<CexecDot>("dot", 2, plain, dot_baselines));
+  rows.push_back(long_body_row(1 << 23, plain));
+  rows.push_back(warm_sort_row(1000, plain));
 
   constexpr int64_t side = 128, unknowns = 1 << 18;
   add_subjects(rows.emplace_back(Row{"stop-cg", side * side, microseconds, "stop", 1}), with_graph, cexec_stop_cg,
@@ -101,6 +104,7 @@ std::vector<Row> gpu_rows(const Specs &added) {
   add_subjects(rows.emplace_back(Row{"cold", unknowns, milliseconds, "connect", 1}), plain, cexec_cold_connect,
                unknowns);
   rows.back().forks = true;
+  rows.push_back(cold_multigrid_row(256, plain));
   return rows;
 }
 

@@ -1,0 +1,118 @@
+#include "gpu/generated/rows.hpp"
+
+#include "harness/process.hpp"
+
+extern "C" {
+#include "gpu/generated/subjects.h"
+}
+
+#include <cstdlib>
+#include <numeric>
+
+namespace {
+
+class ColdMultigrid : public Trial {
+  std::string spec;
+  int64_t side;
+  struct Figures {
+    double seconds, reduction;
+    uint64_t compiles;
+  } last{};
+
+  Figures connect_and_solve() const {
+    const Scheduler scheduler = open_scheduler(spec);
+    const Buffer<double> memory = allocate<double>(scheduler, multigrid_doubles(side));
+    double reduction = 1;
+    cx_sender *work = multigrid_solve(side, memory.get(), &reduction);
+    Operation op;
+    const double seconds = seconds_of([&] { op = connect(scheduler, work); });
+    start_and_wait(op.get());
+    return {seconds, reduction, cx_scheduler_count(scheduler.get(), CX_COUNT_COMPILES)};
+  }
+
+public:
+  ColdMultigrid(std::string given_spec, int64_t given_side) : spec(std::move(given_spec)), side(given_side) {}
+
+  double sample() override {
+    const TemporaryFolder cache;
+    last = in_child([&] {
+      setenv("CEXEC_CACHE_DIR", cache.path.c_str(), 1);
+      return connect_and_solve();
+    });
+    return last.seconds;
+  }
+
+  Result result() override { return {last.reduction < 1e-10 ? 1.0 : 0.0}; }
+  std::string note() override { return "compiles: " + std::to_string(last.compiles); }
+};
+
+class WarmSort : public Trial {
+  Scheduler scheduler;
+  std::vector<int32_t> input;
+  Buffer<int32_t> keys;
+
+  size_t bytes() const { return input.size() * sizeof(int32_t); }
+
+public:
+  WarmSort(const std::string &spec, int64_t n)
+      : scheduler(open_scheduler(spec)), input(n), keys(allocate<int32_t>(scheduler, n)) {
+    std::iota(input.begin(), input.end(), 0);
+  }
+
+  double sample() override {
+    copy(scheduler, keys.get(), input.data(), bytes());
+    const auto n = static_cast<int64_t>(input.size());
+    return seconds_of([&] { checked(cx_run, scheduler.get(), sort_beside_header(keys.get(), n)); });
+  }
+
+  Result result() override {
+    std::vector<int32_t> sorted(input.size());
+    copy(scheduler, sorted.data(), keys.get(), bytes());
+    return {sorted.begin(), sorted.end()};
+  }
+};
+
+class Walks : public Trial {
+  Scheduler scheduler;
+  Buffer<double> scores;
+  double total = 0;
+  Operation op;
+
+public:
+  Walks(const std::string &spec, int64_t n, bool stores) : scheduler(open_scheduler(spec)) {
+    if (stores) scores = allocate<double>(scheduler, n);
+    op = connect(scheduler, stores ? walks_stored(n, scores.get(), &total) : walks_reduced(n, &total));
+  }
+
+  double sample() override {
+    return seconds_of([&] { start_and_wait(op.get()); });
+  }
+
+  Result result() override { return {total}; }
+};
+
+} // namespace
+
+Row cold_multigrid_row(int64_t side, const Specs &specs) {
+  Row row{"cold-multigrid", side, milliseconds, "connect", 1};
+  row.expected = {1};
+  row.forks = true;
+  add_subjects(row, specs, trial<ColdMultigrid, std::string, int64_t>, side);
+  return row;
+}
+
+Row warm_sort_row(int64_t n, const Specs &specs) {
+  Row row{"warm-sort", n, microseconds, "run", 1};
+  row.expected.resize(n);
+  std::iota(row.expected.rbegin(), row.expected.rend(), 0);
+  add_subjects(row, specs, trial<WarmSort, std::string, int64_t>, n);
+  return row;
+}
+
+Row long_body_row(int64_t n, const Specs &specs) {
+  Row row{"long-body", n, milliseconds, "pass", 1};
+  row.tolerance = 1e-9;
+  add_subjects(row, specs, trial<Walks, std::string, int64_t, bool>, n, false);
+  row.contenders.push_back({"CX_FOR, then a sum", trial<Walks>(specs.front(), n, true)});
+  return row;
+}
