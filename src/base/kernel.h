@@ -88,7 +88,6 @@ typedef struct compiler_facts {
  * same value. */
 typedef struct kernel_memo {
   _Atomic uint64_t digest[2];    /* of the text, which names the kernel's compiled code */
-  _Atomic uint64_t text_facts;   /* for the choice of launch on a GPU */
   attachment_slot effects, code; /* from lang/ */
 } kernel_memo;
 
