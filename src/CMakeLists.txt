@@ -17,6 +17,7 @@ target_link_libraries(cexec_objects PUBLIC ${system_libraries})
 add_custom_target(cexec_generated) # the sources that the linter needs made
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_subdirectory(lang)
+add_subdirectory(jit)
 add_subdirectory(backend/cuda)
 add_subdirectory(algorithm/cuda)
 

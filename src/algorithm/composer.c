@@ -79,7 +79,7 @@ cx_sender *compose(const cx_algorithm *a, cx_call *call, version_fn *version, al
   composer c = {.a = a,
                 .call = call,
                 .for_device = for_device,
-                .needs_text = for_device,
+                .needs_text = for_device || call->scheduler->spec.jit,
                 .how = how_for(a, types),
                 .inner = inner};
   return cx_owning(version(&c), types, heap_free);

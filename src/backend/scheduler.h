@@ -17,7 +17,7 @@ cx_scheduler *scheduler_ref(cx_scheduler *s);
 static inline cx_scheduler *scheduler_root(const cx_scheduler *s) { return s->root ? s->root : (cx_scheduler *)s; }
 
 /* Whether it compiles the text of kernels, rather than calling the code that the user's compiler made. */
-static inline bool scheduler_runs_emitted_code(const cx_scheduler *s) { return s->backend->is_gpu; }
+static inline bool scheduler_runs_emitted_code(const cx_scheduler *s) { return s->backend->is_gpu || s->spec.jit; }
 
 static inline bool scheduler_is_device(const cx_scheduler *s) { return s->backend->device != NULL; }
 

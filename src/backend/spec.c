@@ -24,6 +24,8 @@ static const option known_options[] = {
     {OPTION_GPU_MODE, "mode", {"auto", "stream", "graph", "persistent", NULL}, 0, 0},
     {OPTION_QUEUE_MODE, "mode", {"stream", "graph", NULL}, 0, 0},
     {OPTION_FUSE, "fuse", {"on", "off", NULL}, 0, 0},
+    {OPTION_JIT, "jit", {"on", "off", NULL}, 0, 0},
+    {OPTION_FMA, "fma", {"on", "off", NULL}, 0, 0},
 };
 enum { OPTION_KINDS = sizeof known_options / sizeof *known_options, USAGE_BYTES = 128 };
 
@@ -77,6 +79,8 @@ static void store(spec *out, unsigned bit, uint64_t value) {
   case OPTION_SEED: out->seed = value; break;
   case OPTION_GPU_MODE: out->mode = (launch_mode)value; break;
   case OPTION_QUEUE_MODE: out->mode = (launch_mode)(MODE_STREAM + value); break;
+  case OPTION_JIT: out->jit = value == 0; break;
+  case OPTION_FMA: out->fma = value == 0; break;
   default: out->fuse = value == 0;
   }
 }

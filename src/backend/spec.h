@@ -12,9 +12,11 @@ enum {
   OPTION_DEVICE = 1 << 1,
   OPTION_SEED = 1 << 2,
   OPTION_FUSE = 1 << 3,
-  OPTION_QUEUE_MODE = 1 << 4,    /* mode=stream|graph */
-  OPTION_GPU_MODE = 1 << 5,      /* mode=auto|stream|graph|persistent */
-  OPTION_CALLERS_STREAM = 1 << 6 /* cx_scheduler_from_stream */
+  OPTION_QUEUE_MODE = 1 << 4,     /* mode=stream|graph */
+  OPTION_GPU_MODE = 1 << 5,       /* mode=auto|stream|graph|persistent */
+  OPTION_CALLERS_STREAM = 1 << 6, /* cx_scheduler_from_stream */
+  OPTION_JIT = 1 << 7,
+  OPTION_FMA = 1 << 8
 };
 
 /* What `device` may be until the back end has opened it. */
@@ -25,7 +27,7 @@ typedef struct spec {
   int device;
   uint64_t seed;
   launch_mode mode;
-  bool fuse, names_device;
+  bool fuse, jit, fma, names_device;
   bool borrows_stream; /* from cx_scheduler_from_stream, whose argument is `stream` */
   void *stream;
 } spec;

@@ -87,8 +87,9 @@ typedef struct compiler_facts {
 /* What the library has learnt about a kernel. It starts as zeros. Threads may race to fill a word, but only with the
  * same value. */
 typedef struct kernel_memo {
-  _Atomic uint64_t digest[2];    /* of the text, which names the kernel's compiled code */
-  attachment_slot effects, code; /* from lang/ */
+  _Atomic uint64_t digest[2];                    /* of the text, which names the kernel's compiled code */
+  attachment_slot effects, code;                 /* from lang/ */
+  _Atomic(const struct native_code *) native[2]; /* for jit=on: without and with fma=on */
 } kernel_memo;
 
 typedef struct kernel_info {

@@ -1,3 +1,4 @@
+#include "backend/cpu/jit.h"
 #include "plan/builder.h"
 #include "plan/lower.h"
 
@@ -76,7 +77,21 @@ cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_e
   return trace_now_needs() ? run_passes_traced(&b) : run_passes(&b);
 }
 
+/* All at once, so that the kernels of different segments are compiled side by side too. */
+static cx_status compile_for_jit(const plan *p, cx_error *err) {
+  native_batch batch = {0};
+  cx_status status = CX_OK;
+  for (const planned_segment *s = p->segments; s && status == CX_OK; s = s->next)
+    if (s->segment.scheduler->spec.jit) status = jit_request_segment(&s->segment, &batch, err);
+  if (!batch.first) return status;
+  if (status == CX_OK) status = native_batch_resolve(&batch, err);
+  native_batch_free(&batch);
+  return status;
+}
+
 cx_status plan_prepare(plan *p, cx_error *err) {
+  const cx_status compiled = compile_for_jit(p, err);
+  if (compiled != CX_OK) return compiled;
   for (planned_segment *s = p->segments; s; s = s->next) {
     segment *seg = &s->segment;
     const cx_status status = seg->scheduler->backend->prepare(seg, err);

@@ -61,6 +61,7 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
     seg->slots = on_device ? memory_take(seg->scheduler, seg->slot_bytes, USE_DEVICE)
                            : arena_alloc_aligned(l->memory, round_up(seg->slot_bytes, CACHE_LINE), CACHE_LINE);
   if (!on_device) s->mirror = seg->slots;
+  if (!on_device && s->fallible && seg->slots) s->failure_word = (uint32_t *)(seg->slots + l->now.failure_slot);
   if (!seg->name || (seg->slot_bytes > 0 && !seg->slots) || (on_device && !take_pinned_memory(l, s)) ||
       l->out_of_memory)
     return error_set(err, CX_ERR_NO_MEMORY, "%s: out of memory on %s", seg->name ? seg->name : "segment",

@@ -27,7 +27,7 @@ static void check_failure(cx_scheduler *s, cx_sender *work, const char *kernel, 
   CHECK_CONTAINS(err.message, cause);
 }
 
-TEST_ON(failed_assertion_ends_its_iteration_and_no_later_step_runs, ON_CUDA) {
+TEST_ON(failed_assertion_ends_its_iteration_and_no_later_step_runs, ON_CUDA | ON_JIT) {
   int64_t *x = pinned_array(s, N);
   for (int k = 0; k < N; ++k) x[k] = k == 7 ? 5 : 8;
   check_failure(s, cx_pipe(CX_FOR(halve, cx_range1(N), .x = x), add_to(x, N, 100)),
@@ -35,7 +35,7 @@ TEST_ON(failed_assertion_ends_its_iteration_and_no_later_step_runs, ON_CUDA) {
   CHECK(x[0] == 4 && x[7] == 5 && x[N - 1] == 4);
 }
 
-TEST_ON(operation_runs_again_after_a_failure, ON_CUDA) {
+TEST_ON(operation_runs_again_after_a_failure, ON_CUDA | ON_JIT) {
   int64_t *x = pinned_array(s, N), total = -1;
   cx_error err;
   cx_op *op = connect_on(s, cx_pipe(CX_REDUCE(sum_halves, cx_range1(N), .x = x), CX_INTO(&total)));
@@ -48,7 +48,7 @@ TEST_ON(operation_runs_again_after_a_failure, ON_CUDA) {
   cx_op_destroy(op);
 }
 
-TEST_ON(failure_ends_a_loop_in_its_round, ON_CUDA) {
+TEST_ON(failure_ends_a_loop_in_its_round, ON_CUDA | ON_JIT) {
   int64_t *x = pinned_array(s, 1), *rounds = pinned_array(s, 1);
   *x = 3 << 5;
   check_failure(s, cx_repeat_n(100, cx_pipe(CX_FOR(halve, cx_range1(1), .x = x), add_to(rounds, 1, 1))), "halve",
@@ -56,7 +56,7 @@ TEST_ON(failure_ends_a_loop_in_its_round, ON_CUDA) {
   CHECK(*x == 3 && *rounds == 5);
 }
 
-TEST_ON(of_several_failures_the_same_one_is_always_reported, ON_CUDA) {
+TEST_ON(of_several_failures_the_same_one_is_always_reported, ON_CUDA | ON_JIT) {
   int64_t *x = pinned_array(s, N);
   x[0] = 2;
   check_failure(s, CX_FOR(give_up, cx_range1(N), .x = x), "give_up", "exit was called");
@@ -64,7 +64,7 @@ TEST_ON(of_several_failures_the_same_one_is_always_reported, ON_CUDA) {
   check_failure(s, CX_FOR(give_up, cx_range1(N), .x = x), "give_up", "abort was called");
 }
 
-TEST_ON(failure_in_a_branch_or_a_comparator_fails_the_whole, ON_CUDA) {
+TEST_ON(failure_in_a_branch_or_a_comparator_fails_the_whole, ON_CUDA | ON_JIT) {
   int64_t *x = pinned_array(s, N), *y = pinned_array(s, N);
   x[5] = 1;
   check_failure(s, cx_when_all(fill(y, N, 1), CX_FOR(halve, cx_range1(N), .x = x)), "halve", "assertion");

@@ -18,7 +18,7 @@ __attribute__((constructor(101))) static void embed(void) {
 static cx_sender *amplifying(int64_t *x) { return CX_FOR(amplify, cx_range1(2), .x = x); }
 static cx_sender *raising_gain(void) { return cx_pipe(CX_THEN(next_gain, .out = CX_OUT(int64_t)), CX_INTO(&gain)); }
 
-TEST_ON(each_start_sees_the_values_of_that_time, ON_CUDA | OWN_PROCESS) {
+TEST_ON(each_start_sees_the_values_of_that_time, ON_CUDA | ON_JIT | OWN_PROCESS) {
   int64_t *x = pinned_array(s, 2);
   cx_error err;
   cx_op *op = connect_on(s, cx_repeat_n(2, amplifying(x)));
@@ -34,7 +34,7 @@ TEST_ON(each_start_sees_the_values_of_that_time, ON_CUDA | OWN_PROCESS) {
   cx_op_destroy(op);
 }
 
-TEST_ON(store_into_a_variable_is_seen_by_later_steps_and_rounds, ON_CUDA | OWN_PROCESS) {
+TEST_ON(store_into_a_variable_is_seen_by_later_steps_and_rounds, ON_CUDA | ON_JIT | OWN_PROCESS) {
   int64_t *x = pinned_array(s, 2);
   *x = 1;
   CHECK_RUN(s, cx_pipe(amplifying(x), raising_gain(), amplifying(x)));

@@ -26,6 +26,8 @@ enum {
   UNFUSED = 1 << 9,      /* every spec that takes it gets fuse=off */
   NEEDS_GPU = 1 << 10,   /* opens cuda by itself; skipped where there is no GPU */
   OWN_PROCESS = 1 << 11, /* forks, ruins the context, counts compiles or changes the process in some other way */
+
+  ON_JIT = 1 << 12, /* also the specs with jit=on */
 };
 
 /* TEST(name) { ... } runs once. */
@@ -70,7 +72,7 @@ _Noreturn void test_skip(const char *reason);
 /* Calls fn(p) when the test has returned, the last one first. */
 void test_defer(void (*fn)(void *), void *p);
 
-/* Opens a scheduler or fails the test. A "loop" is served by a thread. */
+/* Opens a scheduler or fails the test. A "loop" is served by a thread. With no compiler, jit=on skips the test. */
 cx_scheduler *test_open(const char *spec);
 
 /* The same with cx_scheduler_from_stream. */

@@ -18,7 +18,9 @@ static const struct {
     {ON_LOOP, false, "loop"},
     {ON_SHUFFLE_STREAM, true, "shuffle,seed=2,mode=stream"},
     {ON_SHUFFLE_GRAPH, false, "shuffle,seed=3,mode=graph"},
-#if !TEST_SANITIZED /* these run the same code as the two above */
+    {ON_THREADS | ON_JIT, false, "threads,count=3,jit=on"},
+    {ON_SHUFFLE_GRAPH | ON_JIT, false, "shuffle,seed=5,mode=graph,jit=on"},
+#if !TEST_SANITIZED /* these run the same code as shuffle's specs above */
     {ON_SHUFFLE_STREAM, false, "shuffle,seed=1,mode=stream"},
     {ON_SHUFFLE_GRAPH, true, "shuffle,seed=4,mode=graph"},
 #endif
@@ -31,7 +33,8 @@ static const struct {
 bool assign_spec(test_case *c, size_t n) {
   if (!c->test->run_on) return n == 0;
   for (size_t k = 0; k < sizeof specs / sizeof *specs; ++k) {
-    if (!(specs[k].kind & c->test->flags) || n-- > 0) continue;
+    const bool is_left_out = (specs[k].kind & ON_JIT) && !(c->test->flags & ON_JIT);
+    if (!(specs[k].kind & c->test->flags) || is_left_out || n-- > 0) continue;
     const bool can_fuse = specs[k].kind & (ON_THREADS | ON_DEVICE);
     const bool unfused = specs[k].unfused || (can_fuse && (c->test->flags & UNFUSED));
     c->kind = specs[k].kind;
@@ -71,6 +74,7 @@ static void close_scheduler(void *s) { cx_scheduler_close(s); }
 cx_scheduler *test_open(const char *spec) {
   cx_error err = {0};
   cx_scheduler *s = cx_scheduler_open(spec, &err);
+  if (!s && err.code == CX_ERR_UNAVAILABLE && strstr(err.message, "jit=on needs")) test_skip(err.message);
   if (!s) FAIL("cannot open %s: %s", spec, err.message);
   test_defer(close_scheduler, s);
   if (strcmp(spec, "loop") == 0) start_serving(s);

@@ -103,6 +103,7 @@ static void run_shared(execution *e, phase *ph, uint32_t blocks) {
 
 static void run_phase(execution *e, phase *ph) {
   if (ph->size_varies) measure_sizes(ph);
+  for (uint32_t k = 0; ph->reads_variables && k < ph->pass_count; ++k) pass_refresh_variables(&ph->passes[k]);
   const uint32_t blocks = ph->ends[ph->pass_count - 1];
   if (e->pool && blocks > 1) run_shared(e, ph, blocks);
   else run_blocks(ph, 0, blocks);

@@ -1,6 +1,8 @@
 #include "backend/cpu/pass.h"
 
+#include "backend/cpu/jit.h"
 #include "base/heap.h"
+#include "segment/variables.h"
 
 #include <string.h>
 
@@ -37,7 +39,7 @@ void pass_measure(pass *p) { cut(p, range_count(p->first->kernel.args)); }
 
 static bool is_range_kernel(const node *n) { return n && n->kind == NODE_KERNEL && n->kernel.kernel->rank > 0; }
 
-bool pass_init(pass *p, const node **at, arena *memory) {
+bool pass_init(pass *p, const segment *seg, const node **at, arena *memory) {
   const node *first = *at;
   *p = (pass){.first = first};
   *at = first->next;
@@ -57,12 +59,39 @@ bool pass_init(pass *p, const node **at, arena *memory) {
   const node *n = first;
   for (pass_kernel *k = p->kernels; k < p->kernels + p->kernel_count; ++k, n = n->next) {
     const kernel_info *kernel = n->kernel.kernel;
-    *k = (pass_kernel){kernel->run, &n->kernel, NULL};
+    *k = (pass_kernel){kernel->run, jit_code_of(seg, &n->kernel), &n->kernel, NULL};
     if (kernel->kind != CX_KIND_REDUCE_) continue;
     k->parts = arena_alloc_aligned(memory, round_up((most_blocks + 1) * kernel->results_size, CACHE_LINE), CACHE_LINE);
     if (!k->parts) return false;
   }
   return true;
+}
+
+void pass_refresh_variables(const pass *p) {
+  for (uint32_t k = 0; k < p->kernel_count; ++k) {
+    const kernel_node *launch = p->kernels[k].node;
+    const kernel_code *code = NULL;
+    if (launch->globals && code_of_kernel(launch->kernel, &code, NULL) == CX_OK)
+      variables_refresh(code, (char *)launch->globals);
+  }
+}
+
+/* Relaxed, since the end of the pass orders it. */
+static void note_failure(const kernel_node *launch, int number) {
+  const uint32_t word = ~(uint32_t)number;
+  uint32_t held = 0;
+  while (held < word &&
+         !__atomic_compare_exchange_n(launch->failure, &held, word, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
+}
+
+static void run_iterations(const pass_kernel *k, int64_t begin, int64_t end, void *part) {
+  if (!k->native) {
+    k->run(k->node->args, begin, end, part);
+  } else if (begin < end) {
+    const int failure = k->native->run(k->node->args, k->node->globals, begin, end, part);
+    if (failure) note_failure(k->node, failure);
+  }
 }
 
 static int64_t block_start(const pass *p, uint32_t block) {
@@ -71,12 +100,12 @@ static int64_t block_start(const pass *p, uint32_t block) {
 
 static void run_kernel(const pass *p, const pass_kernel *k, uint32_t begin, uint32_t end) {
   if (!k->parts) {
-    k->run(k->node->args, block_start(p, begin), block_start(p, end), NULL);
+    run_iterations(k, block_start(p, begin), block_start(p, end), NULL);
     return;
   }
   const size_t part_size = k->node->kernel->results_size;
   for (uint32_t block = begin; block < end; ++block)
-    k->run(k->node->args, block_start(p, block), block_start(p, block + 1), k->parts + block * part_size);
+    run_iterations(k, block_start(p, block), block_start(p, block + 1), k->parts + block * part_size);
 }
 
 void pass_run(const pass *p, uint32_t begin, uint32_t end) {
@@ -97,6 +126,10 @@ void pass_run(const pass *p, uint32_t begin, uint32_t end) {
 void pass_finish(const pass *p) {
   for (const pass_kernel *k = p->kernels; k && k < p->kernels + p->kernel_count; ++k) {
     if (!k->parts) continue;
+    if (k->native) {
+      k->native->finish(k->parts, p->blocks, k->node->results);
+      continue;
+    }
     const kernel_info *kernel = k->node->kernel;
     char *total = k->parts + p->blocks * kernel->results_size;
     kernel->fold(total, k->parts, p->blocks);

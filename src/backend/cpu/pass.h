@@ -3,10 +3,12 @@
 #define CEXEC_BACKEND_CPU_PASS_H
 
 #include "base/arena.h"
+#include "jit/native_code.h"
 #include "segment/segment.h"
 
 typedef struct pass_kernel {
   cx_run_fn_ *run;
+  const native_code *native; /* under jit=on, it runs instead */
   const kernel_node *node;
   char *parts; /* a reduction: a result struct for each block, and one for the total */
 } pass_kernel;
@@ -22,9 +24,13 @@ typedef struct pass {
 } pass;
 
 /* Takes the kernel or copy at `*at`, with the range kernels fused to it, and moves past them. */
-bool pass_init(pass *p, const node **at, arena *memory);
+bool pass_init(pass *p, const segment *seg, const node **at, arena *memory);
 
 void pass_measure(pass *p);
+
+/* Gives its kernels the present values of the host's variables, which an earlier step of the segment may have changed.
+ */
+void pass_refresh_variables(const pass *p);
 
 /* Blocks may run in any order, on any threads. */
 void pass_run(const pass *p, uint32_t begin, uint32_t end);

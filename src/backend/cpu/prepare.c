@@ -1,5 +1,6 @@
 /* Turns a segment's nodes into a program. */
 #include "backend/cpu/execute.h"
+#include "backend/cpu/jit.h"
 #include "backend/cpu/program.h"
 #include "base/error.h"
 #include "base/system.h"
@@ -11,6 +12,7 @@ typedef struct placed_pass {
 } placed_pass;
 
 typedef struct builder {
+  const segment *seg;
   arena *memory;
   instruction **end;
   placed_pass *placed, **placed_end;
@@ -50,7 +52,7 @@ static uint32_t place(builder *b, const node **at, uint32_t level) {
     }
     placed_pass *p = take(b, sizeof *p);
     if (!p) break;
-    b->failed |= !pass_init(&p->pass, at, b->memory);
+    b->failed |= !pass_init(&p->pass, b->seg, at, b->memory);
     p->level = level++;
     *b->placed_end = p;
     b->placed_end = &p->next;
@@ -64,6 +66,7 @@ static void add_to_phase(phase *ph, const pass *p) {
   ph->ends[k] = (k > 0 ? ph->ends[k - 1] : 0) + p->blocks;
   ph->work += (double)p->count;
   ph->size_varies |= p->size_varies;
+  for (uint32_t n = 0; n < p->kernel_count; ++n) ph->reads_variables |= p->kernels[n].node->globals != NULL;
   ph->launches += p->first->kind == NODE_KERNEL && !p->first->kernel.fused && !p->first->kernel.is_mark;
 }
 
@@ -124,7 +127,7 @@ cx_status cpu_prepare(segment *seg, cx_error *err) {
   arena memory = {0};
   program *p = arena_alloc_zero(&memory, sizeof *p);
   if (!p) return error_no_memory(err);
-  builder b = {.memory = &memory, .end = &p->first};
+  builder b = {.seg = seg, .memory = &memory, .end = &p->first};
   emit_list(&b, seg->first);
   emit(&b, OP_END);
   if (b.failed) {
@@ -143,4 +146,5 @@ void cpu_release(segment *seg) {
 
 void cpu_explain(const segment *seg, FILE *out) {
   (void)fputs(seg->scheduler->pool ? "one team of threads, with small steps kept on one thread" : "on one thread", out);
+  jit_explain(seg, out);
 }

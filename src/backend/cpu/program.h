@@ -11,9 +11,10 @@ typedef struct phase {
   uint32_t pass_count;
   uint32_t launches;
   bool size_varies;
-  double work;        /* iterations and bytes */
-  double ns_per_work; /* as last measured */
-  int width;          /* the threads that this phase repays; 0 until it has been measured */
+  bool reads_variables; /* under jit=on */
+  double work;          /* iterations and bytes */
+  double ns_per_work;   /* as last measured */
+  int width;            /* the threads that this phase repays; 0 until it has been measured */
   unsigned runs;
 } phase;
 

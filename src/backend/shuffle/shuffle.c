@@ -1,4 +1,5 @@
 /* `shuffle`: a strict stand-in for a GPU. Only the list of allocations tells its memory from the host's. */
+#include "backend/cpu/jit.h"
 #include "backend/shuffle/queues.h"
 #include "base/error.h"
 
@@ -8,6 +9,8 @@
 enum { POISON = 0xA5, MOST_POISONED_BYTES = 16 << 20 };
 
 static cx_status open_shuffle(cx_scheduler *s, cx_error *err) {
+  const cx_status status = jit_open(s, err);
+  if (status != CX_OK) return status;
   main_queue *q = s->state = heap_alloc_zero(1, sizeof *q);
   if (!q) return error_no_memory(err);
   q->queue.random = s->spec.seed;
@@ -57,6 +60,7 @@ static bool in_graph_mode(const cx_scheduler *s) { return s->spec.mode == MODE_G
 static void explain(const segment *seg, FILE *out) {
   if (segment_avoids_graphs(seg)) (void)fputs("on the stream, since cx_enqueue is called on every pass", out);
   else (void)fputs(is_graph(seg) ? "one graph, since mode=graph" : "stream launches, since mode=stream", out);
+  jit_explain(seg, out);
 }
 
 static cx_status submit(segment *seg, const submission *order, cx_error *err) {
@@ -99,7 +103,7 @@ static const device_ops shuffle_device = {.submit = submit,
                                           .calls_in_turn = true};
 
 const backend shuffle_backend = {.name = "shuffle",
-                                 .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE,
+                                 .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE | OPTION_JIT | OPTION_FMA,
                                  .open = open_shuffle,
                                  .close = close_shuffle,
                                  .alloc = alloc_poisoned,

@@ -44,7 +44,7 @@ static bool is_launch(const pass *p) {
 static bool build_station(walk *w, station *o, const node **at, arena *memory) {
   const node *n = o->node = *at;
   if (n->kind == NODE_KERNEL || n->kind == NODE_COPY) {
-    if (!pass_init(&o->pass, at, memory)) return false;
+    if (!pass_init(&o->pass, w->segment, at, memory)) return false;
     w->launches += is_launch(&o->pass);
     return true;
   }

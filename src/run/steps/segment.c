@@ -67,6 +67,17 @@ static void send_exports(fiber *f, const step *s, const planned_segment *seg) {
   if (fiber_check_kept(f, s, status)) f->values = buffer_list(out);
 }
 
+static void report_kernel_failure(fiber *f, const step *s, const planned_segment *seg) {
+  char name[KERNEL_NAME_BYTES];
+  const kernel_code *code = NULL;
+  cx_error error;
+  if (code_of_kernel(seg->fallible, &code, &error) == CX_OK)
+    error_set(&error, CX_ERR_DEVICE, "%s", code->failures[~*seg->failure_word - 1]);
+  error_prefix(&error, kernel_name(seg->fallible, name));
+  if (s->label) error_prefix(&error, s->label);
+  fiber_fail(f, failure_from(&error));
+}
+
 typedef struct pause_context {
   runner *runner;
   const cx_scheduler *scheduler;
@@ -99,22 +110,12 @@ static fiber *run_on_cpu(runner *r, fiber *f, step *s, planned_segment *seg) {
   const cpu_outcome outcome = seg->is_traced ? execute_traced(seg, &run) : cpu_execute(&seg->segment, &run);
   if (outcome == CPU_PAUSED) return yield_thread(r, f, s->scheduler);
   if (outcome == CPU_STOPPED) fiber_stop(f);
+  else if (seg->fallible && *seg->failure_word) report_kernel_failure(f, s, seg);
   else send_exports(f, s, seg);
   return go_to(f, s + s->jump);
 }
 
 static void signal_stop(void *signals) { atomic_store(&((loop_signals *)signals)->stop, 1); }
-
-static void report_kernel_failure(fiber *f, const step *s, const planned_segment *seg) {
-  char name[KERNEL_NAME_BYTES];
-  const kernel_code *code = NULL;
-  cx_error error;
-  if (code_of_kernel(seg->fallible, &code, &error) == CX_OK)
-    error_set(&error, CX_ERR_DEVICE, "%s", code->failures[~*seg->failure_word - 1]);
-  error_prefix(&error, kernel_name(seg->fallible, name));
-  if (s->label) error_prefix(&error, s->label);
-  fiber_fail(f, failure_from(&error));
-}
 
 /* Nothing can be queued behind a loop, which may halt, or behind a kernel that may fail. */
 static fiber *await_outcome(runner *r, fiber *f, step *s, planned_segment *seg) {
