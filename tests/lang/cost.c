@@ -8,9 +8,9 @@
 /* clang-format off */
 CX_SHARED(
   static inline double square(double x) { return x * x; }
-  static inline double unused(double x) { for (int k = 0; k < 9; ++k) x = sin(x); return x; }
-  static inline double twice(double x) { return square(x) + square(x + 1); }
-  static inline int64_t descend(int64_t n) { return n > 0 ? descend(n - 1) + 1 : 0; } /* NOLINT(misc-no-recursion) */
+  __attribute__((unused)) static inline double unused(double x) { for (int k = 0; k < 9; ++k) x = sin(x); return x; }
+  __attribute__((unused)) static inline double twice(double x) { return square(x) + square(x + 1); }
+  __attribute__((unused)) static inline int64_t descend(int64_t n) { return n > 0 ? descend(n - 1) + 1 : 0; }
 )
 /* clang-format on */
 

@@ -12,7 +12,7 @@ typedef struct estimate {
   int64_t *steps_left; /* the estimate stops when it is plainly large */
 } estimate;
 
-static int64_t cost_of(estimate outer, const stmt *s);
+static int64_t cost_of(estimate sum, const stmt *s);
 
 static int64_t cost_of_call(const estimate *sum, const symbol *function) {
   if (function && function->body && sum->call_depth < MAX_CALL_DEPTH && sum->job->depth < MAX_NESTING)
