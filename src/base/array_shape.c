@@ -7,14 +7,23 @@
 
 enum { INNER_EXTENTS = CX_MAX_EXTENTS_ - 1, EXTENT_TEXT_BYTES = sizeof "[-9223372036854775808]" };
 
+/* With every length 2, each subscript halves the size of what is left. */
+static int rank_of(const kernel_info *kernel, const field_info *param, const void *args) {
+  int lengths[INNER_EXTENTS];
+  for (int k = 0; k < INNER_EXTENTS; ++k) lengths[k] = 2;
+  size_t rest = 0;
+  kernel->subscript(args, param->offset, lengths, &rest);
+  return CX_MAX_EXTENTS_ - __builtin_ctzl(rest);
+}
+
 /* With every length 1, each subscript has a stride of 1, and the offset is the sum of the extents. Making length k a 2
  * doubles the strides of subscripts 0 to k, which adds the sum of those. The differences are exact modulo 2^64. */
 array_shape array_shape_of(const kernel_info *kernel, const field_info *param, const void *args) {
+  array_shape shape = {.rank = rank_of(kernel, param, args)};
   int lengths[INNER_EXTENTS];
   for (int k = 0; k < INNER_EXTENTS; ++k) lengths[k] = 1;
   size_t rest = 0;
   const uint64_t sum_of_all = kernel->subscript(args, param->offset, lengths, &rest);
-  array_shape shape = {.rank = CX_MAX_EXTENTS_ - __builtin_ctzl(rest)};
   uint64_t sum_of_earlier = 0;
   for (int k = 0; k + 1 < shape.rank; ++k) {
     lengths[k] = 2;

@@ -152,12 +152,15 @@ TEST_ON(left_out_argument_is_refused_and_named, ON_ALL) {
   CHECK_REFUSED(s, CX_FOR(serve, cx_range1(1), .to = {.data = x, .stride = lookalike.how.tag}), CX_ERR_INVALID, "how");
 }
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* the warning for a step of the wrong kind */
 TEST_ON(kernel_used_as_another_kind_is_refused, ON_ALL) {
   CHECK_REFUSED(s, CX_FOR(index_sum, cx_range1(1)), CX_ERR_INVALID, "CX_REDUCE");
   CHECK_REFUSED(s, CX_REDUCE(idle_for, cx_range1(1)), CX_ERR_INVALID, "CX_FOR");
   CHECK_REFUSED(s, CX_FOR(idle_then, cx_range1(1)), CX_ERR_INVALID, "CX_THEN");
   CHECK_REFUSED(s, CX_THEN(idle_for), CX_ERR_INVALID, "CX_FOR");
 }
+#pragma GCC diagnostic pop
 
 TEST(kernels_with_structs_locals_and_atomics_compile_for_a_gpu) {
   const cx_range range = cx_range1(0);

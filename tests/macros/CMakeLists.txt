@@ -9,6 +9,8 @@ function(script_test name)
   endforeach()
 endfunction()
 
+script_test(slips_are_named)
+
 # A sanitizer needs its run time in every program.
 if(NOT CEXEC_SANITIZE)
   foreach(topic facts source)

@@ -17,7 +17,7 @@ enum { SPECIES = 5 };
 CX_THEN_KERNEL(arrays,
                ((int64_t, a), (int64_t, b), (const double, line, CELLS(a)), (grid, g),
                 (vector, field, [g.rows][g.cols]), (double *, plain),
-                (char, deep, [a][b][SPECIES][a < b ? 0 : 1][b][7][a][b]), (char *, rows, [3])),
+                (char, deep, [a][b][SPECIES][a < b ? 0 : 1][b][7][a][b]), (char *, rows, [plain ? 3 : 0])),
                {})
 
 static void check_extents(int param, const struct cx_args_arrays *args, int rank, const int64_t *wanted) {
@@ -42,10 +42,10 @@ TEST(each_extent_is_found_exactly_however_large_or_negative) {
   enum { COUNT = sizeof values / sizeof *values };
   for (int k = 0; k < COUNT * COUNT; ++k) {
     const int64_t a = values[k / COUNT], b = values[k % COUNT];
-    const struct cx_args_arrays args = {.a = a, .b = b, .g = {-k, 200}};
+    const struct cx_args_arrays args = {.a = a, .b = b, .g = {-k, 200}, .plain = k % 2 ? &(double){0} : NULL};
     check_extents(2, &args, 1, (int64_t[]){a + BORDER});
     check_extents(4, &args, 2, (int64_t[]){-k, 200});
     check_extents(6, &args, 8, (int64_t[]){a, b, SPECIES, a >= b, b, 7, a, b});
-    check_extents(7, &args, 1, (int64_t[]){3});
+    check_extents(7, &args, 1, (int64_t[]){k % 2 ? 3 : 0});
   }
 }

@@ -87,6 +87,7 @@ typedef struct cx_function_ {
 #define CX_REDUCER_(...) CX_REDUCER_NOW_(__VA_ARGS__)
 #define CX_REDUCER_NOW_(name, type, a, b, identity, ...)                                                          \
   CX_SHARED(CX_REDUCER_CODE_(name, type, a, b, identity, __VA_ARGS__))                                            \
+  CX_MAKE_KNOWN_(reducer, name)                                                                                   \
   typedef struct cx_no_args_ cx_args_of_##name##_;                                                                \
   static void cx_scan_of_##name##_(void *cx_sum_, void *cx_out_, const void *cx_in_, int64_t cx_n_,               \
                                    bool cx_exclusive_) {                                                          \

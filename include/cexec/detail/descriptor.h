@@ -98,7 +98,7 @@ enum { CX_MAX_EXTENTS_ = 8 };
 
 /* Takes the shape of the parameter at `offset` as subscripts. For [ny][nx], it returns how many bytes a[ny][nx] lies
  * after `a`, modulo 2^64, given `char a[][lengths[0]]...[lengths[6]]`. From that the library works out the extents.
- * `*rest` becomes what the size of a[ny][nx] would be if every length were 2, which shows how many extents there are.
+ * `*rest` becomes the size of a[ny][nx], which shows how many extents there are.
  * `args` may have any alignment. */
 typedef uint64_t cx_subscript_fn_(const void *args, size_t offset, const int *lengths, size_t *rest);
 

@@ -81,28 +81,40 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_RESULT_STORE_(watch, type, acc, op) \
   (watch)->cx_lanes_->acc[(watch)->cx_lane_] = \
       CX_AFTER_ITERATION_(op, (watch)->cx_lanes_->acc[(watch)->cx_lane_], *(watch)->acc);
-#define CX_RESULT_CLEAR_LANES_(lanes, type, acc, op) \
-  CX_UNROLLED_                                       \
-  for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) (lanes).acc[cx_l_] = cx_identity_##op((__typeof__(type) *)0);
-#define CX_RESULT_HALVE_(lanes, half, type, acc, op) \
-  CX_UNROLLED_                                       \
-  for (int cx_l_ = 0; cx_l_ < (half); ++cx_l_)       \
-    (lanes).acc[cx_l_] = CX_COMBINE_(type, op, (lanes).acc[cx_l_], (lanes).acc[cx_l_ + (half)]);
+#define CX_RESULT_CLEAR_LANES_(name, type, acc, op) \
+  CX_UNROLLED_                                      \
+  for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) cx_lanes_.acc[cx_l_] = CX_IDENTITY_(name, type, acc, op);
+#define CX_RESULT_HALVE_(half, name, type, acc, op) \
+  CX_UNROLLED_                                      \
+  for (int cx_l_ = 0; cx_l_ < (half); ++cx_l_)      \
+    cx_lanes_.acc[cx_l_] = CX_COMBINE_(name, type, acc, op, cx_lanes_.acc[cx_l_], cx_lanes_.acc[cx_l_ + (half)]);
 #define CX_RESULT_FOLD_LANES_(name, type, acc, op) \
-  CX_RESULT_HALVE_(cx_lanes_, 8, type, acc, op)    \
-  CX_RESULT_HALVE_(cx_lanes_, 4, type, acc, op)    \
-  CX_RESULT_HALVE_(cx_lanes_, 2, type, acc, op)    \
-  ((struct cx_results_##name *)cx_part_)->acc = CX_COMBINE_(type, op, cx_lanes_.acc[0], cx_lanes_.acc[1]);
-#define CX_RESULT_FOLD_PARTS_(name, type, acc, op)                                                            \
-  {                                                                                                           \
-    type cx_sofar_ = cx_identity_##op((__typeof__(type) *)0);                                                 \
-    for (int64_t cx_k_ = 0; cx_k_ < cx_count_; ++cx_k_)                                                       \
-      cx_sofar_ = CX_COMBINE_(type, op, cx_sofar_, ((const struct cx_results_##name *)cx_parts_)[cx_k_].acc); \
-    ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                                                 \
+  CX_RESULT_HALVE_(8, name, type, acc, op)         \
+  CX_RESULT_HALVE_(4, name, type, acc, op)         \
+  CX_RESULT_HALVE_(2, name, type, acc, op)         \
+  ((struct cx_results_##name *)cx_part_)->acc = CX_COMBINE_(name, type, acc, op, cx_lanes_.acc[0], cx_lanes_.acc[1]);
+#define CX_RESULT_FOLD_PARTS_(name, type, acc, op)                                          \
+  {                                                                                         \
+    const struct cx_results_##name *cx_each_ = (const struct cx_results_##name *)cx_parts_; \
+    type cx_sofar_ = CX_IDENTITY_(name, type, acc, op);                                     \
+    for (int64_t cx_k_ = 0; cx_k_ < cx_count_; ++cx_k_)                                     \
+      cx_sofar_ = CX_COMBINE_(name, type, acc, op, cx_sofar_, cx_each_[cx_k_].acc);         \
+    ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                               \
   }
 #define CX_RESULT_FIELD_(name, type, acc, op) \
   {#acc, #type, #op, CX_TYPE_(type), 0, offsetof(struct cx_results_##name, acc), false, NULL},
-#define CX_COMBINE_(type, op, a, b) __extension__(type) cx_combine_##op(a, b)
+
+/* An unknown reducer is reported once, by the check. */
+/* clang-format off */
+#define CX_RESULT_CHECK_(name, type, acc, op)                         \
+  CX_REQUIRE_KNOWN_(reducer, op, cx_reducer_of_##name##_cx_##acc)     \
+  _Static_assert(CX_SUITS_(op, type), #name ": " #op " does not take " #type "; define a CX_REDUCER");
+#define CX_WITH_REDUCER_(name, acc, op, use) \
+  _Generic(CX_KNOWN_QUIETLY_(reducer, op, cx_reducer_of_##name##_cx_##acc), default: use)
+/* clang-format on */
+#define CX_IDENTITY_(name, type, acc, op) CX_WITH_REDUCER_(name, acc, op, cx_identity_##op((__typeof__(type) *)0))
+#define CX_COMBINE_(name, type, acc, op, a, b) \
+  CX_WITH_REDUCER_(name, acc, op, __extension__(type) cx_combine_##op(a, b))
 
 /* ---- Whole kernels ---- */
 
@@ -135,11 +147,24 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_SINCE_0_2_(features, pointee_sizes) \
   features, sizeof(cx_field_), &cx_needs_libcexec_0_2_or_later_, CX_FACTS_, CX_PACK_, pointee_sizes
 
+/* A step of the wrong kind names a deprecated constant. That is only a warning, because version 0.1 compiled such
+ * a step. Connecting refuses it. */
+#define CX_STEP_(name, kind) cx_##kind##of_##name = kind
+#define CX_WRONG_STEP_(name, kind, right) \
+  cx_##kind##of_##name __attribute__((deprecated(#name " is a " right "_KERNEL, so use " right))) = kind
+#define CX_STEPS_(name, right, text, wrong, also_wrong) \
+  CX_STEP_(name, right), CX_WRONG_STEP_(name, wrong, text), CX_WRONG_STEP_(name, also_wrong, text)
+#define CX_STEPS_OF_CX_KIND_FOR_(name) CX_STEPS_(name, CX_KIND_FOR_, "CX_FOR", CX_KIND_REDUCE_, CX_KIND_THEN_)
+#define CX_STEPS_OF_CX_KIND_REDUCE_(name) CX_STEPS_(name, CX_KIND_REDUCE_, "CX_REDUCE", CX_KIND_FOR_, CX_KIND_THEN_)
+#define CX_STEPS_OF_CX_KIND_THEN_(name) CX_STEPS_(name, CX_KIND_THEN_, "CX_THEN", CX_KIND_FOR_, CX_KIND_REDUCE_)
+
 /* clang-format off */
 #define CX_DESCRIPTOR_(name, kind, rank, indices, params, results, results_size, run_wide, fold, ...)              \
   CX_PARAM_LIST_(name, params)                                                                                     \
   CX_IF_ANY_SHAPE_(params, CX_SUBSCRIPT_FUNCTION_, CX_IGNORE_)(name, params)                                       \
   static const cx_field_ cx_result_list_##name[] = {CX_EACH_TUPLE_(CX_RESULT_FIELD_, name, results) CX_NO_FIELD_}; \
+  CX_MAKE_KNOWN_(kernel, name)                                                                                     \
+  enum { CX_STEPS_OF_##kind(name) };                                                                               \
   static uint64_t cx_memo_##name;                                                                                  \
   static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {                                                       \
       CX_SIZE_OF_(cx_kernel_), kind, rank, #name, __FILE__, __LINE__, CX_TEXT_ indices,                            \
@@ -173,7 +198,7 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
                                     CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) { \
     enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                    \
     struct cx_lanes_of_##name cx_lanes_;                                                                      \
-    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, cx_lanes_, results)                                                \
+    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, name, results)                                                     \
     for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;                     \
          cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                                  \
       CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                            \
@@ -213,20 +238,27 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
     loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params)); \
   }
 
-#define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                                                  \
-  CX_ARGS_STRUCT_(name, params)                                                                                      \
-  CX_RESULT_STRUCTS_(name, results)                                                                                  \
-  CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                                         \
-  CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                                     \
-  CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , name, params)                                        \
-  CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, name, params)                            \
-  static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,                           \
-                             CX_UNUSED_ int64_t cx_count_){CX_EACH_TUPLE_(                                           \
-      CX_RESULT_FOLD_PARTS_, name, results)} CX_DESCRIPTOR_(name, kind, CX_COUNT_ indices, indices, params, results, \
-                                                            sizeof(struct cx_results_##name), cx_run_wide_of_##name, \
-                                                            cx_fold_##name, __VA_ARGS__)
+/* clang-format off */
+#define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                             \
+  CX_EACH_(CX_CHECK_INDEX_, name, CX_OPEN_ indices)                                             \
+  CX_EACH_TUPLE_(CX_CHECK_PARAM_, name, params)                                                 \
+  CX_EACH_TUPLE_(CX_RESULT_CHECK_, name, results)                                               \
+  CX_ARGS_STRUCT_(name, params)                                                                 \
+  CX_RESULT_STRUCTS_(name, results)                                                             \
+  CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                    \
+  CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                \
+  CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , name, params)                   \
+  CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, name, params)       \
+  static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,      \
+                             CX_UNUSED_ int64_t cx_count_) {                                    \
+    CX_EACH_TUPLE_(CX_RESULT_FOLD_PARTS_, name, results)                                        \
+  }                                                                                             \
+  CX_DESCRIPTOR_(name, kind, CX_COUNT_ indices, indices, params, results,                       \
+                 sizeof(struct cx_results_##name), cx_run_wide_of_##name, cx_fold_##name, __VA_ARGS__)
+/* clang-format on */
 
 #define CX_ONCE_KERNEL_(name, params, ...)                                                                    \
+  CX_EACH_TUPLE_(CX_CHECK_PARAM_, name, params)                                                               \
   CX_ARGS_STRUCT_(name, params)                                                                               \
   CX_INLINE_ CX_BODY_ATTRIBUTES_(params) void cx_body_##name(                                                 \
       CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_BODY_, ~, params)) {                                 \
@@ -241,8 +273,12 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 
 /* ---- Steps ---- */
 
-#define CX_LAUNCH_(name, kind, ...) \
-  cx_launch_(&cx_kernel_of_##name, kind, &(const struct cx_args_##name){__VA_ARGS__}, __extension__ #__VA_ARGS__)
+/* clang-format off */
+#define CX_LAUNCH_(name, kind, ...)                                                                        \
+  _Generic(CX_KNOWN_(kernel, name), default: cx_launch_(                                                   \
+      &cx_kernel_of_##name, cx_##kind##of_##name, &(const struct cx_args_##name){__VA_ARGS__},             \
+      __extension__ #__VA_ARGS__))
+/* clang-format on */
 #define CX_LAUNCH_ONCE_(name, ...) CX_LAUNCH_(name, CX_KIND_THEN_, .cx_range_ = {.rank_ = 0}, __VA_ARGS__)
 
 #endif

@@ -71,25 +71,25 @@
 /* The preprocessor cannot take "[ny][nx]" apart, and `sizeof` would hide a negative extent or an overflow. So the shape
  * serves as the subscripts of an array of the library's choice: see cx_subscript_fn_. Nothing is read there.
  *
- * The extents see each earlier parameter as a local. A pointer has a type that allows nothing, since at connect it may
- * be a CX_IN or point to a device. */
-struct cx_an_extent_cannot_use_a_pointer_ {
-  char cx_none_;
-};
-
-#define CX_UNLESS_POINTER_(type, value) \
-  __builtin_choose_expr(CX_IS_POINTER_(type), (struct cx_an_extent_cannot_use_a_pointer_){0}, value)
+ * The extents see each earlier parameter as a local. A pointer becomes one to an incomplete type, since at connect it
+ * may be a CX_IN or point to a device. */
+struct cx_an_extent_cannot_follow_a_pointer_;
 
 /* clang-format off */
+#define CX_SEALED_(pointer) (struct cx_an_extent_cannot_follow_a_pointer_ *)(uintptr_t)CX_POINTER_OR_NULL_(pointer)
+#define CX_SEALED_IF_POINTER_(type, value) __builtin_choose_expr(CX_IS_POINTER_(type), CX_SEALED_(value), value)
+
 #define CX_PARAM_SUBSCRIPT_(...) CX_BY_SHAPE_(SUBSCRIPT_, __VA_ARGS__)
-#define CX_UNSHAPED_SUBSCRIPT_(name, type, param) \
-  CX_UNUSED_ __typeof__(CX_UNLESS_POINTER_(type, cx_args_.param)) param = CX_UNLESS_POINTER_(type, cx_args_.param);
-#define CX_SHAPED_SUBSCRIPT_(name, type, param, shape)                                      \
-  if (cx_offset_ == offsetof(struct cx_args_##name, param)) {                               \
-    *cx_rest_ = sizeof(((char (*)[2][2][2][2][2][2][2])0)shape);                           \
-    return (uintptr_t)&cx_array_ shape - (uintptr_t)cx_array_;                              \
-  }                                                                                         \
-  CX_UNUSED_ struct cx_an_extent_cannot_use_a_pointer_ param;
+#define CX_UNSHAPED_SUBSCRIPT_(name, type, param)                              \
+  CX_UNUSED_ __typeof__(CX_SEALED_IF_POINTER_(type, cx_args_.param)) param =   \
+      CX_SEALED_IF_POINTER_(type, cx_args_.param);
+#define CX_SHAPED_SUBSCRIPT_(name, type, param, shape)         \
+  if (cx_offset_ == offsetof(struct cx_args_##name, param)) {  \
+    __extension__ __auto_type cx_at_ = &cx_array_ shape;       \
+    *cx_rest_ = sizeof *cx_at_;                                \
+    return (uintptr_t)cx_at_ - (uintptr_t)cx_array_;           \
+  }                                                            \
+  CX_UNSHAPED_SUBSCRIPT_(name, __typeof__(type) *, param)
 
 #define CX_SUBSCRIPT_FUNCTION_(name, params)                                                                       \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                                       \

@@ -2,6 +2,9 @@
 #ifndef CEXEC_DETAIL_PREPROCESSOR_H
 #define CEXEC_DETAIL_PREPROCESSOR_H
 
+/* Keeps GCC from listing these macros under each error. */
+#pragma GCC system_header
+
 #define CX_PASTE_(a, b) CX_PASTE_NOW_(a, b)
 #define CX_PASTE_NOW_(a, b) a##b
 #define CX_TEXT_(...) #__VA_ARGS__

@@ -3,9 +3,15 @@
 #ifndef CEXEC_DETAIL_REDUCER_H
 #define CEXEC_DETAIL_REDUCER_H
 
-#include <cexec/detail/preprocessor.h>
+#include <cexec/detail/descriptor.h>
+#include <cexec/detail/slips.h>
 
 #include <limits.h>
+
+CX_MAKE_KNOWN_(reducer, CX_SUM)
+CX_MAKE_KNOWN_(reducer, CX_PRODUCT)
+CX_MAKE_KNOWN_(reducer, CX_MIN)
+CX_MAKE_KNOWN_(reducer, CX_MAX)
 
 #define cx_identity_CX_SUM(like) 0
 #define cx_combine_CX_SUM(a, b) ((a) + (b))
@@ -30,6 +36,16 @@
            float: -__builtin_inff(), double: -__builtin_inf(), long double: -__builtin_infl())
 #define cx_combine_CX_MAX(a, b) ((b) > (a) || CX_IS_NAN_(b) ? (b) : (a))
 /* clang-format on */
+
+/* Whether a reducer can take a type. A struct needs a CX_REDUCER, and complex numbers have no order. */
+#define CX_SUITS_(op, type) CX_CASE_(CX_SUITS_, op##_, CX_SUITS_ANY_)(__builtin_classify_type(*(__typeof__(type) *)0))
+#define CX_SUITS_CX_SUM_ ~, CX_SUITS_NUMBER_
+#define CX_SUITS_CX_PRODUCT_ ~, CX_SUITS_NUMBER_
+#define CX_SUITS_CX_MIN_ ~, CX_SUITS_REAL_
+#define CX_SUITS_CX_MAX_ ~, CX_SUITS_REAL_
+#define CX_SUITS_ANY_(class_) 1
+#define CX_SUITS_NUMBER_(class_) ((class_) != __builtin_classify_type(*(cx_range *)0))
+#define CX_SUITS_REAL_(class_) (CX_SUITS_NUMBER_(class_) && (class_) != __builtin_classify_type((float _Complex)0))
 
 /* What a partial result becomes when an iteration has changed it from `before` to `after`. Under CX_MIN and CX_MAX a
  * NaN stays: `most = most > x ? most : x` would drop it at the next iteration, and with it all that came earlier. */

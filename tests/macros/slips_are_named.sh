@@ -1,0 +1,140 @@
+#!/bin/sh
+# A slip in a macro gives a first error that names it, and all that the compiler says takes under 40 lines.
+# shellcheck source=tests/package/common.sh
+. "$SOURCE/tests/package/common.sh"
+
+command -v "$CC" >/dev/null || skip "there is no $CC"
+export LC_ALL=C
+
+# compile DEFINITIONS STEP FLAG...
+compile() {
+  printf '#include <cexec/cexec.h>\n%s\ncx_sender *work(double *v) { return %s; }\n' "$1" "$2" >slip.c
+  shift 2
+  "$CC" -std=c11 -Wall -fsyntax-only "$@" slip.c >said 2>&1
+}
+
+complain() {
+  cat slip.c said
+  fail "$@"
+}
+
+# first_names PATTERN DEFINITIONS [STEP]: with the headers in an ordinary folder and in one of the system's.
+first_names() {
+  for include in -isystem -I; do
+    if compile "$2" "${3:-CX_FOR(advance, cx_range1(9), .v = v)}" $include "$SOURCE/include"; then
+      complain "it compiles"
+    fi
+    grep -m1 'error:' said | grep -qE "$1" || complain "the first error does not say: $1"
+  done
+}
+
+is_short() {
+  [ "$(wc -l <said)" -lt 40 ] || complain "that is 40 lines or more"
+}
+
+names() {
+  first_names "$@"
+  is_short
+}
+
+# repeat COUNT FORMAT
+repeat() {
+  seq -s ', ' -f "$2" "$1"
+}
+
+body='{ v[i] = 0; }'
+params='((double *, v))'
+advance="CX_FOR_KERNEL(advance, (i), $params, $body)"
+reduce='CX_REDUCE(advance, cx_range1(9), .v = v)'
+
+# Commas.
+names 'advance: the parameter \(const double \*u\) needs a type, a comma and a name' \
+  "CX_FOR_KERNEL(advance, (i), ((double *, v), (const double *u), (double, dt)), $body)"
+names 'comma is missing between two items of a list: \(double \*, v\) \(int, n\)' \
+  "CX_FOR_KERNEL(advance, (i), ((double *, v) (int, n)), $body)"
+names 'the indices, such as \(i\), are missing, or the comma' "CX_FOR_KERNEL(advance (i), $params, $body)"
+names 'comma is missing after the indices' "CX_FOR_KERNEL(advance, (i) $params, $body)"
+names 'comma is missing after the parameters' "CX_FOR_KERNEL(advance, (i), $params $body)"
+names 'comma is missing after the parameters' \
+  "CX_REDUCE_KERNEL(advance, (i), $params (int, s, CX_SUM), $body)" "$reduce"
+names 'comma is missing after the accumulator' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, (int, s, CX_SUM) $body)" "$reduce"
+names 'accumulator \(int s, CX_SUM\) needs three parts' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, (int s, CX_SUM), $body)" "$reduce"
+names 'big: the parameter \(int limit\) needs' 'CX_PREDICATE(big, (int, x), ((int limit)), { return x > limit; })' NULL
+first_names 'an index has no type, and a comma before the next: i j' "CX_FOR_KERNEL(advance, (i j), $params, $body)"
+first_names 'v\[n\] is not a name; a comma is missing' "CX_FOR_KERNEL(advance, (i), ((int, n), (double, v[n])), $body)"
+first_names '\*v is not a name; a comma is missing or misplaced' 'CX_THEN_KERNEL(advance, ((double, *v)), {})'
+
+# Counts.
+names 'more than three indices: \(i, j, k, l\)' "CX_FOR_KERNEL(advance, (i, j, k, l), $params, $body)"
+names 'it has no index' "CX_FOR_KERNEL(advance, (), $params, $body)"
+names 'more than 64 parameters' "CX_FOR_KERNEL(advance, (i), ((double *, v), $(repeat 64 '(int, p%g)')), $body)"
+names 'more than 64 accumulators' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, ($(repeat 65 '(int, s%g, CX_SUM)')), $body)" "$reduce"
+names 'the parameter \(v\) needs a type' 'CX_THEN_KERNEL(advance, ((v)), {})' 'CX_THEN(advance, .v = v)'
+names 'the parameter \(double, v, \[2\], \[3\]\) has too many parts' \
+  "CX_FOR_KERNEL(advance, (i), ((double, v, [2], [3])), $body)"
+names 'near: the parameter \(int, to, \[2\]\) has too many parts' \
+  'CX_COMPARATOR(near, (int, a, b), ((int, to, [2])), { return a < b; })' NULL
+
+# Parentheses.
+names 'parentheses are missing round the indices' "CX_FOR_KERNEL(advance, i, $params, $body)"
+names 'parentheses are missing round the parameters' "CX_FOR_KERNEL(advance, (i), double *, v, $body)"
+names 'pair of parentheses is missing in \(double \*, v\)' "CX_FOR_KERNEL(advance, (i), (double *, v), $body)"
+names 'pair of parentheses is missing in \(void \*v\)' "CX_FOR_KERNEL(advance, (i), (void *v), $body)"
+names 'parentheses are missing round an item of a list, at: int' \
+  "CX_FOR_KERNEL(advance, (i), ((double *, v), int, n), $body)"
+names 'parentheses are missing round the accumulator' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, int, s, CX_SUM, $body)" "$reduce"
+names 'parentheses is missing round the list of accumulators' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, (int, s, CX_SUM), (int, t, CX_SUM), $body)" "$reduce"
+
+# Names and types.
+names '(unknown_reducer|reducer_named)_CX_SUMM' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, ((int, s, CX_MAX), (int, t, CX_SUMM)), $body)" "$reduce"
+names '(unknown_reducer|reducer_named)_eithr' "typedef struct { int bits; } set;
+  CX_REDUCER(either, (set, a, b), (0), { return (set){a.bits | b.bits}; })
+  CX_REDUCE_KERNEL(advance, (i), $params, (set, s, eithr), $body)" "$reduce"
+first_names 'advance: CX_MIN does not take double _Complex' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, (double _Complex, s, CX_MIN), $body)" "$reduce"
+first_names 'advance: CX_SUM does not take struct pair' \
+  "struct pair { int a, b; }; CX_REDUCE_KERNEL(advance, (i), $params, (struct pair, s, CX_SUM), $body)" "$reduce"
+names 'atomics_take_only_32_or_64_bit_integers_float_or_double' \
+  'CX_FOR_KERNEL(advance, (i), ((double *, v), (short *, n)), { cx_atomic_add(n, 1); })'
+first_names 'an_extent_cannot_follow_a_pointer' "CX_FOR_KERNEL(advance, (i), ((int *, n), (double, v, [n[0]])), $body)"
+first_names 'an_extent_cannot_follow_a_pointer|not an integer' \
+  "CX_FOR_KERNEL(advance, (i), ((int, n, [1]), (double, v, [*n])), $body)"
+names '(unknown_kernel|kernel_named)_advnce' "$advance" 'cx_pipe(CX_FOR(advnce, cx_range1(9), .v = v), cx_pass())'
+names '(unknown_kernel|kernel_named)_other' "$advance" 'CX_THEN(other, .v = v, .n = 1)'
+
+# warns PATTERN DEFINITIONS STEP. A step of the wrong kind has always compiled, and fails at connect.
+warns() {
+  for include in -isystem -I; do
+    compile "$2" "$3" $include "$SOURCE/include" || complain "it does not compile"
+    grep -m1 'warning:' said | grep -q "$1" || complain "the first warning does not say: $1"
+    is_short
+  done
+}
+
+warns 'advance is a CX_FOR_KERNEL, so use CX_FOR' "$advance" "cx_pipe($reduce, cx_pass())"
+warns 'advance is a CX_FOR_KERNEL, so use CX_FOR' "$advance" 'CX_THEN(advance, .v = v)'
+warns 'advance is a CX_REDUCE_KERNEL, so use CX_REDUCE' \
+  "CX_REDUCE_KERNEL(advance, (i), $params, (int, s, CX_SUM), $body)" 'CX_FOR(advance, cx_range1(9), .v = v)'
+warns 'advance is a CX_THEN_KERNEL, so use CX_THEN' \
+  "CX_THEN_KERNEL(advance, $params, {})" 'CX_FOR(advance, cx_range1(9), .v = v)'
+
+# Unusual forms that are no slips.
+cat >unusual.h <<'END'
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define PARAMS ((double *, v), (int, min))
+#define NAME advance
+CX_FOR_KERNEL(NAME, (i), PARAMS, { v[i] = min; })
+CX_FOR_KERNEL(none, (min), (void), {})
+CX_FOR_KERNEL(nothing, (i), (), )
+CX_REDUCE_KERNEL(cast_first, (i), (), (int, s, CX_SUM), (void)i, ++s;)
+CX_REDUCE_KERNEL(group_first, (i), (), (int, s, CX_SUM), (void)(i), ++s;)
+CX_REDUCE_KERNEL(comma_in_body, (i), (), (int, s, CX_SUM), { int min, max = min = 1; s += max; })
+END
+compile '#include "unusual.h"' 'CX_FOR(NAME, cx_range1(9), v, 1)' -I"$SOURCE/include" -Wextra -pedantic -Werror ||
+  complain "it does not compile"
