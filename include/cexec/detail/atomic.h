@@ -8,14 +8,13 @@
 #define CX_UNSUITABLE_ATOMIC_ \
   (struct cx_atomics_take_only_32_or_64_bit_integers_float_or_double(*)(const volatile void *, ...))0
 
-/* A GPU back end replaces this whole selection, which it knows by the name in its last case. */
 /* clang-format off */
 #define CX_ATOMIC_(op, p)                                                                  \
   _Generic(*(p), unsigned: cx_atomic_##op##_uint_, long: cx_atomic_##op##_long_,           \
            unsigned long: cx_atomic_##op##_ulong_, long long: cx_atomic_##op##_llong_,     \
            unsigned long long: cx_atomic_##op##_ullong_, float: cx_atomic_##op##_float_,   \
-           double: cx_atomic_##op##_double_, default: CX_UNSUITABLE_ATOMIC_,               \
-           int: cx_atomic_##op##_int_)
+           double: cx_atomic_##op##_double_, int: cx_atomic_##op##_int_,                   \
+           default: CX_UNSUITABLE_ATOMIC_)
 /* clang-format on */
 
 #define CX_ATOMIC_UPDATE_(name, type, needed, next)                                                     \
