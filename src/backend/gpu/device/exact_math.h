@@ -16,10 +16,11 @@
    * than ten roots or an exponent beyond 1074, and other numbers need far less. */                                    \
   static inline real cx_exact_power##f(real x, real y) {                                                               \
     if (!(fabs##f(y) <= 1074) || trunc##f(y * 1024) != y * 1024) return 0;                                             \
-    for (; trunc##f(y) != y; y *= 2) {                                                                                 \
+    while (trunc##f(y) != y) {                                                                                         \
       const real root = sqrt##f(x);                                                                                    \
       if (fma##f(root, root, -x) != 0) return 0;                                                                       \
       x = root;                                                                                                        \
+      y *= 2;                                                                                                          \
     }                                                                                                                  \
     if (y < 0 && fma##f(1 / x, x, (real)-1) != 0) return 0;                                                            \
     real power = 1, square = y < 0 ? 1 / x : x;                                                                        \
