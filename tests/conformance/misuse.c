@@ -222,3 +222,13 @@ TEST_ON(a_count_may_be_any_number, ON_SERIAL) {
   CHECK_FAILS(s, cx_repeat_n(INFINITY, cx_just_error(FIRST_ERROR, "ran")), FIRST_ERROR, "ran");
   CHECK_REFUSED(s, CX_SORT(cells, 1e30), CX_ERR_LIMIT, "too long");
 }
+
+TEST_ON(a_count_is_evaluated_once_and_may_hold_a_compound_literal, ON_SERIAL) {
+  int64_t cell = 0;
+  int n = 7;
+  CHECK_RUN(s, cx_repeat_n(n++ / 2, add_to(&cell, 1, 1)));
+  CHECK_EQ(cell, 3);
+  CHECK_RUN(s, cx_repeat_n((int[]){10, 20}[n++ - 7], add_to(&cell, 1, 1)));
+  CHECK_EQ(cell, 23);
+  CHECK_EQ(n, 9);
+}

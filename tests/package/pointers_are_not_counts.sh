@@ -17,6 +17,7 @@ cx_range_at(NULL, @)
 cx_alloc(NULL, @)
 cx_alloc_host(NULL, @)
 cx_call_temp(NULL, @)
+cx_copy(x, x, @)
 cx_copy(x, (int[]){1, 2}, @)
 cx_pipe_n(NULL, @)
 cx_when_all_n(NULL, @)
@@ -47,20 +48,21 @@ cx_mpi_bcast(x, @, MPI_INT, 0, MPI_COMM_WORLD)
 END
 fi
 
-# compile TYPE FLAG...
+# compile TYPE FLAG...: with $count as each count.
+count=n
 compile() {
   {
     echo "#include <cexec/$header>"
     echo 'CX_PREDICATE(is_odd, (int, x), (), { return x % 2; })'
     echo "void user(int *x, $1 n) {"
-    sed 's/@/n/; s/.*/(void)&;/' calls
+    sed "s|@|$count|; s/.*/(void)&;/" calls
     echo '}'
   } >user.c
   shift
   C_INCLUDE_PATH="$MPI_INCLUDES" "$CC" -std=c11 -fsyntax-only -I"$SOURCE/include" "$@" user.c >said 2>&1
 }
 
-for type in int size_t int64_t double; do
+for type in _Bool short int unsigned size_t int64_t float double; do
   compile $type -Wall -Wextra -Wconversion -pedantic-errors -Werror || fail "$type: $(cat said)"
 done
 
@@ -70,3 +72,7 @@ if "$CC" --version | grep -q clang; then unlimited=-ferror-limit=0; fi
 if compile 'const int64_t *' -w $unlimited; then fail "pointers compile"; fi
 [ "$(grep -c ' error: ' said)" -eq "$(wc -l <calls)" ] || fail "not each call is refused: $(cat said)"
 grep -q cx_number_not_pointer_ said || fail "the message does not name the cause: $(cat said)"
+
+for count in 'n++' '(struct { unsigned bits : 3; }){n > 0}.bits'; do
+  compile int -Wall -Wextra -Wconversion -pedantic-errors -Werror || fail "$count: $(cat said)"
+done

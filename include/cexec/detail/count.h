@@ -3,6 +3,7 @@
 #define CEXEC_DETAIL_COUNT_H
 
 #include <cexec/detail/api.h>
+#include <cexec/detail/preprocessor.h>
 
 /* C turns a pointer into an integer with at most a warning, but never into a real. This one holds every 64-bit integer,
  * and the compiler's message shows its name. */
@@ -16,10 +17,35 @@ typedef long double cx_number_not_pointer_;
 
 /* As C converts it, so a fraction is dropped and a size_t that went below zero is negative. Where C leaves the result
  * undefined, it is the nearest count. */
-CX_ONLY_INLINE_ int64_t cx_count_of_(cx_number_not_pointer_ n) {
+CX_ONLY_INLINE_ int64_t cx_count_of_real_(cx_number_not_pointer_ n) {
   if (__builtin_isnan(n)) return CX_NOT_A_COUNT_;
   if (n > 0x1p63L && n <= 0x1p64L) n -= 0x1p64L;
   return n >= 0x1p63L ? INT64_MAX : n <= -0x1p63L ? INT64_MIN : (int64_t)n;
 }
+
+CX_ONLY_INLINE_ int64_t cx_count_of_signed_(long long n) { return n; }
+CX_ONLY_INLINE_ int64_t cx_count_of_unsigned_(unsigned long long n) { return n == 1ULL << 63 ? INT64_MAX : (int64_t)n; }
+
+/* An integer stays one, or a linter would take `n / 2` for a real that has lost its fraction. Without the __typeof__,
+ * Clang would warn that an `n++` has no effect in the selection. */
+/* clang-format off */
+#define cx_count_of_(n)                                              \
+  _Generic((__typeof__((n) + 0LL))0, long long: cx_count_of_signed_, \
+           unsigned long long: cx_count_of_unsigned_, default: cx_count_of_real_)(n)
+/* clang-format on */
+#define cx_size_of_(n) ((size_t)cx_count_of_(n))
+
+/* Calls the macro `apart` if there are `arity` arguments. The preprocessor sees more when it splits a compound literal
+ * at its commas, and then the function `whole` gets them. The comma in CX_NO_MORE_ is what makes `apart` fourth. */
+#define CX_COUNTED_(arity, apart, whole, ...) \
+  CX_ROUTE_##arity##_(apart, whole, __VA_ARGS__, CX_NO_MORE_, ~, ~, ~, ~, ~, ~, ~)(__VA_ARGS__)
+#define CX_NO_MORE_ ~, ~
+#define CX_ROUTE_1_(apart, whole, _1, next, ...) CX_FOURTH_(~, next, apart, whole, ~)
+#define CX_ROUTE_2_(apart, whole, _1, _2, next, ...) CX_FOURTH_(~, next, apart, whole, ~)
+#define CX_ROUTE_3_(apart, whole, _1, _2, _3, next, ...) CX_FOURTH_(~, next, apart, whole, ~)
+#define CX_ROUTE_4_(apart, whole, _1, _2, _3, _4, next, ...) CX_FOURTH_(~, next, apart, whole, ~)
+#define CX_ROUTE_5_(apart, whole, _1, _2, _3, _4, _5, next, ...) CX_FOURTH_(~, next, apart, whole, ~)
+#define CX_ROUTE_6_(apart, whole, _1, _2, _3, _4, _5, _6, next, ...) CX_FOURTH_(~, next, apart, whole, ~)
+#define CX_ROUTE_7_(apart, whole, _1, _2, _3, _4, _5, _6, _7, next, ...) CX_FOURTH_(~, next, apart, whole, ~)
 
 #endif
