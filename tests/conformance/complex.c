@@ -25,7 +25,7 @@ static cx_sender *spiral_and_gather(cx_scheduler *s, int64_t n) {
                  CX_REDUCE(gather, cx_range1(n), .n = n, .z = z));
 }
 
-TEST_ON(complex_accumulators_add_and_multiply, ON_ALL) {
+TEST_ON(complex_accumulators_add_and_multiply, ON_ALL | ON_JIT) {
   const int64_t sizes[] = {0, 1, 18, 100003};
   const float complex powers[] = {1, I, -1, -I};
   for (size_t k = 0; k < COUNT_OF(sizes); ++k) {
@@ -40,14 +40,14 @@ TEST_ON(complex_accumulators_add_and_multiply, ON_ALL) {
 
 CX_REDUCE_KERNEL(add_widely, (i), ((long double complex, z)), (long double complex, sum, CX_SUM), { sum += z; })
 
-TEST_ON(long_double_complex_keeps_its_precision_on_the_cpu, ON_CPU) {
+TEST_ON(long_double_complex_keeps_its_precision_on_the_cpu, ON_CPU | ON_JIT) {
   const long double complex z = 1 + 0x1p-60L + 2 * I;
   long double complex sum = 9;
   CHECK_RUN(s, cx_pipe(CX_REDUCE(add_widely, cx_range1(4), .z = z), CX_INTO(&sum)));
   CHECK(sum == 4 * z);
 }
 
-TEST_ON(complex_values_pass_between_kernels_and_host_functions, ON_ALL) {
+TEST_ON(complex_values_pass_between_kernels_and_host_functions, ON_ALL | ON_JIT) {
   double complex found = 0;
   CHECK_RUN(s, cx_pipe(spiral_and_gather(s, 5),
                        CX_THEN(multiply, .a = CX_IN(0, double complex), .b = CX_IN(1, float complex),

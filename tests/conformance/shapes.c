@@ -30,7 +30,7 @@ static cx_sender *last_of(const int64_t *a, int64_t ny, int64_t nx) {
   return CX_THEN(pick, .ny = ny, .nx = nx, .a = a, .last = CX_OUT(int64_t));
 }
 
-TEST_ON(each_kind_of_kernel_indexes_an_array_by_its_shape, ON_ALL) {
+TEST_ON(each_kind_of_kernel_indexes_an_array_by_its_shape, ON_ALL | ON_JIT) {
   enum { NZ = 3, NY = 37, NX = 53 };
   int64_t *u = cells(s, NZ * NY * NX), *v = cells(s, NX * NY);
   CHECK_RUN(s, cx_pipe(CX_FOR(number_cells, cx_range3(NZ, NY, NX), .nz = NZ, .ny = NY, .nx = NX, .u = u),
@@ -46,7 +46,7 @@ TEST_ON(ordinary_array_is_given_by_its_first_element, ON_CPU) {
   CHECK_SENDS(s, last_of(&a[0][0], 2, 3), 6);
 }
 
-TEST_ON(array_may_be_empty_or_null, ON_ALL) {
+TEST_ON(array_may_be_empty_or_null, ON_ALL | ON_JIT) {
   int64_t *a = cells(s, 4);
   CHECK_SENDS(s, last_of(a, 0, 100), -1);
   CHECK_SENDS(s, last_of(a, 100, 0), -1);
@@ -77,7 +77,7 @@ TEST_ON(negative_or_overflowing_shape_is_refused_in_any_memory, ON_SERIAL) {
   CHECK_REFUSED(s, last_of(a, 0, INT64_MAX), CX_ERR_INVALID, "overflows");
 }
 
-TEST_ON(value_may_be_seen_through_a_shape_that_fits_it, ON_ALL) {
+TEST_ON(value_may_be_seen_through_a_shape_that_fits_it, ON_ALL | ON_JIT) {
   const int64_t *in = CX_IN(0, triple)->at;
   int64_t *out = CX_OUT(triple)->at;
   CHECK_SENDS(s, cx_pipe(CX_THEN(count_up, .n = 3, .out = out), last_of(in, 1, 3)), 3);
@@ -85,7 +85,7 @@ TEST_ON(value_may_be_seen_through_a_shape_that_fits_it, ON_ALL) {
   CHECK_REFUSED(s, cx_pipe(CX_THEN(count_up, .n = 3, .out = out), last_of(in, 2, 2)), CX_ERR_INVALID, "its value has");
 }
 
-TEST_ON(row_of_an_array_is_not_taken_for_an_element_by_fusion, ON_ALL) {
+TEST_ON(row_of_an_array_is_not_taken_for_an_element_by_fusion, ON_ALL | ON_JIT) {
   enum { N = 100000 };
   int64_t *a = cells(s, 2 * N);
   CHECK_SENDS(
