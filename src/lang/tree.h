@@ -49,6 +49,7 @@ typedef struct record {
   const lexeme *tag;
   bool is_union, is_complete;
   bool is_at_file_scope; /* so a declaration that has not been parsed yet may complete it */
+  bool has_wide_vector;  /* of more than 16 bytes */
   member *members;
   size_t size, align;
   int depth;                /* of the records inside it */

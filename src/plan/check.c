@@ -1,6 +1,7 @@
 /* What connecting checks about kernels and values. */
 #include "backend/memory.h"
 #include "base/array_shape.h"
+#include "lang/lang.h"
 #include "plan/builder.h"
 #include "sender/placeholder.h"
 
@@ -25,7 +26,12 @@ const shape *take_condition(builder *b, const cx_sender *s) {
 
 static void check_memory(builder *b, const cx_sender *s, const char *name, const char *pointer) {
   const cx_status status = memory_check_argument(b->scheduler, name, pointer, &b->kernel_reads_host, b->err);
-  if (status != CX_OK) builder_blame(b, s, status);
+  if (status == CX_OK) return;
+  /* The pointer may be to a host function, for which the front end knows the remedy. */
+  const kernel_code *code = NULL;
+  const cx_status refusal =
+      scheduler_runs_emitted_code(b->scheduler) ? code_of_kernel(s->kernel, &code, b->err) : CX_OK;
+  builder_blame(b, s, refusal != CX_OK ? refusal : status);
 }
 
 static placeholder check_pointer(builder *b, const cx_sender *s, const char *name, const void *pointer) {

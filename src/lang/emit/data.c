@@ -22,11 +22,11 @@ typedef struct pointer_word {
 } pointer_word;
 
 typedef struct object_image {
-  struct object_image *next;
   symbol *object;
   size_t word_count, align;
   unsigned char *bytes;
   pointer_word *pointers; /* one for each word, or NULL if it has none */
+  bool is_started, is_written;
 } object_image;
 
 static void put_number(unsigned char *at, const expr *e) {
@@ -103,42 +103,69 @@ static unsigned long word_at(const object_image *image, size_t k) {
   return word;
 }
 
-static void emit_plain_object(emitter *x, const object_image *image) {
+static bool is_pointer_at(const object_image *image, size_t k) { return image->pointers && image->pointers[k].target; }
+
+/* CUDA's initialisers can point only inside an object that is defined earlier, which rules out any cycle. */
+static bool is_known_early(pointer_word pointer) {
+  const object_image *target = pointer.target->emitted->image;
+  return target->is_written && (uint64_t)pointer.offset <= target->word_count * WORD;
+}
+
+static const char *pointer_text(emitter *x, pointer_word pointer) {
+  return TEXT(x, "%s + %ldL", pointer.target->emitted->address, (long)pointer.offset);
+}
+
+/* The other pointers are stored when an iteration starts, unless they are there. All threads store the same. */
+static bool defer_late_pointers(emitter *x, const object_image *image) {
+  bool has_any = false;
+  for (size_t k = 0; image->pointers && k < image->word_count; ++k) {
+    if (!is_pointer_at(image, k) || is_known_early(image->pointers[k])) continue;
+    const char *word = TEXT(x, "((char **)%s)[%zu]", image->object->emitted->address, k);
+    const char *value = pointer_text(x, image->pointers[k]);
+    text_printf(&x->out->late_pointers, "  if (%s != %s) %s = %s;\n", word, value, word, value);
+    has_any = true;
+  }
+  return has_any;
+}
+
+/* A member for each run of numbers or of pointers, since CUDA takes no cast between them in an initialiser. */
+static void emit_object_type(text_buffer *out, const object_image *image) {
+  text_printf(out, "struct CX_ALIGNED(%zu) { ", image->align);
+  for (size_t first = 0, end = 0; first < image->word_count; first = end) {
+    while (end < image->word_count && is_pointer_at(image, end) == is_pointer_at(image, first)) ++end;
+    text_printf(out, "%s m%zu[%zu]; ", is_pointer_at(image, first) ? "char *" : "unsigned long", first, end - first);
+  }
+  text_add(out, "}");
+}
+
+static void write_object(emitter *x, const object_image *image) {
   text_buffer *out = &x->out->data;
-  const int number = ++x->name_count;
-  image->object->emitted->address = TEXT(x, "((char *)$_d%d)", number);
-  text_printf(out, "CX_STATIC_DATA unsigned long %s$_d%d[%zu] CX_ALIGNED(%zu) = {",
-              residence_of(image->object) == RESIDENCE_OWN_COPY ? "" : "const ", number, image->word_count,
-              image->align);
+  const bool is_linked_late = defer_late_pointers(x, image),
+             is_variable = residence_of(image->object) == RESIDENCE_OWN_COPY;
+  const expr name = {.first = image->object->name, .end = lexeme_skip(image->object->name)};
+  if (is_linked_late && is_variable)
+    refuse_expr(x->job, &name, "is a variable that starts with a pointer which a device cannot set; make it const");
+  text_add(out, "CX_STATIC_DATA ");
+  emit_object_type(out, image);
+  text_printf(out, " %s%s = {", is_linked_late || is_variable ? "" : "const ", image->object->emitted->name);
   size_t count = image->word_count;
-  while (count > 1 && !word_at(image, count - 1)) --count;
-  for (size_t k = 0; k < count; ++k) text_printf(out, "%#lxUL,%s", word_at(image, k), k % 8 == 7 ? "\n" : "");
+  while (count > 1 && !word_at(image, count - 1) && !is_pointer_at(image, count - 1)) --count;
+  for (size_t k = 0; k < count; ++k) {
+    if (!is_pointer_at(image, k)) text_printf(out, "%#lxUL", word_at(image, k));
+    else text_add(out, is_known_early(image->pointers[k]) ? pointer_text(x, image->pointers[k]) : "0");
+    text_add(out, k % 8 == 7 ? ",\n" : ",");
+  }
   text_add(out, "};\n");
 }
 
-/* Objects that hold pointers share one array, since C++ cannot declare a static object ahead of its definition. */
-static void emit_linked_objects(emitter *x, object_image *list) {
-  text_buffer *out = &x->out->data;
-  size_t words = 0, align = WORD;
-  bool is_const = true;
-  for (const object_image *image = list; image; image = image->next) {
-    align = image->align > align ? image->align : align;
-    is_const &= residence_of(image->object) != RESIDENCE_OWN_COPY;
-  }
-  for (const object_image *image = list; image; image = image->next) {
-    image->object->emitted->address = TEXT(x, "((char *)$_linked + %zu)", words * WORD);
-    words += (image->word_count * WORD + align - 1) / align * align / WORD;
-  }
-  text_printf(out, "CX_STATIC_DATA char *%s$_linked[%zu] CX_ALIGNED(%zu) = {\n", is_const ? "const " : "", words,
-              align);
-  for (const object_image *image = list; image; image = image->next) {
-    for (size_t k = 0; k < image->word_count || k * WORD % align; ++k) {
-      const pointer_word *pointer = k < image->word_count && image->pointers[k].target ? &image->pointers[k] : NULL;
-      if (pointer) text_printf(out, "%s + %ldL,\n", pointer->target->emitted->address, (long)pointer->offset);
-      else text_printf(out, "(char *)%#lxUL,\n", k < image->word_count ? word_at(image, k) : 0);
-    }
-  }
-  text_add(out, "};\n");
+/* After those that it points to, as far as that can be. */
+static void emit_object(emitter *x, object_image *image, int depth) {
+  if (image->is_started || depth > MAX_NESTING) return;
+  image->is_started = true;
+  for (size_t k = 0; image->pointers && k < image->word_count; ++k)
+    if (is_pointer_at(image, k)) emit_object(x, image->pointers[k].target->emitted->image, depth + 1);
+  write_object(x, image);
+  image->is_written = true;
 }
 
 /* ---- The host's variables ---- */
@@ -175,19 +202,18 @@ void emit_static_objects(emitter *x) {
   copied_variable *variables = job_alloc(x->job, count * sizeof *variables);
   x->code.variables = variables;
   x->code.globals_align = 1;
-  object_image *linked = NULL;
   for (symbol *s = x->program->reached; s; s = s->next_reached) {
     if (s->kind != SYMBOL_STATIC) continue;
     s->emitted = job_alloc(x->job, sizeof *s->emitted);
-    object_image *image = residence_of(s) == RESIDENCE_HOST ? NULL : image_of(x, s, &room);
-    if (!image) {
+    if (residence_of(s) == RESIDENCE_HOST) {
       place_among_globals(x, s, &variables[x->code.variable_count++]);
-    } else if (image->pointers) {
-      image->next = linked;
-      linked = image;
-    } else {
-      emit_plain_object(x, image);
+      continue;
     }
+    const char *name = TEXT(x, "$_d%d", ++x->name_count);
+    *s->emitted = (emitted_symbol){name, TEXT(x, "((char *)&%s)", name), image_of(x, s, &room)};
   }
-  if (linked) emit_linked_objects(x, linked);
+  for (const symbol *s = x->program->reached; s; s = s->next_reached)
+    if (s->kind == SYMBOL_STATIC && s->emitted->image) emit_object(x, s->emitted->image, 0);
+  if (x->out->late_pointers.size)
+    text_printf(&x->out->data, "CX_FUNCTION void $_link(void) {\n%s}\n", x->out->late_pointers.data);
 }

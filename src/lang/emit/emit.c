@@ -60,7 +60,7 @@ static void name_functions(emitter *x) {
 static kernel_code keep_code(emitter *x, arena *memory) {
   emitter_buffers *b = x->out;
   const text_buffer *const parts[] = {&b->data, &b->prototypes, &b->functions};
-  bool failed = b->locals.failed || b->statements.failed || b->failures.failed;
+  bool failed = b->locals.failed || b->statements.failed || b->failures.failed || b->late_pointers.failed;
   for (size_t k = 0; k < sizeof parts / sizeof *parts; ++k) {
     if (parts[k]->size) text_add_bytes(&b->types, parts[k]->data, parts[k]->size);
     failed |= parts[k]->failed;
@@ -82,6 +82,7 @@ static kernel_code keep_code(emitter *x, arena *memory) {
 
 kernel_code emit_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers, arena *memory) {
   emitter x = {j, whole, buffers, .can_fail = can_fail};
+  x.trusts_pointers = !passes_misaligned_pointers(&x);
   name_functions(&x);
   emit_static_objects(&x);
   x.has_context = can_fail || x.code.variable_count;
@@ -93,6 +94,6 @@ kernel_code emit_program(job *j, const program *whole, bool can_fail, emitter_bu
 
 void emitter_buffers_free(emitter_buffers *b) {
   text_buffer *const all[] = {&b->types,  &b->data,       &b->prototypes, &b->functions,
-                              &b->locals, &b->statements, &b->failures};
+                              &b->locals, &b->statements, &b->failures,   &b->late_pointers};
   for (size_t k = 0; k < sizeof all / sizeof *all; ++k) text_free(all[k]);
 }

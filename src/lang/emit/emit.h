@@ -10,6 +10,7 @@ typedef struct emitter_buffers {
   text_buffer types, data, prototypes, functions;
   text_buffer locals, statements; /* of one function */
   text_buffer failures;           /* an array of strings */
+  text_buffer late_pointers;      /* statements that store the pointers which an initialiser cannot hold */
 } emitter_buffers;
 
 void emitter_buffers_free(emitter_buffers *b);

@@ -13,8 +13,9 @@
 #include <stdio.h>
 
 typedef struct emitted_symbol {
-  const char *name;    /* of a local or a function */
-  const char *address; /* of a static object */
+  const char *name;
+  const char *address;        /* of a static object */
+  struct object_image *image; /* its initial bytes, unless it is a variable of the host's */
 } emitted_symbol;
 
 typedef struct emitter {
@@ -24,7 +25,8 @@ typedef struct emitter {
   kernel_code code;
   token_map records; /* their names, by their definitions */
   bool can_fail;
-  bool has_context; /* each function takes `cx_context *cx` first, for the failure and the host's variables */
+  bool has_context;     /* each function takes `cx_context *cx` first, for the failure and the host's variables */
+  bool trusts_pointers; /* to be aligned as their types say */
   int name_count;
   const symbol *function;
   int indent;
@@ -75,6 +77,9 @@ typedef struct place {
   size_t align;
   const member *bit_field;
 } place;
+
+/* Whether the address of a packed member leaves the expression that takes it. */
+bool passes_misaligned_pointers(emitter *x);
 
 place emit_place(emitter *x, const expr *e);
 const char *emit_load(emitter *x, place from);

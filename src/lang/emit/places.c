@@ -20,6 +20,35 @@ static size_t alignment_of_place(const expr *e) {
   return align_of(e->type);
 }
 
+/* ---- Pointers to packed members. C does not allow them, but a CPU follows them, so programs have them. ---- */
+
+static bool is_misaligned_address(const expr *pointer) {
+  while (pointer->kind == EXPR_OFFSET) pointer = pointer->a;
+  return pointer->kind == EXPR_ADDRESS && alignment_of_pointer(pointer) < align_of(pointer->type->base);
+}
+
+static bool copies_bytes(const expr *e) {
+  const symbol *function = e->kind == EXPR_CALL ? direct_callee(e) : NULL;
+  return function && function->from == ORIGIN_LIBRARY && token_starts_with(function->name->t, "mem");
+}
+
+/* Counts those that are made, less those that are used on the spot. */
+static void count_loose_pointers(expr *e, void *count) {
+  if (e->kind == EXPR_ADDRESS) *(long *)count += is_misaligned_address(e);
+  if (e->kind == EXPR_DEREF) *(long *)count -= is_misaligned_address(e->a);
+  for (const expr *argument = copies_bytes(e) ? e->b : NULL; argument; argument = argument->next)
+    *(long *)count -= argument->kind == EXPR_CONVERT && is_misaligned_address(argument->a);
+}
+
+bool passes_misaligned_pointers(emitter *x) {
+  long count = 0;
+  for (const symbol *s = x->program->reached; s; s = s->next_reached)
+    if (s->body) visit_expressions(x->job, s->body, count_loose_pointers, &count);
+  return count > 0;
+}
+
+/* ---- Places ---- */
+
 static place local_place(emitter *x, const expr *e, const char *name) {
   return (place){e, e->type, name, TEXT(x, "((char *)&%s)", name), emitted_alignment(e->type), NULL};
 }
@@ -42,7 +71,8 @@ static place emit_literal(emitter *x, const expr *e) {
 
 place emit_place(emitter *x, const expr *e) {
   if (e->kind == EXPR_LITERAL) return emit_literal(x, e);
-  if (e->kind == EXPR_DEREF) return (place){e, e->type, NULL, emit_value(x, e->a), alignment_of_pointer(e->a), NULL};
+  if (e->kind == EXPR_DEREF)
+    return (place){e, e->type, NULL, emit_value(x, e->a), x->trusts_pointers ? alignment_of_pointer(e->a) : 1, NULL};
   if (e->kind == EXPR_MEMBER) {
     place part =
         part_of(x, emit_place(x, e->a), e->type, e->member->offset, e->member->is_bit_field ? e->member : NULL);

@@ -83,8 +83,10 @@ static void emit_head(emitter *x, const symbol *function) {
       [INLINE_IF_WORTHWHILE] = "CX_FUNCTION", [INLINE_ALWAYS] = "CX_ALWAYS_INLINE", [INLINE_NEVER] = "CX_NEVER_INLINE"};
   text_buffer *out = &x->out->functions;
   const size_t start = out->size;
-  text_printf(out, "%s %s %s(%s", markers[function->inlining], type_text(x, function->type->base),
-              function->emitted->name, x->has_context ? "cx_context *cx" : "");
+  /* A call through a pointer becomes a direct one, which may be recursive. */
+  const bool may_recurse = function->is_pointed_to && function->inlining == INLINE_ALWAYS;
+  text_printf(out, "%s %s %s(%s", markers[may_recurse ? INLINE_IF_WORTHWHILE : function->inlining],
+              type_text(x, function->type->base), function->emitted->name, x->has_context ? "cx_context *cx" : "");
   bool is_first = !x->has_context;
   for (symbol *param = function->type->signature->params; param; param = param->next, is_first = false)
     emit_parameter(x, param, is_first);
@@ -93,12 +95,17 @@ static void emit_head(emitter *x, const symbol *function) {
   if (!out->failed) text_printf(&x->out->prototypes, "%s;\n", out->data + start);
 }
 
+static bool is_entry(const program *whole, const symbol *function) {
+  return function == whole->run || function == whole->clear || function == whole->merge || function == whole->store;
+}
+
 void emit_function(emitter *x, const symbol *function) {
   emitter_buffers *b = x->out;
   b->locals.size = b->statements.size = 0;
   x->function = function;
   x->indent = 1;
   emit_head(x, function);
+  if (b->late_pointers.size && is_entry(x->program, function)) emit_line(x, "$_link();");
   emit_statement(x, function->body);
   emit_line(x, "end:;");
   /* C lets a function end without its value, and C++ does not. */

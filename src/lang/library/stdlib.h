@@ -61,6 +61,42 @@ int strncmp(const char *a, const char *b, size_t count) {
 int strcmp(const char *a, const char *b) { return strncmp(a, b, -1); }
 char *strchr(const char *text, int wanted) { return memchr(text, wanted, strlen(text) + 1); }
 char *strcpy(char *to, const char *from) { return memcpy(to, from, strlen(from) + 1); }
+char *strcat(char *to, const char *from) { return strcpy(to + strlen(to), from), to; }
+
+size_t strnlen(const char *text, size_t most) {
+  const char *end = memchr(text, 0, most);
+  return end ? end - text : most;
+}
+
+char *strncpy(char *to, const char *from, size_t count) {
+  const size_t length = strnlen(from, count);
+  memset(to + length, 0, count - length);
+  return memcpy(to, from, length);
+}
+
+char *strrchr(const char *text, int wanted) {
+  for (size_t k = strlen(text) + 1; k--;)
+    if ((unsigned char)text[k] == (unsigned char)wanted) return (char *)text + k;
+  return 0;
+}
+
+char *strstr(const char *text, const char *part) {
+  for (const size_t length = strlen(part); strncmp(text, part, length); ++text)
+    if (!*text) return 0;
+  return (char *)text;
+}
+
+size_t strspn(const char *text, const char *set) {
+  size_t length = 0;
+  while (text[length] && strchr(set, text[length])) ++length;
+  return length;
+}
+
+size_t strcspn(const char *text, const char *set) {
+  size_t length = 0;
+  while (!strchr(set, text[length])) ++length;
+  return length;
+}
 
 /* ---- cexec's ---- */
 

@@ -27,3 +27,4 @@ typedef struct {
   char *next;
   long unused[2];
 } __builtin_va_list[1];
+typedef __builtin_va_list va_list;

@@ -78,8 +78,12 @@ static expr *unknown_size(parser *p, token name) {
 /* ---- Hints ---- */
 
 static expr *hinted_value(parser *p, token name) {
-  return convert(p, first_argument(p),
-                 token_is(name, "__builtin_assume_aligned") ? pointer_to(p, &void_type) : &long_type);
+  expr_list before = {0};
+  const ctype *type = token_is(name, "__builtin_assume_aligned") ? pointer_to(p, &void_type) : &long_type;
+  expr *value = convert(p, first_argument(p), type), *hint = next_argument(p);
+  if (is_constant(hint)) return value;
+  append(&before, hint);
+  return sequence(p, before, value);
 }
 
 static expr *only_a_hint(parser *p, token name) {

@@ -60,7 +60,7 @@ expr *call(parser *p, expr *callee, expr_list arguments) {
   if (s->is_variadic && !takes_any) append(&passed, packed_varargs(p, arguments));
   else if (arguments.first) refuse_expr(p->job, callee, "takes fewer arguments");
   e->b = passed.first;
-  return e;
+  return folded_call(p, e);
 }
 
 expr *call_library(parser *p, const char *name, expr *a, expr *b) {

@@ -10,7 +10,7 @@ static expr *parse_cast(parser *p);
 /* _Generic ( assignment , ( type-name | default ) : assignment , ... ). Only the chosen one is parsed. */
 static expr *parse_generic_selection(parser *p) {
   expect(p, '(');
-  const expr *tested = value_of(p, parse_assignment(p));
+  const expr *tested = without_width(p, value_of(p, parse_assignment(p)));
   const lexeme *chosen = NULL, *otherwise = NULL;
   while (take(p, ',')) {
     const ctype *t = chosen || p->at->id == KW_DEFAULT ? NULL : parse_type_name(p);
@@ -114,6 +114,10 @@ static const ctype *parse_type_in_parentheses(parser *p) {
   return type;
 }
 
+static size_t alignment_of_type(parser *p, const ctype *t, const lexeme *keyword) {
+  return token_is(keyword->t, "_Alignof") ? standard_alignment(p, t, keyword) : align_of(sized(p, t));
+}
+
 static size_t alignment_of_expression(parser *p, const expr *e) {
   if (e->kind == EXPR_MEMBER && e->member->offset % align_of(e->type))
     refuse_expr(p->job, e, "is packed, so its alignment depends on the compiler; ask for that of a type");
@@ -121,12 +125,13 @@ static size_t alignment_of_expression(parser *p, const expr *e) {
 }
 
 /* ( sizeof | _Alignof ) ( ( type-name ) | unary ) */
-static expr *parse_measurement(parser *p, bool is_size) {
+static expr *parse_measurement(parser *p, const lexeme *keyword) {
+  const bool is_size = keyword->id == KW_SIZEOF;
   if (is_at_type_in_parentheses(p) && lexeme_skip(p->at)->id != '{') {
     const expr_list outer_lengths = p->frame->lengths;
     p->frame->lengths = (expr_list){0};
     const ctype *type = parse_type_in_parentheses(p);
-    expr *e = is_size ? size_in_bytes(p, type) : integer_constant(p, &size_type, align_of(sized(p, type)));
+    expr *e = is_size ? size_in_bytes(p, type) : integer_constant(p, &size_type, alignment_of_type(p, type, keyword));
     if (!is_constant(e)) e = after_lengths(p, e);
     p->frame->lengths = outer_lengths;
     return e;
@@ -153,8 +158,9 @@ static expr *parse_unary(parser *p) {
   case KW_REAL:
   case KW_IMAG: return complex_part(p, parse_cast(p), first->id == KW_IMAG);
   case KW_SIZEOF:
-  case KW_ALIGNOF: return parse_measurement(p, first->id == KW_SIZEOF);
-  case OP_AND: refuse_at(p, first, "the address of a label is not available in a kernel; use a switch");
+  case KW_ALIGNOF: return parse_measurement(p, first);
+  case OP_AND:
+    refuse_at(p, first, "`&&%.*s` is the address of a label, which a kernel cannot take; use a switch", NAME_OF(p->at));
   default: --p->at; return parse_postfixes(p, parse_primary(p), first);
   }
 }

@@ -147,14 +147,23 @@ static position *parse_designation(initialiser *in, position *at, index_range *r
   }
 }
 
+/* A value for a range is computed once. Returns what the elements after the first get. */
+static expr *value_to_repeat(parser *p, initial_value *first) {
+  if (is_static_initialiser(&(initial_value){.value = first->value})) return first->value;
+  expr_list before = {0};
+  expr *held = hold(p, &before, first->value);
+  first->value = sequence(p, before, again(p, held));
+  return held;
+}
+
 static void repeat_over_range(initialiser *in, index_range range, initial_value **first, position *at) {
   initial_value **end = in->end;
   const size_t stride = size_of(range.at->type->base);
-  if (!is_static_initialiser(*first))
-    refuse_at(in->p, in->p->at, "in a kernel, a range of elements needs a constant value");
-  for (int64_t k = 1; k <= range.more && first != end; ++k)
-    for (initial_value **v = first; v != end; v = &(*v)->next)
-      add(in, (part){(*v)->type, (*v)->offset + (size_t)k * stride, (*v)->bit_field}, (*v)->value);
+  for (initial_value **v = first; v != end; v = &(*v)->next) {
+    expr *value = value_to_repeat(in->p, *v);
+    for (int64_t k = 1; k <= range.more; ++k)
+      add(in, (part){(*v)->type, (*v)->offset + (size_t)k * stride, (*v)->bit_field}, value);
+  }
   for (; at != range.at; at = at->outer) at->offset += (size_t)range.more * stride;
   range.at->index += range.more;
 }

@@ -1,6 +1,8 @@
 /* Complex numbers and GNU C's vectors. Each operation becomes one for each lane, or a call into the library. */
 #include "lang/parse/parser.h"
 
+#include <math.h>
+
 static expr *zero_of(parser *p, const ctype *t) { return convert(p, integer_constant(p, &int_type, 0), t); }
 
 expr *lane(parser *p, const expr *held, int64_t k) {
@@ -54,6 +56,16 @@ static expr *product_of_lanes(parser *p, const expr *a, int of_a, const expr *b,
   return binary(p, '*', lane(p, a, of_a), lane(p, b, of_b));
 }
 
+/* Compilers work out a constant one in higher precision. NULL unless all is constant and finite. */
+static expr *constant_quotient(parser *p, const expr *a, const expr *b) {
+  if (a->kind != EXPR_LANES || b->kind != EXPR_LANES) return NULL;
+  const long double w = a->a->real, x = a->a->next->real, y = b->a->real, z = b->a->next->real;
+  const long double divisor = y * y + z * z, real = (w * y + x * z) / divisor, imaginary = (x * y - w * z) / divisor;
+  if (!isnormal(divisor) || !isfinite(real) || !isfinite(imaginary)) return NULL;
+  return complex_number(p, a->type->base, real_constant(p, &long_double_type, real),
+                        real_constant(p, &long_double_type, imaginary));
+}
+
 /* Both are held, and have the same type. */
 static expr *complex_product(parser *p, int op, expr *a, expr *b) {
   const ctype *part = a->type->base;
@@ -62,6 +74,8 @@ static expr *complex_product(parser *p, int op, expr *a, expr *b) {
     return complex_number(p, part, binary(p, '-', product_of_lanes(p, a, 0, b, 0), product_of_lanes(p, a, 1, b, 1)),
                           binary(p, '+', product_of_lanes(p, a, 0, b, 1), product_of_lanes(p, a, 1, b, 0)));
   if (is_integer(part)) refuse_operand(p, a);
+  expr *quotient = op == '/' ? constant_quotient(p, a, b) : NULL;
+  if (quotient) return quotient;
   const char *suffix = part->size == sizeof(float) ? "f" : is_long_double(part) ? "l" : "";
   return call_library(p, job_print(p->job, "cx_complex_%s%s", op == '*' ? "product" : "quotient", suffix), a, b);
 }

@@ -52,6 +52,7 @@ void lay_out_record(parser *p, record *r, attributes a, size_t pack) {
       refuse_at(p, p->at, "under -mms-bitfields, a kernel cannot use bit-fields");
     if (m->is_bit_field) place_bit_field(&l, m, ((declared_member *)m)->attributes);
     else place_whole_member(&l, m, ((declared_member *)m)->attributes);
+    r->has_wide_vector |= innermost(m->type)->record && innermost(m->type)->record->has_wide_vector;
     bits = larger(bits, l.bit);
     if (bits / 8 > MAX_OBJECT_BYTES) refuse_at(p, p->at, "this type is too large");
   }

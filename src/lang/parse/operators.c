@@ -160,5 +160,5 @@ expr *update(parser *p, expr *place, int op, expr *operand, bool gives_old_value
   old->first = place->first;
   old->end = place->end;
   e->c = convert(p, binary(p, op, old, operand), e->type);
-  return e;
+  return gives_old_value ? without_width(p, e) : e;
 }

@@ -122,6 +122,9 @@ const ctype *long_long_type(bool is_unsigned);
 /* Refuses an incomplete type. */
 const ctype *sized(parser *p, const ctype *t);
 
+/* What the `keyword` _Alignof or _Alignas gives. */
+size_t standard_alignment(parser *p, const ctype *t, const lexeme *keyword);
+
 const ctype *promoted(parser *p, const ctype *t);
 
 /* Of two numbers, by the usual arithmetic conversions. */
@@ -204,7 +207,7 @@ expr *parse_character(parser *p);
 expr *parse_strings(parser *p);
 expr *string_literal(parser *p, const ctype *element, const char *bytes, size_t length);
 
-/* ---- folding.c: arithmetic on constants ---- */
+/* ---- folding.c, constant_calls.c: arithmetic on constants ---- */
 
 wide_bits truncated(const ctype *t, wide_bits value);
 static inline bool is_negative(const expr *e) { return !e->type->is_unsigned && (wide_signed)e->integer < 0; }
@@ -212,6 +215,9 @@ static inline bool is_true(const expr *e) { return e->kind == EXPR_REAL ? e->rea
 
 /* Makes `e` a constant if its operands are constants, and returns it. */
 expr *folded(expr *e);
+
+/* The result, if compilers take the call for a constant, and else the call. */
+expr *folded_call(parser *p, expr *call);
 
 /* The most that an integer can be, or UNKNOWN_LENGTH. */
 int64_t upper_bound(const expr *e);
@@ -230,6 +236,10 @@ symbol *new_temporary(parser *p, const ctype *type);
 expr *value_of(parser *p, expr *e);
 expr *convert(parser *p, expr *e, const ctype *type);
 expr *promote(parser *p, expr *e);
+
+/* In places, Clang forgets that a value came from a bit-field, and gives it the declared type. */
+expr *without_width(parser *p, expr *e);
+
 expr *address_of(parser *p, expr *place);
 expr *dereference(parser *p, expr *pointer);
 expr *member_of(parser *p, expr *e, const member *m);

@@ -112,9 +112,10 @@ static const ctype *parse_typeof(parser *p) {
 }
 
 static void parse_alignas(parser *p, attributes *a) {
-  expect(p, '(');
+  const lexeme *keyword = expect(p, '(') - 1;
   raise_alignment(p, a,
-                  starts_type(p, p->at) ? align_of(sized(p, parse_type_name(p))) : parse_integer_constant(p)->integer);
+                  starts_type(p, p->at) ? standard_alignment(p, parse_type_name(p), keyword)
+                                        : parse_integer_constant(p)->integer);
   expect(p, ')');
 }
 

@@ -144,7 +144,7 @@ expr *parse_statement_expression(parser *p) {
   e->block = parse_block(p, &last);
   p->frame->lengths = outer_lengths;
   if (!last || last->kind != STMT_EXPRESSION) return e;
-  e->b = last->value;
+  e->b = without_width(p, last->value);
   e->type = e->b->type;
   last->value = nothing(p);
   return e;
@@ -221,7 +221,6 @@ static void parse_loop_body(parser *p, stmt_list *loop, label *end) {
 /* for ( ( declaration | expression? ; ) expression? ; expression? ) statement */
 static void parse_for(parser *p, stmt_list *before, stmt_list *loop, label *end) {
   expect(p, '(');
-  enter_block(p);
   add(before, is_at_declaration(p) ? parse_declaration(p) : parse_statement(p));
   if (p->at->id != ';') add(loop, leave_unless(p, parse_expression(p), end));
   expect(p, ';');
@@ -229,7 +228,6 @@ static void parse_for(parser *p, stmt_list *before, stmt_list *loop, label *end)
   expect(p, ')');
   parse_loop_body(p, loop, end);
   add(loop, evaluate(p, step));
-  leave_block(p);
 }
 
 static stmt *parse_loop(parser *p, int keyword) {
@@ -289,13 +287,20 @@ static stmt *parse_simple_statement(parser *p) {
   }
 }
 
+/* Each is a block, so what its head declares ends with it. */
+static stmt *parse_choice_or_loop(parser *p) {
+  const int id = p->at++->id;
+  enter_block(p);
+  stmt *s = id == KW_IF ? parse_if(p) : id == KW_SWITCH ? parse_switch(p) : parse_loop(p, id);
+  leave_block(p);
+  return s;
+}
+
 static stmt *parse_unlabelled(parser *p) {
   parse_attributes(p, &(attributes){0});
   const int id = p->at->id;
   if (id == '{') return parse_block(p, &(stmt *){NULL});
-  if (take(p, KW_IF)) return parse_if(p);
-  if (take(p, KW_SWITCH)) return parse_switch(p);
-  if (take(p, KW_FOR) || take(p, KW_WHILE) || take(p, KW_DO)) return parse_loop(p, id);
+  if (id == KW_IF || id == KW_SWITCH || id == KW_FOR || id == KW_WHILE || id == KW_DO) return parse_choice_or_loop(p);
   stmt *s = parse_simple_statement(p);
   expect(p, ';');
   return s;

@@ -42,6 +42,14 @@ const ctype *sized(parser *p, const ctype *t) {
                 : "; compile the file with cexec-cc, or define it in CX_SHARED or in a header named by CX_INCLUDE");
 }
 
+size_t standard_alignment(parser *p, const ctype *t, const lexeme *keyword) {
+  const record *r = innermost(sized(p, t))->record;
+  if (!p->compiler.is_clang && r && r->has_wide_vector && align_of(t) > 16)
+    refuse_at(p, keyword, "`%s` depends on GCC's flags for AVX, since the type has a wide vector; use __alignof__",
+              lexemes_spell(p->job, keyword, lexeme_skip(keyword + 1)));
+  return align_of(t);
+}
+
 ctype *array_of(parser *p, const ctype *t, int64_t length) {
   size_t bytes = 0;
   if (t->kind == TYPE_VOID || t->kind == TYPE_FUNCTION) refuse_syntax(p);
@@ -61,7 +69,7 @@ const ctype *function_returning(parser *p, const ctype *t, const signature *s) {
 
 static const ctype *with_lanes(parser *p, type_kind kind, const ctype *t, size_t count, size_t align) {
   record *r = NEW(p, record);
-  *r = (record){.is_complete = true, .size = count * t->size, .align = align};
+  *r = (record){.is_complete = true, .has_wide_vector = align > 16, .size = count * t->size, .align = align};
   r->members = job_alloc(p->job, count * sizeof *r->members);
   t = unqualified(p, t);
   for (size_t k = 0; k < count; ++k)

@@ -53,8 +53,16 @@ expr *dereference(parser *p, expr *pointer) {
   return is_named_function ? pointer->a : new_expr(p, EXPR_DEREF, pointer->type->base, pointer);
 }
 
+/* GCC gives a bit-field the standard type of its width, if there is one. */
+static const ctype *type_of_member(parser *p, const member *m) {
+  const size_t bytes = (size_t)m->width / 8;
+  const bool is_standard = m->width % 8 == 0 && __builtin_popcountl(bytes) == 1 && bytes < m->type->size;
+  if (!is_standard || p->compiler.is_clang) return m->type;
+  return qualified(p, integer_type(bytes, m->type->is_unsigned), m->type->qualifiers);
+}
+
 expr *member_of(parser *p, expr *e, const member *m) {
-  expr *result = new_expr(p, EXPR_MEMBER, qualified(p, m->type, e->type->qualifiers), e);
+  expr *result = new_expr(p, EXPR_MEMBER, qualified(p, type_of_member(p, m), e->type->qualifiers), e);
   result->member = m;
   return result;
 }
@@ -160,6 +168,13 @@ expr *convert(parser *p, expr *e, const ctype *type) {
   if (type->kind == TYPE_OPAQUE) refuse_operand(p, new_expr(p, EXPR_CONVERT, type, e));
   if (!is_scalar(from) || !is_scalar(type) || mixes_real_and_pointer) refuse_operand(p, e);
   return folded(new_expr(p, EXPR_CONVERT, type, e));
+}
+
+expr *without_width(parser *p, expr *e) {
+  if (!p->compiler.is_clang || e->type->kind != TYPE_INTEGER || (size_t)e->type->bits == 8 * e->type->size) return e;
+  ctype *declared = copy_type(p, e->type);
+  declared->bits = 8 * (int)declared->size;
+  return convert(p, e, declared);
 }
 
 expr *promote(parser *p, expr *e) {
