@@ -151,8 +151,9 @@ static void write_object(emitter *x, const object_image *image) {
   size_t count = image->word_count;
   while (count > 1 && !word_at(image, count - 1) && !is_pointer_at(image, count - 1)) --count;
   for (size_t k = 0; k < count; ++k) {
-    if (!is_pointer_at(image, k)) text_printf(out, "%#lxUL", word_at(image, k));
-    else text_add(out, is_known_early(image->pointers[k]) ? pointer_text(x, image->pointers[k]) : "0");
+    const pointer_word pointer = image->pointers ? image->pointers[k] : (pointer_word){0};
+    if (pointer.target) text_add(out, is_known_early(pointer) ? pointer_text(x, pointer) : "0");
+    else text_printf(out, "%#lxUL", word_at(image, k));
     text_add(out, k % 8 == 7 ? ",\n" : ",");
   }
   text_add(out, "};\n");

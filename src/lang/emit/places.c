@@ -42,8 +42,13 @@ static void count_loose_pointers(expr *e, void *count) {
 
 bool passes_misaligned_pointers(emitter *x) {
   long count = 0;
-  for (const symbol *s = x->program->reached; s; s = s->next_reached)
+  for (const symbol *s = x->program->reached; s; s = s->next_reached) {
     if (s->body) visit_expressions(x->job, s->body, count_loose_pointers, &count);
+    for (const initial_value *v = s->initial; v; v = v->next)
+      if (v->value && !is_constant(v->value))
+        visit_expressions(x->job, &(stmt){STMT_EXPRESSION, .first = s->name, .value = v->value}, count_loose_pointers,
+                          &count);
+  }
   return count > 0;
 }
 

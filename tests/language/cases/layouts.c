@@ -134,6 +134,10 @@ CX_SHARED(typedef struct {
   int32_t value;
 } PACKED record;)
 
+CX_SHARED(static const record first_record = {1, 7}; static const int32_t *const values[] = {&first_record.value};)
+
+CASE(constant_pointers_to_packed_members_are_followed, { SHOW(*values[zero]); })
+
 CX_FOR_KERNEL(fill_records, (i), ((record *, r)), { r[i] = (record){1, 3 * i}; })
 CX_REDUCE_KERNEL(add_records, (i), ((const record *, r)), (int64_t, sum, CX_SUM), { sum += r[i].value; })
 CX_THEN_KERNEL(show_records, ((shown_values *, shown), (const int64_t *, sum), (const unsigned char *, bytes)),
