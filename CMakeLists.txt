@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(cexec VERSION 0.2.0 DESCRIPTION "Senders and receivers for C" LANGUAGES C)
 
-# A project that embeds cexec gets the shared library alone, and no other language or package unless it asks.
+# A project that embeds cexec gets the shared library and cexec-cc, and no other language or package unless it asks.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 
 option(CEXEC_CUDA "Build the CUDA back end, if the toolkit's headers are found" ON)
@@ -18,6 +18,8 @@ include(cmake/Nvcc.cmake)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cexec)
 add_subdirectory(src)
+add_subdirectory(tools/cexec-cc)
+include(cmake/cexec-kernels.cmake)
 include(cmake/Install.cmake)
 if(NOT is_top_level)
   return()

@@ -27,8 +27,8 @@ endfunction()
 cexec_install_library(cexec cexec cexec)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/cexec TYPE INCLUDE PATTERN mpi.h EXCLUDE PATTERN polled.h EXCLUDE)
 write_basic_package_version_file(cexec-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${CMAKE_CURRENT_LIST_DIR}/cexec-config.cmake ${PROJECT_BINARY_DIR}/cexec-config-version.cmake
-  DESTINATION ${config_folder})
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/cexec-config.cmake ${CMAKE_CURRENT_LIST_DIR}/cexec-kernels.cmake
+  ${PROJECT_BINARY_DIR}/cexec-config-version.cmake DESTINATION ${config_folder})
 
 if(TARGET cexec_mpi)
   # MPIs have no common name in pkg-config, so cexec-mpi.pc has the flags of the one that it was built with.

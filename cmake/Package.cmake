@@ -1,6 +1,6 @@
 # What `make` builds, and what `make package` makes of it: one tarball, and a .deb for each component.
 add_custom_target(cexec_installed)
-foreach(target cexec cexec_static cexec_modules cexec-info cexec-cg cexec-maxwell
+foreach(target cexec cexec_static cexec_modules cexec-cc cexec-info cexec-cg cexec-maxwell
                cexec_mpi cexec_mpi_static cexec-maxwell-mpi)
   if(TARGET ${target})
     add_dependencies(cexec_installed ${target})

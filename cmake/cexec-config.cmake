@@ -1,5 +1,7 @@
-# find_package(cexec) gives cexec::cexec. With COMPONENTS mpi it also gives cexec::mpi, and only then looks for MPI.
+# find_package(cexec) gives cexec::cexec and cexec_kernels(). With COMPONENTS mpi it also gives cexec::mpi, and only
+# then looks for MPI.
 include("${CMAKE_CURRENT_LIST_DIR}/cexec-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/cexec-kernels.cmake")
 
 if("mpi" IN_LIST cexec_FIND_COMPONENTS AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/cexec-mpi-targets.cmake")
   find_package(MPI QUIET COMPONENTS C)

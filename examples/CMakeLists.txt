@@ -10,6 +10,9 @@ foreach(source IN LISTS sources)
   set_tests_properties(example.${name} PROPERTIES TIMEOUT 120)
 endforeach()
 
+cexec_kernels(example_whole_file DEVICE_ERRORS)
+set_source_files_properties(whole_file.c PROPERTIES OBJECT_DEPENDS cexec-cc)
+
 add_subdirectory(cuda)
 
 if(TARGET cexec_mpi)

@@ -111,6 +111,7 @@ typedef struct kernel_info {
   source_file *source;
   kernel_memo *memo;
   compiler_facts compiler;
+  bool is_only_text; /* cexec-cc read it before any compiler had: it has no sizes, offsets or functions */
 } kernel_info;
 
 /* An algorithm's predicate, order or reducer. */

@@ -12,19 +12,6 @@
 
 #include <string.h>
 
-/* ---- Sources ---- */
-
-/* NULL if there is no memory. */
-static const source *source_of(source_file *file, origin of_preprocessed) {
-  attachment *known = attachment_get(&file->parsed);
-  if (!known) {
-    source *made = source_read(file, of_preprocessed);
-    if (!made) return NULL;
-    known = attachment_publish(&file->parsed, &made->attachment);
-  }
-  return CONTAINER_OF(known, source, attachment);
-}
-
 /* ---- Questions ---- */
 
 typedef struct question {

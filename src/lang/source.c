@@ -174,6 +174,16 @@ source *source_read(const source_file *file, origin of_preprocessed) {
   return NULL;
 }
 
+const source *source_of(source_file *file, origin of_preprocessed) {
+  attachment *known = attachment_get(&file->parsed);
+  if (!known) {
+    source *made = source_read(file, of_preprocessed);
+    if (!made) return NULL;
+    known = attachment_publish(&file->parsed, &made->attachment);
+  }
+  return CONTAINER_OF(known, source, attachment);
+}
+
 /* ---- Writing ---- */
 
 void source_write(const source *s, const bool *wanted, text_buffer *out) {

@@ -52,6 +52,9 @@ typedef struct source {
 /* Reads the file's preprocessed text if it has one, and then its blocks. NULL if there is no memory. */
 source *source_read(const source_file *file, origin of_preprocessed);
 
+/* The same, but the file keeps the result, so it is read once. */
+const source *source_of(source_file *file, origin of_preprocessed);
+
 /* Writes the declarations whose numbers are set in `wanted`, as preprocessed text that source_read takes. */
 void source_write(const source *s, const bool *wanted, text_buffer *out);
 

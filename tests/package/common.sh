@@ -36,7 +36,7 @@ install_and_move() {
 # Copies a user's project to ./user.
 copy_user() {
   cp -R "$SOURCE/tests/package/user" user
-  cp "$SOURCE/examples/own_header.c" "$SOURCE/examples/orbit.h" "$SOURCE/examples/example.h" user
+  cp "$SOURCE"/examples/own_header.c "$SOURCE"/examples/whole_file.c "$SOURCE"/examples/*.h user
 }
 
 # configure_user FLAG...: into ./user-build
@@ -51,4 +51,9 @@ build_user() {
 # check_user PROGRAM
 check_user() {
   sh "$SOURCE/examples/check.sh" "$1" user/own_header.c shuffle
+}
+
+# check_launched PROGRAM: it is whole_file.c, whose kernel runs with jit=on only if cexec-cc compiled it.
+check_launched() {
+  sh "$SOURCE/examples/check.sh" "$1" "$SOURCE/examples/whole_file.c" serial,jit=on
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# A CMake project fetches cexec from a git URL, and gets the library and nothing else.
+# A CMake project fetches cexec from a git URL, and gets the library, cexec-cc and nothing else.
 # shellcheck source=tests/package/common.sh
 . "$SOURCE/tests/package/common.sh"
 
@@ -18,6 +18,7 @@ configure_user -DREPOSITORY="file://$scratch/repository" -DCMAKE_BUILD_TYPE=None
   fail "$(cat configured)"
 build_user
 check_user user-build/own_header
+check_launched user-build/whole_file
 
 ours=user-build/_deps/cexec-build
 if grep '"command".*own_header\.c' user-build/compile_commands.json | grep -e ' -[WDOf]\| -std'; then

@@ -10,6 +10,7 @@ configure_user -DCMAKE_PREFIX_PATH="$scratch/prefix" -DVERSION="$VERSION" -DCMAK
 if grep '^MPI_\|^CUDA' user-build/CMakeCache.txt; then fail "finding cexec looks for MPI or CUDA"; fi
 build_user
 check_user user-build/own_header
+check_launched user-build/whole_file
 
 sed -i 's|^#define ORBIT_H|& /* edited */|' user/orbit.h
 build_user

@@ -10,6 +10,9 @@ copy_user
 check_tree() {
   "$CC" -O2 user/own_header.c -I"$1/include" -L"$1/$LIBDIR" -Wl,-rpath,"$scratch/$1/$LIBDIR" -lcexec -lm -o program
   check_user ./program
+  "$1/$BINDIR/cexec-cc" "$CC" -O2 user/whole_file.c -I"$1/include" -L"$1/$LIBDIR" -Wl,-rpath,"$scratch/$1/$LIBDIR" \
+    -lcexec -lm -o program
+  check_launched ./program
   "$1/$BINDIR/cexec-cg" --poisson 8 >/dev/null
   for file in libcexec.a pkgconfig/cexec.pc cmake/cexec/cexec-config.cmake; do
     [ -f "$1/$LIBDIR/$file" ] || fail "$1 lacks $file"

@@ -61,7 +61,8 @@ typedef struct cx_function_ {
   static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                     \
       {CX_SIZE_OF_(cx_function_), role, 0, #name, &cx_file_shared_, CX_TYPE_(type), cx_param_list_##name, \
        sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), cx_test_of_##name##_, NULL, NULL,  \
-       CX_SINCE_0_2_(0, cx_pointee_sizes_of_##name)}};
+       CX_SINCE_0_2_(0, cx_pointee_sizes_of_##name)}};                                                    \
+  CX_EMBEDDING_POINT_(cx_function_of_##name##_)
 
 #define CX_OPERAND_(name, pointer) (*(const cx_element_of_##name##_ *)(pointer))
 
@@ -106,7 +107,8 @@ typedef struct cx_function_ {
   }                                                                                                               \
   static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                             \
       {CX_SIZE_OF_(cx_function_), CX_ROLE_REDUCER_, 0, #name, &cx_file_shared_, CX_TYPE_(type), NULL, 0, 1, NULL, \
-       cx_fold_of_##name##_, cx_scan_of_##name##_, CX_SINCE_0_2_(0, NULL)}};
+       cx_fold_of_##name##_, cx_scan_of_##name##_, CX_SINCE_0_2_(0, NULL)}};                                      \
+  CX_EMBEDDING_POINT_(cx_function_of_##name##_)
 
 typedef struct cx_no_args_ {
   char cx_none_;

@@ -172,7 +172,8 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), results_size,                                \
       cx_run_of_##name, run_wide, fold, &cx_memo_##name,                                                           \
       CX_SINCE_0_2_(CX_IF_ANY_SHAPE_(params, CX_FEATURE_SHAPES_, 0), cx_pointee_sizes_of_##name),                  \
-      CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL)};
+      CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL)};                                                     \
+  CX_EMBEDDING_POINT_(cx_kernel_of_##name)
 
 /* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
  * them back into their lane, also on `return`. */

@@ -39,16 +39,7 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
 /* ---- For cexec-cc ---- */
 
 /* Gives the kernels and functions of this file the declarations that they reach, as preprocessed C, and the addresses
- * of the variables that they read. Both must be static, and `variables` may be NULL. Call it at most once for each
- * file.
- *
- * cexec-cc appends C to a file that has been preprocessed already, so the call needs no macro:
- *
- *   __attribute__((constructor(101))) static void cx_embed_(void) {
- *     static const cx_variable_ cx_variables_[] = {{"gain", &gain, sizeof gain}, {0, 0, 0}};
- *     cx_add_preprocessed_(__extension__ "static double gain;", cx_variables_);
- *   }
- */
+ * of the variables that they read. Both must be static, and `variables` may be NULL. Call it at most once in a file. */
 CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *variables) {
   static cx_shared_ block;
   block.text = block.file = "";
@@ -61,7 +52,31 @@ CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *varia
   cx_add_shared_(&block);
 }
 
-/* ---- Embedding a file ---- */
+/* Follows each descriptor, and is empty. For the last one in a file, cexec-cc defines CX_AFTER_name as a comma and a
+ * macro, which expands to those below. There is no #ifdef, which a precompiled header would have settled already. */
+#define CX_EMBEDDING_POINT_(name) CX_SECOND_(CX_AFTER_##name, CX_IGNORE_, ~)()
+
+/* clang-format off */
+#define CX_EMBED_FILE_(text, variable_count, ...)                    \
+  CX_BEGIN_SIZES_                                                    \
+  __attribute__((constructor(101))) static void cx_embed_(void) {    \
+    static cx_variable_ cx_variables_[(variable_count) + 1];         \
+    __VA_ARGS__                                                      \
+    cx_add_preprocessed_(__extension__ text, cx_variables_);         \
+  }                                                                  \
+  CX_END_SIZES_
+/* clang-format on */
+
+/* `bytes` is the size as cexec-cc reads the type, which serves if that is still incomplete here. */
+#define CX_LIST_VARIABLE_(k, name, object, bytes)                \
+  cx_variables_[k] = (cx_variable_){name, (const void *)&object, \
+                                    CX_SIZE_IF_KNOWN_(object) == SIZE_MAX ? bytes : CX_SIZE_IF_KNOWN_(object)};
+
+/* Another name for a variable that is declared further down. */
+#define CX_ALIAS_OF_STATIC_(object, name, bytes) static char object[bytes] __attribute__((__alias__(name)));
+#define CX_ALIAS_OF_EXTERN_(object, name, bytes) extern struct cx_no_pointee_ object __asm__(name);
+
+/* ---- Embedding a header ---- */
 
 /* The label is a number, which stays unique when link-time optimisation joins source files. */
 #if defined(__x86_64__)

@@ -192,8 +192,7 @@ static void place_among_globals(emitter *x, const symbol *s, copied_variable *co
                   copy->size);
     copy->address = v->address;
   }
-  if (!copy->address && x->program->kernel->source->variables)
-    refuse_expr(x->job, &name, "is a variable that cexec-cc did not list; build the file again");
+  if (!copy->address && x->program->kernel->source->variables) x->unlisted = s;
   s->emitted->address = TEXT(x, "(cx->globals + %zu)", copy->offset);
 }
 

@@ -89,6 +89,10 @@ kernel_code emit_program(job *j, const program *whole, bool can_fail, emitter_bu
   for (const symbol *s = whole->reached; s; s = s->next_reached)
     if (s->body) emit_function(&x, s);
   emit_entries(&x);
+  /* cexec-cc lists no variables for a kernel that it refuses, so any other cause comes first. */
+  if (x.unlisted)
+    refuse_expr(j, &(expr){.first = x.unlisted->name, .end = lexeme_skip(x.unlisted->name)},
+                "is a variable that cexec-cc did not list; build the file again");
   return keep_code(&x, memory);
 }
 

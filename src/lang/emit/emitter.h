@@ -30,6 +30,7 @@ typedef struct emitter {
   int name_count;
   const symbol *function;
   int indent;
+  const symbol *unlisted; /* a variable of the host's whose address is unknown, or NULL */
 } emitter;
 
 #define TEXT(x, ...) job_print((x)->job, __VA_ARGS__)

@@ -188,7 +188,7 @@ program parse_kernel(job *j, parser_input *input) {
                     .merge = reduces ? named(&p, "__cx_merge") : NULL,
                     .store = reduces ? named(&p, "__cx_store") : NULL,
                     .sums_type = named(&p, "__cx_sums_type")->type};
-  check_fields(&p, kernel, result.sums_type);
+  if (!kernel->is_only_text) check_fields(&p, kernel, result.sums_type);
   result.iteration->is_at_file_scope = false;
   result.iteration->name = name_at_kernel(&p, kernel->name);
   reach_from_entries(&p, &result, name_at_kernel(&p, "__cx_end"));

@@ -14,6 +14,10 @@ endif()
 add_executable(own_header own_header.c)
 target_link_libraries(own_header PRIVATE cexec::cexec m)
 
+add_executable(whole_file whole_file.c)
+target_link_libraries(whole_file PRIVATE cexec::cexec m)
+cexec_kernels(whole_file)
+
 if(TARGET cexec::mpi)
   add_executable(with_mpi with_mpi.c)
   target_link_libraries(with_mpi PRIVATE cexec::mpi)

@@ -1,0 +1,44 @@
+#include "support.h"
+
+#include "base/lexer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void give_up(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs("cexec-cc: error: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputs("\n", stderr);
+  va_end(arguments);
+  exit(EXIT_FAILURE);
+}
+
+char *finish_text(job *j, text_buffer *text) {
+  if (text->failed) job_out_of_memory(j);
+  char *kept = job_keep(j, j->memory, text->data, text->size);
+  kept[text->size] = '\0';
+  text_free(text);
+  *text = (text_buffer){0};
+  return kept;
+}
+
+const char *after_prefix(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+bool is_among(const char *word, const char *list) {
+  return token_is_among((token){TOKEN_NAME, word, strlen(word)}, list);
+}
+
+void add_word(job *j, word_list *list, const char *word) {
+  if (list->count + 1 >= list->capacity) {
+    list->capacity = 2 * list->capacity + 16;
+    const char **larger = job_alloc(j, list->capacity * sizeof *larger);
+    if (list->count) memcpy(larger, list->words, list->count * sizeof *larger);
+    list->words = larger;
+  }
+  list->words[list->count++] = word;
+}
