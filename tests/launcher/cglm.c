@@ -21,7 +21,7 @@ static vec4s seen(int64_t i) {
   glm_mat4_transpose(inverse);
   vec4s point = {.x = 1, .y = -t, .z = glm_mat4_det(model), .w = 1};
   glm_mat4_mulv(inverse, point.raw, point.raw);
-  return glms_vec4_maxv(glms_vec4_normalize(point), glms_vec4_negate(GLMS_VEC4_ONE));
+  return glms_vec4_maxv(glms_vec4_normalize(point), glms_vec4_negate(glms_vec4_one()));
 }
 
 CX_FOR_KERNEL(project, (i), ((vec4s *, points)), { points[i] = seen(i); })

@@ -104,6 +104,12 @@ static expr *special_number(parser *p, token name) {
                        is_nan ? NAN : INFINITY);
 }
 
+static expr *bit_cast(parser *p, token name) {
+  (void)name;
+  const ctype *type = unqualified(p, sized(p, parse_type_name(p)));
+  return reinterpret(p, next_argument(p), type);
+}
+
 static expr *make_complex(parser *p, token name) {
   (void)name;
   expr_list parts = {0};
@@ -310,6 +316,7 @@ static builtin_parser *find_builtin(token name) {
       {"__builtin_inf __builtin_inff __builtin_infl __builtin_huge_val __builtin_huge_valf __builtin_huge_vall "
        "__builtin_nan __builtin_nanf __builtin_nanl",
        special_number},
+      {"__builtin_bit_cast", bit_cast},
       {"__builtin_complex", make_complex},
       {"__builtin_shufflevector", shuffle_by_constants},
       {"__builtin_shuffle", shuffle_by_mask},

@@ -235,6 +235,7 @@ symbol *new_temporary(parser *p, const ctype *type);
 /* Reads a place, and turns an array or a function into a pointer. */
 expr *value_of(parser *p, expr *e);
 expr *convert(parser *p, expr *e, const ctype *type);
+expr *reinterpret(parser *p, expr *e, const ctype *type); /* the same bytes */
 expr *promote(parser *p, expr *e);
 
 /* In places, Clang forgets that a value came from a bit-field, and gives it the declared type. */

@@ -125,7 +125,7 @@ expr *again(parser *p, const expr *held) {
 /* ---- Conversions ---- */
 
 /* The same bytes, as another type. */
-static expr *reinterpret(parser *p, expr *e, const ctype *type) {
+expr *reinterpret(parser *p, expr *e, const ctype *type) {
   if (size_of(e->type) != size_of(type)) refuse_operand(p, e);
   expr_list before = {0};
   symbol *room = new_temporary(p, e->type);
