@@ -137,7 +137,7 @@ TEST_WITH(sixteen_processes_share_a_cache_while_one_is_killed, OWN_PROCESS) {
 }
 
 static bool runs_compiler(int architecture) {
-  compilation job = {"__global__ void nothing() {}", key, architecture, {0}, false};
+  compilation job = {.source = "__global__ void nothing() {}", .key = key, .architecture = architecture};
   cx_error err;
   CHECK_STATUS(cuda_compiler.compile(&job, &err), CX_OK, &err);
   CHECK(memcmp(job.code.data, "\177ELF", 4) == 0);

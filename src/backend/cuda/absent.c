@@ -21,7 +21,7 @@ static void describe_absent(FILE *out) { (void)fputs("CUDA          not built in
 
 const backend cuda_backend = {
     .name = "cuda",
-    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE | OPTION_CALLERS_STREAM,
+    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE | OPTION_FMA | OPTION_CALLERS_STREAM,
     .open = open_absent,
     .is_gpu = true,
     .check_kernel = check_absent,

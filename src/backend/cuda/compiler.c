@@ -10,15 +10,14 @@
 #include "device_files.inc"
 
 static const char *const fixed_options[] = {
-    "-std=c++20",
-    "-default-device",
-    "-minimal",
-    "--device-int128",
-    "-w",
-    "--fmad=false",               /* C's results, however kernels are fused */
-    "--modify-stack-limit=false", /* of the whole process */
+    "-std=c++20", "-default-device",
+    "-minimal",   "--device-int128",
+    "-w",         "--modify-stack-limit=false", /* of the whole process */
 };
 enum { FIXED_OPTIONS = sizeof fixed_options / sizeof *fixed_options };
+
+/* Without contraction the results are C's, however kernels are fused. */
+static const char *contraction_option(const compilation *job) { return job->fma ? "--fmad=true" : "--fmad=false"; }
 
 static cx_status compiler_status(const nvrtc_library *nvrtc, nvrtcResult result, cx_error *err) {
   if (result == NVRTC_SUCCESS) return CX_OK;
@@ -51,11 +50,11 @@ static cx_status build(const nvrtc_library *nvrtc, nvrtcProgram program, compila
   snprintf(architecture, sizeof architecture, "-arch=sm_%d", job->architecture);
   /* NVRTC's own cache would start the driver, which the child of a later fork could then not use. */
   const bool has_own_cache = nvrtc->major > 12 || nvrtc->minor >= 9;
-  const char *options[FIXED_OPTIONS + 2] = {[FIXED_OPTIONS] = architecture, "--no-cache"};
+  const char *options[FIXED_OPTIONS + 3] = {[FIXED_OPTIONS] = architecture, contraction_option(job), "--no-cache"};
   memcpy(options, fixed_options, sizeof fixed_options);
 
   job->ran_compiler = true;
-  nvrtcResult result = nvrtc->CompileProgram(program, FIXED_OPTIONS + 1 + has_own_cache, options);
+  nvrtcResult result = nvrtc->CompileProgram(program, FIXED_OPTIONS + 2 + has_own_cache, options);
   if (result != NVRTC_SUCCESS && result != NVRTC_ERROR_OUT_OF_MEMORY) return report_log(nvrtc, program, result, err);
   size_t size = 0;
   if (result == NVRTC_SUCCESS) result = nvrtc->GetCUBINSize(program, &size);
@@ -67,7 +66,7 @@ static cx_status build(const nvrtc_library *nvrtc, nvrtcProgram program, compila
 /* The source itself is left out, for its file names and line numbers change no code. */
 static digest disk_key(const nvrtc_library *nvrtc, const compilation *job) {
   const int numbers[] = {nvrtc->major, nvrtc->minor, job->architecture};
-  digest key = digest_add(job->key, numbers, sizeof numbers);
+  digest key = digest_add_text(digest_add(job->key, numbers, sizeof numbers), contraction_option(job));
   for (size_t k = 0; k < FIXED_OPTIONS; ++k) key = digest_add_text(key, fixed_options[k]);
   return digest_add_text(key, library_checksum);
 }

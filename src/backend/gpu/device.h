@@ -39,6 +39,7 @@ typedef struct compilation {
   int architecture;
   text_buffer code;  /* the result, which the caller frees */
   bool ran_compiler; /* false if the disk cache had it */
+  bool fma;          /* multiply-adds may be contracted; `key` must say so too */
 } compilation;
 
 typedef struct gpu_compiler {

@@ -60,7 +60,7 @@ static cx_status load(gpu_device *device, const compilation *job, const char *na
 cx_status load_builtin_kernels(gpu_device *device, cx_error *err) {
   text_buffer source = {0};
   text_printf(&source, "#include \"%s\"\n#include \"builtins.hpp\"\n", device->compiler->dialect.primitives);
-  compilation job = {source.data, EMPTY_DIGEST, device->traits.architecture, {0}, false};
+  compilation job = {.source = source.data, .key = EMPTY_DIGEST, .architecture = device->traits.architecture};
   cx_status status = source.failed ? error_no_memory(err) : device->compiler->compile(&job, err);
   if (status == CX_OK && !device->copy_kernel)
     status = load(device, &job, "cexec_copy", FORM_LAUNCH, &device->copy_kernel, err);
@@ -85,7 +85,7 @@ static cx_status compile_alone(const group *g, const gpu_compiler *compiler, int
   text_buffer source = {0};
   cx_status status = generate_launch(&d, g, false) ? draft_source(&d, FORM_LAUNCH, &compiler->dialect, &source, err)
                                                    : error_no_memory(err);
-  compilation job = {source.data, draft_key(&d, FORM_LAUNCH), architecture, {0}, false};
+  compilation job = {.source = source.data, .key = draft_key(&d, FORM_LAUNCH), .architecture = architecture};
   if (status == CX_OK) status = blame_kernel(g->first->kernel.kernel, compiler->compile(&job, err), err);
   text_free(&job.code);
   text_free(&source);
@@ -109,20 +109,27 @@ cx_status check_kernel_compiles(const kernel_info *kernel, const gpu_compiler *c
 
 /* ---- Batches ---- */
 
-static cx_status describe_missing(missing_kernel *m, const gpu_device *device, const draft *d, kernel_form form,
+static digest key_in_batch(const kernel_batch *batch, const draft *d, kernel_form form) {
+  return batch->fma ? digest_add_text(draft_key(d, form), "fma") : draft_key(d, form);
+}
+
+static cx_status describe_missing(missing_kernel *m, const kernel_batch *batch, const draft *d, kernel_form form,
                                   cx_error *err) {
   m->form = form;
   m->kernel_count = d->kernel_count;
   memcpy(m->kernels, d->kernels, sizeof m->kernels);
   draft_entry_name(d, form, m->entry_name);
-  const cx_status status = draft_source(d, form, &device->compiler->dialect, &m->source, err);
-  m->job = (compilation){m->source.data, draft_key(d, form), device->traits.architecture, {0}, false};
+  const cx_status status = draft_source(d, form, &batch->device->compiler->dialect, &m->source, err);
+  m->job = (compilation){.source = m->source.data,
+                         .key = key_in_batch(batch, d, form),
+                         .architecture = batch->device->traits.architecture,
+                         .fma = batch->fma};
   return status;
 }
 
 cx_status batch_request(kernel_batch *batch, const draft *d, kernel_form form, const loaded_kernel **found,
                         cx_error *err) {
-  const digest key = draft_key(d, form);
+  const digest key = key_in_batch(batch, d, form);
   if ((*found = look_up(batch->device, key))) return CX_OK;
   /* New ones go last, so the persistent kernels, which are asked for first and take longest, are started first. */
   missing_kernel **place = &batch->missing;
@@ -131,7 +138,7 @@ cx_status batch_request(kernel_batch *batch, const draft *d, kernel_form form, c
   if (!m) {
     m = *place = heap_alloc_zero(1, sizeof *m);
     if (!m) return error_no_memory(err);
-    const cx_status status = describe_missing(m, batch->device, d, form, err);
+    const cx_status status = describe_missing(m, batch, d, form, err);
     if (status != CX_OK) return status;
   }
   waiter *w = heap_alloc(sizeof *w);

@@ -5,10 +5,11 @@
 #include "backend/gpu/generate.h"
 #include "trace/counters.h"
 
-/* Kernels that are wanted. Set `device` and `counters`, and zero the rest. */
+/* Kernels that are wanted. Set all but `missing`, which starts as NULL. */
 typedef struct kernel_batch {
   gpu_device *device;
   counters *counters;
+  bool fma;
   struct missing_kernel *missing;
 } kernel_batch;
 

@@ -102,8 +102,9 @@ static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
 }
 
 static cx_status make_kernels(launch_plan *plan, cx_error *err) {
+  cx_scheduler *s = plan->seg->scheduler;
   kernel_maker maker = {
-      plan, {.seg = plan->seg}, {.device = plan->device, .counters = &plan->seg->scheduler->counters}};
+      plan, {.seg = plan->seg}, {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
   cx_status status = plan->choice.method == BY_PERSISTENT_KERNEL ? try_persistent_kernel(&maker, err) : CX_OK;
   if (status == CX_OK && plan->choice.method != BY_PERSISTENT_KERNEL) status = make_launches(&maker, err);
   batch_abandon(&maker.batch);
