@@ -14,9 +14,13 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { NAME_BYTES = 96, MAX_ENTRY_BYTES = 1 << 28 };
+
+/* A use is recorded at most this often, so that the ranks of a large job only read from a shared file system. */
+enum { SECONDS_BETWEEN_RECORDED_USES = 3600 };
 
 /* An entry is its contents, and then a checksum of its key and contents. The name ends in the format's version. */
 static void name_entry(digest key, char name[NAME_BYTES]) {
@@ -60,7 +64,9 @@ static int open_folder(bool create) {
   char path[PATH_MAX];
   struct stat facts;
   if (!disk_cache_folder(path)) return -1;
-  if (create) make_folders(path);
+  const int folder = open_trusted(AT_FDCWD, path, O_DIRECTORY, &facts);
+  if (folder >= 0 || !create) return folder;
+  make_folders(path);
   return open_trusted(AT_FDCWD, path, O_DIRECTORY, &facts);
 }
 
@@ -82,7 +88,7 @@ bool disk_cache_read(digest key, text_buffer *contents) {
   close(folder);
   if (fd < 0) return false;
   const bool sound = read_entry(fd, facts.st_size, key, contents);
-  if (sound) futimens(fd, NULL); /* the least recently used entries go first */
+  if (sound && time(NULL) - facts.st_mtime >= SECONDS_BETWEEN_RECORDED_USES) futimens(fd, NULL);
   close(fd);
   if (!sound) text_free(contents);
   return sound;
@@ -160,7 +166,17 @@ cx_status disk_cache_clear(cx_error *err) {
                    "%s cannot be cleared; it must be a folder that you, and only you, can write", path);
 }
 
+/* The ranks of a job compile the same kernels at about the same time. Only the first to finish need write. */
+static bool is_stored(digest key, const text_buffer *contents) {
+  text_buffer stored = {0};
+  const bool is_same = disk_cache_read(key, &stored) && stored.size == contents->size &&
+                       memcmp(stored.data, contents->data, stored.size) == 0;
+  text_free(&stored);
+  return is_same;
+}
+
 void disk_cache_write(digest key, const text_buffer *contents) {
+  if (is_stored(key, contents)) return;
   const int folder = open_folder(true);
   if (folder < 0) return;
   char name[NAME_BYTES], draft[NAME_BYTES];

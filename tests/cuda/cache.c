@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static const digest key = {1, 2};
@@ -64,6 +65,17 @@ TEST_WITH(full_cache_drops_the_least_recently_used_and_spares_other_files, OWN_P
   for (uint64_t k = 1; k <= 4; ++k) CHECK_EQ(finds_entry((digest){.low = k}), k != 2);
   CHECK_STATUS(disk_cache_clear(NULL), CX_OK, NULL);
   CHECK_CONTAINS(only_entry(folder), "notes.v1");
+}
+
+TEST_WITH(reading_or_writing_again_leaves_a_recent_entry_untouched, OWN_PROCESS) {
+  const char *folder = use_empty_cache();
+  const time_t a_minute_ago = time(NULL) - 60;
+  write_aged_entry(folder, 1, a_minute_ago);
+  CHECK(finds_entry((digest){.low = 1}));
+  write_entry((digest){.low = 1});
+  struct stat facts;
+  CHECK_EQ(stat(only_entry(folder), &facts), 0);
+  CHECK_EQ(facts.st_mtime, a_minute_ago);
 }
 
 TEST_WITH(damaged_entry_is_a_miss_and_is_replaced, OWN_PROCESS) {
