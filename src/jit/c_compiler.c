@@ -11,19 +11,30 @@
 #include <sys/wait.h>
 
 #ifdef __x86_64__
-#define FOR_THIS_CPU "-march=native"
+#define IS_X86 true
 #else
-#define FOR_THIS_CPU "-mcpu=native"
+#define IS_X86 false
 #endif
 
 /* Emitted code reads any memory as any type. No kernel can see errno. */
-static const char *const fixed_options[] = {"-std=gnu11",      "-O3",   FOR_THIS_CPU, "-fno-strict-aliasing",
-                                            "-fno-math-errno", "-fPIC", "-w"};
-enum { FIXED_OPTIONS = sizeof fixed_options / sizeof *fixed_options, MAX_OWN_OPTIONS = 4 };
+static const char *const fixed_options[] = {
+    "-std=gnu11", "-O3", IS_X86 ? "-march=native" : "-mcpu=native", "-fno-strict-aliasing", "-fno-math-errno",
+    "-fPIC",      "-w"};
+enum { FIXED_OPTIONS = sizeof fixed_options / sizeof *fixed_options, MAX_OWN_OPTIONS = 6 };
 
 static const char source_name[] = "kernel.c", output_name[] = "output", log_name[] = "log";
 
-static const char *contraction_option(bool fma) { return fma ? "-ffp-contract=fast" : "-ffp-contract=off"; }
+/* GCC 12.2 ignores -ffp-contract=off when it vectorises the likes of a complex product. Without FMA it cannot. */
+static bool always_contracts(const c_compiler *compiler) { return IS_X86 && strncmp(compiler->version, "12.", 3) == 0; }
+
+/* Ends with NULL. */
+static const char *const *kernel_options(const c_compiler *compiler, bool fma) {
+  static const char *const contracted[] = {"-shared", "-lm", "-ffp-contract=fast", NULL};
+  static const char *const exact[] = {"-shared", "-lm", "-ffp-contract=off", NULL};
+  static const char *const without_fma[MAX_OWN_OPTIONS + 1] = {"-shared",  "-lm",       "-ffp-contract=off",
+                                                               "-mno-fma", "-mno-fma4", "-mno-avx512f"};
+  return fma ? contracted : always_contracts(compiler) ? without_fma : exact;
+}
 
 /* ---- One run ---- */
 
@@ -55,8 +66,7 @@ static cx_status start(compiler_run *run, const char *command, const text_buffer
 
 cx_status compiler_run_start(compiler_run *run, const c_compiler *compiler, const text_buffer *source, bool fma,
                              cx_error *err) {
-  return start(run, compiler->command, source, (const char *const[]){contraction_option(fma), "-shared", "-lm", NULL},
-               err);
+  return start(run, compiler->command, source, kernel_options(compiler, fma), err);
 }
 
 /* Keeps the messages, and drops the indented quotations. */
@@ -85,7 +95,10 @@ cx_status compiler_run_finish(compiler_run *run, text_buffer *output, cx_error *
 }
 
 digest c_compiler_key(const c_compiler *compiler, const text_buffer *source, bool fma) {
-  return digest_add(digest_add_text(compiler->identity, contraction_option(fma)), source->data, source->size);
+  digest key = compiler->identity;
+  for (const char *const *option = kernel_options(compiler, fma); *option; ++option)
+    key = digest_add_text(key, *option);
+  return digest_add(key, source->data, source->size);
 }
 
 /* ---- Finding it ---- */
