@@ -35,7 +35,9 @@ cx_sender *compose_typed_step(composer *c, cx_sender *step) {
   return step;
 }
 
-cx_sender *compose_step(composer *c, cx_sender *step) { return c->needs_text ? compose_typed_step(c, step) : step; }
+cx_sender *compose_step(composer *c, cx_sender *step) {
+  return c->needs_text || c->call->scheduler->spec.jit ? compose_typed_step(c, step) : step;
+}
 
 CX_THEN_KERNEL(send_result, ((int64_t *, result), (const int64_t *, from)), { *result = *from; })
 
@@ -71,6 +73,10 @@ static cx_how_ how_for(const cx_algorithm *a, const element_types *types) {
   return how;
 }
 
+/* On a CPU, compiling inlines a user's predicate or comparator. Without one, the library's own loops are faster, and
+ * keep the order in which sums are added. */
+static bool repays_compiling(const element_types *types) { return types->function.params != NULL; }
+
 cx_sender *compose(const cx_algorithm *a, cx_call *call, version_fn *version, algorithm_fn *inner) {
   element_types *types = heap_alloc(sizeof *types);
   if (!types) return sender_no_memory(NULL);
@@ -79,7 +85,7 @@ cx_sender *compose(const cx_algorithm *a, cx_call *call, version_fn *version, al
   composer c = {.a = a,
                 .call = call,
                 .for_device = for_device,
-                .needs_text = for_device || call->scheduler->spec.jit,
+                .needs_text = for_device || (call->scheduler->spec.jit && repays_compiling(types)),
                 .how = how_for(a, types),
                 .inner = inner};
   return cx_owning(version(&c), types, heap_free);

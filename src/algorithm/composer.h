@@ -31,7 +31,8 @@ void *compose_scratch(composer *c, int64_t count, size_t size);
 void *compose_room_for(composer *c, cx_array array);
 
 /* Gives the kernel of a new CX_FOR, CX_REDUCE or CX_THEN step the text of elements.h, for this call's types and
- * functions. Takes the step, and returns it. */
+ * functions; or under jit=on, where the call needs no text, keeps the kernel from being compiled. Takes the step, and
+ * returns it. */
 cx_sender *compose_step(composer *c, cx_sender *step);
 
 /* The same, for a kernel that depends on the call's types on a CPU too: a sum, whose accumulator has them. */

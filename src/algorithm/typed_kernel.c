@@ -128,6 +128,7 @@ static stored_kernel *make_kernel(const kernel_typing *typing, const stored_kern
   if (!stored) return NULL;
   stored->typing = *typing;
   stored->kernel = *typing->generic;
+  stored->kernel.is_host_only = !typing->needs_text;
   if (stored->kernel.kind == CX_KIND_REDUCE_ && field_count(stored->kernel.results) == 0) add_total(stored);
   if (!typing->needs_text || bind_text(stored, sibling)) return stored;
   destroy_kernel(stored);

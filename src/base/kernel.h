@@ -112,6 +112,7 @@ typedef struct kernel_info {
   kernel_memo *memo;
   compiler_facts compiler;
   bool is_only_text; /* cexec-cc read it before any compiler had: it has no sizes, offsets or functions */
+  bool is_host_only; /* an algorithm's, whose text is incomplete: `run` is called under jit=on too */
 } kernel_info;
 
 /* An algorithm's predicate, order or reducer. */

@@ -109,7 +109,7 @@ static bool bind_condition(lowering *l, const bool **condition, const cx_sender 
 
 const kernel_code *emitted_code(const cx_scheduler *scheduler, const kernel_info *kernel) {
   const kernel_code *code = NULL;
-  if (scheduler_runs_emitted_code(scheduler)) code_of_kernel(kernel, &code, NULL);
+  if (scheduler_runs_emitted_code(scheduler) && !kernel->is_host_only) code_of_kernel(kernel, &code, NULL);
   return code;
 }
 

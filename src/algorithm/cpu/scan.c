@@ -48,7 +48,8 @@ cx_sender *cpu_scan(composer *c) {
   const cx_tiles_ tiles = {a->n, compose_tile(c)};
   if (a->n <= tiles.size) return NULL;
   chain *links = compose_scratch(c, 1, sizeof *links);
-  return cx_pipe(CX_FOR(open_chain, cx_range1(1), .how = c->how, .links = links),
-                 CX_FOR(scan_chained, each_tile(tiles), .how = c->how, .tiles = tiles, .links = links,
-                        .out = a->out.data, .in = a->in.data, .exclusive = a->kind == CX_ALGORITHM_EXCLUSIVE_SCAN));
+  return cx_pipe(compose_step(c, CX_FOR(open_chain, cx_range1(1), .how = c->how, .links = links)),
+                 compose_step(c, CX_FOR(scan_chained, each_tile(tiles), .how = c->how, .tiles = tiles, .links = links,
+                                        .out = a->out.data, .in = a->in.data,
+                                        .exclusive = a->kind == CX_ALGORITHM_EXCLUSIVE_SCAN)));
 }

@@ -188,7 +188,8 @@ static stage_fn *const stages[] = {sort_alone, measure_chunk, count_chunk, place
 
 CX_FOR_KERNEL(radix_stage, (k), ((sorting, s), (int, stage)), { stages[stage](&s, k); })
 
-#define STAGE(s, function, count) CX_FOR(radix_stage, cx_range1(count), .s = (s), .stage = (function))
+#define STAGE(c, s, function, count) \
+  compose_step(c, CX_FOR(radix_stage, cx_range1(count), .s = (s), .stage = (function)))
 
 cx_sender *cpu_sort(composer *c) {
   const cx_algorithm *a = c->a;
@@ -199,10 +200,10 @@ cx_sender *cpu_sort(composer *c) {
   s.spare.keys = compose_room_for(c, a->keys);
   s.spare.values = compose_room_for(c, a->values);
   s.chunk_count = tile_count(a->n, s.chunks.size);
-  if (s.chunk_count <= 2) return STAGE(s, ALONE, 1);
+  if (s.chunk_count <= 2) return STAGE(c, s, ALONE, 1);
   s.bucket_bits = digit_bits(MOST_BUCKET_BITS, a->n / KEYS_PER_BUCKET);
   s.ranges = compose_scratch(c, s.chunk_count, sizeof *s.ranges);
   s.places = compose_scratch(c, s.chunk_count << s.bucket_bits, sizeof *s.places);
-  return cx_pipe(STAGE(s, MEASURE, s.chunk_count), STAGE(s, COUNT, s.chunk_count), STAGE(s, PLACE, 1),
-                 STAGE(s, DEAL, s.chunk_count), STAGE(s, FINISH, 1 << s.bucket_bits));
+  return cx_pipe(STAGE(c, s, MEASURE, s.chunk_count), STAGE(c, s, COUNT, s.chunk_count), STAGE(c, s, PLACE, 1),
+                 STAGE(c, s, DEAL, s.chunk_count), STAGE(c, s, FINISH, 1 << s.bucket_bits));
 }

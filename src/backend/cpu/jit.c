@@ -14,6 +14,8 @@ cx_status jit_open(cx_scheduler *s, cx_error *err) {
   return error_copy(err, &cause);
 }
 
+static bool is_compiled(const kernel_node *launch) { return !launch->is_mark && !launch->kernel->is_host_only; }
+
 static cx_status request_kernel(cx_scheduler *s, const kernel_node *launch, native_batch *batch, cx_error *err) {
   const cx_status status = native_batch_add(batch, launch->kernel, s->spec.fma, &s->counters, err);
   const kernel_code *code = NULL;
@@ -33,7 +35,7 @@ static cx_status request_lists(cx_scheduler *s, node *const *lists, size_t count
 
 static cx_status request_node(cx_scheduler *s, const node *n, native_batch *batch, cx_error *err) {
   switch (n->kind) {
-  case NODE_KERNEL: return n->kernel.is_mark ? CX_OK : request_kernel(s, &n->kernel, batch, err);
+  case NODE_KERNEL: return is_compiled(&n->kernel) ? request_kernel(s, &n->kernel, batch, err) : CX_OK;
   case NODE_FORK: return request_lists(s, n->fork.branches, n->fork.count, batch, err);
   case NODE_LOOP: return request_lists(s, (node *const[]){n->loop.head, n->loop.tail}, 2, batch, err);
   case NODE_BRANCH: return request_lists(s, (node *const[]){n->branch.yes, n->branch.no}, 2, batch, err);
@@ -53,7 +55,7 @@ cx_status jit_request_segment(const segment *seg, native_batch *batch, cx_error 
 
 const native_code *jit_code_of(const segment *seg, const kernel_node *launch) {
   const spec *wanted = &seg->scheduler->spec;
-  return wanted->jit && !launch->is_mark ? native_code_of(launch->kernel, wanted->fma) : NULL;
+  return wanted->jit && is_compiled(launch) ? native_code_of(launch->kernel, wanted->fma) : NULL;
 }
 
 void jit_explain(const segment *seg, FILE *out) {
