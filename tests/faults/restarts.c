@@ -18,7 +18,7 @@ static void check_starts_allocate_nothing(cx_scheduler *s, cx_sender *work, int 
   heap_set_fault_hook(NULL);
 }
 
-TEST_ON(kernels_started_1000_times_allocate_nothing, ON_ALL) {
+TEST_ON(kernels_started_1000_times_allocate_nothing, ON_ALL | ON_JIT) {
   int64_t *x = device_array(s, 100), host[100] = {0}, sum = 0;
   cx_sender *work = cx_pipe(cx_copy(x, host, sizeof host), cx_when_all(add_to(x, 50, 1), add_to(x + 50, 50, 2)),
                             cx_copy(host, x, sizeof host), sum_of(x, 100), device_plus(1), CX_INTO(&sum));

@@ -30,11 +30,15 @@ static const struct {
     {ON_CUDA_PERSISTENT, false, "cuda,mode=persistent"},
 };
 
-bool assign_spec(test_case *c, size_t n) {
-  if (!c->test->run_on) return n == 0;
+static bool suits(unsigned kind, unsigned flags, bool only_jit) {
+  if (only_jit) return (kind & ON_JIT) && (kind & flags);
+  return kind & ON_JIT ? flags & ON_JIT : kind & flags;
+}
+
+bool assign_spec(test_case *c, size_t n, bool only_jit) {
+  if (!c->test->run_on) return n == 0 && !only_jit;
   for (size_t k = 0; k < sizeof specs / sizeof *specs; ++k) {
-    const bool is_left_out = (specs[k].kind & ON_JIT) && !(c->test->flags & ON_JIT);
-    if (!(specs[k].kind & c->test->flags) || is_left_out || n-- > 0) continue;
+    if (!suits(specs[k].kind, c->test->flags, only_jit) || n-- > 0) continue;
     const bool can_fuse = specs[k].kind & (ON_THREADS | ON_DEVICE);
     const bool unfused = specs[k].unfused || (can_fuse && (c->test->flags & UNFUSED));
     c->kind = specs[k].kind;

@@ -11,7 +11,7 @@ CX_FOR_KERNEL(set_to_value, (i), ((int64_t *, x), (const int64_t *, value)), { x
 static int64_t sum_of_ranks(world w) { return w.size * (w.size - 1) / 2; }
 
 /* The long message is past the size that MPI sends eagerly. */
-TEST_ON(ring_carries_what_kernels_wrote_to_kernels_that_read_it, ON_ALL) {
+TEST_ON(ring_carries_what_kernels_wrote_to_kernels_that_read_it, ON_ALL | ON_JIT) {
   const world w = new_world();
   for (int64_t n = 1; n <= 40000; n *= 40000) {
     int64_t *own = new_ramp(s, n, 100 * w.rank), *got = new_ramp(s, n, -7);

@@ -15,5 +15,10 @@ else()
 endif()
 add_test(NAME random-observed COMMAND test-random --observe --seed 5000 --count 500)
 
+add_test(NAME random-jit COMMAND test-random --seed 10000 --count 500
+  --spec serial,jit=on --spec threads,count=2,jit=on --spec shuffle,jit=on --spec shuffle,mode=stream,jit=on)
+set_tests_properties(random-jit PROPERTIES SKIP_RETURN_CODE 77
+  ENVIRONMENT CEXEC_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/bin/kernel-cache)
+
 add_test(NAME random-gpu COMMAND test-random --gpu --count 200 --jobs 4)
 set_tests_properties(random-gpu PROPERTIES SKIP_RETURN_CODE 77)
