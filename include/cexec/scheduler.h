@@ -62,7 +62,7 @@ typedef enum cx_counter {
   CX_COUNT_QUEUE_WAITS = 2,   /**< times that a queue was ordered after another */
   CX_COUNT_GRAPHS_BUILT = 3,  /**< executable graphs made */
   CX_COUNT_GRAPH_SUBMITS = 4, /**< graphs launched */
-  CX_COUNT_COMPILES = 5       /**< runs of the GPU compiler; a cache hit is none */
+  CX_COUNT_COMPILES = 5       /**< runs of a compiler, for a GPU or jit=on; a cache hit is none */
 } cx_counter;
 
 /** How often `which` has happened on `s` since it was opened. */

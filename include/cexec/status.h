@@ -16,7 +16,7 @@ enum {
   CX_ERR_TYPE = -10003,         /**< a step asked for a value that is missing or has another type */
   CX_ERR_MEMORY_SPACE = -10004, /**< a kernel was given memory that its scheduler cannot reach */
   CX_ERR_UNAVAILABLE = -10005,  /**< the scheduler cannot work in this process */
-  CX_ERR_COMPILE = -10006,      /**< a kernel does not compile for the GPU */
+  CX_ERR_COMPILE = -10006,      /**< a kernel does not compile for the GPU, or for jit=on */
   CX_ERR_DEVICE = -10007,       /**< the GPU or its driver failed */
   CX_ERR_LIMIT = -10008         /**< a documented limit was passed */
 };

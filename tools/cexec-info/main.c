@@ -1,5 +1,6 @@
 /* cexec-info: what works on this machine, and why anything else does not. */
 #include "backend/scheduler.h"
+#include "jit/c_compiler.h"
 #include "jit/disk_cache.h"
 
 #include <inttypes.h>
@@ -35,10 +36,13 @@ static void describe_cache(FILE *out) {
 static int describe(void) {
   printf("cexec         %s\nusable CPUs   %d\n\n", VERSION, usable_cpu_count());
   for (const backend *const *kind = all_backends; *kind; ++kind) try_scheduler((*kind)->name, (*kind)->name);
+  try_scheduler("jit=on", "serial,jit=on");
   try_scheduler("default", NULL);
   putchar('\n');
   for (const backend *const *kind = all_backends; *kind; ++kind)
     if ((*kind)->describe) (*kind)->describe(stdout);
+  const c_compiler *compiler = c_compiler_find(NULL);
+  if (compiler) printf("C compiler    %s, %s\n", compiler->command, compiler->version);
   describe_cache(stdout);
   return EXIT_SUCCESS;
 }
