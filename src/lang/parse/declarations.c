@@ -14,7 +14,7 @@ void parse_static_assert(parser *p) {
 static void declare_typedef(parser *p, declarator d) {
   if (d.attributes.align) {
     ctype *aligned = copy_type(p, d.type);
-    aligned->align = d.attributes.align;
+    aligned->align = alignment_for_type(p, d.attributes);
     d.type = aligned;
   }
   bind_symbol(p, new_symbol(p, SYMBOL_TYPEDEF, d.name, d.type));

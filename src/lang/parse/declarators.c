@@ -87,7 +87,7 @@ static void parse_pointer(parser *p, declarator *d) {
   if (p->compiler.is_clang) return;
   d->attributes.inlining = own.inlining;
   ctype *aligned = copy_type(p, d->type);
-  if (own.align) aligned->align = own.align;
+  if (own.align) aligned->align = own.last_align;
   d->type = aligned;
 }
 
@@ -124,6 +124,7 @@ declarator parse_declarator(parser *p, const specifiers *s) {
   parse_around_name(p, &d);
   if (take(p, KW_ASM)) p->at = lexeme_skip(p->at); /* only the linker's name for it */
   parse_attributes(p, &d.attributes);
+  if (s->attributes.last_align) d.attributes.last_align = s->attributes.last_align; /* GCC applies these last */
   d.type = apply_type_attributes(p, d.type, &d.attributes);
   return d;
 }

@@ -27,29 +27,49 @@ static void place_whole_member(layout *l, member *m, attributes a) {
   l->align = larger(l->align, align);
 }
 
-static void place_bit_field(layout *l, member *m, attributes a) {
-  const bool is_packed = l->is_packed || a.is_packed;
+/* GCC treats a bit-field as an ordinary integer of its width, if there is one that could lie where it does. */
+static bool is_ordinary_integer(const layout *l, size_t width, bool is_packed) {
+  return width >= 8 && !(width & (width - 1)) && l->bit % width == 0 && (!is_packed || width == 8);
+}
+
+/* These two move to where a bit-field starts, and return the alignment that it asks for beyond its type's. */
+static size_t advance_as_gcc(layout *l, const member *m, size_t align, bool is_packed) {
   const size_t unit = 8 * align_of(m->type), width = (size_t)m->width;
-  /* Clang ignores an alignment that the pragma does not allow, where GCC lowers it. */
-  const bool heeds_alignment = a.align && !(l->is_clang && width && capped(l, a.align) < a.align);
-  if (heeds_alignment && !l->is_clang) l->bit = round_up(l->bit, 8 * (width ? capped(l, a.align) : a.align));
+  const bool is_ordinary = is_ordinary_integer(l, width, is_packed);
+  if (align) l->bit = round_up(l->bit, 8 * (width ? capped(l, align) : align));
+  const bool spans_too_many_units = round_up(l->bit % unit + width, unit) > 8 * m->type->size;
+  if (!width || (spans_too_many_units && !is_ordinary && !is_packed && !l->pack)) l->bit = round_up(l->bit, unit);
+  return is_ordinary ? larger(align, width / 8) : align;
+}
+
+static size_t advance_as_clang(layout *l, const member *m, size_t align, bool is_packed) {
+  const size_t unit = 8 * align_of(m->type), width = (size_t)m->width;
   const bool would_straddle = l->bit % unit + width > 8 * m->type->size;
   if (!width || (would_straddle && !is_packed && !l->pack)) l->bit = round_up(l->bit, unit);
-  if (heeds_alignment && l->is_clang) l->bit = round_up(l->bit, 8 * a.align);
+  /* It ignores an alignment that the pragma does not allow, where GCC lowers it. */
+  if (align && (!width || capped(l, align) == align)) l->bit = round_up(l->bit, 8 * align);
+  return align;
+}
+
+static void place_bit_field(layout *l, member *m, attributes a) {
+  const bool is_packed = l->is_packed || a.is_packed;
+  const size_t asked = (l->is_clang ? advance_as_clang : advance_as_gcc)(l, m, a.align, is_packed);
   m->offset = l->bit / 8;
   m->first_bit = (int)(l->bit % 8);
-  l->bit += width;
+  l->bit += (size_t)m->width;
   if (m->name || unnamed_fields_align_the_record)
-    l->align = larger(l->align, capped(l, larger(is_packed && !l->pack ? 1 : unit / 8, a.align)));
+    l->align = larger(l->align, capped(l, larger(is_packed && !l->pack ? 1 : align_of(m->type), asked)));
 }
 
 void lay_out_record(parser *p, record *r, attributes a, size_t pack) {
-  layout l = {pack, a.is_packed, p->compiler.is_clang, 0, larger(a.align, 1)};
+  layout l = {pack, a.is_packed, p->compiler.is_clang, 0, larger(alignment_for_type(p, a), 1)};
   size_t bits = 0;
   for (member *m = r->members; m; m = m->next) {
     if (r->is_union) l.bit = 0;
     if (m->is_bit_field && p->compiler.has_microsoft_layout)
       refuse_at(p, p->at, "under -mms-bitfields, a kernel cannot use bit-fields");
+    if (m->is_bit_field && align_of(m->type) > 16)
+      refuse_at(p, p->at, "in a kernel, the type of a bit-field is aligned to 16 bytes at most; align the member");
     if (m->is_bit_field) place_bit_field(&l, m, ((declared_member *)m)->attributes);
     else place_whole_member(&l, m, ((declared_member *)m)->attributes);
     r->has_wide_vector |= innermost(m->type)->record && innermost(m->type)->record->has_wide_vector;

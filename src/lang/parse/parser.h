@@ -133,7 +133,8 @@ const ctype *common_type(parser *p, const ctype *a, const ctype *b);
 /* ---- specifiers.c ---- */
 
 typedef struct attributes {
-  size_t align;
+  size_t align;      /* the largest that was asked for */
+  size_t last_align; /* GCC gives a type this one */
   size_t vector_bytes;
   const lexeme *mode;
   bool is_packed;
@@ -153,6 +154,11 @@ bool starts_type(parser *p, const lexeme *l);
 specifiers parse_specifiers(parser *p);
 void parse_attributes(parser *p, attributes *a);
 unsigned qualifier_of(int id);
+
+/* What `aligned` gives to a type, as against an object. 0 if there was none. */
+static inline size_t alignment_for_type(const parser *p, attributes a) {
+  return p->compiler.is_clang ? a.align : a.last_align;
+}
 
 /* Uses up `mode` and `vector_size`. */
 const ctype *apply_type_attributes(parser *p, const ctype *t, attributes *a);

@@ -18,6 +18,7 @@ static void raise_alignment(parser *p, attributes *a, wide_bits align) {
   if (align > MAX_ALIGNMENT || (align & (align - 1)))
     refuse_at(p, p->at, "an alignment in a kernel is a power of two up to %d", MAX_ALIGNMENT);
   if (align > a->align) a->align = (size_t)align;
+  if (align) a->last_align = (size_t)align;
 }
 
 static void parse_attribute(parser *p, attributes *a) {

@@ -75,6 +75,24 @@ CASE(aligned_counts_in_every_position, {
        _Alignof(max_align_t));
 })
 
+CASE(two_alignments_combine_as_the_compiler_does, {
+  struct __attribute__((aligned(32))) twice {
+    char c;
+  } __attribute__((aligned(4)));
+  typedef __attribute__((aligned(2))) int both __attribute__((aligned(16)));
+  SHOW(sizeof(struct twice), _Alignof(both));
+})
+
+CASE(bit_fields_of_aligned_types_lie_where_the_compiler_put_them, {
+  typedef short strict __attribute__((aligned(8)));
+  typedef long slack __attribute__((aligned(4)));
+  SHOW(sizeof(struct { strict a : 7, b : 5; }), sizeof(struct {
+         int a;
+         strict b : 16;
+       }),
+       _Alignof(struct { slack a : 64; }));
+})
+
 #pragma pack(push, 1)
 CX_SHARED(typedef struct {
   uint8_t tag;
