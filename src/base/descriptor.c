@@ -88,6 +88,7 @@ static compiler_facts read_facts(uint32_t facts, uint32_t pack) {
                           .has_float_constants = facts & CX_FACT_FLOAT_CONSTANTS_,
                           .has_unsigned_fields = facts & CX_FACT_UNSIGNED_FIELDS_,
                           .has_microsoft_layout = facts & CX_FACT_MICROSOFT_LAYOUT_,
+                          .has_wide_enumerators = facts & CX_FACT_WIDE_ENUMERATORS_,
                           .pack = (uint8_t)pack};
 }
 

@@ -81,6 +81,7 @@ typedef struct compiler_facts {
   bool has_float_constants;  /* -fsingle-precision-constant */
   bool has_unsigned_fields;  /* -funsigned-bitfields */
   bool has_microsoft_layout; /* -mms-bitfields */
+  bool has_wide_enumerators; /* since GCC 13, if one enumerator is beyond an int, all have their enum's type */
   uint8_t pack;              /* as for a source_block, at the kernel */
 } compiler_facts;
 

@@ -11,6 +11,8 @@
 
 #ifdef __clang__
 #define CX_COMPILER_FACT_ CX_FACT_CLANG_
+#elif __GNUC__ >= 13
+#define CX_COMPILER_FACT_ CX_FACT_WIDE_ENUMERATORS_
 #else
 #define CX_COMPILER_FACT_ 0
 #endif

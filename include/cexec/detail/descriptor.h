@@ -110,7 +110,8 @@ enum {
   CX_FACT_UNSIGNED_CHAR_ = 1 << 3,
   CX_FACT_FLOAT_CONSTANTS_ = 1 << 4,
   CX_FACT_UNSIGNED_FIELDS_ = 1 << 5,
-  CX_FACT_MICROSOFT_LAYOUT_ = 1 << 6
+  CX_FACT_MICROSOFT_LAYOUT_ = 1 << 6,
+  CX_FACT_WIDE_ENUMERATORS_ = 1 << 7
 };
 
 typedef struct cx_kernel_ {

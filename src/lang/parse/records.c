@@ -186,8 +186,9 @@ const ctype *parse_enum(parser *p) {
   ctype *t = copy_type(p, apply_type_attributes(p, smallest_type_for(least, most, is_short ? 1 : 4), &a));
   t->enumeration = t;
   if (a.align && p->compiler.is_clang) t->align = a.align;
+  const bool widens_all = p->compiler.has_wide_enumerators && !(fits(&int_type, least) && fits(&int_type, most));
   for (symbol *s = enumerators; s; s = s->next)
-    if (s->type != &int_type) s->constant = integer_constant(p, s->type = t, s->constant->integer);
+    if (widens_all || s->type != &int_type) s->constant = integer_constant(p, s->type = t, s->constant->integer);
   if (tag) bind_tag(p, tag, t);
   return t;
 }
