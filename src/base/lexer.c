@@ -11,8 +11,11 @@ static bool is_name_part(char c) {
          (unsigned char)c >= 0x80;
 }
 
+/* C23 allows 1'000. */
 static const char *skip_number(const char *p) {
-  while (is_name_part(*p) || *p == '.' || ((*p == '+' || *p == '-') && strchr("eEpP", p[-1]))) ++p;
+  while (is_name_part(*p) || *p == '.' || (*p == '\'' && is_name_part(p[1])) ||
+         ((*p == '+' || *p == '-') && strchr("eEpP", p[-1])))
+    ++p;
   return p;
 }
 

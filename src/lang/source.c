@@ -72,6 +72,14 @@ typedef struct found_declarator {
   bool is_function;
 } found_declarator;
 
+/* In `int f(a) int a; { ... }`, `a` is not the file's. Returns the brace, or `l` if no such declarations start there.
+ */
+static const lexeme *skip_old_style_params(const lexeme *l) {
+  if (l->id != ID_NAME && (!is_specifier_keyword(l->id) || l->id == KW_ATTRIBUTE)) return l;
+  while (l->id != ID_END && (l->id != '{' || l[-1].id != ';')) l = lexeme_skip(l);
+  return l;
+}
+
 /* Moves past one specifier, or one part of a declarator. */
 static const lexeme *read_part(indexer *x, const lexeme *l, found_declarator *d) {
   x->is_static |= l->id == KW_STATIC;
@@ -85,7 +93,9 @@ static const lexeme *read_part(indexer *x, const lexeme *l, found_declarator *d)
   if (l->id == '=') return end_of_value(l);
   if (l->id == '(' && (!d->name || l[1].id == '*')) return l + 1;
   d->is_function |= l->id == '(' && (d->name == l - 1 || (l[-1].id == ')' && d->name == l - 2 && l[-3].id == '('));
-  return lexeme_skip(l);
+  /* In a header, what follows may be a macro that it takes from outside. */
+  const bool may_be_old_style = d->is_function && l->id == '(' && x->current->from != ORIGIN_HEADER;
+  return may_be_old_style ? skip_old_style_params(lexeme_skip(l)) : lexeme_skip(l);
 }
 
 static const lexeme *read_declaration(indexer *x, const lexeme *l) {

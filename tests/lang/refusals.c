@@ -25,6 +25,13 @@ TEST(a_name_that_the_kernel_cannot_see_is_never_taken_from_elsewhere) {
   TAKES("double (*f)(double, double) = fmax; sum = f(1, 2);", NULL);
 }
 
+TEST(what_no_kernel_reaches_leaves_the_rest_of_the_file_alone) {
+  const char *old_style = "int f(a, b) int a; char *b; { return a; } double b;";
+  TAKES_IN_FILE("_Static_assert(_Generic(b, double: 1, default: 0), \"\");", old_style);
+  REFUSES_IN_FILE("f(1, 0);", old_style, "old style");
+  TAKES_IN_FILE("_Static_assert(THOUSAND == 1000, \"\");", "int other = (1'0); enum { THOUSAND = 1'000 };");
+}
+
 TEST(a_local_array_needs_a_bound) {
   REFUSES("double t[n]; t[0] = 1;", NULL, "`t` is a local array whose length has no bound");
   REFUSES("double t[n > 8 ? n : 8]; t[0] = 1;", NULL, "no bound");

@@ -25,6 +25,10 @@ static symbol *parse_parameter(parser *p) {
 
 /* parameters: void | parameter, ... ( , ... )? */
 static const signature *parse_signature(parser *p) {
+  const lexeme *opener = p->at - 1, *after = lexeme_skip(opener);
+  if (p->at->id == ID_NAME && is_specifier_keyword(after->id) && after->id != KW_ATTRIBUTE)
+    refuse_at(p, opener, "the parameters `%s` are in the old style; put their types in the parentheses",
+              lexemes_spell(p->job, opener, after));
   signature *s = NEW(p, signature);
   s->has_prototype = p->at->id != ')';
   if (p->at->id == KW_VOID && p->at[1].id == ')') ++p->at;

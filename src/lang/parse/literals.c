@@ -35,6 +35,8 @@ static expr *whole_number(parser *p, const char *digits) {
 
 expr *parse_number(parser *p) {
   char *digits = job_print(p->job, "%.*s", NAME_OF(p->at));
+  char *kept = digits;
+  for (const char *at = digits; (*kept = *at) != '\0'; ++at) kept += *at != '\'';
   char *imaginary = strpbrk(digits, "iIjJ");
   if (imaginary) memmove(imaginary, imaginary + 1, strlen(imaginary));
   char *suffix = NULL;
