@@ -11,7 +11,7 @@ typedef struct reading {
 #pragma pack(pop)
 
 static int64_t gain = 2;
-int64_t launcher_offsets[3] = {10, 20, 30};
+extern int64_t launcher_offsets[];
 static volatile reading baseline = {'m', 100};
 static int64_t later(int64_t v);
 
@@ -33,6 +33,7 @@ CX_COMPARATOR(is_nearer, (int64_t, a, b), (), { return distance(a) < distance(b)
 CX_REDUCER(largest, (int64_t, a, b), (INT64_MIN), { return larger(a, b); })
 CX_PREDICATE(divides, (int64_t, v), ((int64_t, of)), { return is_multiple(v, of); })
 
+int64_t launcher_offsets[3] = {10, 20, 30};
 static int64_t late_factor = 3;
 int16_t launcher_late_terms[2] = {4, 5};
 static int64_t later(int64_t v) { return v * late_factor + launcher_late_terms[v]; }

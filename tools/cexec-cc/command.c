@@ -8,7 +8,7 @@ static const char takes_next_word[] =
     "-o --output -x --language -MF -MT -MQ -MJ -A -B -D -I -L -T -U -e -l -u -z -include -imacros -include-pch "
     "-idirafter -imultilib -iprefix -iquote -isysroot -isystem -iwithprefix -iwithprefixbefore -ivfsoverlay --include "
     "--sysroot --param -aux-info -dumpbase -dumpbase-ext -dumpdir -mllvm -specs -target -wrapper -Xassembler -Xclang "
-    "-Xlinker -Xpreprocessor --serialize-diagnostics";
+    "-Xlinker -Xpreprocessor -Xopenmp-target --serialize-diagnostics -arch -iwithsysroot -resource-dir -rpath";
 
 /* The suffixes of inputs that are not C. A word with an unknown one stays in every command, which does no harm. */
 static const char other_suffixes[] = ".o .obj .lo .a .so .i .ii .h .s .S .sx .cc .cp .cpp .cxx .c++ .C .CPP .cu .f .F "
@@ -27,6 +27,7 @@ static word_role role_of_option(const char *word) {
        {"-save-temps", "--save-temps"}},
       {WORD_OUTPUT, "", {"-o", "--output"}},
       {WORD_LANGUAGE, "", {"-x", "--language"}}};
+  if (word[1] == 'x' && word[2] >= 'A' && word[2] <= 'Z') return WORD_OTHER; /* Intel's -xHost names a CPU */
   for (size_t k = 0; k < sizeof options / sizeof *options; ++k) {
     if (is_among(word, options[k].words)) return options[k].role;
     for (const char *const *prefix = options[k].prefixes; *prefix; ++prefix)
@@ -54,7 +55,7 @@ command read_command(job *j, const char *const *words) {
   for (; *words; ++words) add_expanded(j, &all, *words);
   c.arguments = job_alloc(j, all.count * sizeof *c.arguments);
   const char *language = "none";
-  while (c.count < all.count) {
+  while (all.words && all.words[c.count]) {
     const char *word = all.words[c.count], *next = all.words[c.count + 1];
     const bool is_option = word[0] == '-' && word[1];
     const word_role role = !c.count ? WORD_OTHER : is_option ? role_of_option(word) : role_of_file(word, language);

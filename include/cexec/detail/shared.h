@@ -67,10 +67,18 @@ CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *varia
   CX_END_SIZES_
 /* clang-format on */
 
+/* Clang must answer from the type alone: later on, it would count the padding that AddressSanitizer adds. */
+#ifdef __clang__
+#define CX_SIZE_OF_VARIABLE_(object) \
+  __builtin_choose_expr(__builtin_constant_p(CX_SIZE_IF_KNOWN_(object)), CX_SIZE_IF_KNOWN_(object), SIZE_MAX)
+#else
+#define CX_SIZE_OF_VARIABLE_(object) CX_SIZE_IF_KNOWN_(object)
+#endif
+
 /* `bytes` is the size as cexec-cc reads the type, which serves if that is still incomplete here. */
-#define CX_LIST_VARIABLE_(k, name, object, bytes)                \
-  cx_variables_[k] = (cx_variable_){name, (const void *)&object, \
-                                    CX_SIZE_IF_KNOWN_(object) == SIZE_MAX ? bytes : CX_SIZE_IF_KNOWN_(object)};
+#define CX_LIST_VARIABLE_(k, name, object, bytes)                                               \
+  cx_variables_[k] = (cx_variable_){name, (const void *)&object, CX_SIZE_OF_VARIABLE_(object)}; \
+  if (cx_variables_[k].size == SIZE_MAX) cx_variables_[k].size = bytes;
 
 /* Another name for a variable that is declared further down. */
 #define CX_ALIAS_OF_STATIC_(object, name, bytes) static char object[bytes] __attribute__((__alias__(name)));
