@@ -40,8 +40,9 @@ same_as_plain -E incomplete.c -P
 same_as_plain -c absent.c
 same_as_plain -DDIGIT=1 -c tens.c ones.c -o both.o
 
+# Line 0 marks code that belongs to no line.
 lines_of() {
-  objdump --dwarf=decodedline "$1" | awk '$1 ~ /\.[ch]$/ { print $1, $2 }' | sort -u
+  objdump --dwarf=decodedline "$1" | awk '$1 ~ /\.[ch]$/ && $2 != 0 { print $1, $2 }' | sort -u
 }
 "$CC" -w -g -c noisy.c -o plain.o
 quietly "$LAUNCHER" "$CC" -w -g -c noisy.c
