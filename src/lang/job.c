@@ -1,11 +1,18 @@
 #include "lang/job.h"
 
 #include "base/error.h"
+#include "base/system.h"
 
 #include <fenv.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+
+#if UNDER_ASAN
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(p, bytes) (void)0
+#endif
 
 static void run_or_catch(job *j, void (*work)(job *j, void *context), void *context) {
   if (setjmp(j->failed) == 0) work(j, context);
@@ -38,8 +45,11 @@ void job_refuse(job *j, const char *file, int line, const char *message) {
 }
 
 void *job_alloc(job *j, size_t bytes) {
-  void *p = arena_alloc_zero(j->memory, bytes);
+  /* AddressSanitizer sees only the arena's chunks, so it is shown a gap after each piece. */
+  enum { GAP = UNDER_ASAN ? ARENA_ALIGNMENT : 0 };
+  char *p = arena_alloc_zero(j->memory, bytes + GAP);
   if (!p) job_out_of_memory(j);
+  ASAN_POISON_MEMORY_REGION(p + bytes, GAP);
   return p;
 }
 

@@ -118,36 +118,12 @@ static int id_of(token t) {
   return found ? found->id : ID_NAME;
 }
 
-/* ---- Pragmas. Most only steer the host's optimiser or its warnings. ---- */
-
-static void obey_pack(lexeme_builder *b, const char *text, const char *file, int line) {
-  bool understood = token_is(next_token(&text), "(");
-  token t = next_token(&text);
-  if (token_is(t, ")")) b->pack = 0;
-  for (; understood && !token_is(t, ")"); t = next_token(&text)) {
-    if (token_is(t, "push") && b->pack_depth < MAX_PACK_DEPTH) b->outer_packs[b->pack_depth++] = b->pack;
-    else if (token_is(t, "pop")) b->pack = b->pack_depth ? b->outer_packs[--b->pack_depth] : b->pack;
-    else if (token_is_among(t, "0 1 2 4 8 16")) b->pack = (uint8_t)strtol(t.text, NULL, 10);
-    else understood = token_is(t, ",");
-  }
-  if (!understood) job_refuse(b->job, file, line, "this `#pragma pack` is not understood; use push, pop and a number");
-}
-
-static void obey_pragma(lexeme_builder *b, const char *text, const char *file, int line) {
-  const token name = next_token(&text);
-  if (token_is(name, "pack")) obey_pack(b, text, file, line);
-  if (token_is_among(name, "scalar_storage_order ms_struct"))
-    job_refuse(b->job, file, line,
-               job_print(b->job, "`#pragma %.*s` is not available in a kernel", (int)name.length, name.text));
-}
-
 /* ---- The list ---- */
 
-static size_t count_of(const lexeme_builder *b) { return b->list->size / sizeof(lexeme); }
 static lexeme *first_of(const lexeme_builder *b) { return (lexeme *)(void *)b->list->data; }
 
 static void append(lexeme_builder *b, lexeme l) {
-  if (count_of(b) >= MAX_TOKENS)
+  if (lexeme_count(b) >= MAX_TOKENS)
     job_refuse(b->job, l.file, l.line, job_print(b->job, "the file has more than %d tokens", MAX_TOKENS));
   text_add_bytes(b->list, &l, sizeof l);
   if (b->list->failed) job_out_of_memory(b->job);
@@ -155,7 +131,7 @@ static void append(lexeme_builder *b, lexeme l) {
 
 /* Whether the list ends in `_Pragma ( "..."`, which is then obeyed and removed. */
 static bool took_pragma(lexeme_builder *b) {
-  const lexeme *start = count_of(b) >= 3 ? first_of(b) + count_of(b) - 3 : NULL;
+  const lexeme *start = lexeme_count(b) >= 3 ? first_of(b) + lexeme_count(b) - 3 : NULL;
   if (!start || start[2].id != ID_STRING || start[1].id != '(' || !token_is(start->t, "_Pragma")) return false;
   obey_pragma(b, job_print(b->job, "%.*s", (int)start[2].t.length - 1, start[2].t.text + 1), start->file, start->line);
   b->list->size -= 3 * sizeof *start;
@@ -206,7 +182,7 @@ static void find_gnu_keyword(lexeme *l) {
 }
 
 const lexeme *lexemes_finish(lexeme_builder *b) {
-  const size_t count = count_of(b);
+  const size_t count = lexeme_count(b);
   const lexeme last = count ? first_of(b)[count - 1] : (lexeme){.file = ""};
   append(b, (lexeme){.t = {TOKEN_END, "", 0}, .file = last.file, .line = last.line});
   lexeme *all = first_of(b);

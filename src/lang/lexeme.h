@@ -106,14 +106,21 @@ static inline const lexeme *lexeme_skip(const lexeme *at) { return at->id == ID_
 /* The text from `first` up to `end`, on one line and cut short, for a message. */
 const char *lexemes_spell(job *j, const lexeme *first, const lexeme *end);
 
-enum { MAX_PACK_DEPTH = 64 };
+/* What a lexeme's `pack` may be besides a number of bytes. The second lasts only while a header is being read. */
+enum { PACK_UNKNOWN = 255, PACK_INHERITED = 254 };
 
 /* Set `job` and `list`, and zero the rest. The caller frees the list, also if the job fails. */
 typedef struct lexeme_builder {
   job *job;
   text_buffer *list; /* of lexemes */
-  uint8_t pack, pack_depth, outer_packs[MAX_PACK_DEPTH];
+  uint8_t pack;
+  struct saved_pack *saved_packs; /* by `#pragma pack(push)` */
 } lexeme_builder;
+
+static inline size_t lexeme_count(const lexeme_builder *b) { return b->list->size / sizeof(lexeme); }
+
+/* `text` is what follows `#pragma`, and must last as long as the job. */
+void obey_pragma(lexeme_builder *b, const char *text, const char *file, int line);
 
 /* Adds one token. A `_Pragma` takes effect when its last token arrives, and is not kept. */
 void lexemes_add(lexeme_builder *b, token t, const char *file, int line, bool after_space);

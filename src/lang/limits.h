@@ -5,10 +5,13 @@
 #include <stddef.h>
 
 enum {
-  MAX_NESTING = 256,     /* of brackets, statements, types, macros, and declarations that need one another */
-  MAX_TREE_DEPTH = 1024, /* of the parsed tree, in which one level of the text may take several */
-  MAX_TOKENS = 1 << 24,  /* in one source file, after preprocessing */
-  MAX_MEMBERS = 4096,    /* of one struct or union */
+  MAX_NESTING = 256,      /* of brackets, statements, types, macros, and declarations that need one another */
+  MAX_TREE_DEPTH = 1024,  /* of the parsed tree, in which one level of the text may take several */
+  MAX_TOKENS = 1 << 24,   /* in one source file, after preprocessing */
+  MAX_EXPANDED = 1 << 22, /* tokens that the macros of CX_INCLUDE make or pass on, and that are included again */
+  MAX_HEADERS = 1024,     /* CX_INCLUDE in one source file */
+  MAX_MACRO_PARAMS = 256,
+  MAX_MEMBERS = 4096, /* of one struct or union */
   MAX_VECTOR_BYTES = 256,
   MAX_LOCAL_BYTES = 1 << 19,  /* in one local variable; a GPU thread has no more */
   MAX_INITIALISED = 1 << 22,  /* elements with an initialiser, in all that one kernel reaches */

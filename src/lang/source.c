@@ -109,17 +109,31 @@ static const lexeme *read_declaration(indexer *x, const lexeme *l) {
   }
 }
 
-static void index_declarations(indexer *x, const lexeme *l, const lexeme *end, origin from) {
-  while (l < end) {
+/* A run of lexemes with one origin. */
+typedef struct passage {
+  struct passage *next;
+  size_t end;
+  origin from;
+  const included_header *header;
+  const doubtful_lexeme *doubtful;
+} passage;
+
+static void index_declarations(indexer *x, const lexeme *all, size_t begin, const passage *p) {
+  const doubtful_lexeme *doubtful = p->doubtful;
+  x->source->has_doubts |= doubtful != NULL;
+  for (const lexeme *l = all + begin; l < all + p->end;) {
     /* A header may define kernels too, which reach the library in their own way. */
-    if (from == ORIGIN_HEADER && token_starts_with(l->t, "CX_") && l[1].id == '(') {
+    if (p->header && token_starts_with(l->t, "CX_") && l[1].id == '(') {
       l = lexeme_skip(l + 1);
+      while (doubtful && all + doubtful->index < l) doubtful = doubtful->next;
       continue;
     }
     declaration *d = x->current = *x->end = job_alloc(x->job, sizeof *d);
-    *d = (declaration){.first = l, .number = x->source->declaration_count++, .from = from};
+    *d = (declaration){.first = l, .number = x->source->declaration_count++, .from = p->from, .header = p->header};
     x->end = &d->next;
     l = d->end = read_declaration(x, l);
+    for (; doubtful && all + doubtful->index < l; doubtful = doubtful->next)
+      if (!d->doubt) d->doubt = doubtful->doubt;
   }
 }
 
@@ -131,16 +145,9 @@ typedef struct reading {
   source *source;
 } reading;
 
-/* A run of lexemes with one origin. */
-typedef struct passage {
-  struct passage *next;
-  size_t end;
-  origin from;
-} passage;
-
-static passage **end_passage(lexeme_builder *b, passage **end, origin from) {
-  *end = job_alloc(b->job, sizeof **end);
-  **end = (passage){NULL, b->list->size / sizeof(lexeme), from};
+static passage **end_passage(lexeme_builder *b, passage **end, passage done) {
+  done.end = lexeme_count(b);
+  *end = job_keep(b->job, b->job->memory, &done, sizeof done);
   return &(*end)->next;
 }
 
@@ -152,20 +159,23 @@ static void read_file(job *j, void *context) {
   s->is_whole_file = file->preprocessed != NULL;
   if (s->is_whole_file) {
     lexemes_add_text(&b, file->preprocessed, "the embedded source", 1);
-    end = end_passage(&b, end, ((reading *)context)->of_preprocessed);
+    end = end_passage(&b, end, (passage){.from = ((reading *)context)->of_preprocessed});
   }
   preprocessor *headers = preprocessor_start(j, file->blocks);
   for (const source_block *block = file->blocks; block; block = block->next) {
     b.pack = block->pack;
-    b.pack_depth = 0;
-    if (block->header) preprocess_header(headers, block->header, &b);
+    b.saved_packs = NULL;
+    passage done = {.from = block->header ? ORIGIN_HEADER : ORIGIN_SHARED, .header = block->header};
+    if (block->header) done.doubtful = preprocess_header(headers, block, &b);
     else lexemes_add_text(&b, block->text, block->file, block->line);
-    end = end_passage(&b, end, block->header ? ORIGIN_HEADER : ORIGIN_SHARED);
+    end = end_passage(&b, end, done);
   }
-  const lexeme *all = lexemes_finish(&b), *at = all;
+  preprocessor_finish(headers);
+  s->headers = headers;
+  const lexeme *all = lexemes_finish(&b);
   indexer x = {.job = j, .source = s, .end = &s->first};
-  for (const passage *p = passages; p; at = all + p->end, p = p->next)
-    index_declarations(&x, at, all + p->end, p->from);
+  size_t begin = 0;
+  for (const passage *p = passages; p; begin = p->end, p = p->next) index_declarations(&x, all, begin, p);
 }
 
 static void destroy(attachment *self) {

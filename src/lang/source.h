@@ -17,12 +17,24 @@ typedef enum origin {
   ORIGIN_LIBRARY   /* lang/library/ */
 } origin;
 
+/* Why it is not certain how the host's compiler read some of a header. */
+typedef struct header_doubt {
+  const char *file;
+  int line;
+  const char *cause;
+  bool is_lasting; /* it would stay if CX_INCLUDE listed the macros that the header tests */
+} header_doubt;
+
+typedef struct reader preprocessor;
+
 /* One declaration at file scope. */
 typedef struct declaration {
   struct declaration *next;
   const lexeme *first, *end;
   size_t number; /* from 0, in the order of the text */
   origin from;
+  const included_header *header; /* the CX_INCLUDE that it came with, or NULL */
+  const header_doubt *doubt;     /* NULL, or why a kernel that needs it is refused */
 } declaration;
 
 /* One declaration of one name. */
@@ -45,6 +57,8 @@ typedef struct source {
   token_map names; /* of declared_name */
   declaration *first;
   size_t declaration_count;
+  const preprocessor *headers;
+  bool has_doubts;
   bool is_whole_file; /* from cexec-cc */
   cx_error refusal;   /* its code is CX_OK unless the text could not be read */
 } source;

@@ -15,6 +15,7 @@ TEST(macros_expand_as_in_c) {
   check_expands("#define N (1)\n#define F (x) x\n#define G(x) x", "N F G G(G(2))", "( 1 ) ( x ) x G 2");
   check_expands("#define A B + 1\n#define B A + 2", "A B", "A + 2 + 1 B + 1 + 2");
   check_expands("#define f(a) a * g\n#define g(a) f(a)", "f(2)(9)", "2 * 9 * g");
+  check_expands("#define I(a) a\n#define R I(R) + 1\n#define OPEN I(OPEN", "I(R) I(I)(1) OPEN)", "R + 1 I ( 1 ) OPEN");
   check_expands("#define N 1\n#undef N\n#define N 2", "N", "2");
   check_expands("#ifdef N\n#undef N\n#endif\n#define N 2", "N", "2");
   check_expands("#define NEG -1\n#define NONE()", "-NEG NONE() L\"a\"", "- - 1 L\"a\"");
@@ -83,8 +84,8 @@ TEST(listed_macro_has_the_value_that_the_host_saw) {
 }
 
 TEST(macro_that_the_host_may_have_defined_must_be_listed) {
-  CHECK_COMPLAINS("src/a.h:1: N may be defined outside the header; list it", with_default);
-  CHECK_COMPLAINS("N may be defined outside", "#ifndef N\n#define N 1\n#endif");
+  CHECK_COMPLAINS("src/a.h:1: N may be defined outside the header", with_default);
+  CHECK_COMPLAINS("N may be defined outside", "#ifndef N\n#define N 1\n#endif\nint probe = N;");
   CHECK_COMPLAINS("N may be defined outside", "#ifndef N\n#define N 4\ntypedef int probe[N];\n#endif");
   CHECK_COMPLAINS("N may be defined outside", "#ifndef N\n#define N\n#else\ntypedef int probe;\n#endif");
   CHECK_COMPLAINS("src/a.h:2: N may be defined outside", "#define M N\n#if M > 1\nint a;\n#endif");
@@ -92,12 +93,30 @@ TEST(macro_that_the_host_may_have_defined_must_be_listed) {
 
 TEST(macro_whose_first_value_is_lost_is_refused) {
   static const char lost[] = "depends on the macro N and then changes it";
-  CHECK_COMPLAINS(lost, "#ifndef N\n#define N 1\n#define M 2\n#else\n#define M 3\n#endif", .names = "N", .values = "1");
+  CHECK_COMPLAINS(lost, "#ifndef N\n#define N 1\n#define M 2\n#else\n#define M 3\n#endif\nint probe = M;", .names = "N",
+                  .values = "1");
   CHECK_COMPLAINS(lost, "#ifdef N\ntypedef int probe;\n#endif\n#ifndef N\n#define N 1\n#endif", .names = "N",
                   .values = "1");
   CHECK_COMPLAINS(lost, "#ifndef N\n#define N 1\n#endif\ntypedef int probe[N];\n#undef N", .names = "N", .values = "N");
   CHECK_COMPLAINS(lost, "#ifndef N\n#define N 1\n#endif\ntypedef int probe[N];\n#undef N\n#define N 2", .names = "N",
                   .values = "2");
+}
+
+TEST(listed_macro_keeps_its_quotes_or_is_refused) {
+  CHECK_READS("int probe = f ( \"n > 0\" , 1 , 2 ) ;", "int probe = LOG(n > 0, 1, 2);", .names = "LOG(p1_, ...)",
+              .values = "f(\"p1_\", ...)");
+  CHECK_COMPLAINS("NAME may use # or ## on `x`", "char *probe = NAME(b);", .names = "NAME(x)", .values = "\"x\"");
+  CHECK_COMPLAINS("REAL may use # or ## on `x`", "float probe = REAL(1.0);", .names = "REAL(x)", .values = "xf");
+  CHECK_COMPLAINS("BOTH may use # or ##", "int probe = BOTH(a);", .names = "BOTH(p1_)", .values = "p1_ + p1_2");
+}
+
+TEST(default_may_stand_beside_other_lines) {
+  static const char beside[] = "#ifndef N\n#include <assert.h>\n#define N 1\n#define M 2\n#endif\nint probe = N;";
+  CHECK_READS("int probe = 8 ;", beside, .names = "N", .values = "8");
+  CHECK_READS("int a = 8 ; int b = 8 ;", "#ifndef N\n#define N 1\n#endif\nint a = N;\n#include \"sub/b.h\"",
+              "#ifndef N\n#define N 2\n#endif\nint b = N;", .names = "N", .values = "8");
+  CHECK_READS("int probe = 5 ;", "#if __has_include(<a.h>)\n#define N 4\n#else\n#define N 5\n#endif\nint probe = N;",
+              .names = "N", .values = "5");
 }
 
 TEST(what_cannot_be_read_with_certainty_is_refused) {
@@ -106,7 +125,6 @@ TEST(what_cannot_be_read_with_certainty_is_refused) {
   CHECK_COMPLAINS("only the names of macros", "", .names = "3", .values = "3");
   CHECK_COMPLAINS("\"other.h\" may have changed the macro N",
                   "#define N 1\n#include \"other.h\"\ntypedef int probe[N];");
-  CHECK_COMPLAINS("#pragma pack", "#pragma pack(push, name, 1)");
   CHECK_COMPLAINS("#pragma scalar_storage_order", "_Pragma(\"scalar_storage_order big-endian\")");
   CHECK_COMPLAINS("cannot be evaluated", "#if __has_include(<a.h>)\nint a;\n#endif");
   CHECK_COMPLAINS("has no #endif", "#if 1");

@@ -46,7 +46,10 @@ const char *sample_text(sample s) {
   CHECK(read);
   result = read->refusal;
   size_t size = 0;
-  for (const declaration *d = read->first; d; d = d->next)
+  const header_doubt *doubt = NULL;
+  for (const declaration *d = read->first; d && !doubt; d = d->next) doubt = d->doubt;
+  if (doubt) snprintf(result.message, sizeof result.message, "%s:%d: %s", doubt->file, doubt->line, doubt->cause);
+  for (const declaration *d = read->first; d && !doubt; d = d->next)
     for (const lexeme *l = d->first; l != d->end && size < sizeof result.message; ++l)
       size += (size_t)snprintf(result.message + size, sizeof result.message - size, "%s%.*s", size ? " " : "",
                                (int)l->t.length, l->t.text);

@@ -15,7 +15,8 @@ typedef struct sample {
 /* Valid until the next call. */
 const kernel_info *sample_kernel(sample s);
 
-/* The tokens that the parser gets from the headers, with a space between each two; or the error's message. */
+/* The tokens that the parser gets from the headers, with a space between each two; or the error's message, or the
+ * first doubt about a declaration. */
 const char *sample_text(sample s);
 
 /* After the text of a.h come any other members of a sample. */

@@ -1,1 +1,10 @@
-cexec_add_test(lang INTERNAL SOURCES sample.c cost.c effects.c expanded.c refusals.c)
+set(fuzzing fuzz/check.c fuzz/mutate.c sample_file.c)
+cexec_add_test(lang INTERNAL SOURCES sample.c cost.c effects.c expanded.c headers.c refusals.c fuzz/seeded.c ${fuzzing})
+set_source_files_properties(fuzz/seeded.c PROPERTIES
+  COMPILE_DEFINITIONS SEED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
+
+# Only Clang links it. CONTRIBUTING.md has the flags.
+add_executable(fuzz-lang EXCLUDE_FROM_ALL fuzz/target.c ${fuzzing})
+target_link_libraries(fuzz-lang PRIVATE cexec_objects)
+target_compile_definitions(fuzz-lang PRIVATE _GNU_SOURCE)
+target_link_options(fuzz-lang PRIVATE -fsanitize=fuzzer)

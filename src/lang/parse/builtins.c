@@ -268,8 +268,7 @@ static expr *failure(parser *p, const char *what) {
 static expr *failed_assertion(parser *p, token name) {
   (void)name;
   const expr *text = p->at->id == ID_STRING ? parse_strings(p) : NULL;
-  /* CX_INCLUDE captured the macro with a placeholder for its argument. */
-  const bool is_spelled = text && text->type->base->size == 1 && strcmp(text->symbol->bytes, "cx_a") != 0;
+  const bool is_spelled = text && text->type->base->size == 1;
   return failure(p, is_spelled ? job_print(p->job, "the assertion `%s` failed", text->symbol->bytes)
                                : "an assertion failed");
 }

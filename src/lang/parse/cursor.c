@@ -1,5 +1,6 @@
 /* Moving through the lexemes, and refusing them. */
 #include "lang/parse/parser.h"
+#include "lang/preprocess/preprocess.h"
 
 bool take(parser *p, int id) {
   if (p->at->id != id) return false;
@@ -28,24 +29,34 @@ void refuse_at(parser *p, const lexeme *place, const char *format, ...) {
   job_refuse(p->job, place->file, place->line, message);
 }
 
+static _Noreturn void refuse_and_advise(parser *p, const lexeme *place, const char *message) {
+  const source *user = p->user.text;
+  const refused_kernel kernel = {user->headers, user, p->library.text, p->kernel_text, place};
+  refuse_with_advice(p->job, kernel, place->file, place->line, message);
+}
+
+void refuse_for_macros(parser *p, const lexeme *place, const char *cause) {
+  refuse_and_advise(p, place, job_print(p->job, "%s; compile the file with cexec-cc", cause));
+}
+
 /* The host's compiler took the text, so a header has probably used a macro that was not captured. */
-static const char *macro_hint(const parser *p) {
-  return p->frame->from == ORIGIN_HEADER ? "; if a macro from outside the header is near, list it in CX_INCLUDE, or "
-                                           "compile with cexec-cc"
-                                         : "";
+static _Noreturn void refuse_invalid(parser *p, const lexeme *place, const char *cause) {
+  if (p->frame->from != ORIGIN_HEADER) refuse_at(p, place, "%s", cause);
+  refuse_for_macros(p, place, job_print(p->job, "%s, perhaps for want of a macro from outside the header", cause));
 }
 
 void refuse_syntax(parser *p) {
   const lexeme *end = p->at;
   while (end->id != ID_END && end->id != ';' && end - p->at < 8) ++end;
-  refuse_at(p, p->at, "the text at `%s` is not C that a kernel can use%s",
-            lexemes_spell(p->job, p->at, end == p->at ? lexeme_skip(end) : end), macro_hint(p));
+  const char *text = lexemes_spell(p->job, p->at, end == p->at ? lexeme_skip(end) : end);
+  refuse_invalid(p, p->at, job_print(p->job, "the text at `%s` is not C that a kernel can use", text));
 }
 
 void refuse_operand(parser *p, const expr *e) {
   if (e->type->kind == TYPE_OPAQUE)
     refuse_expr(p->job, e, "has a floating type that a kernel cannot compute with; use float or double");
-  refuse_expr(p->job, e, "has a type that does not fit here%s", macro_hint(p));
+  refuse_invalid(p, e->first,
+                 job_print(p->job, "`%s` has a type that does not fit here", lexemes_spell(p->job, e->first, e->end)));
 }
 
 void refuse_unknown(parser *p, const lexeme *name) {
@@ -54,10 +65,13 @@ void refuse_unknown(parser *p, const lexeme *name) {
     refuse_at(p, name, "`%.*s` is a builtin that only the host has; write it in plain C, or with cx_atomic_*",
               NAME_OF(name));
   if (p->user.text->is_whole_file) refuse_at(p, name, "`%.*s` is not declared; include its header", NAME_OF(name));
-  refuse_at(p, name,
-            "`%.*s` is not visible to the kernel; compile the file with cexec-cc, or %s, or pass it as an argument",
-            NAME_OF(name),
-            p->frame->from == ORIGIN_HEADER
-                ? "list it in CX_INCLUDE if it is a macro, or give the header that defines it a CX_INCLUDE"
-                : "define it in CX_SHARED or in a header named by CX_INCLUDE");
+  const char *cause = job_print(p->job, "`%.*s` is not visible to the kernel", NAME_OF(name));
+  if (p->frame->from == ORIGIN_HEADER) refuse_for_macros(p, name, cause);
+  const char *message =
+      job_print(p->job,
+                "%s; compile the file with cexec-cc, or define it in CX_SHARED or in a header named by "
+                "CX_INCLUDE, or pass it as an argument",
+                cause);
+  if (p->user.text->has_doubts) refuse_and_advise(p, name, message);
+  refuse_at(p, name, "%s", message);
 }

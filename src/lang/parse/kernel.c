@@ -177,8 +177,9 @@ program parse_kernel(job *j, parser_input *input) {
   parser p = {.job = j, .compiler = kernel->compiler, .char_type = plain_char(j, kernel->compiler)};
   open_file_scope(&p, &p.user, input->user, input->is_parsed);
   open_file_scope(&p, &p.library, input->library, NULL);
+  p.kernel_text = lexemes_finish(&w.builder);
   frame whole;
-  enter_frame(&p, &whole, input->user->is_whole_file ? ORIGIN_COMPILER : ORIGIN_SHARED, lexemes_finish(&w.builder));
+  enter_frame(&p, &whole, input->user->is_whole_file ? ORIGIN_COMPILER : ORIGIN_SHARED, p.kernel_text);
   while (p.at->id != ID_END) parse_declaration(&p);
 
   program result = {.kernel = kernel,

@@ -61,8 +61,15 @@ static void place_bit_field(layout *l, member *m, attributes a) {
     l->align = larger(l->align, capped(l, larger(is_packed && !l->pack ? 1 : align_of(m->type), asked)));
 }
 
+static _Noreturn void refuse_unknown_packing(parser *p) {
+  static const char cause[] = "it is not certain which `#pragma pack` holds for this type";
+  if (p->frame->from == ORIGIN_HEADER) refuse_for_macros(p, p->at, cause);
+  refuse_at(p, p->at, "%s; put one with a number before it", cause);
+}
+
 void lay_out_record(parser *p, record *r, attributes a, size_t pack) {
-  layout l = {pack, a.is_packed, p->compiler.is_clang, 0, larger(alignment_for_type(p, a), 1)};
+  layout l = {pack == PACK_UNKNOWN ? 0 : pack, a.is_packed, p->compiler.is_clang, 0,
+              larger(alignment_for_type(p, a), 1)};
   size_t bits = 0;
   for (member *m = r->members; m; m = m->next) {
     if (r->is_union) l.bit = 0;
@@ -73,6 +80,7 @@ void lay_out_record(parser *p, record *r, attributes a, size_t pack) {
     if (m->is_bit_field) place_bit_field(&l, m, ((declared_member *)m)->attributes);
     else place_whole_member(&l, m, ((declared_member *)m)->attributes);
     r->has_wide_vector |= innermost(m->type)->record && innermost(m->type)->record->has_wide_vector;
+    if (pack == PACK_UNKNOWN && (l.align > 1 || m->is_bit_field)) refuse_unknown_packing(p);
     bits = larger(bits, l.bit);
     if (bits / 8 > MAX_OBJECT_BYTES) refuse_at(p, p->at, "this type is too large");
   }

@@ -48,6 +48,7 @@ typedef struct frame {
 typedef struct parser {
   job *job;
   const lexeme *at;
+  const lexeme *kernel_text;
   frame *frame;
   file_scope user, library;
   compiler_facts compiler;
@@ -72,6 +73,9 @@ _Noreturn void refuse_at(parser *p, const lexeme *place, const char *format, ...
 _Noreturn void refuse_syntax(parser *p);
 _Noreturn void refuse_operand(parser *p, const expr *e);
 _Noreturn void refuse_unknown(parser *p, const lexeme *name);
+
+/* For what a macro from outside a header may have caused. It adds the remedies, and all that CX_INCLUDE lacks. */
+_Noreturn void refuse_for_macros(parser *p, const lexeme *place, const char *cause);
 
 static inline void descend(parser *p) { job_descend(p->job, MAX_NESTING, p->at->file, p->at->line); }
 static inline void ascend(parser *p) { job_ascend(p->job); }

@@ -12,8 +12,7 @@ static void check_is_no_macro(parser *p, const lexeme *name) {
   const bool looks_like_macro = token_starts_with(name->t, "__") || !strpbrk(text, "abcdefghijklmnopqrstuvwxyz");
   const char *pack = strcasestr(text, "pack");
   if (looks_like_macro && ((pack && strncasecmp(pack, "packet", strlen("packet")) != 0) || strcasestr(text, "align")))
-    refuse_at(p, name, "`%s` looks like a macro that sets a layout; list it in CX_INCLUDE, or compile with cexec-cc",
-              text);
+    refuse_for_macros(p, name, job_print(p->job, "`%s` looks like a macro that sets a layout", text));
 }
 
 static void check_names_around_body(parser *p, const lexeme *tag) {

@@ -103,6 +103,7 @@ static bool is_in_sight(const parser *p, const file_scope *file, const declarati
 static void parse_once(parser *p, file_scope *file, const declaration *d) {
   if (file->is_parsed[d->number]) return;
   file->is_parsed[d->number] = true;
+  if (d->doubt) refuse_for_macros(p, &(lexeme){.file = d->doubt->file, .line = d->doubt->line}, d->doubt->cause);
   frame f;
   enter_frame(p, &f, d->from, d->first);
   f.horizon = d->number;

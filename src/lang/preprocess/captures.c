@@ -1,6 +1,8 @@
 /* The macros that come from outside a header. They were captured after it, so it may have changed them. */
 #include "lang/preprocess/reader.h"
 
+#include <string.h>
+
 /* Expanding these for a capture would paste the parameter's own name. The last has no value that both sides share. */
 static const char *const builtin_macros[] = {"INT8_C(c) c",
                                              "INT16_C(c) c",
@@ -17,7 +19,8 @@ static const char *const builtin_macros[] = {"INT8_C(c) c",
 void define_builtin_macros(reader *r) {
   for (size_t k = 0; k < sizeof builtin_macros / sizeof *builtin_macros; ++k) {
     const word *name = words_of(r, builtin_macros[k], &r->files->origin);
-    identifier_of(r, name->t)->captured = define_macro(r, name);
+    macro *m = identifier_of(r, name->t)->captured = define_macro(r, name);
+    m->is_settled = true;
   }
 }
 
@@ -37,25 +40,70 @@ static bool same_words(const word *a, const word *b) {
 
 /* Without arguments, a macro that takes some looks undefined. */
 static void check_takes_no_arguments(reader *r, const word *name) {
-  for (const header_file *file = r->files; file; file = file->next) {
-    for (const source_line *line = file->lines; line; line = line->next) {
-      const word *defined = is_directive(line, "define") ? directive_of(line)->next : NULL;
-      for (const word *w = line->words; w; w = w->next)
-        if (tokens_equal(w->t, name->t) && word_is(w->next, "(") && !(w == defined && w->next->after_space))
-          reader_refuse(r, w, "%.*s takes arguments; list it in CX_INCLUDE with its parameters, as in %.*s(a, b)",
-                        SPELLING(name), SPELLING(name));
+  const word *call = identifier_of(r, name->t)->call;
+  if (call)
+    reader_refuse(r, call, "%.*s takes arguments, so CX_INCLUDE must list it with its parameters, as in %.*s(a, b)",
+                  SPELLING(name), SPELLING(name));
+}
+
+/* ---- A macro with parameters was expanded with their names as its arguments, which used up its # and ## ---- */
+
+static bool is_string_of(const word *w, const word *param) {
+  return w->t.length == param->t.length + 2 && *w->t.text == '"' &&
+         memcmp(w->t.text + 1, param->t.text, param->t.length) == 0;
+}
+
+/* No value would spell such a name by chance. */
+static bool is_distinct(const word *param) {
+  return token_starts_with(param->t, "cx_") || param->t.text[param->t.length - 1] == '_';
+}
+
+static void restore_operators(reader *r, const word *head, word *value) {
+  for (word *w = value; w; w = w->next) {
+    const word *last = NULL;
+    for (const word *param = head->next->next; param->next; last = param, param = param->next) {
+      if (!word_is_name(param) || !is_distinct(param) || !is_string_of(w, param)) continue;
+      word *operand = append_word(r, &(word_list){0}, param);
+      operand->next = w->next;
+      w->t = words_of(r, "#", w)->t;
+      w->next = operand;
     }
+    if (word_is(w, "...") && word_is(last, "...")) w->t = words_of(r, "__VA_ARGS__", w)->t;
   }
 }
+
+static bool may_have_been_joined(const macro *m, const word *param) {
+  bool stands_alone = false, is_inside = false;
+  for (const word *w = m->body; w; w = w->next) {
+    if (is_string_of(w, param)) return true;
+    if (tokens_equal(w->t, param->t)) stands_alone = true;
+    else is_inside |= memmem(w->t.text, w->t.length, param->t.text, param->t.length) != NULL;
+  }
+  return is_inside && (!stands_alone || is_distinct(param));
+}
+
+static void doubt_if_joined(reader *r, macro *m) {
+  for (const word *param = m->params; param && !m->doubt; param = param->next)
+    if (may_have_been_joined(m, param))
+      m->doubt = new_doubt(r, m->name, true,
+                           reader_print(r, "%.*s may use # or ## on `%.*s`, which CX_INCLUDE cannot record",
+                                        SPELLING(m->name), SPELLING(param)));
+}
+
+/* ---- Lists ---- */
 
 /* A name that the compiler left as it was is undefined. */
 static void capture(reader *r, word_list name, word *value, bool is_listed) {
   const bool is_defined = !same_words(name.first, value);
   if (is_listed && !is_defined && name.first == name.last) check_takes_no_arguments(r, name.first);
+  if (is_defined && word_is(name.first->next, "(") && name.first->next->next) restore_operators(r, name.first, value);
   if (name.first->next) name.first->next->after_space = false;
   if (value) value->after_space = true;
   name.last->next = value;
-  identifier_of(r, name.first->t)->captured = is_defined ? define_macro(r, name.first) : undefine_macro(r, name.first);
+  macro *m = is_defined ? define_macro(r, name.first) : undefine_macro(r, name.first);
+  m->captured_for = r->outermost;
+  if (is_listed) doubt_if_joined(r, m);
+  identifier_of(r, name.first->t)->captured = m;
 }
 
 static void capture_list(reader *r, const header_file *file, const macro_list *list, bool only_unknown) {
@@ -70,8 +118,8 @@ static void capture_list(reader *r, const header_file *file, const macro_list *l
     append_words(r, &own_value, value, value_end);
     if (!is_path && (!word_is_name(own_name.first) || token_starts_with(own_name.first->t, "__has_")))
       reader_refuse(r, &file->origin, "after its path, CX_INCLUDE takes only the names of macros");
-    if (!is_path && !(only_unknown && identifier_of(r, own_name.first->t)->macro))
-      capture(r, own_name, own_value.first, is_listed);
+    const macro *known = is_path || !only_unknown ? NULL : identifier_of(r, own_name.first->t)->macro;
+    if (!is_path && (!known || known->doubt)) capture(r, own_name, own_value.first, is_listed);
     if (!name_end) return;
     name = name_end->next;
     value = value_end->next;
@@ -81,45 +129,4 @@ static void capture_list(reader *r, const header_file *file, const macro_list *l
 void capture_macros(reader *r, const header_file *file, bool is_nested) {
   if (!is_nested) capture_list(r, file, &file->header->standard, false);
   capture_list(r, file, &file->header->listed, is_nested);
-}
-
-/* ---- Lines that change a captured macro ---- */
-
-/* NULL unless the line is a #define or #undef of a captured macro. */
-static const identifier *changed_by(reader *r, const source_line *line) {
-  const word *name = is_directive(line, "define undef") ? directive_of(line)->next : NULL;
-  const identifier *id = name ? identifier_of(r, name->t) : NULL;
-  return id && id->captured ? id : NULL;
-}
-
-/* The macro, if the line may have given it its captured state, which it has now. */
-static macro *captured_result_of(reader *r, const source_line *line) {
-  const identifier *id = changed_by(r, line);
-  return id && id->macro == id->captured && id->macro->is_defined == is_directive(line, "define") ? id->macro : NULL;
-}
-
-void check_capture_holds(reader *r, const source_line *line) {
-  const identifier *id = changed_by(r, line);
-  const macro *m = id ? id->captured : NULL;
-  if (!m || !m->was_consulted) return;
-  if (m->is_defined || is_directive(line, "undef"))
-    reader_refuse(r, line->words,
-                  "the header depends on the macro %.*s and then changes it, so its first value is lost; give it a "
-                  "default before any other use, in an #ifndef that only defines macros listed in CX_INCLUDE",
-                  SPELLING(id));
-}
-
-const source_line *skip_defaults(reader *r, const source_line *line) {
-  const source_line *end = line;
-  for (long depth = 1; depth > 0; depth += is_directive(end, "if ifdef ifndef") - is_directive(end, "endif")) {
-    end = end->next;
-    if (!captured_result_of(r, end) && !is_directive(end, "if ifdef ifndef elif else endif")) return NULL;
-  }
-  for (line = line->next; line != end; line = line->next) {
-    macro *m = captured_result_of(r, line);
-    if (!m || m->is_settled) continue;
-    check_capture_holds(r, line);
-    m->is_settled = true;
-  }
-  return end;
 }

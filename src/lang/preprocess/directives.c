@@ -3,41 +3,42 @@
 
 #include <string.h>
 
-static const char openers[] = "if ifdef ifndef";
-static const char branches[] = "elif elifdef elifndef else";
-
 typedef struct output {
   word_list expanded;
   word_list waiting; /* for the next directive that changes macros, since a macro's arguments may span lines */
+  const word *last_doubtful;
+  long doubtful_depth; /* of the brackets in doubtful lines */
+  bool is_open_ended;  /* a doubtful branch may have begun the declaration that follows it */
 } output;
 
 static void read_file(reader *r, header_file *file, output *out);
 
-/* The next #elif, #else or #endif of the conditional that `line` is part of. */
-static const source_line *next_branch(reader *r, const source_line *line) {
-  long depth = 0;
-  for (const source_line *at = line->next; at; at = at->next) {
-    if (depth == 0 && (is_directive(at, branches) || is_directive(at, "endif"))) return at;
-    depth += is_directive(at, openers) - is_directive(at, "endif");
-  }
-  reader_refuse(r, line->words, "this conditional has no #endif");
+static void flush(reader *r, output *out) {
+  word *w = *(out->expanded.last ? &out->expanded.last->next : &out->expanded.first) =
+      expand_macros(r, out->waiting.first);
+  for (; w; w = w->next) out->expanded.last = w;
+  out->waiting = (word_list){0};
 }
 
-static void flush(reader *r, output *out) {
-  append_words(r, &out->expanded, expand_macros(r, out->waiting.first), NULL);
-  out->waiting = (word_list){0};
+static void add_text(reader *r, output *out, const word *w) {
+  for (; w; w = w->next) {
+    append_word(r, &out->waiting, w)->doubt = r->doubt;
+    if (!r->doubt) continue;
+    out->last_doubtful = w;
+    out->doubtful_depth += token_nesting(w->t);
+  }
 }
 
 /* It goes on as a _Pragma, since it may set the layout of what follows. */
 static void pass_pragma_on(reader *r, const word *name, output *out) {
   if (token_is_among(name->t, "push_macro pop_macro"))
-    reader_refuse(r, name, "#pragma %.*s is not available in CX_INCLUDE; compile with cexec-cc", SPELLING(name));
+    reader_refuse(r, name, "#pragma %.*s is not available in CX_INCLUDE", SPELLING(name));
   if (!token_is_among(name->t, "pack scalar_storage_order ms_struct")) return;
   const word *last = name;
   while (last->next) last = last->next;
   const char *text =
       reader_print(r, "_Pragma(\"%.*s\")", (int)(last->t.text + last->t.length - name->t.text), name->t.text);
-  append_words(r, &out->waiting, words_of(r, text, name), NULL);
+  add_text(r, out, words_of(r, text, name));
 }
 
 /* ---- Includes ---- */
@@ -45,9 +46,8 @@ static void pass_pragma_on(reader *r, const word *name, output *out) {
 /* Without its delimiters. */
 static const char *included_name(reader *r, const word *w) {
   if (w->t.kind == TOKEN_QUOTED && w->t.length > 1) return reader_print(r, "%.*s", (int)w->t.length - 2, w->t.text + 1);
-  const char *name = "";
-  for (w = w->next; w && !word_is(w, ">"); w = w->next) name = reader_print(r, "%s%.*s", name, SPELLING(w));
-  return name;
+  const token quoted = stringize(r, w->next, w)->t;
+  return reader_print(r, "%.*s", (int)strcspn(quoted.text + 1, ">\""), quoted.text + 1);
 }
 
 static bool path_ends_with(const char *path, const char *name) {
@@ -74,24 +74,19 @@ static void include(reader *r, const header_file *from, const word *operand, out
   append_words(r, &words, operand, NULL);
   if (word_is_name(operand)) operand = expand_macros(r, words.first);
   if (!operand) return;
-  header_file *file = find_embedded(r, from, included_name(r, operand));
-  if (file && !file->is_open) {
-    capture_macros(r, file, true);
-    read_file(r, file, out);
-  }
-  if (!file && !word_is(operand, "<")) r->unseen = append_word(r, &words, operand);
+  header_file *file = operand->doubt ? NULL : find_embedded(r, from, included_name(r, operand));
+  if (file && !file->is_open) read_file(r, file, out);
+  if (!file && !word_is(operand, "<")) append_word(r, &r->unseen, operand);
 }
 
 /* ---- Lines ---- */
 
 static void obey(reader *r, header_file *file, const source_line *line, output *out) {
   const word *operand = directive_of(line)->next;
-  if (is_directive(line, "error")) reader_refuse(r, line->words, "this #error is reached for a GPU");
+  if (is_directive(line, "error") && !r->doubt) reader_refuse(r, line->words, "this #error is reached for a GPU");
   if (!operand) return;
   if (is_directive(line, "define undef include")) flush(r, out);
-  check_capture_holds(r, line);
-  if (is_directive(line, "define")) define_macro(r, operand)->is_guard = operand == file->guard;
-  if (is_directive(line, "undef")) undefine_macro(r, operand);
+  if (is_directive(line, "define undef")) change_macro(r, line, operand == file->guard);
   if (is_directive(line, "include")) include(r, file, operand, out);
   if (is_directive(line, "pragma")) pass_pragma_on(r, operand, out);
   if (is_directive(line, "pragma") && word_is(operand, "once")) file->is_once = true;
@@ -106,34 +101,6 @@ static bool only_undefines(const source_line *line) {
   return tested && undefined && tokens_equal(tested->t, undefined->t) && is_directive(line->next->next, "endif");
 }
 
-/* Returns its #endif. */
-static const source_line *read_conditional(reader *r, header_file *file, const source_line *line, output *out) {
-  const source_line *after_defaults = skip_defaults(r, line);
-  if (after_defaults) return after_defaults;
-  for (bool was_taken = false; !is_directive(line, "endif");) {
-    const source_line *end = next_branch(r, line);
-    const bool is_taken =
-        !was_taken && (is_directive(line, "else") || only_undefines(line) || condition_holds(r, directive_of(line)));
-    if (is_taken) read_lines(r, file, line->next, end, out);
-    for (; !is_taken && line != end; line = line->next) check_capture_holds(r, line);
-    was_taken |= is_taken;
-    line = end;
-  }
-  return line;
-}
-
-static void read_lines(reader *r, header_file *file, const source_line *line, const source_line *end, output *out) {
-  reader_descend(r, &file->origin);
-  for (; line && line != end; line = line->next) {
-    if (is_directive(line, openers)) line = read_conditional(r, file, line, out);
-    else if (directive_of(line)) obey(r, file, line, out);
-    else if (!word_is(line->words, "#")) append_words(r, &out->waiting, line->words, NULL);
-  }
-  reader_ascend(r);
-}
-
-/* ---- Files ---- */
-
 /* The X of `#ifndef X` or `#if !defined(X)`. */
 static const word *name_tested_as_undefined(const source_line *line) {
   if (is_directive(line, "ifndef")) return directive_of(line)->next;
@@ -144,19 +111,63 @@ static const word *name_tested_as_undefined(const source_line *line) {
   return closer_of(w) && !closer_of(w)->next ? w->next : NULL;
 }
 
+/* The text of all branches that may be taken is kept, so that the names they declare are known. */
+static void read_branch(reader *r, header_file *file, const source_line *line, output *out) {
+  const long depth = out->doubtful_depth;
+  const word *before = out->last_doubtful;
+  read_lines(r, file, line->next, line->branch, out);
+  if (out->last_doubtful == before || !r->doubt) return;
+  if (out->doubtful_depth != depth && !r->unconfined) r->unconfined = r->doubt;
+  out->is_open_ended |= !token_is_among(out->last_doubtful->t, "; }");
+}
+
+/* Returns its #endif. */
+static const source_line *read_conditional(reader *r, header_file *file, const source_line *line, output *out) {
+  const header_doubt *outer = r->doubt;
+  const identifier *outer_defaulted = r->defaulted;
+  for (bool was_taken = false; line->branch; line = line->branch) {
+    const header_doubt *doubt = NULL;
+    const bool may_be_taken = !was_taken && (is_directive(line, "else") || only_undefines(line) ||
+                                             condition_may_hold(r, directive_of(line), &doubt));
+    const word *defaulted = doubt && !outer ? name_tested_as_undefined(line) : NULL;
+    r->defaulted = defaulted ? identifier_of(r, defaulted->t) : outer_defaulted;
+    if (doubt && (!r->doubt || (doubt->is_lasting && !r->doubt->is_lasting))) r->doubt = doubt;
+    if (may_be_taken) read_branch(r, file, line, out);
+    for (const source_line *at = line; !may_be_taken && at != line->branch; at = at->next) pass_line(r, at);
+    was_taken |= may_be_taken && !doubt;
+  }
+  if (out->is_open_ended && !outer) append_doubt(r, &out->waiting, line->words, r->doubt);
+  if (!outer) out->is_open_ended = false;
+  r->doubt = outer;
+  r->defaulted = outer_defaulted;
+  return line;
+}
+
+static void read_lines(reader *r, header_file *file, const source_line *line, const source_line *end, output *out) {
+  reader_descend(r, line ? line->words : &file->origin);
+  for (; line && line != end; line = line->next) {
+    if (line->branch) line = read_conditional(r, file, line, out);
+    else if (directive_of(line)) obey(r, file, line, out);
+    else if (!word_is(line->words, "#")) add_text(r, out, line->words);
+  }
+  reader_ascend(r);
+}
+
+/* ---- Files ---- */
+
 static bool is_named_like_a_guard(token name) {
   while (name.length > 0 && name.text[name.length - 1] == '_') --name.length;
   return name.length > 2 && memcmp(name.text + name.length - 2, "_H", 2) == 0;
 }
 
 /* The name in the #define of an include guard. A default differs from one by its value, or by guarding nothing else. */
-static const word *find_guard(reader *r, const source_line *line) {
+static const word *find_guard(const source_line *line) {
   while (is_directive(line, "pragma")) line = line->next;
   const word *tested = name_tested_as_undefined(line);
   const word *defined = tested && is_directive(line->next, "define") ? directive_of(line->next)->next : NULL;
   if (!defined || !tokens_equal(tested->t, defined->t)) return NULL;
   if (defined->next && (!word_is(defined->next, "1") || defined->next->next)) return NULL;
-  const source_line *end = next_branch(r, line);
+  const source_line *end = line->branch;
   const bool guards_all = end != line->next->next && !end->next;
   return is_directive(end, "endif") && (guards_all || is_named_like_a_guard(defined->t)) ? defined : NULL;
 }
@@ -168,12 +179,16 @@ static bool was_read_once(const reader *r, const header_file *file) {
 }
 
 static void read_file(reader *r, header_file *file, output *out) {
+  const bool was_read = file->was_read;
   file->was_read = true;
+  if (!was_read) file->guard = find_guard(file->lines);
+  if (!was_read && file != r->outermost) capture_macros(r, file, true);
   if (was_read_once(r, file)) return;
-  file->guard = find_guard(r, file->lines);
-  const macro *guard = file->guard ? identifier_of(r, file->guard->t)->macro : NULL;
-  if (guard && guard->is_guard) return;
-  if (file->guard && !guard) undefine_macro(r, file->guard);
+  const identifier *guard = file->guard ? identifier_of(r, file->guard->t) : NULL;
+  if (guard && guard->macro && guard->macro->is_guard) return;
+  if (guard && (!guard->macro || guard->macro == guard->captured)) undefine_macro(r, file->guard);
+  if (was_read) count_expanded(r, &file->origin, file->word_count);
+  count_changes_ahead(r, file);
   file->is_open = true;
   read_lines(r, file, file->lines, NULL, out);
   flush(r, out);
@@ -183,6 +198,7 @@ static void read_file(reader *r, header_file *file, output *out) {
 word *preprocess_file(reader *r, header_file *file) {
   if (file->was_read) return NULL;
   output out = {0};
+  r->outermost = file;
   capture_macros(r, file, false);
   read_file(r, file, &out);
   return out.expanded.first;

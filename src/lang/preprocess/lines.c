@@ -58,21 +58,47 @@ static void blank_comments(char *p) {
   }
 }
 
-source_line *split_lines(reader *r, const char *text, const char *file) {
-  const characters all = splice_lines(r, text);
+static void note_words(reader *r, header_file *file, const source_line *line) {
+  const word *defined = is_directive(line, "define") ? directive_of(line)->next : NULL;
+  for (const word *w = line->words; w; w = w->next) {
+    ++file->word_count;
+    r->has_packing_macro |= defined && (word_is(w, "pack") || token_starts_with(w->t, "\"pack"));
+    if (!word_is_name(w) || !word_is(w->next, "(") || (w == defined && w->next->after_space)) continue;
+    identifier *id = identifier_of(r, w->t);
+    if (!id->call) id->call = w;
+  }
+}
+
+/* Until a branch ends, its `branch` is the open one around it. Returns the innermost that is open after `line`. */
+static source_line *link_branch(reader *r, source_line *open, source_line *line) {
+  if (is_directive(line, "elif elifdef elifndef else endif")) {
+    if (!open) reader_refuse(r, line->words, "this directive has no #if");
+    source_line *outer = open->branch;
+    open->branch = line;
+    open = outer;
+  }
+  if (!is_directive(line, "if ifdef ifndef elif elifdef elifndef else")) return open;
+  line->branch = open;
+  return line;
+}
+
+void split_lines(reader *r, header_file *file) {
+  const characters all = splice_lines(r, file->header->text);
   blank_comments(all.text);
-  source_line *first = NULL, **end = &first;
+  source_line **end = &file->lines, *open = NULL;
   char *rest = NULL;
-  for (char *line = strtok_r(all.text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-    word *words = words_of(r, line, &(word){.file = file});
+  for (char *text = strtok_r(all.text, "\n", &rest); text; text = strtok_r(NULL, "\n", &rest)) {
+    word *words = words_of(r, text, &(word){.file = file->path});
     if (!words) continue;
     words->after_space = true;
     for (word *w = words; w; w = w->next) w->line = all.lines[w->t.text - all.text];
-    *end = reader_alloc(r, sizeof **end);
-    (*end)->words = words;
-    end = &(*end)->next;
+    source_line *line = *end = reader_alloc(r, sizeof *line);
+    line->words = words;
+    end = &line->next;
+    note_words(r, file, line);
+    open = link_branch(r, open, line);
   }
-  return first;
+  if (open) reader_refuse(r, open->words, "this conditional has no #endif");
 }
 
 word *directive_of(const source_line *line) { return line && word_is(line->words, "#") ? line->words->next : NULL; }

@@ -1,18 +1,15 @@
 /* Defining and expanding macros. */
 #include "lang/preprocess/reader.h"
 
-#include <string.h>
+#include "lang/limits.h"
 
-typedef struct hidden_macro {
-  const struct hidden_macro *next;
-  const macro *macro;
-} hidden_macro;
+#include <string.h>
 
 /* ---- The table ---- */
 
 macro *undefine_macro(reader *r, const word *name) {
   macro *m = reader_alloc(r, sizeof *m);
-  *m = (macro){.name = name, .unseen = r->unseen};
+  *m = (macro){.name = name, .unseen = r->unseen.last};
   return identifier_of(r, name->t)->macro = m;
 }
 
@@ -24,7 +21,8 @@ static void read_params(reader *r, macro *m, const word *opener) {
     m->is_variadic = word_is(w, "...");
     if (!word_is_name(w) && (!m->is_variadic || word_is_name(before))) continue;
     append_word(r, &params, m->is_variadic ? words_of(r, "__VA_ARGS__", w) : w);
-    ++m->param_count;
+    if (++m->param_count > MAX_MACRO_PARAMS)
+      reader_refuse(r, opener, "%.*s has more than %d parameters", SPELLING(m->name), MAX_MACRO_PARAMS);
   }
   m->params = params.first;
   m->body = closer->next;
@@ -39,52 +37,80 @@ macro *define_macro(reader *r, const word *name) {
   return m;
 }
 
-const macro *consult_macro(reader *r, const word *name) {
-  const identifier *id = identifier_of(r, name->t);
-  macro *m = id->macro;
-  if (!m) return NULL;
-  if (m != id->captured && !m->is_guard && m->unseen != r->unseen)
-    reader_refuse(r, name, "%.*s may have changed the macro %.*s; give that file a CX_INCLUDE too", SPELLING(r->unseen),
-                  SPELLING(name));
-  m->was_consulted = true;
-  return m;
+long parameter_number(const macro *m, const word *w) {
+  long k = 0;
+  for (const word *param = m->params; param && word_is_name(w); param = param->next, ++k)
+    if (tokens_equal(param->t, w->t)) return k;
+  return -1;
+}
+
+/* ---- Scanning. A macro is not expanded again until the scan has passed the mark that ends its expansion. ---- */
+
+static word *pass_marks(word **at) {
+  for (; *at && (*at)->ends; *at = (*at)->next) (*at)->ends->is_expanding = false;
+  return *at;
+}
+
+static word *word_after(word *w) { return w ? pass_marks(&w->next) : NULL; }
+
+static void note_if_final(reader *r, word *w) {
+  const macro *m = word_is_name(w) ? identifier_of(r, w->t)->macro : NULL;
+  w->is_final |= m && m->is_expanding;
 }
 
 /* ---- One use of a macro ---- */
 
+typedef struct argument {
+  word_list written;
+  word *expanded;
+  bool is_expanded;
+} argument;
+
 typedef struct invocation {
   const macro *macro;
-  const word *name;
-  word_list *arguments; /* one for each parameter */
-  word *last;           /* the name, or the closing parenthesis */
+  word *name;
+  argument *arguments;       /* one for each parameter */
+  word *last;                /* the name, or the closing parenthesis */
+  const header_doubt *doubt; /* about any of its words, which then holds for all that it gives */
 } invocation;
+
+static word *copy_words(reader *r, const invocation *use, word_list *list, const word *first, const word *end) {
+  for (; first != end; first = first->next) {
+    count_expanded(r, use->name, 1);
+    append_word(r, list, first);
+  }
+  return list->first;
+}
 
 static void read_arguments(reader *r, invocation *use) {
   const macro *m = use->macro;
+  count_expanded(r, use->name, m->param_count);
   use->arguments = reader_alloc(r, (m->param_count + 1) * sizeof *use->arguments);
+  use->doubt = use->name->next->doubt;
   size_t k = 0;
   long depth = 0;
-  for (word *w = use->name->next->next; w && k <= m->param_count; w = w->next) {
+  for (word *w = word_after(use->name->next); w && (k <= m->param_count || use->doubt); w = word_after(w)) {
     depth += word_is(w, "(") - word_is(w, ")");
     use->last = w;
+    if (!use->doubt) use->doubt = w->doubt;
     if (depth < 0) return;
+    note_if_final(r, w);
     if (depth == 0 && word_is(w, ",") && !(m->is_variadic && k + 1 == m->param_count)) ++k;
-    else append_word(r, &use->arguments[k], w);
+    else if (k < m->param_count) copy_words(r, use, &use->arguments[k].written, w, w->next);
   }
   reader_refuse(r, use->name, "the arguments of the macro %.*s do not fit it", SPELLING(use->name));
 }
 
 /* NULL if `w` is no parameter. */
-static const word_list *argument_for(const invocation *use, const word *w) {
-  size_t k = 0;
-  for (const word *param = use->macro->params; param && w; param = param->next, ++k)
-    if (tokens_equal(param->t, w->t)) return &use->arguments[k];
-  return NULL;
+static argument *argument_for(const invocation *use, const word *w) {
+  const long k = use->arguments ? parameter_number(use->macro, w) : -1;
+  return k < 0 ? NULL : &use->arguments[k];
 }
 
-static word *stringize(reader *r, const word *words, const word *place) {
+word *stringize(reader *r, const word *words, const word *place) {
   size_t most = sizeof "\"\"";
   for (const word *w = words; w; w = w->next) most += 2 * w->t.length + 1;
+  count_expanded(r, place, most / 2);
   char *text = reader_alloc(r, most), *end = text;
   *end++ = '"';
   for (const word *w = words; w; w = w->next) {
@@ -98,102 +124,99 @@ static word *stringize(reader *r, const word *words, const word *place) {
   return words_of(r, text, place);
 }
 
-/* What the item of the body at `*at` stands for. Moves past it. */
-static word *replace_item(reader *r, const invocation *use, const word **at, bool is_pasted) {
-  const word *item = *at;
-  *at = item->next;
-  const word *operand = word_is(item, "#") && item->next ? item->next : item;
-  const word_list *argument = argument_for(use, operand);
-  if (argument && operand != item) {
-    *at = operand->next;
-    return stringize(r, argument->first, item);
-  }
-  word_list copy = {0};
-  if (!argument) return append_word(r, &copy, item);
-  append_words(r, &copy, argument->first, NULL);
-  if (copy.first) copy.first->after_space = item->after_space;
-  return is_pasted || word_is(*at, "##") ? copy.first : expand_macros(r, copy.first);
+/* What the item of the body at `*at` stands for: the words from the result up to `*end`. Moves past it. */
+static const word *replace_item(reader *r, const invocation *use, const word **at, const word **end, bool is_pasted) {
+  const word *item = *at, *operand = word_is(item, "#") && item->next ? item->next : item;
+  argument *given = argument_for(use, operand);
+  *at = given ? operand->next : item->next;
+  *end = given ? NULL : item->next;
+  if (!given) return item;
+  if (operand != item) return stringize(r, given->written.first, item);
+  if (is_pasted || word_is(*at, "##")) return given->written.first;
+  if (!given->is_expanded)
+    given->expanded = expand_macros(r, copy_words(r, use, &(word_list){0}, given->written.first, NULL));
+  given->is_expanded = true;
+  return given->expanded;
 }
 
 /* Joins `right` to the last word of `out`. */
-static void paste(reader *r, word_list *out, const word *right) {
+static void paste(reader *r, const invocation *use, word_list *out, const word *right) {
+  count_expanded(r, use->name, (out->last->t.length + right->t.length) / sizeof(word));
   const word *joined = words_of(r, reader_print(r, "%.*s%.*s", SPELLING(out->last), SPELLING(right)), right);
   out->last->t = joined->t;
-  out->last->hidden = NULL;
-  append_words(r, out, joined->next, NULL);
-  append_words(r, out, right->next, NULL);
+  out->last->is_final = false;
+  copy_words(r, use, out, joined->next, NULL);
 }
 
 /* GNU C drops the comma of `, ## __VA_ARGS__` if there are no such arguments. Returns what follows, or NULL. */
 static const word *after_optional_comma(const invocation *use, const word *item) {
   const bool fits = use->macro->is_variadic && word_is(item, ",") && word_is(item->next, "##") &&
-                    argument_for(use, item->next->next) == &use->arguments[use->macro->param_count - 1];
-  return fits ? item->next->next : NULL;
+                    parameter_number(use->macro, item->next->next) + 1 == (long)use->macro->param_count;
+  return fits && argument_for(use, item->next->next) ? item->next->next : NULL;
 }
 
 static word_list substitute(reader *r, const invocation *use) {
   word_list out = {0};
   bool has_left = false; /* the item before a ## gave a word */
   for (const word *at = use->macro->body; at;) {
+    count_expanded(r, use->name, 1);
     const word *rest = after_optional_comma(use, at);
-    if (rest && argument_for(use, rest)->first) append_word(r, &out, at);
+    if (rest && argument_for(use, rest)->written.first) append_word(r, &out, at);
     if (rest) at = rest;
-    const bool is_pasted = word_is(at, "##") && at->next;
+    const bool is_pasted = word_is(at, "##") && at->next, after_space = at->after_space;
     if (is_pasted) at = at->next;
-    const word *words = replace_item(r, use, &at, is_pasted);
-    if (is_pasted && has_left && words) paste(r, &out, words);
-    else append_words(r, &out, words, NULL);
+    const word *end = NULL, *words = replace_item(r, use, &at, &end, is_pasted);
+    if (words && is_pasted && has_left) paste(r, use, &out, words);
+    else if (words) append_word(r, &out, words)->after_space = after_space;
+    if (words) copy_words(r, use, &out, words->next, end);
     has_left = words || (is_pasted && has_left);
   }
   return out;
 }
 
-/* ---- Rescanning. A word remembers the macros that it came from, and they do not expand it again. ---- */
-
-static bool hides(const hidden_macro *set, const macro *m) {
-  while (set && set->macro != m) set = set->next;
-  return set != NULL;
-}
-
-static const hidden_macro *hide(reader *r, const hidden_macro *set, const macro *m) {
-  if (hides(set, m)) return set;
-  hidden_macro *added = reader_alloc(r, sizeof *added);
-  *added = (hidden_macro){set, m};
-  return added;
-}
-
 /* Returns the replacement of `name` and its arguments, followed by the words after them. */
-static word *replace(reader *r, const macro *m, word *name) {
-  invocation use = {m, name, NULL, name};
+static word *replace(reader *r, macro *m, word *name) {
+  invocation use = {.macro = m, .name = name, .last = name};
   if (m->takes_arguments) read_arguments(r, &use);
-  const hidden_macro *hidden = hide(r, NULL, m);
-  for (const hidden_macro *h = name->hidden; h; h = h->next)
-    if (hides(use.last->hidden, h->macro)) hidden = hide(r, hidden, h->macro);
-
-  const word_list out = substitute(r, &use);
+  word_list out = substitute(r, &use);
+  if (!out.first && use.doubt) append_doubt(r, &out, name, use.doubt);
   if (!out.first) return use.last->next;
+  out.first->after_space = name->after_space;
   for (word *w = out.first; w; w = w->next) {
-    const hidden_macro *own = word_is_name(w) ? w->hidden : NULL;
-    *w = (word){w->next, w->t, name->file, name->line, w == out.first ? name->after_space : w->after_space, hidden};
-    for (; own; own = own->next) w->hidden = hide(r, w->hidden, own->macro);
+    w->file = name->file;
+    w->line = name->line;
+    if (use.doubt) w->doubt = use.doubt;
   }
-  out.last->next = use.last->next;
+  m->is_expanding = true;
+  append_word(r, &out, &(word){.ends = m})->next = use.last->next;
   return out.first;
+}
+
+/* The macro that `w` calls for, or NULL. */
+static macro *macro_to_expand(reader *r, word *w) {
+  if (!word_is_name(w) || w->doubt) return NULL;
+  note_if_final(r, w);
+  const macro_state state = consult_macro(r, w);
+  w->doubt = state.doubt;
+  macro *m = state.certain;
+  return m && m->is_defined && !w->is_final && (!m->takes_arguments || word_is(word_after(w), "(")) ? m : NULL;
 }
 
 word *expand_macros(reader *r, word *words) {
   if (!words) return NULL;
   reader_descend(r, words);
-  for (word **at = &words; *at;) {
-    word *w = *at;
-    const macro *m = word_is_name(w) ? consult_macro(r, w) : NULL;
-    if (m && m->is_defined && !hides(w->hidden, m) && (!m->takes_arguments || word_is(w->next, "("))) {
+  for (word **at = &words, *w; (w = pass_marks(at));) {
+    macro *m = macro_to_expand(r, w);
+    if (m) {
       *at = replace(r, m, w);
       continue;
     }
     if (word_is(w, "__LINE__")) w->t = words_of(r, reader_print(r, "%d", w->line), w)->t;
     if (word_is(w, "__FILE__")) w->t = words_of(r, reader_print(r, "\"%s\"", w->file), w)->t;
-    if (r->in_condition && word_is(w, "defined") && w->next) w = word_is(w->next, "(") ? w->next->next : w->next;
+    if (r->in_condition && word_is(w, "defined")) {
+      w = word_after(w);
+      if (word_is(w, "(")) w = word_after(w);
+    }
     if (!w) break;
     at = &w->next;
   }

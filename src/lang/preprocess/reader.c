@@ -8,16 +8,36 @@
 void reader_refuse(reader *r, const word *place, const char *format, ...) {
   char *message = NULL;
   JOB_FORMAT(r->job, format, message);
-  job_refuse(r->job, place->file, place->line, message);
+  refuse_with_advice(r->job, (refused_kernel){.headers = r}, place->file, place->line,
+                     reader_print(r, "%s; compile the file with cexec-cc", message));
 }
 
 void reader_descend(reader *r, const word *place) { job_descend(r->job, MAX_NESTING, place->file, place->line); }
 void reader_ascend(reader *r) { job_ascend(r->job); }
 
+void count_expanded(reader *r, const word *place, size_t tokens) {
+  if ((r->expanded_count += tokens) > MAX_EXPANDED)
+    reader_refuse(r, place, "macros and repeated includes make more than %d tokens", MAX_EXPANDED);
+}
+
 identifier *identifier_of(reader *r, token t) {
-  identifier *id = token_map_enter(r->job, &r->identifiers, t, sizeof *id);
-  id->t = t;
-  return id;
+  return token_map_enter(r->job, &r->identifiers, t, sizeof(identifier));
+}
+
+const header_doubt *new_doubt(reader *r, const word *place, bool is_lasting, const char *cause) {
+  header_doubt *doubt = reader_alloc(r, sizeof *doubt);
+  *doubt = (header_doubt){place->file, place->line, cause, is_lasting};
+  return doubt;
+}
+
+void append_doubt(reader *r, word_list *list, const word *place, const header_doubt *doubt) {
+  append_word(r, list, words_of(r, "__extension__", place))->doubt = doubt;
+}
+
+bool is_named_like_a_macro(token name) {
+  for (size_t k = 0; k < name.length; ++k)
+    if (name.text[k] >= 'a' && name.text[k] <= 'z') return false;
+  return true;
 }
 
 char *path_beside(reader *r, const char *file, const char *name) {
