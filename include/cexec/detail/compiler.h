@@ -7,7 +7,11 @@
 /* ---- Constant expressions. Pragmas change them, so each holds for the place where it is written. ---- */
 
 /* The n of `#pragma pack(n)` or -fpack-struct=n, which caps the alignment of every member; or 0. */
+#ifndef __cplusplus
 #define CX_PACK_ (_Alignof(struct { _Alignas(128) char cx_byte_; }) % 128)
+#else
+#define CX_PACK_ 0 /* C++ may include a header with CX_SHARED in it, but has no kernel that would read the text */
+#endif
 
 #ifdef __clang__
 #define CX_COMPILER_FACT_ CX_FACT_CLANG_
