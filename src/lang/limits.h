@@ -11,7 +11,9 @@ enum {
   MAX_EXPANDED = 1 << 22, /* tokens that the macros of CX_INCLUDE make or pass on, and that are included again */
   MAX_HEADERS = 1024,     /* CX_INCLUDE in one source file */
   MAX_MACRO_PARAMS = 256,
-  MAX_MEMBERS = 4096, /* of one struct or union */
+  MAX_MEMBERS = 4096,          /* of one struct or union */
+  MAX_TYPE_PARTS = 1 << 16,    /* parameters in one type, with those of the function types inside it */
+  MAX_POINTER_CALLS = 1 << 18, /* calls through pointers, times the functions whose address is taken */
   MAX_VECTOR_BYTES = 256,
   MAX_LOCAL_BYTES = 1 << 19,  /* in one local variable; a GPU thread has no more */
   MAX_INITIALISED = 1 << 22,  /* elements with an initialiser, in all that one kernel reaches */

@@ -111,7 +111,7 @@ bool is_static_initialiser(const initial_value *list) {
 }
 
 residence residence_of(const symbol *s) {
-  const bool has_value = s->is_defined && is_static_initialiser(s->initial);
+  const bool has_value = s->is_defined && !s->has_computed_value;
   const bool is_const = (innermost(s->type)->qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) == QUALIFIER_CONST;
   if (s->bytes || (has_value && is_const)) return RESIDENCE_CONSTANT;
   if (s->is_thread_local) return RESIDENCE_NONE;

@@ -51,6 +51,7 @@ typedef struct record {
   bool is_at_file_scope; /* so a declaration that has not been parsed yet may complete it */
   bool has_wide_vector;  /* of more than 16 bytes */
   member *members;
+  token_map by_name; /* for member_towards, which fills it */
   size_t size, align;
   int depth;                /* of the records inside it */
   const char *emitted_name; /* the emitter's */
@@ -77,6 +78,7 @@ struct ctype {
   const void *enumeration; /* tells one enum from another */
   const signature *signature;
   int depth;
+  size_t parts; /* the parameters inside it, which bound the time that a comparison takes */
 };
 
 extern const ctype void_type, bool_type, int_type, unsigned_type, long_type, size_type, float_type, double_type,
@@ -131,6 +133,7 @@ typedef enum inlining { INLINE_IF_WORTHWHILE, INLINE_ALWAYS, INLINE_NEVER } inli
 struct symbol {
   symbol *next;         /* parameter */
   symbol *next_reached; /* see `program` */
+  symbol *next_of_kind; /* likewise */
   symbol_kind kind;
   const lexeme *name; /* where it was declared, even if it has no name */
   const ctype *type;
@@ -146,8 +149,9 @@ struct symbol {
 
   /* Static objects. */
   bool is_at_file_scope, is_defined, has_initialiser, is_thread_local;
-  const char *bytes;  /* of a string literal */
-  size_t extra_bytes; /* that the initialiser gives to a flexible array member */
+  bool has_computed_value; /* its initialiser is not known before the program runs */
+  const char *bytes;       /* of a string literal */
+  size_t extra_bytes;      /* that the initialiser gives to a flexible array member */
 
   /* Functions. One with no body from ORIGIN_LIBRARY is a primitive, which the target provides. */
   const lexeme *body_text;
@@ -284,7 +288,8 @@ void visit_expressions(job *j, const stmt *s, void (*visit)(expr *e, void *conte
 /* A kernel as C functions, with all that they reach. */
 typedef struct program {
   const kernel_info *kernel;
-  symbol *reached;   /* functions and static objects, linked by `next_reached` */
+  symbol *reached;                     /* functions and static objects, linked by `next_reached` */
+  symbol *pointed_to, *host_variables; /* two kinds among them, linked by `next_of_kind` */
   symbol *iteration; /* the body. It takes the indices, the parameters and then a pointer to the accumulators */
   symbol *run;       /* calls it, with the argument struct */
   symbol *clear, *merge, *store; /* NULL unless it is a reduction */
@@ -293,10 +298,5 @@ typedef struct program {
 
 /* Whether the call passes what the function takes, and expects what it returns. */
 bool takes_arguments_of(const expr *call, const symbol *function);
-
-/* Whether a call through a pointer may reach this function. */
-static inline bool may_call(const expr *call, const symbol *function) {
-  return function->is_pointed_to && takes_arguments_of(call, function);
-}
 
 #endif

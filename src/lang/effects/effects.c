@@ -12,6 +12,9 @@ enum {
   MAX_WALKS = 48     /* after which no variable is trusted */
 };
 
+/* Inlined into `evaluate`, these would make each level of an expression take the stack that they all need together. */
+#define OWN_FRAME __attribute__((noinline))
+
 /* Of a variable, or of what a function returns. */
 typedef struct tracked_symbol {
   fact value;
@@ -132,13 +135,13 @@ static size_t bytes_of_place(const expr *e) {
   return field ? (size_t)(field->first_bit + field->width + 7) / 8 : size_of(e->type);
 }
 
-static fact load(analysis *a, const expr *place) {
+OWN_FRAME static fact load(analysis *a, const expr *place) {
   touch(a, place, address_of_place(a, place, true), bytes_of_place(place), false);
   return place->kind == EXPR_VARIABLE ? value_in(a, place->symbol) : any_value();
 }
 
 /* The place has been read too if the store is part of an update, which changes nothing that is recorded. */
-static fact store(analysis *a, const expr *place, fact value) {
+OWN_FRAME static fact store(analysis *a, const expr *place, fact value) {
   touch(a, place, address_of_place(a, place, true), bytes_of_place(place), true);
   if (place->kind == EXPR_VARIABLE) assign_to(a, place->symbol, value);
   else lose_sight_of(a, value, place->type);
@@ -189,16 +192,15 @@ static void check_is_not_from_host(analysis *a, const expr *call, bool has_candi
   bool is_from_host = !has_candidate;
   for (const symbol *param = a->program->iteration->type->signature->params; param; param = param->next)
     is_from_host |= holds_pointer_for(param->type, call, &steps_left);
-  for (const symbol *s = a->program->reached; s; s = s->next_reached)
-    is_from_host |=
-        s->kind == SYMBOL_STATIC && residence_of(s) == RESIDENCE_HOST && holds_pointer_for(s->type, call, &steps_left);
+  for (const symbol *s = a->program->host_variables; s && --steps_left > 0; s = s->next_of_kind)
+    is_from_host |= holds_pointer_for(s->type, call, &steps_left);
   if (is_from_host)
     refuse_expr(a->job, call->a,
                 "may hold the address of a host function, which a device cannot call; call the function by name, "
                 "or pass a number that chooses it");
 }
 
-static fact evaluate_call(analysis *a, const expr *call) {
+OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
   size_t count = 0;
   for (const expr *argument = call->b; argument; argument = argument->next) ++count;
   fact few[4], *arguments = count <= sizeof few / sizeof *few ? few : job_alloc(a->job, count * sizeof *few),
@@ -208,8 +210,8 @@ static fact evaluate_call(analysis *a, const expr *call) {
   evaluate(a, call->a);
   fact result = {0};
   bool has_candidate = false;
-  for (symbol *s = a->program->reached; s; s = s->next_reached) {
-    if (s->kind != SYMBOL_FUNCTION || !may_call(call, s)) continue;
+  for (symbol *s = a->program->pointed_to; s; s = s->next_of_kind) {
+    if (!takes_arguments_of(call, s)) continue;
     result = fact_union(result, call_function(a, call, s, arguments));
     has_candidate = true;
   }
@@ -230,7 +232,7 @@ static fact number_of_type(const ctype *t, form number) {
   return fits ? (fact){.number = number} : any_value();
 }
 
-static fact evaluate_conversion(analysis *a, const expr *e) {
+OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
   const fact value = evaluate(a, e->a);
   const bool from_pointer = e->a->type->kind == TYPE_POINTER, to_pointer = e->type->kind == TYPE_POINTER;
   if (from_pointer && is_integer(e->type)) lose_sight_of(a, value, e->a->type);
@@ -238,7 +240,7 @@ static fact evaluate_conversion(analysis *a, const expr *e) {
   return is_integer(e->a->type) ? number_of_type(e->type, value.number) : any_value();
 }
 
-static fact evaluate_binary(analysis *a, const expr *e) {
+OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
   const form left = evaluate(a, e->a).number, right = evaluate(a, e->b).number;
   if (!is_integer(e->a->type)) return any_value();
   if (e->op == '+') return number_of_type(e->type, form_sum(left, right));
@@ -255,22 +257,28 @@ static fact evaluate_list(analysis *a, const expr *e) {
   return last;
 }
 
-static fact evaluate_update(analysis *a, const expr *e) {
+OWN_FRAME static fact evaluate_update(analysis *a, const expr *e) {
   evaluate_list(a, e->b);
   assign_to(a, e->symbol, e->a->kind == EXPR_VARIABLE ? value_in(a, e->a->symbol) : any_value());
   const fact stored = store(a, e->a, evaluate(a, e->c));
   return e->op ? value_in(a, e->symbol) : stored;
 }
 
-static fact evaluate_constant(const expr *e) {
+OWN_FRAME static fact evaluate_constant(const expr *e) {
   if (e->type->kind == TYPE_POINTER) return e->integer ? any_value() : (fact){0};
   return number_of_type(e->type, form_between((int64_t)e->integer, (int64_t)e->integer));
 }
 
-static fact evaluate_offset(analysis *a, const expr *e) {
+OWN_FRAME static fact evaluate_offset(analysis *a, const expr *e) {
   const fact pointer = evaluate(a, e->a);
   const int64_t size = (int64_t)size_of(e->stride);
   return moved(pointer, form_product(evaluate(a, e->b).number, form_between(size, size)));
+}
+
+OWN_FRAME static fact evaluate_choice(analysis *a, const expr *e) {
+  evaluate(a, e->a);
+  const fact first = evaluate(a, e->b);
+  return fact_union(first, evaluate(a, e->c));
 }
 
 static fact evaluate(analysis *a, const expr *e) {
@@ -285,11 +293,7 @@ static fact evaluate(analysis *a, const expr *e) {
   case EXPR_UPDATE: return evaluate_update(a, e);
   case EXPR_SEQUENCE: return evaluate_list(a, e->a);
   case EXPR_CALL: return evaluate_call(a, e);
-  case EXPR_CHOICE: {
-    evaluate(a, e->a);
-    const fact first = evaluate(a, e->b);
-    return fact_union(first, evaluate(a, e->c));
-  }
+  case EXPR_CHOICE: return evaluate_choice(a, e);
   case EXPR_BLOCK: walk(a, e->block); return evaluate_list(a, e->b);
   case EXPR_FAIL:
     a->found.can_fail = true;

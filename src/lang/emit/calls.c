@@ -52,8 +52,8 @@ static void emit_call_to(emitter *x, const expr *call, const symbol *function, c
 static void emit_call_through_pointer(emitter *x, const expr *call, const char *pointer, const char *arguments,
                                       const char *result) {
   emit_line(x, "switch ((unsigned long)%s) {", pointer);
-  for (const symbol *s = x->program->reached; s; s = s->next_reached) {
-    if (s->kind != SYMBOL_FUNCTION || !may_call(call, s)) continue;
+  for (const symbol *s = x->program->pointed_to; s; s = s->next_of_kind) {
+    if (!takes_arguments_of(call, s)) continue;
     emit_line(x, "case %#lxUL:", (unsigned long)function_number(s));
     emit_call_to(x, call, s, arguments, result);
     emit_line(x, "break;");

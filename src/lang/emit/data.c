@@ -171,7 +171,7 @@ static void emit_object(emitter *x, object_image *image, int depth) {
 
 /* ---- The host's variables ---- */
 
-static void place_among_globals(emitter *x, const symbol *s, copied_variable *copy) {
+static void place_among_globals(emitter *x, const token_map *listed, const symbol *s, copied_variable *copy) {
   kernel_code *code = &x->code;
   const size_t align = emitted_alignment(s->type) > align_of(s->type) ? emitted_alignment(s->type) : align_of(s->type);
   const size_t strictest = s->align > align ? s->align : align;
@@ -185,18 +185,25 @@ static void place_among_globals(emitter *x, const symbol *s, copied_variable *co
         x->job, &name,
         "takes the variables that the kernel reads beyond %d bytes; make it const, or pass memory from cx_alloc",
         MAX_GLOBAL_BYTES);
-  for (const host_variable *v = x->program->kernel->source->variables; v && v->name && !copy->address; ++v) {
-    if (strcmp(v->name, copy->name) != 0) continue;
-    if (v->size != copy->size)
-      refuse_expr(x->job, &name, "has %zu bytes on the host, but %zu as the kernel reads its type", v->size,
-                  copy->size);
-    copy->address = v->address;
-  }
+  const host_variable *const *v = token_map_find(listed, s->name->t);
+  if (v && (*v)->size != copy->size)
+    refuse_expr(x->job, &name, "has %zu bytes on the host, but %zu as the kernel reads its type", (*v)->size,
+                copy->size);
+  if (v) copy->address = (*v)->address;
   if (!copy->address && x->program->kernel->source->variables) x->unlisted = s;
   s->emitted->address = TEXT(x, "(cx->globals + %zu)", copy->offset);
 }
 
+static token_map index_host_variables(emitter *x) {
+  token_map listed = {0};
+  for (const host_variable *v = x->program->kernel->source->variables; v && v->name; ++v)
+    *(const host_variable **)token_map_enter(x->job, &listed, (token){TOKEN_NAME, v->name, strlen(v->name)}, sizeof v) =
+        v;
+  return listed;
+}
+
 void emit_static_objects(emitter *x) {
+  const token_map listed = x->program->host_variables ? index_host_variables(x) : (token_map){0};
   size_t count = 0, room = MAX_STATIC_BYTES;
   for (const symbol *s = x->program->reached; s; s = s->next_reached) ++count;
   copied_variable *variables = job_alloc(x->job, count * sizeof *variables);
@@ -206,7 +213,7 @@ void emit_static_objects(emitter *x) {
     if (s->kind != SYMBOL_STATIC) continue;
     s->emitted = job_alloc(x->job, sizeof *s->emitted);
     if (residence_of(s) == RESIDENCE_HOST) {
-      place_among_globals(x, s, &variables[x->code.variable_count++]);
+      place_among_globals(x, &listed, s, &variables[x->code.variable_count++]);
       continue;
     }
     const char *name = TEXT(x, "$_d%d", ++x->name_count);

@@ -65,7 +65,7 @@ expr *parse_member(parser *p, expr *e) {
   const lexeme *name = expect(p, ID_NAME);
   if (e->type->kind != TYPE_RECORD) refuse_operand(p, e);
   for (sized(p, e->type);;) {
-    const member *m = member_towards(e->type->record, name->t);
+    const member *m = member_towards(p, e->type->record, name->t);
     if (!m) refuse_unknown(p, name);
     e = member_of(p, e, m);
     if (m->name) return e;

@@ -40,7 +40,9 @@ static void note_extent(initialiser *in, part target) {
 
 static void add(initialiser *in, part target, expr *value) {
   parser *p = in->p;
-  if (++p->initialised_count > MAX_INITIALISED)
+  enum { BYTES_CLEARED_PER_VALUE = 1024 }; /* a part may be cleared again and again */
+  p->initialised_count += 1 + (value ? 0 : size_of(target.type) / BYTES_CLEARED_PER_VALUE);
+  if (p->initialised_count > MAX_INITIALISED)
     refuse_at(p, p->at, "the kernel reaches more than %d initial values; pass the table as an argument",
               MAX_INITIALISED);
   *in->end = NEW(p, initial_value);
@@ -122,7 +124,7 @@ static int64_t parse_index(parser *p, const ctype *array) {
 static position *parse_member_designator(initialiser *in, position *at) {
   const lexeme *name = expect(in->p, ID_NAME);
   for (;; at = enter(in, at, select_part(in, at))) {
-    at->member = at->type->kind == TYPE_RECORD ? member_towards(at->type->record, name->t) : NULL;
+    at->member = at->type->kind == TYPE_RECORD ? member_towards(in->p, at->type->record, name->t) : NULL;
     if (!at->member) refuse_unknown(in->p, name);
     if (at->member->name) return at;
   }
@@ -192,7 +194,7 @@ static const symbol *constant_object_in(const expr *e) {
   const symbol *s = e->symbol;
   const bool is_literal = e->kind == EXPR_LITERAL || (s->kind == SYMBOL_STATIC && s->name->id == '(');
   const bool is_const = s->kind == SYMBOL_STATIC && s->has_initialiser && s->type->qualifiers == QUALIFIER_CONST;
-  return (is_literal || is_const) && s->initial && !s->extra_bytes && is_static_initialiser(s->initial) ? s : NULL;
+  return (is_literal || is_const) && s->initial && !s->extra_bytes && !s->has_computed_value ? s : NULL;
 }
 
 static void add_value(initialiser *in, part target, expr *e) {
@@ -277,6 +279,7 @@ void parse_initialiser(parser *p, symbol *s) {
   if (p->at->id == '{') parse_braced(&in, whole);
   else add_value(&in, whole, parse_assignment(p));
   s->initial = list;
+  s->has_computed_value = !is_static_initialiser(list);
   const size_t element_size = s->type->kind == TYPE_ARRAY ? size_of(s->type->base) : 0;
   if (element_size && s->type->length == UNKNOWN_LENGTH)
     s->type = array_of(p, s->type->base, (int64_t)((in.extent + element_size - 1) / element_size));

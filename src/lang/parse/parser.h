@@ -183,7 +183,7 @@ typedef struct declared_member {
 void lay_out_record(parser *p, record *r, attributes a, size_t pack);
 
 /* The member of `r` that has this name, or the anonymous one that holds it. NULL if there is none. */
-const member *member_towards(const record *r, token name);
+const member *member_towards(parser *p, record *r, token name);
 
 /* ---- declarators.c ---- */
 

@@ -3,6 +3,8 @@
 
 typedef struct search {
   parser *p;
+  program *whole;
+  size_t pointer_call_count, pointed_to_count;
   symbol **end;       /* of the list of what is reached */
   bool is_in_reducer; /* those run between iterations too, where nothing can be reported or looked up */
 } search;
@@ -33,18 +35,41 @@ static void check_variable(const search *s, const expr *use) {
   refuse_expr(j, use, "exists only on the host; pass it as an argument, or compile the file with cexec-cc");
 }
 
+static void add_to_kind(symbol **list, symbol *reached) {
+  reached->next_of_kind = *list;
+  *list = reached;
+}
+
+/* Each call through a pointer becomes a choice among the functions whose address is taken. */
+static void note_function_pointers(search *s, const expr *e) {
+  const bool takes_address =
+      e->kind == EXPR_ADDRESS && !e->op && e->a->kind == EXPR_VARIABLE && e->a->type->kind == TYPE_FUNCTION;
+  if (takes_address && !e->a->symbol->is_pointed_to) {
+    e->a->symbol->is_pointed_to = true;
+    add_to_kind(&s->whole->pointed_to, e->a->symbol);
+    ++s->pointed_to_count;
+  }
+  s->pointer_call_count += e->kind == EXPR_CALL && !direct_callee(e);
+  if (s->pointer_call_count * s->pointed_to_count > MAX_POINTER_CALLS)
+    refuse_expr(s->p->job, e,
+                "takes the calls through pointers, times the functions whose address is taken, beyond %d; "
+                "make such calls in one function",
+                MAX_POINTER_CALLS);
+}
+
 static void visit(expr *e, void *context) {
   search *s = context;
   const bool may_fail = e->kind == EXPR_FAIL || (e->kind == EXPR_CALL && !direct_callee(e));
   if (may_fail && s->is_in_reducer)
     refuse_expr(s->p->job, e, "may fail, which a reducer cannot do; check that in the kernel");
-  if (e->kind == EXPR_ADDRESS && !e->op && e->a->kind == EXPR_VARIABLE && e->a->type->kind == TYPE_FUNCTION)
-    e->a->symbol->is_pointed_to = true;
+  note_function_pointers(s, e);
   if (e->kind != EXPR_VARIABLE || e->symbol->is_reached) return;
   if (e->symbol->kind != SYMBOL_FUNCTION && e->symbol->kind != SYMBOL_STATIC) return;
   complete_symbol(s->p, e->symbol);
   if (e->symbol->kind == SYMBOL_FUNCTION) check_function(s->p, e);
   else check_variable(s, e);
+  if (e->symbol->kind == SYMBOL_STATIC && residence_of(e->symbol) == RESIDENCE_HOST)
+    add_to_kind(&s->whole->host_variables, e->symbol);
   add(s, e->symbol);
 }
 
@@ -66,7 +91,7 @@ static void reach_from(search *s, symbol *entry, const program *whole, const lex
 }
 
 void reach_from_entries(parser *p, program *result, const lexeme *return_label) {
-  search s = {p, &result->reached, true};
+  search s = {.p = p, .whole = result, .end = &result->reached, .is_in_reducer = true};
   reach_from(&s, result->clear, result, NULL);
   reach_from(&s, result->merge, result, NULL);
   reach_from(&s, result->store, result, NULL);

@@ -120,13 +120,21 @@ const ctype *parse_record(parser *p, bool is_union) {
   return t;
 }
 
-const member *member_towards(const record *r, token name) {
-  for (const member *m = r->members; m; m = m->next) {
-    if (m->name ? tokens_equal(m->name->t, name)
-                : m->type->kind == TYPE_RECORD && member_towards(m->type->record, name))
-      return m;
+static void index_member(parser *p, record *r, const member *m, const member *holder) {
+  if (m->name) {
+    const member **known = token_map_enter(p->job, &r->by_name, m->name->t, sizeof *known);
+    if (*known) refuse_at(p, m->name, "this type has two members named `%.*s`", NAME_OF(m->name));
+    *known = holder;
+  } else if (m->type->kind == TYPE_RECORD) {
+    for (const member *inner = m->type->record->members; inner; inner = inner->next) index_member(p, r, inner, holder);
   }
-  return NULL;
+}
+
+const member *member_towards(parser *p, record *r, token name) {
+  if (!r->by_name.count)
+    for (const member *m = r->members; m; m = m->next) index_member(p, r, m, m);
+  const member **known = token_map_find(&r->by_name, name);
+  return known ? *known : NULL;
 }
 
 /* ---- Enums ---- */

@@ -26,6 +26,7 @@ static ctype *derived_from(parser *p, const ctype *base, ctype shape) {
   if (base->depth >= MAX_NESTING) refuse_at(p, p->at, "this type is nested more than %d deep", MAX_NESTING);
   shape.base = base;
   shape.depth = base->depth + 1;
+  shape.parts = base->parts;
   return copy_type(p, &shape);
 }
 
@@ -62,8 +63,11 @@ ctype *array_of(parser *p, const ctype *t, int64_t length) {
 const ctype *function_returning(parser *p, const ctype *t, const signature *s) {
   if (t->kind == TYPE_ARRAY || t->kind == TYPE_FUNCTION) refuse_syntax(p);
   ctype *f = derived_from(p, unqualified(p, t), (ctype){TYPE_FUNCTION, .size = 1, .align = 1, .signature = s});
-  for (const symbol *param = s->params; param; param = param->next)
+  for (const symbol *param = s->params; param; param = param->next) {
     if (param->type->depth >= f->depth) f->depth = param->type->depth + 1;
+    f->parts += 1 + param->type->parts;
+  }
+  if (f->parts > MAX_TYPE_PARTS) refuse_at(p, p->at, "this type has more than %d parameters in all", MAX_TYPE_PARTS);
   return f;
 }
 

@@ -74,9 +74,16 @@ typedef struct invocation {
   const header_doubt *doubt; /* about any of its words, which then holds for all that it gives */
 } invocation;
 
+/* A long token takes as long to look up as several short ones. */
+enum { BYTES_PER_TOKEN = 16 };
+
+static void count_word(reader *r, const invocation *use, const word *w) {
+  count_expanded(r, use->name, 1 + w->t.length / BYTES_PER_TOKEN);
+}
+
 static word *copy_words(reader *r, const invocation *use, word_list *list, const word *first, const word *end) {
   for (; first != end; first = first->next) {
-    count_expanded(r, use->name, 1);
+    count_word(r, use, first);
     append_word(r, list, first);
   }
   return list->first;
@@ -141,7 +148,7 @@ static const word *replace_item(reader *r, const invocation *use, const word **a
 
 /* Joins `right` to the last word of `out`. */
 static void paste(reader *r, const invocation *use, word_list *out, const word *right) {
-  count_expanded(r, use->name, (out->last->t.length + right->t.length) / sizeof(word));
+  count_word(r, use, out->last);
   const word *joined = words_of(r, reader_print(r, "%.*s%.*s", SPELLING(out->last), SPELLING(right)), right);
   out->last->t = joined->t;
   out->last->is_final = false;
@@ -168,6 +175,7 @@ static word_list substitute(reader *r, const invocation *use) {
     const word *end = NULL, *words = replace_item(r, use, &at, &end, is_pasted);
     if (words && is_pasted && has_left) paste(r, use, &out, words);
     else if (words) append_word(r, &out, words)->after_space = after_space;
+    if (words) count_expanded(r, use->name, words->t.length / BYTES_PER_TOKEN);
     if (words) copy_words(r, use, &out, words->next, end);
     has_left = words || (is_pasted && has_left);
   }
