@@ -8,6 +8,7 @@ command -v "${CXX:=c++}" >/dev/null || skip "there is no C++ compiler"
 export CPLUS_INCLUDE_PATH="$MPI_INCLUDES"
 for header in $(headers); do echo "#include <cexec/$header>"; done >user.cpp
 cat >>user.cpp <<'END'
+CX_SHARED(struct point { double x, y; };) // as in a header that C files use too
 int main() {
   cx_sender *steps[] = {cx_just(), cx_delay(1)};
   return cx_sync_wait(cx_pipe_n(steps, 2), nullptr);
