@@ -74,11 +74,19 @@ static const kept_answer *ask_once(attachment_slot *slot, const kernel_info *ker
 
 /* ---- Effects ---- */
 
-static const param_access no_accesses[MAX_PARAMS];
+static kernel_accesses keep_accesses(job *j, arena *memory, kernel_accesses found) {
+  kernel_access *list = job_keep(j, memory, found.list, found.count * sizeof *list);
+  for (kernel_access *access = list; access < list + found.count; ++access) {
+    access->pointer_name = job_keep_text(j, memory, access->pointer_name);
+    access->text = job_keep_text(j, memory, access->text);
+  }
+  return (kernel_accesses){list, found.count, job_keep(j, memory, found.terms, found.term_count * sizeof *found.terms),
+                           found.term_count};
+}
 
 static void answer_effects(job *j, const program *whole, arena *memory, void *result) {
   kernel_effects found = find_effects(j, whole);
-  found.params = job_keep(j, memory, found.params, field_count(whole->kernel->params) * sizeof *found.params);
+  found.accesses = keep_accesses(j, memory, found.accesses);
   found.doubt = job_keep_text(j, memory, found.doubt);
   *(kernel_effects *)result = found;
 }
@@ -88,12 +96,12 @@ static bool fill_effects(const kernel_info *kernel, kept_answer *kept) {
       ask((question){{.kernel = kernel}, answer_effects, &kept->memory, &kept->effects}, &kept->refusal);
   if (status != CX_ERR_COMPILE) return status == CX_OK;
   error_prefix(&kept->refusal, "has text that cannot be followed");
-  kept->effects = (kernel_effects){.doubt = kept->refusal.message, .params = no_accesses};
+  kept->effects = (kernel_effects){.doubt = kept->refusal.message};
   return true;
 }
 
 const kernel_effects *effects_of_kernel(const kernel_info *kernel) {
-  static const kernel_effects unknown = {.doubt = "could not be read, for lack of memory", .params = no_accesses};
+  static const kernel_effects unknown = {.doubt = "could not be read, for lack of memory"};
   const kept_answer *kept = ask_once(&kernel->memo->effects, kernel, fill_effects);
   return kept ? &kept->effects : &unknown;
 }
@@ -107,8 +115,7 @@ typedef struct code_request {
 
 static void answer_code(job *j, const program *whole, arena *memory, void *result) {
   code_request *request = result;
-  const kernel_effects found = find_effects(j, whole);
-  *request->code = emit_program(j, whole, found.can_fail, &request->buffers, memory);
+  *request->code = emit_program(j, whole, check_effects(j, whole), &request->buffers, memory);
 }
 
 static bool fill_code(const kernel_info *kernel, kept_answer *kept) {

@@ -6,23 +6,18 @@
 
 #include "base/kernel.h"
 #include "base/text.h"
+#include "lang/access.h"
 
 #include <cexec/status.h>
 
 /* ---- Effects ---- */
 
-/* What a kernel does through one parameter. Unless that may be anywhere in its allocation, the iteration with the
- * index i touches only the bytes from `stride * i + begin` up to `stride * i + end`. Only a kernel with one index has
- * strides. */
-typedef struct param_access {
-  bool is_used, is_written, is_anywhere;
-  int64_t stride, begin, end;
-} param_access;
-
 typedef struct kernel_effects {
   /* NULL, or why it may touch other memory or have other effects, such as "calls `printf`". */
   const char *doubt;
-  const param_access *params;
+  kernel_accesses accesses; /* all of them, unless there is a doubt */
+  uint64_t written_params;  /* bit k: parameter k is a pointer that it writes through */
+  uint64_t revealed_params; /* likewise, one whose address it compares, stores or turns into a number */
   int cost; /* roughly the operations of one iteration, with those of its functions. A loop counts several times */
   bool prints;
   bool can_fail;

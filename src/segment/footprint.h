@@ -8,31 +8,40 @@
 typedef enum use_role { ROLE_ARGUMENT, ROLE_RESULT, ROLE_LIMIT } use_role;
 typedef enum use_bounds { BOUNDS_NOT_SOUGHT, BOUNDS_KNOWN, BOUNDS_UNKNOWN } use_bounds;
 
-/* All that a kernel does through one pointer. */
+/* What a kernel does through one pointer, at one place in each iteration. */
 typedef struct use {
   const kernel_info *kernel;
-  const field_info *field; /* NULL for a limit */
+  const char *name; /* of the pointer or the result; NULL for a limit */
   const char *base;
   uintptr_t begin, end;
   use_role role;
   use_bounds bounds;
-  bool writes;
-  int64_t element_size; /* iteration i touches only that many bytes, from `element_size * i`; otherwise 0 */
-  bool in_slot;
-} use;
+  bool writes, in_slot;
 
-/* Parameters, accumulators and the limit. */
-static inline size_t max_uses(const kernel_info *kernel) {
-  return field_count(kernel->params) + field_count(kernel->results) + 1;
-}
+  /* If `is_own`, an iteration touches only the bytes from `low` up to `high`, moved by each index times its scale, and
+   * those of two iterations never meet. */
+  bool is_own;
+  int64_t scale[DIMENSIONS];
+  intptr_t low, high;
+} use;
 
 static inline const cx_range *node_range(const kernel_node *launch) { return launch->args; }
 
-/* Writes at most max_uses, and returns how many. `seen` has no doubt. */
-size_t list_uses(const segment *seg, const kernel_node *launch, const kernel_effects *seen, use *uses);
+/* The indices of a range; for cx_range_at, the most. */
+index_box box_of_range(const cx_range *range);
+
+static inline const char *accessed_pointer(const kernel_access *access, const void *args) {
+  return field_pointer(&(field_info){.offset = access->pointer_at}, args);
+}
+
+/* Adds to `uses`, and returns the new end of that list; or NULL if there is no room before `limit`, or no memory. */
+use *list_uses(const segment *seg, const kernel_node *launch, const kernel_accesses *seen, use *uses, const use *limit);
+
+/* Bounds a use by the allocation of its `base`, unless that has been tried or it has better bounds. */
+void seek_bounds(const segment *seg, use *u);
 
 /* Whether different iterations of two kernels over one range might touch the same byte, and one of them write it.
  * Finds the bounds of both uses if it needs them. */
-bool uses_conflict(const segment *seg, use *a, use *b);
+bool uses_conflict(const segment *seg, const index_box *box, use *a, use *b);
 
 #endif

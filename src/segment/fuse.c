@@ -50,13 +50,14 @@ static bool same_range(const cx_range *a, const cx_range *b) {
 static const char *add_uses(fused_group *g, const kernel_node *launch, arena *memory) {
   const kernel_effects *seen = effects_of_kernel(launch->kernel);
   if (seen->doubt) return reason_for_doubt(memory, launch->kernel, seen->doubt);
-  if (g->use_count + max_uses(launch->kernel) > MAX_GROUP_USES) return group_is_full;
   use *added = g->uses + g->use_count;
-  const size_t count = list_uses(g->seg, launch, seen, added);
+  const use *end = list_uses(g->seg, launch, &seen->accesses, added, g->uses + MAX_GROUP_USES);
+  if (!end) return group_is_full;
+  const index_box box = box_of_range(node_range(launch));
   for (use *earlier = g->uses; earlier < added; ++earlier)
-    for (use *later = added; later < added + count; ++later)
-      if (uses_conflict(g->seg, earlier, later)) return reason_for_conflict(memory, earlier, later);
-  g->use_count += count;
+    for (use *later = added; later < end; ++later)
+      if (uses_conflict(g->seg, &box, earlier, later)) return reason_for_conflict(memory, earlier, later);
+  g->use_count = (size_t)(end - g->uses);
   return NULL;
 }
 

@@ -6,7 +6,7 @@
 
 static const char unproved[] = "the kernels are not known to be independent";
 
-__attribute__((format(printf, 2, 3))) static const char *phrase(arena *memory, const char *format, ...) {
+const char *phrase(arena *memory, const char *format, ...) {
   if (!memory) return unproved;
   char text[400];
   va_list arguments;
@@ -24,12 +24,16 @@ const char *reason_for_doubt(arena *memory, const kernel_info *kernel, const cha
 
 static const char *reason_for_limit(arena *memory, const use *writer) {
   return phrase(memory, "%s `%s` of %s may change the limit of the range",
-                writer->role == ROLE_RESULT ? "result" : "argument", writer->field->name, writer->kernel->name);
+                writer->role == ROLE_RESULT ? "result" : "argument", writer->name, writer->kernel->name);
 }
 
 static const char *relate(arena *memory, const use *a, const char *relation, const use *b, const char *ending) {
-  return phrase(memory, "argument `%s` of %s %s `%s` of %s%s", a->field->name, a->kernel->name, relation,
-                b->field->name, b->kernel->name, ending);
+  return phrase(memory, "argument `%s` of %s %s `%s` of %s%s", a->name, a->kernel->name, relation, b->name,
+                b->kernel->name, ending);
+}
+
+static bool keeps_to_its_element(const use *u) {
+  return u->is_own && u->low >= (intptr_t)u->base && u->high - (intptr_t)u->base <= u->scale[DIMENSIONS - 1];
 }
 
 const char *reason_for_conflict(arena *memory, const use *earlier, const use *later) {
@@ -37,14 +41,15 @@ const char *reason_for_conflict(arena *memory, const use *earlier, const use *la
   if (later->role == ROLE_LIMIT) return reason_for_limit(memory, earlier);
 
   /* The message starts with the use that is to blame. */
-  const bool blame_earlier = earlier->role == ROLE_ARGUMENT && later->bounds != BOUNDS_UNKNOWN &&
-                             (earlier->bounds == BOUNDS_UNKNOWN || later->element_size || later->role == ROLE_RESULT);
+  const bool blame_earlier =
+      earlier->role == ROLE_ARGUMENT && later->bounds != BOUNDS_UNKNOWN &&
+      (earlier->bounds == BOUNDS_UNKNOWN || keeps_to_its_element(later) || later->role == ROLE_RESULT);
   const use *blamed = blame_earlier ? earlier : later;
   const use *other = blame_earlier ? later : earlier;
   if (other->role == ROLE_RESULT) return relate(memory, blamed, "is the result", other, "");
   if (blamed->bounds == BOUNDS_UNKNOWN && blamed->base != other->base)
     return relate(memory, blamed, "is not from cx_alloc, so it may overlap argument", other, ", and one is written");
-  if (blamed->element_size)
+  if (keeps_to_its_element(blamed))
     return relate(memory, blamed, "overlaps argument", other, " at another offset or element size, and one is written");
   return relate(memory, blamed, "is used at other elements than the iteration's own, in the memory of argument", other,
                 ", and one is written");

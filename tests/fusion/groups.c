@@ -279,11 +279,14 @@ TEST(a_limit_that_the_group_writes_keeps_the_barrier) {
   CHECK_BARRIER(count, OVER(in_next_slot, assign, a, b), "`sum` of dot may change the limit");
 }
 
-TEST(grids_fuse_only_on_separate_arrays) {
+TEST(grids_fuse_where_their_rows_stay_apart) {
   double *a = array();
   const cx_range grid = cx_range2(10, 10);
   CHECK_FUSED(OVER(grid, fill_grid, a), OVER(grid, fill_grid, array()));
-  CHECK_BARRIER(OVER(grid, fill_grid, a), OVER(grid, fill_grid, a), "other elements");
+  CHECK_FUSED(OVER(grid, fill_grid, a), OVER(grid, fill_grid, a));
+  CHECK_BARRIER(OVER(grid, fill_grid, a), OVER(grid, fill_grid, a + 10), "overlaps");
+  const cx_range too_wide = cx_range2(10, 11);
+  CHECK_BARRIER(OVER(too_wide, fill_grid, a), OVER(too_wide, fill_grid, a), "other elements");
 }
 
 TEST(a_doubted_kernel_fuses_with_nothing) {

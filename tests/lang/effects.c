@@ -14,6 +14,8 @@ static const char shared[] =
     "static double *element(double *p, long k) { return p + k; }"
     "static void scale(number *a, double by) { a->re *= by; a->im *= by; }"
     "static void clear(double *p, int count) { if (count) { *p = 0; clear(p + 1, count - 1); } }"
+    "static long next(long *k) { return ++*k; }"
+    "static double at(const view *of, long k) { return of->data[k]; }"
     "static double load_link(number a) { return a.link[0]; }"
     "static int count(void) { return ++counter; }"
     "static int count_too(void) { static int calls; return ++calls; }"
@@ -38,31 +40,58 @@ TEST(places_are_found_as_bytes) {
   FINDS("y[3 * i] = y[3 * i + 2] + x[5 - i];", "x[-8i+40:48] y[24i+0:24]!");
   FINDS("sum += *x * y[2];", "x[0i+0:8] y[0i+16:24]");
   FINDS("((char *)x)[i] = (&y[i])[1];", "x[1i+0:1]! y[8i+8:16]");
-  FINDS("numbers[i].im = numbers[i].more[n][z[0]];", "z[0i+0:4] numbers[56i+8:48]!");
-  FINDS("memcpy(&y[i], &x[2 * i], 8); memset(z, 0, n);", "x[16i+0:8] y[8i+0:8]! z[any]!");
+  FINDS("numbers[i].im = numbers[i].more[z[0]][z[0]];", "z[0i+0:4] numbers[56i+8:48]!");
+  FINDS("memcpy(&y[i], &x[2 * i], 8); memset(z, 0, n);", "x[16i+0:8] y[8i+0:8]! z[0i+0:1000]!");
   FINDS("frexp(x[i], &z[i]);", "x[8i+0:8] z[4i+0:4]!");
 }
 
 TEST(a_place_that_is_not_certain_is_anywhere) {
-  FINDS("y[i] = x[i + n];", "x[any] y[8i+0:8]!");
+  FINDS("y[i] = x[i + *z];", "x[any] y[8i+0:8]! z[0i+0:4]");
   FINDS("y[i] = y[0];", "y[any]!");
-  FINDS("sum = x[(int)i] + y[i * i] + z[i / 2];", "x[any] y[any] z[any]");
-  FINDS("sum = numbers->more[0][n];", "numbers[any]");
-  FINDS("const double *row = numbers[i].more[0]; sum = row[n];", "numbers[any]");
-  FINDS("for (long k = i; k < n; ++k) y[k] = 0;", "y[any]!");
-  FINDS("++*(long *)&i; x[i] = 0;", "x[any]!");
+  FINDS("sum = x[(int)(i << 26)] + y[i ^ 1] + z[(long)sum];", "x[any] y[any] z[any]");
+  FINDS("sum = numbers->more[0][(long)sum];", "numbers[any]");
+  FINDS("const double *row = numbers[i].more[0]; sum = row[(long)sum];", "numbers[any]");
+  FINDS("for (long k = i; k < n; ++k) y[k] = 0, k -= sum > 0;", "y[any]!");
+  FINDS("for (unsigned char k = 5; k <= n; k += 2) y[k] = 0;", "y[any]!");
+  FINDS("long k = i; ((char *)&k)[1] = 1; x[k] = 0;", "x[any]!");
+  FINDS("long k = i; x[k] = y[next(&k)];", "x[any]! y[any]");
   FINDS("while (n--) *x++ = 0;", "x[any]!");
   FINDS("clear(y + i, 3);", "y[any]!");
-  FINDS("long k = i; again: y[k] = 0; k = n; if (x[i]) goto again;", "x[8i+0:8] y[any]!");
+  FINDS("long k = i; again: y[k] = 0; k = n; if (x[i]) goto again;", "x[any] y[any]!");
 }
 
 TEST(pointers_are_followed_through_locals_and_calls) {
   FINDS("double *p = &y[i]; const size_t k = i; *p = x[k];", "x[8i+0:8] y[8i+0:8]!");
-  FINDS("(n ? x : y)[i] = 0;", "x[8i+0:8]! y[8i+0:8]!");
+  FINDS("(sum > 0 ? x : y)[i] = 0;", "x[8i+0:8]! y[8i+0:8]!");
   FINDS("({ x; })[i + 1] = 0;", "x[8i+8:16]!");
   FINDS("*element(y, i) = load(x + i);", "x[8i+0:8] y[8i+0:8]!");
   FINDS("scale(&numbers[i], 2); number own = {0}; scale(&own, 3);", "numbers[56i+0:16]!");
   FINDS("double *p = 0; if (n) p = y + i; if (p) *p = 1;", "y[8i+0:8]!");
+}
+
+TEST(pointers_are_followed_through_members_and_arrays) {
+  FINDS("v.data[i] = 0;", "v.data[8i+0:8]!");
+  FINDS("view copy = v; copy.data += 2; sum = at(&copy, i);", "v.data[8i+16:24]");
+  FINDS("double *t[] = {x, y}; for (int k = 0; k < 2; ++k) t[k][i + k] = 0;", "x[8i+0:8]! y[8i+8:16]!");
+  FINDS("*&x = v.data; x[i] = 0;", "v.data[8i+0:8]!");
+  FINDS("long k = i; next(&k); x[k] = 0;", "x[8i+8:16]!");
+}
+
+TEST(arguments_are_numbers) {
+  FINDS("y[(int)i * n] = x[i + n];", "x[8i+8000:8008] y[8000i+0:8]!");
+  FINDS("(n ? x : y)[i] = 0; if (n < 5) *z = 0;", "x[8i+0:8]!");
+  FINDS("switch (n) { case 1: y[i] = 0; break; case 1000: x[i] = 0; default: z[i] = 0; }", "x[8i+0:8]! z[4i+0:4]!");
+  FINDS("sum = x[(i + n + 1) % n] + y[i < n - 1 ? i + 1 : 0] + z[(i + 1024) & 1023];",
+        "x[8i+8:16] y[8i+8:16] z[4i+0:4]");
+  FINDS("sum = x[(i + n - 1) % n] + y[i * i] + z[i / 2];", "x[0i+0:8000] y[0i+0:78416] z[0i+0:200]");
+}
+
+TEST(a_loop_covers_the_range_of_its_counter) {
+  FINDS("for (long k = i - n; k <= i + n; ++k) sum += x[k];", "x[8i-8000:8008]");
+  FINDS("for (int k = n; k > 0; k -= 3) sum += x[k];", "x[0i+8:8008]");
+  FINDS("for (size_t k = 0; k < n; ++k) y[i * n + k] = 0;", "y[8000i+0:8000]!");
+  FINDS("static const int by[] = {2, -1, 5}; for (int k = 0; k < 2; ++k) sum += x[i + by[k]];", "x[8i-8:24]");
+  FINDS("for (long k = n; k < 5; ++k) y[k] = 0;", "");
 }
 
 TEST(constants_and_private_memory_count_for_nothing) {
@@ -74,7 +103,7 @@ TEST(constants_and_private_memory_count_for_nothing) {
 
 TEST(names_follow_the_scopes_of_c) {
   FINDS("long j = i; { long i = j + 1; y[i] = 0; } x[i] = 0;", "x[8i+0:8]! y[8i+8:16]!");
-  FINDS("for (int i = 0; i < 3; ++i) sum += x[i]; sum += y[i];", "x[any] y[8i+0:8]");
+  FINDS("for (int i = 0; i < 3; ++i) sum += x[i]; sum += y[i];", "x[0i+0:24] y[8i+0:8]");
   FINDS("{ sum = sizeof(enum { i = 3 }); x[i] = 0; }", "x[0i+24:32]!");
   FINDS("{ double x[2]; x[1] = 0; }", "");
   DOUBTS("{ int global = 0; } global = 1;", "global");
@@ -82,20 +111,18 @@ TEST(names_follow_the_scopes_of_c) {
 
 TEST(lengths_of_arrays_are_evaluated) {
   FINDS("typedef double row[z[i + 1]++];", "z[4i+4:8]!");
-  FINDS("sum += sizeof(char[z[n]]);", "z[any]");
+  FINDS("sum += sizeof(char[z[n]]);", "z[0i+4000:4004]");
 }
 
 TEST(a_pointer_from_memory_may_be_any) {
-  DOUBTS("v.data[i] = 0;", "v.data[i]");
   DOUBTS("sum += numbers->link[i];", "numbers->link[i]");
   DOUBTS("sum += load_link(numbers[i]);", "a.link[0]");
   DOUBTS("sum += ((double *)n)[i];", "((double *)n)[i]");
   DOUBTS("*(double *)(uintptr_t)x = 0;", "*(double *)(uintptr_t)x");
   DOUBTS("union { long u; double *p; } pun = {n}; *pun.p = 0;", "*pun.p");
-  DOUBTS("double *t[1] = {x}; **t = 0;", "**t");
-  DOUBTS("(pointer){x}[i] = 0;", "(pointer){x}[i]");
-  DOUBTS("*&x = v.data; x[i] = 0;", "x[i]");
-  DOUBTS("x = v.data; x[i] = 0;", "x[i]");
+  DOUBTS("double *t[2] = {x, y}; *t[*z] = 0;", "*t[*z]");
+  DOUBTS("*&x = numbers->link; x[i] = 0;", "x[i]");
+  DOUBTS("if (*z) x = numbers->link; x[i] = 0;", "x[i]");
   DOUBTS("sum += links[0][i];", "links[0][i]");
 }
 
@@ -119,14 +146,14 @@ TEST(calls_with_other_effects_are_doubted) {
   DOUBTS("int k __attribute__((unused, cleanup(outside)));", "cleanup");
 }
 
-/* Each walk of the program carries the index one variable further. */
+/* Each round of the loop carries the pointer one variable further. */
 TEST(a_chain_too_long_to_follow_is_not_trusted) {
   text_buffer body = {0};
   enum { LINKS = 200 };
-  for (int k = 0; k <= LINKS; ++k) text_printf(&body, "long k%d = i;", k);
-  text_add(&body, "while (n--) { y[k0] = 0;");
+  for (int k = 0; k <= LINKS; ++k) text_printf(&body, "double *k%d = x;", k);
+  text_add(&body, "while (n--) { *k0 = 0;");
   for (int k = 0; k < LINKS; ++k) text_printf(&body, "k%d = k%d;", k, k + 1);
-  text_printf(&body, "k%d = n; }", LINKS);
+  text_printf(&body, "k%d = y; }", LINKS);
   CHECK_CONTAINS(sample_effects((sample){.body = body.data}), "follows a pointer that is not an argument");
   text_free(&body);
 }

@@ -34,11 +34,11 @@ TEST(atomics_count_as_writes) {
   CHECK_CONTAINS(effects_text(KERNEL(add_to_loaded)), "follows a pointer that is not an argument");
 }
 
-TEST(one_of_two_indices_is_not_the_own_element) { CHECK_STR(effects_text(KERNEL(add_to_row)), "x[any]! y[any]"); }
+TEST(the_last_index_is_the_fastest) { CHECK_STR(effects_text(KERNEL(add_to_row)), "x[0i+0:8]! y[8i+0:8]"); }
 
 TEST(a_kernel_is_parsed_only_once) {
   kernel_info emptied = *KERNEL(add_to_own);
-  CHECK(effects_of_kernel(&emptied)->params[0].is_written);
+  CHECK(effects_of_kernel(&emptied)->written_params & 1);
   emptied.body = "{}";
-  CHECK(effects_of_kernel(&emptied)->params[0].is_written);
+  CHECK(effects_of_kernel(&emptied)->written_params & 1);
 }

@@ -5,6 +5,8 @@
 #include "harness/harness.h"
 #include "sample_file.h"
 
+enum { SAMPLE_ITERATIONS = 100, SAMPLE_N = 1000 }; /* the range, and `n`, for which effects are given */
+
 /* These are valid until the next call. */
 
 /* The doubt, or else what it does through each pointer, as in "x[8i+0:8] y[any]!", where `!` marks a write. */

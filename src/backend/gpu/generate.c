@@ -124,7 +124,7 @@ static void emit_same_array(draft *d, size_t first, size_t k, size_t param, cons
   for (size_t earlier = first; earlier < k; ++earlier) {
     for (size_t other = 0; d->kernels[earlier]->params[other].name; ++other) {
       if (pointer_argument(d->steps[earlier], other) != p ||
-          !effects_of_kernel(d->kernels[earlier])->params[other].is_written)
+          !(effects_of_kernel(d->kernels[earlier])->written_params >> other & 1))
         continue;
       text_printf(&d->code, " point(a, %zu, pointer_at(p.a%zu, %zu));", d->kernels[k]->params[param].offset, earlier,
                   d->kernels[earlier]->params[other].offset);

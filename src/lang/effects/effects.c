@@ -1,16 +1,24 @@
-/* Follows pointers and indices through locals and calls, to find the memory that a kernel touches.
+/* Finds what a kernel does besides touching its arguments' memory, and which arguments each pointer may come from.
  *
- * Each scalar variable has one fact, which covers all that is ever assigned to it, and a function's parameters cover
- * all its calls. The program is walked until no fact grows, and then once more to record its accesses. A value that is
- * read from memory could be anything. */
+ * It copes with any program, so it decides what is refused, and it stands in where the follower gives up. Each scalar
+ * variable has one fact, which covers all that is ever assigned to it, and a function's parameters cover all its calls.
+ * The program is walked until no fact grows, and then once more to record its accesses. */
 #include "lang/effects/effects.h"
 
-#include "lang/effects/fact.h"
+enum { MAX_WALKS = 48 }; /* after which no variable is trusted */
 
-enum {
-  MAX_WIDENINGS = 8, /* of a variable's range, after which it counts as unknown, as a loop's counter does */
-  MAX_WALKS = 48     /* after which no variable is trusted */
-};
+/* All zero is a value that has not been seen yet, or a pointer to memory that no other kernel can change. */
+typedef struct fact {
+  uint64_t params;     /* bit k: it may point into the allocation of parameter k */
+  bool may_be_any;     /* pointer, as one that is read from memory may */
+  const symbol *fixed; /* a variable that it may point into, and that no kernel may write */
+} fact;
+
+static fact any_value(void) { return (fact){.may_be_any = true}; }
+
+static fact fact_union(fact a, fact b) {
+  return (fact){a.params | b.params, a.may_be_any || b.may_be_any, a.fixed ? a.fixed : b.fixed};
+}
 
 /* Inlined into `evaluate`, these would make each level of an expression take the stack that they all need together. */
 #define OWN_FRAME __attribute__((noinline))
@@ -18,7 +26,6 @@ enum {
 /* Of a variable, or of what a function returns. */
 typedef struct tracked_symbol {
   fact value;
-  int widenings;
 } tracked_symbol;
 
 typedef struct analysis {
@@ -26,15 +33,15 @@ typedef struct analysis {
   const program *program;
   symbol *function;
   bool has_grown, trusts_nothing, is_recording;
-  form *touched; /* the bytes of each parameter */
-  param_access *params;
   kernel_effects found;
-  const symbol *escaped;  /* a variable that must not be written, and whose address is in memory */
-  const expr *wild_write; /* through a pointer that may be any */
+  uint64_t used_params;
+  const expr *wild_access; /* through a pointer that may be any */
+  const symbol *escaped;   /* a variable that must not be written, and whose address is in memory */
+  const expr *wild_write;  /* likewise */
 } analysis;
 
 static fact evaluate(analysis *a, const expr *e);
-static fact address_of_place(analysis *a, const expr *e, bool is_accessed);
+static fact address_of_place(analysis *a, const expr *e);
 static void walk(analysis *a, const stmt *s);
 
 static void doubt(analysis *a, const char *before, const expr *e, const char *after) {
@@ -52,6 +59,7 @@ static bool is_tracked(const analysis *a, const symbol *s) {
 static void lose_sight_of(analysis *a, fact value, const ctype *t) {
   const bool is_read_only = t->kind == TYPE_POINTER && (innermost(t->base)->qualifiers & QUALIFIER_CONST);
   if (value.fixed && !is_read_only) a->escaped = value.fixed;
+  a->found.revealed_params |= value.params;
 }
 
 static fact value_in(const analysis *a, const symbol *s) {
@@ -64,35 +72,21 @@ static void assign_to(analysis *a, symbol *s, fact value) {
     return;
   }
   if (!s->tracked) s->tracked = job_alloc(a->job, sizeof *s->tracked);
-  value = fact_union(s->tracked->value, value);
-  if (facts_equal(value, s->tracked->value)) return;
-  if (++s->tracked->widenings > MAX_WIDENINGS) value.number = any_value().number;
-  s->tracked->value = value;
-  a->has_grown = true;
+  const fact old = s->tracked->value, grown = s->tracked->value = fact_union(old, value);
+  a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed;
 }
 
 /* ---- Memory ---- */
 
-static fact moved(fact pointer, form bytes) {
-  pointer.number = form_sum(pointer.number, bytes);
-  return pointer;
-}
-
-/* `bytes` is 0 if the size is not known. */
-static void touch(analysis *a, const expr *e, fact pointer, size_t bytes, bool writes) {
+static void touch(analysis *a, const expr *e, fact pointer, bool writes) {
   if (!a->is_recording) return;
   if (writes && pointer.fixed)
     refuse_expr(a->job, e, "writes `%.*s`, of which a device has only a copy; pass a pointer to memory from cx_alloc",
                 NAME_OF(pointer.fixed->name));
   if (writes && pointer.may_be_any) a->wild_write = e;
-  if (pointer.may_be_any) doubt(a, "follows a pointer that is not an argument, in", e, "");
-  const form range = form_sum(pointer.number, bytes ? form_between(0, (int64_t)bytes) : any_value().number);
-  for (uint64_t left = pointer.params; left; left &= left - 1) {
-    const int k = __builtin_ctzll(left);
-    a->touched[k] = form_union(a->touched[k], range.kind == FORM_LINEAR ? range : any_value().number);
-    a->params[k].is_used = true;
-    a->params[k].is_written |= writes;
-  }
+  if (pointer.may_be_any && !a->wild_access) a->wild_access = e;
+  a->used_params |= pointer.params;
+  if (writes) a->found.written_params |= pointer.params;
 }
 
 static fact address_of_variable(analysis *a, const expr *e) {
@@ -102,25 +96,11 @@ static fact address_of_variable(analysis *a, const expr *e) {
   return (fact){.fixed = where == RESIDENCE_HOST || where == RESIDENCE_UNCHANGED ? e->symbol : NULL};
 }
 
-/* In `p[i].array[k]`, the subscript stays inside the array. With no `i`, the struct may be the head of a longer block.
- */
-static fact address_of_element(analysis *a, const expr *sum) {
-  const ctype *array = sum->a->kind == EXPR_ADDRESS ? sum->a->a->type : &void_type;
-  const bool is_inner_array = array->kind == TYPE_ARRAY && array->length > 1 && array->base == sum->stride;
-  const fact pointer = is_inner_array ? address_of_place(a, sum->a->a, true) : evaluate(a, sum->a);
-  form index = evaluate(a, sum->b).number;
-  if (is_inner_array && pointer.number.scale && index.kind == FORM_UNKNOWN) index = form_between(0, array->length - 1);
-  const int64_t size = (int64_t)size_of(sum->stride);
-  return moved(pointer, form_product(index, form_between(size, size)));
-}
-
-static fact address_of_place(analysis *a, const expr *e, bool is_accessed) {
+static fact address_of_place(analysis *a, const expr *e) {
   switch (e->kind) {
   case EXPR_VARIABLE: return address_of_variable(a, e);
-  case EXPR_DEREF: return is_accessed && e->a->kind == EXPR_OFFSET ? address_of_element(a, e->a) : evaluate(a, e->a);
-  case EXPR_MEMBER:
-    return moved(address_of_place(a, e->a, is_accessed),
-                 form_between((int64_t)e->member->offset, (int64_t)e->member->offset));
+  case EXPR_DEREF: return evaluate(a, e->a);
+  case EXPR_MEMBER: return address_of_place(a, e->a);
   case EXPR_LITERAL:
     for (const initial_value *v = e->symbol->initial; v; v = v->next)
       if (v->value) lose_sight_of(a, evaluate(a, v->value), v->type);
@@ -130,19 +110,14 @@ static fact address_of_place(analysis *a, const expr *e, bool is_accessed) {
   }
 }
 
-static size_t bytes_of_place(const expr *e) {
-  const member *field = e->kind == EXPR_MEMBER && e->member->is_bit_field ? e->member : NULL;
-  return field ? (size_t)(field->first_bit + field->width + 7) / 8 : size_of(e->type);
-}
-
 OWN_FRAME static fact load(analysis *a, const expr *place) {
-  touch(a, place, address_of_place(a, place, true), bytes_of_place(place), false);
+  touch(a, place, address_of_place(a, place), false);
   return place->kind == EXPR_VARIABLE ? value_in(a, place->symbol) : any_value();
 }
 
 /* The place has been read too if the store is part of an update, which changes nothing that is recorded. */
 OWN_FRAME static fact store(analysis *a, const expr *place, fact value) {
-  touch(a, place, address_of_place(a, place, true), bytes_of_place(place), true);
+  touch(a, place, address_of_place(a, place), true);
   if (place->kind == EXPR_VARIABLE) assign_to(a, place->symbol, value);
   else lose_sight_of(a, value, place->type);
   return value;
@@ -150,18 +125,12 @@ OWN_FRAME static fact store(analysis *a, const expr *place, fact value) {
 
 /* ---- Calls ---- */
 
-/* A primitive touches one element of each pointer, or as many bytes as its last argument says if they are `void *`. */
 static fact call_primitive(analysis *a, const expr *call, const symbol *function, const fact *arguments) {
-  const expr *last = call->b;
-  while (last && last->next) last = last->next;
-  const size_t counted = last && last->kind == EXPR_INTEGER && last->integer < INT32_MAX ? (size_t)last->integer : 0;
   const bool prints = function->type->signature->is_variadic;
   size_t k = 0;
   for (const symbol *param = function->type->signature->params; param && !prints; param = param->next, ++k) {
     const ctype *pointee = param->type->kind == TYPE_POINTER ? param->type->base : NULL;
-    if (pointee)
-      touch(a, call, arguments[k], pointee->kind == TYPE_VOID ? counted : pointee->size,
-            !(pointee->qualifiers & QUALIFIER_CONST));
+    if (pointee) touch(a, call, arguments[k], !(pointee->qualifiers & QUALIFIER_CONST));
   }
   a->found.prints |= prints;
   if (prints || !call->b) doubt(a, "calls", call->a, ", whose order matters");
@@ -223,32 +192,17 @@ OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
 
 /* ---- Expressions ---- */
 
-/* Arithmetic modulo 2^64 keeps a form. In a narrower type, only a number that is known to fit does. */
-static fact number_of_type(const ctype *t, form number) {
-  if (!is_integer(t) || t->bits > 64) return any_value();
-  if (t->bits == 64 || number.kind != FORM_LINEAR) return (fact){.number = number};
-  const int64_t limit = (int64_t)((UINT64_C(1) << (t->bits - !t->is_unsigned)) - 1);
-  const bool fits = !number.scale && number.high <= limit && number.low >= (t->is_unsigned ? 0 : -limit - 1);
-  return fits ? (fact){.number = number} : any_value();
-}
-
 OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
   const fact value = evaluate(a, e->a);
   const bool from_pointer = e->a->type->kind == TYPE_POINTER, to_pointer = e->type->kind == TYPE_POINTER;
   if (from_pointer && is_integer(e->type)) lose_sight_of(a, value, e->a->type);
-  if (from_pointer && to_pointer) return value;
-  return is_integer(e->a->type) ? number_of_type(e->type, value.number) : any_value();
+  return from_pointer && to_pointer ? value : any_value();
 }
 
 OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
-  const form left = evaluate(a, e->a).number, right = evaluate(a, e->b).number;
-  if (!is_integer(e->a->type)) return any_value();
-  if (e->op == '+') return number_of_type(e->type, form_sum(left, right));
-  if (e->op == '-') return number_of_type(e->type, form_sum(left, form_product(right, form_between(-1, -1))));
-  if (e->op == '*') return number_of_type(e->type, form_product(left, right));
-  if (e->op != OP_SHIFT_LEFT || e->b->kind != EXPR_INTEGER || e->b->integer > 32) return any_value();
-  return number_of_type(e->type,
-                        form_product(left, form_between(INT64_C(1) << e->b->integer, INT64_C(1) << e->b->integer)));
+  const uint64_t first = evaluate(a, e->a).params, second = evaluate(a, e->b).params;
+  if (!is_constant(e->a) && !is_constant(e->b)) a->found.revealed_params |= first | second;
+  return any_value();
 }
 
 static fact evaluate_list(analysis *a, const expr *e) {
@@ -264,15 +218,10 @@ OWN_FRAME static fact evaluate_update(analysis *a, const expr *e) {
   return e->op ? value_in(a, e->symbol) : stored;
 }
 
-OWN_FRAME static fact evaluate_constant(const expr *e) {
-  if (e->type->kind == TYPE_POINTER) return e->integer ? any_value() : (fact){0};
-  return number_of_type(e->type, form_between((int64_t)e->integer, (int64_t)e->integer));
-}
-
 OWN_FRAME static fact evaluate_offset(analysis *a, const expr *e) {
   const fact pointer = evaluate(a, e->a);
-  const int64_t size = (int64_t)size_of(e->stride);
-  return moved(pointer, form_product(evaluate(a, e->b).number, form_between(size, size)));
+  evaluate(a, e->b);
+  return pointer;
 }
 
 OWN_FRAME static fact evaluate_choice(analysis *a, const expr *e) {
@@ -283,9 +232,9 @@ OWN_FRAME static fact evaluate_choice(analysis *a, const expr *e) {
 
 static fact evaluate(analysis *a, const expr *e) {
   switch (e->kind) {
-  case EXPR_INTEGER: return evaluate_constant(e);
+  case EXPR_INTEGER: return e->integer ? any_value() : (fact){0};
   case EXPR_LOAD: return load(a, e->a);
-  case EXPR_ADDRESS: return address_of_place(a, e->a, false);
+  case EXPR_ADDRESS: return address_of_place(a, e->a);
   case EXPR_CONVERT: return evaluate_conversion(a, e);
   case EXPR_BINARY: return evaluate_binary(a, e);
   case EXPR_OFFSET: return evaluate_offset(a, e);
@@ -303,7 +252,7 @@ static fact evaluate(analysis *a, const expr *e) {
     a->found.has_device_code = true;
     doubt(a, "is written for the GPU:", e, "");
     break;
-  default: is_place(e) ? address_of_place(a, e, false) : evaluate_list(a, e->a);
+  default: is_place(e) ? address_of_place(a, e) : evaluate_list(a, e->a);
   }
   return any_value();
 }
@@ -321,12 +270,10 @@ static void walk(analysis *a, const stmt *s) {
 static void assign_arguments(analysis *a) {
   const kernel_info *kernel = a->program->kernel;
   symbol *param = a->program->iteration->type->signature->params;
-  for (int k = 0; k < kernel->rank && param; ++k, param = param->next)
-    assign_to(a, param, kernel->rank == 1 ? (fact){.number = {FORM_LINEAR, 1, 0, 0}} : any_value());
+  for (int k = 0; k < kernel->rank && param; ++k, param = param->next) assign_to(a, param, any_value());
   for (size_t k = 0; kernel->params[k].name && param; ++k, param = param->next) {
-    const bool is_copied_array = param->type_as_declared->kind == TYPE_ARRAY && !kernel->params[k].shape;
     if (param->type->kind != TYPE_POINTER) assign_to(a, param, any_value());
-    else if (!is_copied_array) assign_to(a, param, (fact){form_between(0, 0), .params = UINT64_C(1) << k});
+    else if (!is_copied_array(param, &kernel->params[k])) assign_to(a, param, (fact){.params = UINT64_C(1) << k});
   }
 }
 
@@ -339,10 +286,8 @@ static void walk_program(analysis *a) {
   }
 }
 
-kernel_effects find_effects(job *j, const program *whole) {
-  const size_t count = field_count(whole->kernel->params);
-  analysis a = {j, whole, .touched = job_alloc(j, (count + 1) * sizeof(form)),
-                .params = job_alloc(j, (count + 1) * sizeof(param_access))};
+static analysis analyse(job *j, const program *whole) {
+  analysis a = {.job = j, .program = whole};
   assign_arguments(&a);
   for (int walks = 0; (!walks || a.has_grown) && walks < MAX_WALKS; ++walks) walk_program(&a);
   a.trusts_nothing = a.has_grown;
@@ -352,12 +297,28 @@ kernel_effects find_effects(job *j, const program *whole) {
     refuse_expr(j, a.wild_write,
                 "may write `%.*s`, of which a device has only a copy; point to that variable only as const",
                 NAME_OF(a.escaped->name));
-  for (size_t k = 0; k < count; ++k) {
-    const form bytes = a.touched[k];
-    a.params[k] = (param_access){
-        a.params[k].is_used, a.params[k].is_written, bytes.kind == FORM_UNKNOWN, bytes.scale, bytes.low, bytes.high};
+  return a;
+}
+
+bool check_effects(job *j, const program *whole) { return analyse(j, whole).found.can_fail; }
+
+/* Each parameter that is used, anywhere in its allocation. */
+static kernel_accesses rough_accesses(const analysis *a) {
+  static const term anywhere = {.kind = TERM_ANY};
+  kernel_access *list = job_alloc(a->job, MAX_PARAMS * sizeof *list), *end = list;
+  for (uint64_t left = a->used_params; left; left &= left - 1) {
+    const int k = __builtin_ctzll(left);
+    const field_info *param = &a->program->kernel->params[k];
+    *end++ = (kernel_access){k, param->offset, 0, 1, a->found.written_params >> k & 1, false, param->name, param->name};
   }
-  a.found.params = a.params;
+  return (kernel_accesses){list, (size_t)(end - list), &anywhere, 1};
+}
+
+kernel_effects find_effects(job *j, const program *whole) {
+  analysis a = analyse(j, whole);
   a.found.cost = estimate_cost(j, whole);
+  if (a.found.doubt || follow_accesses(j, whole, &a.found.accesses)) return a.found;
+  if (a.wild_access) doubt(&a, "follows a pointer that is not an argument, in", a.wild_access, "");
+  else a.found.accesses = rough_accesses(&a);
   return a.found;
 }
