@@ -24,6 +24,7 @@ static const option known_options[] = {
     {OPTION_GPU_MODE, "mode", {"auto", "stream", "graph", "persistent", NULL}, 0, 0},
     {OPTION_QUEUE_MODE, "mode", {"stream", "graph", NULL}, 0, 0},
     {OPTION_FUSE, "fuse", {"on", "off", NULL}, 0, 0},
+    {OPTION_TILE, "tile", {"on", "off", NULL}, 0, 0},
     {OPTION_JIT, "jit", {"on", "off", NULL}, 0, 0},
     {OPTION_FMA, "fma", {"on", "off", NULL}, 0, 0},
 };
@@ -79,6 +80,7 @@ static void store(spec *out, unsigned bit, uint64_t value) {
   case OPTION_SEED: out->seed = value; break;
   case OPTION_GPU_MODE: out->mode = (launch_mode)value; break;
   case OPTION_QUEUE_MODE: out->mode = (launch_mode)(MODE_STREAM + value); break;
+  case OPTION_TILE: out->untiled = value != 0; break;
   case OPTION_JIT: out->jit = value == 0; break;
   case OPTION_FMA: out->fma = value == 0; break;
   default: out->fuse = value == 0;

@@ -74,3 +74,14 @@ int usable_cpu_count(void) {
   if (quota < count) count = quota;
   return count < 1 ? 1 : (int)count;
 }
+
+/* Asking takes microseconds in a virtual machine. The least size stands in where the system knows none. */
+int64_t core_cache_bytes(void) {
+  enum { MIN_CACHE_BYTES = 512 << 10 };
+  static _Atomic int64_t known;
+  if (!known) {
+    const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    known = bytes > MIN_CACHE_BYTES ? bytes : MIN_CACHE_BYTES;
+  }
+  return known;
+}

@@ -41,6 +41,9 @@ void sleep_ns(int64_t nanoseconds);
 /* The CPUs that affinity and the cgroup's quota allow; at least 1. */
 int usable_cpu_count(void);
 
+/* The size of the largest cache that a core has to itself. */
+int64_t core_cache_bytes(void);
+
 /* Both waits may return for no reason. Waking a word that has just been freed is harmless. */
 typedef _Atomic uint32_t futex_word;
 void futex_wait(futex_word *word, uint32_t expected);

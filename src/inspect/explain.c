@@ -44,7 +44,8 @@ static void print_kernel(printer *p, const kernel_node *k) {
 
 static void print_loop(printer *p, const loop_node *loop) {
   if (!loop->condition) {
-    line(p, LINE_LOOP, "repeat %lld times", (long long)loop->count);
+    line(p, LINE_LOOP, "repeat %lld times%s%s", (long long)loop->count, loop->tiling ? ", " : "",
+         loop->tiling ? loop->tiling : "");
     print_nodes(p, loop->tail);
     return;
   }

@@ -8,6 +8,8 @@ THREAD_LOCAL seat *current_seat;
 THREAD_LOCAL pool *seated_in;
 THREAD_LOCAL pool *employer;
 
+int pool_cpu_count(const pool *p) { return p->cpu_count; }
+
 int pool_seats(const pool *p) { return p->seat_count; }
 
 bool spin_on(spin *s, unsigned pauses) {

@@ -25,6 +25,9 @@ void pool_destroy(pool *p);
 
 int pool_seats(const pool *p);
 
+/* How many threads can really run at once. */
+int pool_cpu_count(const pool *p);
+
 /* From a seat of `p`, the task runs before older ones unless it is stolen; from elsewhere, after them. */
 void pool_post(pool *p, task *t);
 

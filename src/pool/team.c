@@ -41,8 +41,6 @@ bool teams_create(pool *p) {
 
 void teams_free(pool *p) { heap_free(p->teams); }
 
-int team_cpu_count(const team *t) { return t->pool->cpu_count; }
-
 team *team_open(pool *p, const void *owner) {
   for (int i = 0; i < p->team_count; ++i) {
     const uint64_t bit = (uint64_t)1 << i;

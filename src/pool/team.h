@@ -14,9 +14,6 @@ typedef void team_fn(void *context, uint32_t begin, uint32_t end);
 team *team_open(pool *p, const void *owner);
 void team_close(team *t);
 
-/* How many threads can really run at once. */
-int team_cpu_count(const team *t);
-
 /* The leader's part of a loop, from which the cost of the whole can be told. */
 typedef struct team_effort {
   uint32_t chunks;

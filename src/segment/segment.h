@@ -84,6 +84,7 @@ typedef struct loop_node {
   bool round_is_read; /* by cx_iteration; if not, `round` is the back end's to use or ignore */
   int64_t count;      /* at least 1, or -1 if there is a condition */
   int64_t *round;
+  const char *tiling; /* the back end's, for cx_op_explain: how the loop is tiled, or why not; or NULL */
 } loop_node;
 
 typedef struct branch_node {

@@ -67,7 +67,7 @@ static int team_width(execution *e, const phase *ph) {
   if (widest && widest->work == ph->work && widest->width > width) width = widest->width;
   if (width > 1 && !e->team) e->team = team_open(e->pool, e->owner);
   if (width == 1 || !e->team) return 1;
-  const int cpus = team_cpu_count(e->team);
+  const int cpus = pool_cpu_count(e->pool);
   return width == INT_MAX || width < cpus ? width : cpus;
 }
 
@@ -111,10 +111,16 @@ static void run_phase(execution *e, phase *ph) {
   e->launches += ph->launches;
 }
 
+static void run_tiles(execution *e, tiled_loop *tiles) {
+  if (e->pool && !e->team) e->team = team_open(e->pool, e->owner);
+  e->launches += tiles_run_block(tiles, e->team);
+}
+
 static cpu_outcome interpret(execution *e, instruction *at, const cpu_run *run) {
   for (;; at = at->next) {
     switch (at->code) {
     case OP_PHASE: run_phase(e, &at->phase); break;
+    case OP_TILES: run_tiles(e, at->tiles); break;
     case OP_LOOP_BEGIN: *at->loop->round = 0; break;
     case OP_LOOP_TEST:
       if (*at->loop->condition == at->loop->exit_on) at = at->target;

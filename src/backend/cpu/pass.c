@@ -85,11 +85,11 @@ static void note_failure(const kernel_node *launch, int number) {
     continue;
 }
 
-static void run_iterations(const pass_kernel *k, int64_t begin, int64_t end, void *part) {
+void pass_run_iterations(const pass_kernel *k, const void *args, int64_t begin, int64_t end, void *part) {
   if (!k->native) {
-    k->run(k->node->args, begin, end, part);
+    k->run(args, begin, end, part);
   } else if (begin < end) {
-    const int failure = k->native->run(k->node->args, k->node->globals, begin, end, part);
+    const int failure = k->native->run(args, k->node->globals, begin, end, part);
     if (failure) note_failure(k->node, failure);
   }
 }
@@ -100,12 +100,13 @@ static int64_t block_start(const pass *p, uint32_t block) {
 
 static void run_kernel(const pass *p, const pass_kernel *k, uint32_t begin, uint32_t end) {
   if (!k->parts) {
-    run_iterations(k, block_start(p, begin), block_start(p, end), NULL);
+    pass_run_iterations(k, k->node->args, block_start(p, begin), block_start(p, end), NULL);
     return;
   }
   const size_t part_size = k->node->kernel->results_size;
   for (uint32_t block = begin; block < end; ++block)
-    run_iterations(k, block_start(p, block), block_start(p, block + 1), k->parts + block * part_size);
+    pass_run_iterations(k, k->node->args, block_start(p, block), block_start(p, block + 1),
+                        k->parts + block * part_size);
 }
 
 void pass_run(const pass *p, uint32_t begin, uint32_t end) {

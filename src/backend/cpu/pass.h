@@ -32,6 +32,9 @@ void pass_measure(pass *p);
  */
 void pass_refresh_variables(const pass *p);
 
+/* As a cx_run_fn_ does, with the node's arguments or a changed copy. */
+void pass_run_iterations(const pass_kernel *k, const void *args, int64_t begin, int64_t end, void *part);
+
 /* Blocks may run in any order, on any threads. */
 void pass_run(const pass *p, uint32_t begin, uint32_t end);
 

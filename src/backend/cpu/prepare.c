@@ -95,7 +95,9 @@ static void emit_loop(builder *b, const loop_node *loop) {
   instruction *begin = emit(b, OP_LOOP_BEGIN);
   emit_list(b, loop->head);
   instruction *test = loop->condition ? emit(b, OP_LOOP_TEST) : begin;
-  emit_list(b, loop->tail);
+  tiled_loop *tiles = tiles_prepare(b->seg, (loop_node *)loop, b->memory);
+  if (tiles) emit(b, OP_TILES)->tiles = tiles;
+  else emit_list(b, loop->tail);
   instruction *end = emit(b, OP_LOOP_END);
   begin->loop = test->loop = end->loop = loop;
   test->target = end;

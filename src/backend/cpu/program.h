@@ -3,6 +3,7 @@
 #define CEXEC_BACKEND_CPU_PROGRAM_H
 
 #include "backend/cpu/pass.h"
+#include "backend/cpu/tiles.h"
 
 /* Passes that run side by side, with a barrier after them. Their blocks are numbered through. */
 typedef struct phase {
@@ -18,13 +19,14 @@ typedef struct phase {
   unsigned runs;
 } phase;
 
-typedef enum opcode { OP_PHASE, OP_LOOP_BEGIN, OP_LOOP_TEST, OP_LOOP_END, OP_BRANCH, OP_JUMP, OP_END } opcode;
+typedef enum opcode { OP_PHASE, OP_LOOP_BEGIN, OP_LOOP_TEST, OP_LOOP_END, OP_TILES, OP_BRANCH, OP_JUMP, OP_END } opcode;
 
 typedef struct instruction {
   opcode code;
   struct instruction *next, *target;
   union {
     phase phase;
+    tiled_loop *tiles;
     const loop_node *loop;
     const bool *condition;
   };

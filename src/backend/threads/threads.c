@@ -10,7 +10,7 @@ static cx_status open_threads(cx_scheduler *s, cx_error *err) {
 }
 
 const backend threads_backend = {.name = "threads",
-                                 .options = OPTION_COUNT | OPTION_FUSE | OPTION_JIT | OPTION_FMA,
+                                 .options = OPTION_COUNT | OPTION_FUSE | OPTION_TILE | OPTION_JIT | OPTION_FMA,
                                  .open = open_threads,
                                  .prepare = cpu_prepare,
                                  .release = cpu_release,

@@ -1,0 +1,1 @@
+cexec_add_test(stencils INTERNAL SOURCES natural.c random.c)
