@@ -31,6 +31,16 @@ Row updates(bool chained, int64_t n, const Specs &specs) {
   return row;
 }
 
+Row stencil(const char *group, Stencil kind, int64_t n, const Specs &specs) {
+  const StencilProblem problem{kind, n, 32};
+  Row row{group, n, microseconds, "step", problem.steps};
+  row.tolerance = kind == Stencil::waves ? 1e-3 : 1e-9;
+  const Shared<StencilArrays> arrays = shared<StencilArrays>(problem);
+  add_subjects(row, specs + Specs{"threads,tile=off"}, cexec_stencil, problem, arrays);
+  row.contenders.push_back({"OpenMP", openmp_stencil(usable_cpu_count(), problem, arrays)});
+  return row;
+}
+
 class Compile : public Trial {
   TemporaryFolder folder;
 
@@ -50,6 +60,9 @@ std::vector<Row> cpu_rows(const Specs &added) {
   for (const int64_t side : {32, 128, 512, 1024, 2048, 4096}) rows.push_back(cg("cg", side, specs, true));
   for (const bool chained : {false, true})
     for (const int64_t n : {1 << 10, 1 << 24}) rows.push_back(updates(chained, n, specs));
+  for (const int64_t n : {1000, 6000}) rows.push_back(stencil("waves", Stencil::waves, n, specs));
+  for (const int64_t n : {1000, 6000}) rows.push_back(stencil("heat-2d", Stencil::plate, n, specs));
+  for (const int64_t n : {100, 400}) rows.push_back(stencil("heat-3d", Stencil::cube, n, specs));
   for (const Row &row : task_rows(specs, usable_cpu_count())) rows.push_back(row);
   for (const Row &row : array_rows(specs, usable_cpu_count())) rows.push_back(row);
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "inputs/poisson.hpp"
+#include "subjects/stencils.hpp"
 #include "subjects/updates.hpp"
 
 MakeTrial openmp_cg(int threads, const CgProblem &problem);
 MakeTrial openmp_updates(int threads, const UpdateProblem &problem);
+MakeTrial openmp_stencil(int threads, const StencilProblem &problem, const Shared<StencilArrays> &input);
