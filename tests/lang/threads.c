@@ -12,6 +12,14 @@ typedef struct race {
   kernel_memo memos[FILES];
 } race;
 
+static int64_t first_stride(const kernel_info *kernel) {
+  const kernel_accesses *found = &effects_of_kernel(kernel)->accesses;
+  affine values[32];
+  CHECK(found->count > 0 && found->term_count <= sizeof values / sizeof *values);
+  evaluate_terms(found, (int64_t[64]){0}, &(index_box){.end = {1, 1, SAMPLE_ITERATIONS}}, values);
+  return values[found->list[0].offset].scale[2];
+}
+
 static void *ask_about_all(void *context) {
   race *r = context;
   for (int k = 0; k < FILES; ++k) {
@@ -20,7 +28,7 @@ static void *ask_about_all(void *context) {
     cx_error err = {0};
     CHECK_STATUS(code_of_kernel(&r->files[k].kernel, &code, &err), CX_OK, &err);
     CHECK_CONTAINS(code->text, "$_run(");
-    CHECK_EQ(effects_of_kernel(&r->files[k].kernel)->params[0].stride, 3 * sizeof(double));
+    CHECK_EQ(first_stride(&r->files[k].kernel), 3 * sizeof(double));
     CHECK_STATUS(code_of_kernel(&r->refused[k], &code, &err), CX_ERR_COMPILE, &err);
     CHECK_CONTAINS(err.message, "CX_INCLUDE(\"a.h\", LISTED, ABSENT, FAST, GAIN)");
   }
