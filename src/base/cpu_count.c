@@ -75,13 +75,21 @@ int usable_cpu_count(void) {
   return count < 1 ? 1 : (int)count;
 }
 
-/* Asking takes microseconds in a virtual machine. The least size stands in where the system knows none. */
-int64_t core_cache_bytes(void) {
-  enum { MIN_CACHE_BYTES = 512 << 10 };
-  static _Atomic int64_t known;
-  if (!known) {
-    const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    known = bytes > MIN_CACHE_BYTES ? bytes : MIN_CACHE_BYTES;
+/* Asking takes microseconds in a virtual machine. `least` stands in where the system knows no size. */
+static int64_t cache_bytes(_Atomic int64_t *known, int name, int64_t least) {
+  if (!*known) {
+    const long bytes = sysconf(name);
+    *known = bytes > least ? bytes : least;
   }
-  return known;
+  return *known;
+}
+
+int64_t core_cache_bytes(void) {
+  static _Atomic int64_t known;
+  return cache_bytes(&known, _SC_LEVEL2_CACHE_SIZE, 512 << 10);
+}
+
+int64_t shared_cache_bytes(void) {
+  static _Atomic int64_t known;
+  return cache_bytes(&known, _SC_LEVEL3_CACHE_SIZE, 8 << 20);
 }

@@ -41,8 +41,9 @@ void sleep_ns(int64_t nanoseconds);
 /* The CPUs that affinity and the cgroup's quota allow; at least 1. */
 int usable_cpu_count(void);
 
-/* The size of the largest cache that a core has to itself. */
+/* The size of the largest cache that a core has to itself, and of the one behind it. */
 int64_t core_cache_bytes(void);
+int64_t shared_cache_bytes(void);
 
 /* Both waits may return for no reason. Waking a word that has just been freed is harmless. */
 typedef _Atomic uint32_t futex_word;

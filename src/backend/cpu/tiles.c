@@ -13,8 +13,7 @@ enum {
   MAX_ARGUMENT_BYTES = 2048,
   SPINS_BEFORE_YIELD = 256,
   CELLS_PER_CHUNK = 4096, /* of what the tiles leave out */
-  MAX_CHUNKS = 1024,
-  CACHES_OF_DATA = 2 /* a grid is tiled when it would fill its threads' caches this many times */
+  MAX_CHUNKS = 1024
 };
 
 typedef struct strip {
@@ -196,8 +195,9 @@ tiled_loop *tiles_prepare(const segment *seg, loop_node *loop, arena *memory) {
   const tile_target target = {loop->count, threads_of(seg->scheduler),
                               options->tile_bytes ? options->tile_bytes : core_cache_bytes(), options->tile_bytes > 0};
   const char *obstacle = NULL;
-  const stencil_loop *stencil = find_stencil_loop(
-      seg, loop, target.insists ? 0 : target.cache_bytes * target.threads * CACHES_OF_DATA, memory, &obstacle);
+  /* Where the caches hold the whole grid, tiles ran at 0.6 to 0.9 of the speed of sweeps. */
+  const int64_t least_bytes = target.insists ? 0 : shared_cache_bytes() + target.threads * target.cache_bytes;
+  const stencil_loop *stencil = find_stencil_loop(seg, loop, least_bytes, memory, &obstacle);
   if (obstacle) loop->tiling = phrase(memory, "not tiled: %s", obstacle);
   tiled_loop *tiled = stencil ? arena_alloc_zero(memory, sizeof *tiled) : NULL;
   if (!tiled) return NULL;
