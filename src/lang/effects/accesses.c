@@ -4,11 +4,11 @@
 
 enum { MAX_STEPS = 1 << 18, MAX_UNROLLED_NEST = 128, MAX_ARRAY_MEMBERS = 32 };
 
-_Noreturn void give_up(follower *f) { job_refuse(f->job, "", 0, "cannot be followed"); }
+_Noreturn void stop_following(follower *f) { job_refuse(f->job, "", 0, "cannot be followed"); }
 
 void take_steps(follower *f, size_t count) {
   f->steps += (int64_t)count;
-  if (f->steps > MAX_STEPS) give_up(f);
+  if (f->steps > MAX_STEPS) stop_following(f);
 }
 
 typedef struct argument {
@@ -20,7 +20,7 @@ typedef struct argument {
 /* Writes the integers and pointers in one part of an argument. Of a union's members, only the last is followed. */
 static void write_argument(follower *f, const argument *a, const ctype *t, size_t offset, const char *name) {
   take_steps(f, 1);
-  if (++f->job->depth > MAX_DEPTH) give_up(f);
+  if (++f->job->depth > MAX_DEPTH) stop_following(f);
   const int64_t at = (int64_t)(a->start + offset);
   formula value = {0};
   if (t->kind == TYPE_POINTER) {

@@ -28,7 +28,7 @@ static void arrive_at(follower *f, const void *target) {
   for (const jump *j = waiting; j; j = j->next) {
     take_steps(f, 1);
     if (j->target != target) add_jump(f, *j);
-    else if (j->time < f->round_began) give_up(f);
+    else if (j->time < f->round_began) stop_following(f);
     else join_path(f, j->from);
   }
 }
@@ -183,7 +183,7 @@ static void follow_return(follower *f, const stmt *s) {
 
 void follow_statement(follower *f, const stmt *s) {
   take_steps(f, 1);
-  if (++f->job->depth > MAX_DEPTH) give_up(f);
+  if (++f->job->depth > MAX_DEPTH) stop_following(f);
   switch (s->kind) {
   case STMT_EXPRESSION: follow(f, s->value); break;
   case STMT_BLOCK: follow_statements(f, s->body); break;
@@ -199,7 +199,7 @@ void follow_statement(follower *f, const stmt *s) {
 
 formula follow_body(follower *f, const symbol *function) {
   for (const call_frame *outer = f->frame; outer; outer = outer->caller)
-    if (outer->function == function) give_up(f);
+    if (outer->function == function) stop_following(f);
   const call_frame frame = {f->frame, function};
   const jump *callers_jumps = f->jumps;
   const term_id guard = f->here.guard;
@@ -207,7 +207,7 @@ formula follow_body(follower *f, const symbol *function) {
   f->jumps = NULL;
   follow_statement(f, function->body);
   arrive_at(f, function);
-  if (f->jumps) give_up(f);
+  if (f->jumps) stop_following(f);
   f->jumps = callers_jumps;
   f->frame = frame.caller;
   const formula result = read_object(f, object_of(f, function, NULL), constant_term(f, 0), function->type->base);

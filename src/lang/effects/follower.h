@@ -103,7 +103,7 @@ typedef struct follower {
 
 /* ---- accesses.c ---- */
 
-_Noreturn void give_up(follower *f);
+_Noreturn void stop_following(follower *f);
 void take_steps(follower *f, size_t count);
 
 /* ---- terms.c. Equal terms have equal ids. ---- */

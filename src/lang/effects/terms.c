@@ -7,7 +7,7 @@ enum { BUCKETS = 1024, FIRST_CAPACITY = 128, MAX_MADE_TERMS = 1 << 15, MAX_KEPT_
 
 static term_id append(follower *f, term t) {
   if (f->term_count == f->term_capacity) {
-    if (f->term_count == MAX_MADE_TERMS) give_up(f);
+    if (f->term_count == MAX_MADE_TERMS) stop_following(f);
     f->term_capacity = f->term_count ? 2 * f->term_count : FIRST_CAPACITY;
     term_entry *more = job_alloc(f->job, f->term_capacity * sizeof *more);
     f->terms = f->term_count ? memcpy(more, f->terms, f->term_count * sizeof *more) : more;
@@ -88,7 +88,7 @@ kernel_accesses finish_terms(follower *f) {
     count += is_needed[id];
     if (is_needed[id] && t.kind >= TERM_SUM) is_needed[t.a] = is_needed[t.b] = true;
   }
-  if (count > MAX_KEPT_TERMS) give_up(f);
+  if (count > MAX_KEPT_TERMS) stop_following(f);
   term *kept = job_alloc(f->job, (count + 1) * sizeof *kept);
   term_id *new_ids = job_alloc(f->job, f->term_count * sizeof *new_ids), next = 0;
   for (size_t id = 0; id < f->term_count; ++id) {

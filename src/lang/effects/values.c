@@ -33,7 +33,7 @@ static void note_access(follower *f, const touch *t, term_id pointer, term_id of
     known->is_atomic |= access.is_atomic;
     return;
   }
-  if (f->access_count == MAX_ACCESSES) give_up(f);
+  if (f->access_count == MAX_ACCESSES) stop_following(f);
   f->sources[f->access_count] = t->source;
   f->accesses[f->access_count++] = access;
 }
@@ -54,7 +54,7 @@ static void touch_each_target(follower *f, const touch *t, term_id base, term_id
   const term target = term_at(f, base);
   if (guard == NO_TERM || base == NO_TERM || offset == NO_TERM) return;
   take_steps(f, 1);
-  if (++f->job->depth > MAX_DEPTH) give_up(f);
+  if (++f->job->depth > MAX_DEPTH) stop_following(f);
   if (target.kind == TERM_POINTER) {
     note_access(f, t, base, combine(f, TERM_WHEN, guard, offset));
   } else if (target.kind == TERM_WHEN) {
@@ -63,7 +63,7 @@ static void touch_each_target(follower *f, const touch *t, term_id base, term_id
     touch_each_target(f, t, target.a, offset, guard);
     touch_each_target(f, t, target.b, offset, guard);
   } else if (target.kind != TERM_OBJECT) {
-    give_up(f);
+    stop_following(f);
   } else if (t->writes) {
     distrust_if_unordered(f, base);
     write_object(f, base, offset, t->size, NULL, (formula){0});
@@ -141,7 +141,7 @@ static scalar moved_pointer(follower *f, const expr *sum, bool is_accessed) {
 
 static scalar address_of(follower *f, const expr *e, bool is_accessed) {
   take_steps(f, 1);
-  if (++f->job->depth > MAX_DEPTH) give_up(f);
+  if (++f->job->depth > MAX_DEPTH) stop_following(f);
   scalar address;
   if (e->kind == EXPR_VARIABLE) {
     address = start_of(f, object_of(f, e->symbol, e->symbol));
@@ -211,7 +211,7 @@ static formula call_primitive(follower *f, const expr *call, const symbol *funct
 
 static formula follow_call(follower *f, const expr *call) {
   const symbol *function = direct_callee(call);
-  if (!function || !takes_arguments_of(call, function)) give_up(f);
+  if (!function || !takes_arguments_of(call, function)) stop_following(f);
   size_t count = 0;
   for (const expr *e = call->b; e; e = e->next) ++count;
   formula *arguments = job_alloc(f->job, (count + 1) * sizeof *arguments), *argument = arguments;
@@ -323,7 +323,7 @@ static formula follow_by_kind(follower *f, const expr *e) {
   case EXPR_CALL: return follow_call(f, e);
   case EXPR_LANES: follow_list(f, e->a, follow_operand); break;
   case EXPR_FAIL:
-  case EXPR_DEVICE_CODE: give_up(f);
+  case EXPR_DEVICE_CODE: stop_following(f);
   default: address_of(f, e, false);
   }
   return (formula){0};
@@ -332,7 +332,7 @@ static formula follow_by_kind(follower *f, const expr *e) {
 formula follow(follower *f, const expr *e) {
   if (f->here.guard == NO_TERM) return (formula){0};
   take_steps(f, 1);
-  if (++f->job->depth > MAX_DEPTH) give_up(f);
+  if (++f->job->depth > MAX_DEPTH) stop_following(f);
   const formula value = follow_by_kind(f, e);
   --f->job->depth;
   return value;
