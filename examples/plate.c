@@ -22,10 +22,10 @@ int main(void) {
   const cx_range all = cx_range2(ny, nx), inner = cx_slice2(1, ny - 1, 1, nx - 1);
 
   double mean = 0;
-  cx_sender *two_sweeps = cx_pipe(CX_FOR(smooth, inner, .ny = ny, .nx = nx, .u = u, .v = v),
-                                  CX_FOR(smooth, inner, .ny = ny, .nx = nx, .u = v, .v = u));
+  cx_sender *sweeps = cx_repeat_n(
+      601, cx_pipe(CX_FOR(smooth, inner, .ny = ny, .nx = nx, .u = u, .v = v), cx_swap(u, v, ny * nx * sizeof *u)));
   run_or_exit(s, cx_pipe(CX_FOR(heat_edge, all, .ny = ny, .nx = nx, .u = u),
-                         CX_FOR(heat_edge, all, .ny = ny, .nx = nx, .u = v), cx_repeat_n(300, two_sweeps),
+                         CX_FOR(heat_edge, all, .ny = ny, .nx = nx, .u = v), sweeps,
                          CX_REDUCE(average, inner, .ny = ny, .nx = nx, .u = u), CX_INTO(&mean)));
   printf("the mean inside is %.1f\n", mean);
 

@@ -25,14 +25,13 @@ CX_FOR_KERNEL(advance_e, (y, x),
 
 cx_sender *heat_on_plate(int64_t n, int64_t steps, double *u, double *v) {
   const cx_range inner = cx_slice2(1, n - 1, 1, n - 1);
-  return cx_repeat_n(steps / 2, cx_pipe(CX_FOR(conduct2, inner, .n = n, .u = u, .v = v),
-                                        CX_FOR(conduct2, inner, .n = n, .u = v, .v = u)));
+  return cx_repeat_n(steps, cx_pipe(CX_FOR(conduct2, inner, .n = n, .u = u, .v = v), cx_swap(u, v, n * n * sizeof *u)));
 }
 
 cx_sender *heat_in_cube(int64_t n, int64_t steps, double *u, double *v) {
   const cx_range inner = cx_slice3(1, n - 1, 1, n - 1, 1, n - 1);
-  return cx_repeat_n(steps / 2, cx_pipe(CX_FOR(conduct3, inner, .n = n, .u = u, .v = v),
-                                        CX_FOR(conduct3, inner, .n = n, .u = v, .v = u)));
+  return cx_repeat_n(steps,
+                     cx_pipe(CX_FOR(conduct3, inner, .n = n, .u = u, .v = v), cx_swap(u, v, n * n * n * sizeof *u)));
 }
 
 cx_sender *waves_in_box(int64_t n, int64_t steps, wave_fields f) {

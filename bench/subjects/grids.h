@@ -4,7 +4,7 @@
 
 #include <cexec/cexec.h>
 
-/* `steps` is even, and the result is in `u`. */
+/* The result is in `u`. */
 cx_sender *heat_on_plate(int64_t n, int64_t steps, double *u, double *v);
 cx_sender *heat_in_cube(int64_t n, int64_t steps, double *u, double *v);
 

@@ -16,4 +16,8 @@ CX_API_ void cx_free(void *p);
 /** A step that copies in any direction, and passes. The two ranges are borrowed and must not overlap. */
 CX_API_ cx_sender *cx_copy(void *dst, const void *src, size_t bytes);
 
+/** A step that exchanges the contents of two ranges, and passes. They are borrowed, must not overlap, and must be
+ *  memory that kernels can reach. In a loop it moves no data where the planner can exchange the addresses instead. */
+CX_API_ cx_sender *cx_swap(void *a, void *b, size_t bytes);
+
 #endif

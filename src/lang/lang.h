@@ -17,8 +17,8 @@ typedef struct kernel_effects {
   const char *doubt;
   kernel_accesses accesses; /* all of them, unless there is a doubt */
   uint64_t written_params;  /* bit k: parameter k is a pointer that it writes through */
-  uint64_t revealed_params; /* likewise, one whose address it compares, stores or turns into a number */
   int cost; /* roughly the operations of one iteration, with those of its functions. A loop counts several times */
+  bool reveals_addresses; /* it may compare two, store one, or see one as a number */
   bool prints;
   bool can_fail;
   bool has_device_code; /* it is one of the library's, with text that only a GPU's compiler reads */

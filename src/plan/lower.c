@@ -1,11 +1,12 @@
-#include "plan/lower.h"
+#include "plan/lower_parts.h"
 
 #include "backend/memory.h"
 #include "sender/placeholder.h"
+#include "sender/swap.h"
 
 enum { MOST_SLOT_ALIGNMENT = 64 };
 
-static void *take(lowering *l, size_t bytes) {
+void *lowering_alloc(lowering *l, size_t bytes) {
   void *p = arena_alloc_zero(l->memory, bytes);
   l->out_of_memory |= !p;
   return p;
@@ -15,7 +16,7 @@ static void *take(lowering *l, size_t bytes) {
 static void *vector_at(lowering *l, vector *v, size_t index, size_t size) {
   if (index >= v->capacity) {
     const size_t capacity = index < 8 ? 8 : 2 * index;
-    void *items = take(l, capacity * size);
+    void *items = lowering_alloc(l, capacity * size);
     if (!items) return NULL;
     if (v->items) memcpy(items, v->items, v->capacity * size);
     *v = (vector){items, capacity};
@@ -30,7 +31,7 @@ static void *vector_at(lowering *l, vector *v, size_t index, size_t size) {
     (l)->now.name += added != NULL;                                            \
   } while (0)
 
-static size_t new_slot(lowering *l, cx_type_ type) {
+size_t new_slot(lowering *l, cx_type_ type) {
   const size_t size = type_size(type) > 0 ? type_size(type) : 1;
   const size_t alignment = size & -size;
   const size_t offset = round_up(l->now.slot_bytes, alignment < MOST_SLOT_ALIGNMENT ? alignment : MOST_SLOT_ALIGNMENT);
@@ -38,10 +39,10 @@ static size_t new_slot(lowering *l, cx_type_ type) {
   return offset;
 }
 
-static void use_slot(lowering *l, void *pointer, size_t offset) { APPEND(l, uses, slot_use, pointer, offset); }
+void use_slot(lowering *l, void *pointer, size_t offset) { APPEND(l, uses, slot_use, pointer, offset); }
 
-static node *add_node(lowering *l, node_kind kind) {
-  node *n = take(l, sizeof *n);
+node *add_node(lowering *l, node_kind kind) {
+  node *n = lowering_alloc(l, sizeof *n);
   if (!n) return NULL;
   n->kind = kind;
   *l->now.end = n;
@@ -60,12 +61,12 @@ static size_t add_import(lowering *l, import_kind kind, size_t k, cx_type_ type,
   return offset;
 }
 
-static item item_at(const lowering *l, const item_list *values, size_t k) {
+item item_at(const lowering *l, const item_list *values, size_t k) {
   return values->items ? values->items[k] : (item){l->incoming ? l->incoming->types[k] : 0, true, k};
 }
 
 /* The slot of a value, which is imported if need be. */
-static size_t slot_of(lowering *l, item value_item, const cx_sender *s) {
+size_t slot_of(lowering *l, item value_item, const cx_sender *s) {
   if (!value_item.is_incoming) return value_item.at;
   size_t *known = vector_at(l, l->import_of_value, value_item.at, sizeof *known);
   if (!known) return 0;
@@ -86,8 +87,8 @@ static bool bind_value(lowering *l, void *pointer, size_t k, cx_type_ type, cons
   return true;
 }
 
-static item *send_items(lowering *l, size_t count) {
-  item *items = take(l, count * sizeof *items);
+item *send_items(lowering *l, size_t count) {
+  item *items = lowering_alloc(l, count * sizeof *items);
   if (items) l->now.values = (item_list){items, count, true};
   return items;
 }
@@ -99,7 +100,7 @@ static bool send_slot(lowering *l, cx_type_ type, size_t offset) {
 }
 
 /* Binds the last value, and leaves the others. */
-static bool bind_condition(lowering *l, const bool **condition, const cx_sender *s) {
+bool bind_condition(lowering *l, const bool **condition, const cx_sender *s) {
   item_list *values = &l->now.values;
   if (values->count == SIZE_MAX || !bind_value(l, (void *)condition, values->count - 1, BOOL_TYPE, s)) return false;
   --values->count;
@@ -121,7 +122,7 @@ static bool bind_variables(lowering *l, kernel_node *launch, const kernel_code *
   const size_t bytes = round_up(code->globals_size, code->globals_align);
   const size_t offset = new_slot(l, CX_MAKE_TYPE_(bytes, CX_CLASS_OTHER_));
   APPEND(l, imports, import, .kind = IMPORT_VARIABLES, .type = CX_MAKE_TYPE_(bytes, CX_CLASS_OTHER_), .offset = offset,
-         .sender = s, .code = code, .variables = take(l, bytes));
+         .sender = s, .code = code, .variables = lowering_alloc(l, bytes));
   use_slot(l, (void *)&launch->globals, offset);
   l->now.reads_variables = true;
   return true;
@@ -133,16 +134,17 @@ static void bind_failure(lowering *l, kernel_node *launch, const cx_sender *s) {
   use_slot(l, (void *)&launch->failure, l->now.failure_slot);
 }
 
-static bool lower_kernel(lowering *l, const cx_sender *s) {
+bool lower_kernel(lowering *l, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   const size_t result_count = field_count(kernel->results);
   node *n = add_node(l, NODE_KERNEL);
   char *args = arena_alloc_aligned(l->memory, kernel->args_size, kernel->args_align);
-  void **results = result_count > 0 ? take(l, result_count * sizeof(void *)) : NULL;
+  void **results = result_count > 0 ? lowering_alloc(l, result_count * sizeof(void *)) : NULL;
   l->out_of_memory |= !args;
   if (!n || l->out_of_memory) return false;
   n->kernel =
       (kernel_node){.kernel = kernel, .args = memcpy(args, sender_data(s), kernel->args_size), .results = results};
+  if (l->renaming) rename_arguments(l->renaming, kernel, args);
   note_work(l, s);
   const kernel_code *code = emitted_code(l->scheduler, kernel);
   if (code && code->variable_count > 0 && !bind_variables(l, &n->kernel, code, s)) return false;
@@ -177,7 +179,8 @@ static bool lower_kernel(lowering *l, const cx_sender *s) {
 static copy_node *add_copy(lowering *l, void *dst, const void *src, size_t bytes) {
   node *n = add_node(l, NODE_COPY);
   if (!n) return NULL;
-  n->copy = (copy_node){dst, src, bytes};
+  n->copy = l->renaming ? (copy_node){renamed_address(l->renaming, dst), renamed_address(l->renaming, src), bytes}
+                        : (copy_node){dst, src, bytes};
   return &n->copy;
 }
 
@@ -209,8 +212,8 @@ static bool lower_copy(lowering *l, const cx_sender *s) {
   copy_node *copy = add_copy(l, s->dst, s->src, s->size);
   if (!copy || is_hidden_from_later_rounds(l, copy)) return false;
   note_work(l, s);
-  stage_if_needed(l, copy, s->src, false);
-  stage_if_needed(l, copy, s->dst, true);
+  stage_if_needed(l, copy, copy->src, false);
+  stage_if_needed(l, copy, copy->dst, true);
   return true;
 }
 
@@ -221,7 +224,7 @@ static bool lower_into(lowering *l, const cx_sender *s) {
     copy_node *copy = add_copy(l, targets[k].address, NULL, type_size(targets[k].type));
     if (!copy || is_hidden_from_later_rounds(l, copy) || !bind_value(l, (void *)&copy->src, k, targets[k].type, s))
       return false;
-    stage_if_needed(l, copy, targets[k].address, true);
+    stage_if_needed(l, copy, copy->dst, true);
   }
   return true;
 }
@@ -235,138 +238,25 @@ static bool lower_foreign(lowering *l, const step *s) {
   return true;
 }
 
-static const step *lower_step(lowering *l, const step *s);
-
-/* Lowers the steps after `from` and before `to` into a list of their own. */
-static bool lower_list(lowering *l, const step *from, const step *to, node **list) {
-  l->now.end = list;
-  for (const step *s = from + 1; s != to;) {
-    s = lower_step(l, s);
-    if (!s) return false;
-  }
-  return true;
-}
-
-static bool join_branches(lowering *l, const item_list *ends, size_t count) {
-  size_t total = 0;
-  bool sent = false;
-  for (size_t i = 0; i < count; ++i) {
-    if (ends[i].sent && ends[i].count == SIZE_MAX) return false;
-    total += ends[i].sent ? ends[i].count : 0;
-    sent |= ends[i].sent;
-  }
-  if (!sent) return true;
-  item *items = total <= MOST_VALUES ? send_items(l, total) : NULL;
-  for (size_t i = 0; items && i < count; ++i)
-    for (size_t k = 0; ends[i].sent && k < ends[i].count; ++k) *items++ = item_at(l, &ends[i], k);
-  return items != NULL;
-}
-
-static bool lower_fork(lowering *l, const step *fork) {
-  const size_t count = fork->sender->child_count;
-  const item_list incoming = l->now.values;
-  node *n = add_node(l, NODE_FORK);
-  node **branches = take(l, count * sizeof(node *));
-  item_list *ends = take(l, count * sizeof *ends);
-  if (l->out_of_memory) return false;
-  n->fork = (fork_node){.branches = branches, .count = count};
-  ++l->forks;
-  const step *from = fork;
-  for (size_t i = 0; i < count; ++i, from += from->link) {
-    l->now.values = (item_list){incoming.items, incoming.count, false};
-    if (!lower_list(l, from, from + from->link, &branches[i])) return false;
-    ends[i] = l->now.values;
-  }
-  --l->forks;
-  l->now.end = &n->next;
-  l->now.values = incoming;
-  return join_branches(l, ends, count);
-}
-
-static bool lower_loop(lowering *l, const step *begin) {
-  const cx_sender *s = begin->sender;
-  if (s->kind == SENDER_REPEAT_N && s->count == 0) return true;
-  const item_list incoming = l->now.values;
-  loop_node *const outer = l->loop;
-  const size_t outer_round = l->round_slot;
-  node *n = add_node(l, NODE_LOOP);
-  if (!n) return false;
-  l->loop = &n->loop;
-  n->loop = (loop_node){.exit_on = s->kind == SENDER_REPEAT_UNTIL, .count = s->kind == SENDER_REPEAT_N ? s->count : -1};
-  l->round_slot = new_slot(l, ROUND_TYPE);
-  use_slot(l, (void *)&n->loop.round, l->round_slot);
-  l->now.has_loop = true;
-
-  const step *test = begin + begin->link;
-  if (test != begin && !(lower_list(l, begin, test, &n->loop.head) && bind_condition(l, &n->loop.condition, s)))
-    return false;
-  const item_list rest = l->now.values;
-  l->now.values = incoming;
-  if (!lower_list(l, test, begin + begin->jump, &n->loop.tail)) return false;
-  l->now.values = s->kind == SENDER_REPEAT_UNTIL ? rest : incoming;
-  l->now.end = &n->next;
-  l->loop = outer;
-  l->round_slot = outer_round;
-  return true;
-}
-
-/* Where the two branches leave a value in different places, each copies it to a new slot as its last step. */
-static bool merge_sides(lowering *l, const item_list sides[2], node **ends[2], const cx_sender *s) {
-  item *items = sides[0].count == sides[1].count ? send_items(l, sides[0].count) : NULL;
-  for (size_t k = 0; items && k < sides[0].count; ++k) {
-    const item pair[2] = {item_at(l, &sides[0], k), item_at(l, &sides[1], k)};
-    if (pair[0].type != pair[1].type) return false;
-    items[k] = pair[0];
-    if (pair[0].is_incoming == pair[1].is_incoming && pair[0].at == pair[1].at) continue;
-    items[k] = (item){pair[0].type, false, new_slot(l, pair[0].type)};
-    for (int side = 0; side < 2; ++side) {
-      l->now.end = ends[side];
-      copy_node *copy = lower_copy_out(l, NULL, slot_of(l, pair[side], s), type_size(pair[side].type));
-      if (copy) use_slot(l, (void *)&copy->dst, items[k].at);
-      ends[side] = l->now.end;
-    }
-  }
-  return items != NULL;
-}
-
-static bool lower_if(lowering *l, const step *test) {
-  node *n = add_node(l, NODE_BRANCH);
-  if (!n || !bind_condition(l, &n->branch.condition, test->sender)) return false;
-  const item_list rest = l->now.values;
-  const step *const bounds[3] = {test, test + test->link, test + test->jump};
-  node **ends[2] = {&n->branch.yes, &n->branch.no};
-  item_list sides[2];
-  ++l->conditions;
-  for (int side = 0; side < 2; ++side) {
-    l->now.values = rest;
-    if (!lower_list(l, bounds[side], bounds[side + 1], ends[side])) return false;
-    sides[side] = l->now.values;
-    ends[side] = l->now.end;
-  }
-  --l->conditions;
-  const bool merged = merge_sides(l, sides, ends, test->sender);
-  l->now.end = &n->next;
-  return merged;
-}
-
-/* On the CPU a fork runs in step, level by level, which leaves no room for a loop or a branch in it. */
-static bool lower_nested(lowering *l, const step *s) {
-  const cx_scheduler *where = l->scheduler;
-  const bool takes_control =
-      scheduler_is_device(where) ? where->backend->device->takes_control_flow(where) : l->forks == 0;
-  if (l->depth == MAX_SEGMENT_DEPTH || (s->kind != STEP_FORK && !takes_control)) return false;
-  ++l->depth;
-  const bool lowered = s->kind == STEP_FORK   ? lower_fork(l, s)
-                       : s->kind == STEP_LOOP ? lower_loop(l, s)
-                                              : lower_if(l, s);
-  --l->depth;
+/* A loop that renames has several of the user's rounds in each of its own. */
+static bool lower_round(lowering *l) {
+  l->loop->round_is_read = true;
+  if (!send_slot(l, ROUND_TYPE, l->round_slot)) return false;
+  if (l->loop != l->renamed_loop) return true;
+  const lowering_state before = l->now;
+  cx_sender *scaling = scaled_round(l->renaming->round_scale, l->renaming->round_offset);
+  l->out_of_memory |= scaling->kind != SENDER_KERNEL;
+  const bool lowered = !l->out_of_memory && lower_kernel(l, scaling);
+  l->now.first_work = before.first_work;
+  l->now.last_work = before.last_work;
+  cx_unref(scaling);
   return lowered;
 }
 
 static bool lower_plain(lowering *l, const step *s) {
   const cx_sender *sender = s->sender;
   switch (s->kind) {
-  case STEP_KERNEL: return lower_kernel(l, sender);
+  case STEP_KERNEL: return (l->renaming && rename_instead(l->renaming, sender)) || lower_kernel(l, sender);
   case STEP_COPY: return lower_copy(l, sender);
   case STEP_FOREIGN: return lower_foreign(l, s);
   case STEP_INTO: return lower_into(l, sender);
@@ -376,8 +266,7 @@ static bool lower_plain(lowering *l, const step *s) {
     return send_slot(l, sender->type, add_import(l, IMPORT_CONSTANT, 0, sender->type, sender));
   case STEP_ITERATION:
     if (!l->loop) return send_slot(l, ROUND_TYPE, add_import(l, IMPORT_ROUND, 0, ROUND_TYPE, sender));
-    l->loop->round_is_read = true;
-    return send_slot(l, ROUND_TYPE, l->round_slot);
+    return lower_round(l);
   default: return true; /* a move to the same scheduler, or a body with no handlers */
   }
 }
@@ -385,7 +274,7 @@ static bool lower_plain(lowering *l, const step *s) {
 static bool lower_region(lowering *l, const step *s) {
   if (!trace_needs_probes(l->tracing)) return lower_list(l, s, s + s->jump, l->now.end);
   node *n = add_node(l, NODE_FORK);
-  node **body = take(l, sizeof(node *));
+  node **body = lowering_alloc(l, sizeof(node *));
   if (l->out_of_memory) return false;
   n->fork = (fork_node){body, 1, s->sender};
   const bool lowered = lower_list(l, s, s + s->jump, body);
@@ -393,7 +282,7 @@ static bool lower_region(lowering *l, const step *s) {
   return lowered;
 }
 
-static const step *lower_step(lowering *l, const step *s) {
+const step *lower_step(lowering *l, const step *s) {
   const bool lowered = s->kind == STEP_REGION ? lower_region(l, s)
                        : step_opens(s)        ? lower_nested(l, s)
                                               : lower_plain(l, s);
@@ -410,7 +299,8 @@ void lowering_begin(lowering *l, arena *memory, vector *import_of_value, const s
 void lowering_undo(lowering *l, const lowering_state *to) {
   l->now = *to;
   *l->now.end = NULL;
-  l->loop = NULL;
+  l->loop = l->renamed_loop = NULL;
+  l->renaming = NULL;
   l->depth = l->forks = l->conditions = 0;
 }
 
@@ -425,7 +315,7 @@ void lowering_finish(lowering *l, planned_segment *s, bool drops_values) {
   const item_list values = l->now.values;
   s->imports = l->imports.items;
   s->import_count = l->now.imports;
-  s->inputs = take(l, s->import_count * sizeof *s->inputs);
+  s->inputs = lowering_alloc(l, s->import_count * sizeof *s->inputs);
   s->staged = l->staged.items;
   s->staged_count = l->now.staged;
   s->has_loop = l->now.has_loop;
@@ -435,7 +325,7 @@ void lowering_finish(lowering *l, planned_segment *s, bool drops_values) {
   s->sends = values.sent;
   s->forwards = values.count == SIZE_MAX;
   if (!s->sends || s->forwards || drops_values) return;
-  s->exports = take(l, values.count * sizeof *s->exports);
+  s->exports = lowering_alloc(l, values.count * sizeof *s->exports);
   for (; s->exports && s->export_count < values.count; ++s->export_count)
     s->exports[s->export_count] = item_at(l, &values, s->export_count);
 }

@@ -2,7 +2,7 @@
 #ifndef CEXEC_PLAN_LOWER_H
 #define CEXEC_PLAN_LOWER_H
 
-#include "plan/plan.h"
+#include "plan/renaming.h"
 #include "segment/planned_segment.h"
 
 /* A growing array in an arena. Its count is kept in lowering_state. */
@@ -48,6 +48,8 @@ typedef struct lowering {
   vector *import_of_value; /* for each k, the index of the import that may hold it */
   size_t round_slot;       /* of the innermost loop */
   loop_node *loop;
+  loop_node *renamed_loop; /* NULL, or the one around this step whose swaps are left out */
+  renaming *renaming;
   unsigned depth, forks, conditions; /* around the step being lowered */
 } lowering;
 

@@ -168,6 +168,14 @@ static cx_sender *any_step(problem *p, int64_t rim) {
   }
 }
 
+/* With or without the padding, which some steps reach into. */
+static cx_sender *any_swap(problem *p) {
+  const int k = below(p, FIELDS);
+  if (!below(p, 4)) return cx_swap(field(p, k), field(p, k + 1), cell(p->g, p->g.planes, 0, 0) * sizeof *p->memory);
+  return cx_swap(p->memory + k * p->field_cells, p->memory + (k + 1) % FIELDS * p->field_cells,
+                 p->field_cells * sizeof *p->memory);
+}
+
 typedef struct outcome {
   uint32_t *cells;
   size_t bytes;
@@ -190,6 +198,7 @@ static outcome run_seed(cx_scheduler *s, int seed) {
   for (size_t k = 0; k < o.bytes / sizeof *o.cells; ++k) o.cells[k] = (uint32_t)(k * 2654435761U >> 5);
   const int64_t rim = p.edge == FLAT && below(&p, 8) ? MAX_REACH : 0;
   cx_sender *body = any_step(&p, rim);
+  for (int swaps = below(&p, 5) - 2; swaps > 0; --swaps) body = cx_pipe(body, any_swap(&p), any_step(&p, rim));
   for (int more = below(&p, MAX_STEPS); more > 0; --more) body = cx_pipe(body, any_step(&p, rim));
   o.plan = run_and_explain(s, cx_pipe(cx_copy(p.memory, o.cells, o.bytes), cx_repeat_n(1 + below(&p, 12), body),
                                       cx_copy(o.cells, p.memory, o.bytes)));

@@ -79,6 +79,12 @@ CX_ONLY_INLINE_ cx_sender *cx_copy_(void *dst, const void *src, cx_number_not_po
 }
 #define cx_copy(...) CX_COUNTED_(3, CX_COPY_APART_, cx_copy_, __VA_ARGS__)
 
+#define CX_SWAP_APART_(a, b, bytes) cx_swap(a, b, cx_size_of_(bytes))
+CX_ONLY_INLINE_ cx_sender *cx_swap_(void *a, void *b, cx_number_not_pointer_ bytes) {
+  return CX_SWAP_APART_(a, b, bytes);
+}
+#define cx_swap(...) CX_COUNTED_(3, CX_SWAP_APART_, cx_swap_, __VA_ARGS__)
+
 #define CX_PIPE_N_APART_(steps, n) cx_pipe_n(steps, cx_size_of_(n))
 CX_ONLY_INLINE_ cx_sender *cx_pipe_n_(cx_sender *const *steps, cx_number_not_pointer_ n) {
   return CX_PIPE_N_APART_(steps, n);

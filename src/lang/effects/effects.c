@@ -59,7 +59,6 @@ static bool is_tracked(const analysis *a, const symbol *s) {
 static void lose_sight_of(analysis *a, fact value, const ctype *t) {
   const bool is_read_only = t->kind == TYPE_POINTER && (innermost(t->base)->qualifiers & QUALIFIER_CONST);
   if (value.fixed && !is_read_only) a->escaped = value.fixed;
-  a->found.revealed_params |= value.params;
 }
 
 static fact value_in(const analysis *a, const symbol *s) {
@@ -89,6 +88,18 @@ static void touch(analysis *a, const expr *e, fact pointer, bool writes) {
   if (writes) a->found.written_params |= pointer.params;
 }
 
+static bool holds_pointer(const ctype *t, int *steps_left) {
+  t = innermost(t);
+  for (const member *m = t->kind == TYPE_RECORD ? t->record->members : NULL; m; m = m->next)
+    if (--*steps_left < 0 || holds_pointer(m->type, steps_left)) return true;
+  return t->kind == TYPE_POINTER;
+}
+
+/* The bits of a value of this type may be seen as something else, or may outlast the iteration. */
+static void reveal(analysis *a, const ctype *t) {
+  if (a->is_recording && !a->found.reveals_addresses) a->found.reveals_addresses = holds_pointer(t, &(int){256});
+}
+
 static fact address_of_variable(analysis *a, const expr *e) {
   const residence where = e->symbol->kind == SYMBOL_STATIC ? residence_of(e->symbol) : RESIDENCE_CONSTANT;
   if (where != RESIDENCE_CONSTANT)
@@ -100,7 +111,9 @@ static fact address_of_place(analysis *a, const expr *e) {
   switch (e->kind) {
   case EXPR_VARIABLE: return address_of_variable(a, e);
   case EXPR_DEREF: return evaluate(a, e->a);
-  case EXPR_MEMBER: return address_of_place(a, e->a);
+  case EXPR_MEMBER:
+    if (e->a->type->kind == TYPE_RECORD && e->a->type->record->is_union) reveal(a, e->a->type);
+    return address_of_place(a, e->a);
   case EXPR_LITERAL:
     for (const initial_value *v = e->symbol->initial; v; v = v->next)
       if (v->value) lose_sight_of(a, evaluate(a, v->value), v->type);
@@ -117,7 +130,9 @@ OWN_FRAME static fact load(analysis *a, const expr *place) {
 
 /* The place has been read too if the store is part of an update, which changes nothing that is recorded. */
 OWN_FRAME static fact store(analysis *a, const expr *place, fact value) {
-  touch(a, place, address_of_place(a, place), true);
+  const fact address = address_of_place(a, place);
+  touch(a, place, address, true);
+  if (address.params || address.may_be_any) reveal(a, place->type);
   if (place->kind == EXPR_VARIABLE) assign_to(a, place->symbol, value);
   else lose_sight_of(a, value, place->type);
   return value;
@@ -196,12 +211,15 @@ OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
   const fact value = evaluate(a, e->a);
   const bool from_pointer = e->a->type->kind == TYPE_POINTER, to_pointer = e->type->kind == TYPE_POINTER;
   if (from_pointer && is_integer(e->type)) lose_sight_of(a, value, e->a->type);
+  if (from_pointer && is_integer(e->type) && e->type->kind != TYPE_BOOL) reveal(a, e->a->type);
+  if (from_pointer && to_pointer && !are_compatible(e->a->type->base, e->type->base)) reveal(a, e->a->type->base);
   return from_pointer && to_pointer ? value : any_value();
 }
 
 OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
-  const uint64_t first = evaluate(a, e->a).params, second = evaluate(a, e->b).params;
-  if (!is_constant(e->a) && !is_constant(e->b)) a->found.revealed_params |= first | second;
+  evaluate(a, e->a);
+  evaluate(a, e->b);
+  if (!is_constant(e->a) && !is_constant(e->b)) reveal(a, e->a->type);
   return any_value();
 }
 

@@ -50,10 +50,8 @@ static bool add_snapshot(stencil_search *search, stage *s, const grid_access *re
     if (a->end > end) end = a->end;
   }
   const kernel_info *kernel = s->launch->kernel;
-  const int param = read->source->param;
   const bool can_copy = end - begin <= MAX_SNAPSHOT_BYTES && can_be_read(search->seg, begin, end) &&
-                        !is_written(search->loop, false, begin, end) && kernel->params[param].is_pointer &&
-                        !(effects_of_kernel(kernel)->revealed_params >> param & 1);
+                        !is_written(search->loop, false, begin, end) && !effects_of_kernel(kernel)->reveals_addresses;
   if (!can_copy)
     search->obstacle =
         phrase(search->memory, "`%s` of %s changes in each round, and is not a small value from cx_alloc",

@@ -1,0 +1,50 @@
+#include "sender/swap.h"
+
+#include "sender/placeholder.h"
+
+#include <cexec/cexec.h>
+
+#define EXCHANGE(type)                \
+  {                                   \
+    const type kept = ((type *)a)[i]; \
+    ((type *)a)[i] = ((type *)b)[i];  \
+    ((type *)b)[i] = kept;            \
+  }
+
+CX_FOR_KERNEL(swap_contents, (i), ((void *, a), (void *, b), (size_t, width)), {
+  if (width == sizeof(uint64_t)) EXCHANGE(uint64_t)
+  else if (width == sizeof(uint32_t)) EXCHANGE(uint32_t)
+  else EXCHANGE(char)
+})
+
+CX_THEN_KERNEL(count_rounds, ((const int64_t *, r), (int64_t, period), (int64_t, offset), (int64_t *, number)),
+               { *number = period ? period * *r + offset : offset; })
+
+cx_sender *(cx_swap)(void *a, void *b, size_t bytes) {
+  if (bytes == 0) return cx_pipe_n(NULL, 0);
+  const cx_status flaw = bytes > PTRDIFF_MAX && !is_not_a_count((int64_t)bytes) ? CX_ERR_LIMIT : CX_ERR_INVALID;
+  if (!a || !b) return sender_broken(NULL, flaw, "cx_swap: the %s range is NULL", a ? "second" : "first");
+  if (is_placeholder(a) || is_placeholder(b))
+    return sender_broken(NULL, flaw, "cx_swap: only kernels take CX_IN and CX_OUT");
+  if (is_not_a_count((int64_t)bytes)) return sender_broken(NULL, flaw, "cx_swap: the count" IS_NOT_A_COUNT);
+  if (bytes > PTRDIFF_MAX) return sender_broken(NULL, flaw, "cx_swap: %zu bytes is more than can exist", bytes);
+  if ((uintptr_t)a - (uintptr_t)b < bytes || (uintptr_t)b - (uintptr_t)a < bytes)
+    return sender_broken(NULL, flaw, "cx_swap: the two ranges overlap");
+  const uintptr_t all_bits = (uintptr_t)a | (uintptr_t)b | bytes;
+  const size_t width = all_bits % sizeof(uint32_t)   ? 1
+                       : all_bits % sizeof(uint64_t) ? sizeof(uint32_t)
+                                                     : sizeof(uint64_t);
+  return CX_FOR(swap_contents, cx_range1(bytes / width), .a = a, .b = b, .width = width);
+}
+
+bool read_swap(const cx_sender *s, swapped_pair *pair) {
+  if (s->kind != SENDER_KERNEL || s->kernel->body != cx_kernel_of_swap_contents.body) return false;
+  struct cx_args_swap_contents args;
+  memcpy(&args, sender_data(s), sizeof args);
+  *pair = (swapped_pair){args.a, args.b, (size_t)range_most(&args.cx_range_) * args.width};
+  return true;
+}
+
+cx_sender *scaled_round(int64_t period, int64_t offset) {
+  return CX_THEN(count_rounds, .r = CX_IN(0, int64_t), .period = period, .offset = offset, .number = CX_OUT(int64_t));
+}
