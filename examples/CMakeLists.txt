@@ -11,7 +11,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 cexec_kernels(example_whole_file DEVICE_ERRORS)
-set_source_files_properties(whole_file.c PROPERTIES OBJECT_DEPENDS cexec-cc)
+set_source_files_properties(whole_file.c PROPERTIES OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/bin/cexec-cc)
 
 add_subdirectory(cuda)
 

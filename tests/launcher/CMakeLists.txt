@@ -2,7 +2,7 @@
 set(sources cglm.c intrinsics.c philox.c perlin.c whole_file.c)
 cexec_add_test(launcher SOURCES ${sources} LIBRARIES cexec_test_steps)
 cexec_kernels(test-launcher DEVICE_ERRORS)
-set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS cexec-cc)
+set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/bin/cexec-cc)
 
 # A sanitizer needs its run time in every program.
 if(NOT CEXEC_SANITIZE)
