@@ -188,7 +188,8 @@ static affine either(const affine *a, const affine *b, const index_box *box) {
 static affine between(const term *t, const affine *a, const affine *b, const index_box *box) {
   int64_t of_a[2], of_b[2];
   const bool is_known = bounds_as_typed(t, a, box, &of_a[0], &of_a[1]) &&
-                        bounds_as_typed(t, b, box, &of_b[0], &of_b[1]) && common_bounds(a, b, box, of_a, of_b);
+                        bounds_as_typed(t, b, box, &of_b[0], &of_b[1]) && of_a[0] >= -t->value && of_b[1] <= t->value &&
+                        common_bounds(a, b, box, of_a, of_b);
   if (!is_known) return any;
   return of_b[1] < of_a[0] ? none : interval(of_a[0], of_b[1], are_parallel(a, b) ? a : NULL);
 }

@@ -35,7 +35,7 @@ typedef enum term_kind {
   TERM_EQUAL,
   TERM_WHEN,    /* b, unless a is certainly 0 */
   TERM_EITHER,  /* a or b */
-  TERM_BETWEEN, /* a loop's counter: from a to b, both included */
+  TERM_BETWEEN, /* a loop's counter: from a to b, both included. Beyond plus or minus `value`, it may wrap round */
   TERM_ELEMENT  /* a + b, where b is a subscript in bytes of an array inside an element, and so at most `value` */
 } term_kind;
 

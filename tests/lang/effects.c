@@ -94,6 +94,32 @@ TEST(a_loop_covers_the_range_of_its_counter) {
   FINDS("for (long k = n; k < 5; ++k) y[k] = 0;", "");
 }
 
+TEST(a_counter_that_may_wrap_round_is_anywhere) {
+  FINDS("for (int k = n + 1; k > 0u; k -= 2) y[k] = 0;", "y[any]!");
+  FINDS("for (long k = 250; k < n; k = (unsigned char)(k + 1)) y[k] = 0;", "y[any]!");
+  FINDS("for (int k = n; k < 2147483647; k += 2L) y[k] = 0;", "y[any]!");
+  FINDS("for (int k = n; k >= -2147483647; k -= 2L) y[k] = 0;", "y[any]!");
+}
+
+TEST(nothing_is_assumed_of_an_order_that_c_leaves_open) {
+  FINDS("long k = i, t[] = {[1] = k++, [0] = k++}; y[t[0]] = 0;", "y[any]!");
+  FINDS("long t[] = {i, ({ long k = i; ++k; })}; y[t[1]] = 0;", "y[8i+8:16]!");
+  FINDS("element(({ if (n) return; x; }), ++z[i]);", "z[any]!");
+  FINDS("long k = ({ if (!n) return; i; }); y[k] = 0;", "y[8i+0:8]!");
+}
+
+TEST(an_array_argument_is_not_trusted_where_the_order_is_open) {
+  sample_file file;
+  sample_open(&file, (sample){"steps[0] = i; x[steps[0]] = next(steps);", shared, false}, NULL);
+  const field_info params[] = {
+      file.kernel.params[0],
+      {.name = "steps", .type_name = "long[2]", .type = 16 << 8, .offset = file.kernel.params[1].offset},
+      {.name = NULL}};
+  file.kernel.params = params;
+  CHECK_STR(effects_text(&file.kernel), "x[any]!");
+  sample_close(&file);
+}
+
 TEST(constants_and_private_memory_count_for_nothing) {
   FINDS("y[i] = square(x[i]) + norm(numbers[i]) + weigh(n);", "x[8i+0:8] y[8i+0:8]! numbers[56i+0:56]");
   FINDS("colour c = GREEN; sum = weights[c][n] * half + HEIGHT + v.scale + \"text\"[n];", "");

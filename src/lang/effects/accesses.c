@@ -74,7 +74,7 @@ static void follow_kernel(job *j, void *context) {
                 .accesses = job_alloc(j, MAX_ACCESSES * sizeof *f.accesses),
                 .sources = job_alloc(j, MAX_ACCESSES * sizeof(const expr *))};
   start_terms(&f);
-  const untrusted_variable *untrusted;
+  const untrusted_object *untrusted;
   do {
     untrusted = f.untrusted;
     f.access_count = 0;

@@ -1,7 +1,7 @@
 /* Follows statements. A jump leaves its path in a list, from which its label takes it. */
 #include "lang/effects/follower.h"
 
-enum { MAX_UNROLLED_ROUNDS = 32 };
+enum { MAX_UNROLLED_ROUNDS = 32, MAX_COUNTER_STEP = 1 << 15 };
 
 static void follow_statements(follower *f, const stmt *list) {
   for (; list; list = list->next) follow_statement(f, list);
@@ -98,16 +98,27 @@ static term_id last_value(follower *f, const counter *c) {
   return plus(f, limit, is_strict(c) ? -c->direction : 0);
 }
 
+/* Whether it may take longer steps than 1, or meet its limit. A negative number would pass an unsigned test. */
+static bool may_overshoot(const counter *c) {
+  const ctype *type = c->variable->type;
+  return !type->is_unsigned && type->bits >= 32 && type->bits <= 64 &&
+         (c->direction > 0 || !c->test->a->type->is_unsigned);
+}
+
+/* Within this distance of 0, no step overflows. One that does need not be undefined, as in `k += 2L`. */
+static int64_t safe_magnitude(const counter *c) {
+  return may_overshoot(c) ? (INT64_MAX >> (64 - c->variable->type->bits)) - MAX_COUNTER_STEP : INT64_MAX;
+}
+
 /* Whether the counter has moved from `before` towards its limit, without wrapping round. */
 static bool has_advanced(follower *f, const counter *c, term_id before) {
   const ctype *type = c->variable->type;
   term now = term_at(f, read_counter(f, c->variable).whole.number);
-  if (now.kind == TERM_WRAP) now = term_at(f, now.a);
+  if (now.kind == TERM_WRAP && now.bits == type->bits && now.is_unsigned == type->is_unsigned) now = term_at(f, now.a);
   if (now.kind != TERM_SUM || now.a != before || term_at(f, now.b).kind != TERM_CONSTANT) return false;
   const int64_t step = term_at(f, now.b).value;
   if (step == c->direction && is_strict(c) && are_compatible(type, c->test->a->type)) return true;
-  const bool cannot_overflow = !type->is_unsigned && type->size >= sizeof(int);
-  return cannot_overflow && step > INT16_MIN && step < INT16_MAX && step * c->direction > 0;
+  return may_overshoot(c) && step > -MAX_COUNTER_STEP && step < MAX_COUNTER_STEP && step * c->direction > 0;
 }
 
 /* Returns false if the counter does not behave as one. */
@@ -119,8 +130,9 @@ static bool follow_round(follower *f, const stmt *loop, const counter *c) {
   }
   const term_id last = last_value(f, c);
   follow_statement(f, loop->body);
-  const term_id range = make_term(f, (term){TERM_BETWEEN, 64, c->test->a->type->is_unsigned,
-                                            c->direction > 0 ? c->start : last, c->direction > 0 ? last : c->start, 0});
+  const term_id range =
+      make_term(f, (term){TERM_BETWEEN, 64, c->test->a->type->is_unsigned, c->direction > 0 ? c->start : last,
+                          c->direction > 0 ? last : c->start, safe_magnitude(c)});
   write_object(f, object_of(f, c->variable, c->variable), constant_term(f, 0), (int64_t)c->variable->type->size,
                c->variable->type, (formula){.whole.number = range});
   const term_id before = read_counter(f, c->variable).whole.number;

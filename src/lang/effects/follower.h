@@ -75,10 +75,10 @@ typedef struct term_entry {
   };
 } term_entry;
 
-typedef struct untrusted_variable {
-  const struct untrusted_variable *next;
-  const symbol *variable;
-} untrusted_variable;
+typedef struct untrusted_object {
+  const struct untrusted_object *next;
+  term_id object;
+} untrusted_object;
 
 typedef struct follower {
   job *job;
@@ -90,11 +90,12 @@ typedef struct follower {
   const jump *jumps;
   const call_frame *frame;
   int call_depth;
-  int open_depth;      /* of the deepest call that is between operands whose order C leaves open; or 0 */
-  int64_t steps;       /* taken so far, which also serve as a clock */
-  int64_t round_began; /* in the innermost loop */
-  int64_t rounds_left; /* that loops in here may still be unrolled to */
-  const untrusted_variable *untrusted; /* written at a moment that depends on the compiler */
+  int open_depth;                    /* of the deepest call that is between operands whose order C leaves open; or 0 */
+  int list_depth;                    /* likewise, between the values of an initialiser */
+  int64_t steps;                     /* taken so far, which also serve as a clock */
+  int64_t round_began;               /* in the innermost loop */
+  int64_t rounds_left;               /* that loops in here may still be unrolled to */
+  const untrusted_object *untrusted; /* written at a moment that depends on the compiler */
 
   kernel_access *accesses;
   const expr **sources; /* of each access */
@@ -129,6 +130,7 @@ kernel_accesses finish_terms(follower *f);
 /* `key` is a variable, or anything else that names a value in passing. */
 term_id object_of(follower *f, const void *key, const symbol *variable);
 
+bool is_untrusted(const follower *f, term_id object);
 formula read_object(follower *f, term_id object, term_id offset, const ctype *type);
 
 /* With no `type` it only forgets. `size` is 0 if that is not known. */

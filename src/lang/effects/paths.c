@@ -57,7 +57,8 @@ static formula read_parts(follower *f, term_id object, int64_t offset, int64_t s
   const path *p = &f->here;
   cell *parts = job_alloc(f->job, (p->cell_count + 1) * sizeof *parts), *end = parts;
   take_steps(f, p->cell_count);
-  for (const cell *c = p->cells; c < p->cells + p->cell_count; ++c) {
+  for (size_t k = 0; k < p->cell_count; ++k) {
+    const cell *c = &p->cells[k];
     if (c->object != object || c->offset < offset || c->offset + c->size - size > offset) continue;
     *end = *c;
     end++->offset -= offset;
@@ -65,9 +66,9 @@ static formula read_parts(follower *f, term_id object, int64_t offset, int64_t s
   return (formula){.parts = parts, .part_count = (size_t)(end - parts)};
 }
 
-static bool is_untrusted(const follower *f, const symbol *variable) {
-  const untrusted_variable *u = f->untrusted;
-  while (u && u->variable != variable) u = u->next;
+bool is_untrusted(const follower *f, term_id object) {
+  const untrusted_object *u = f->untrusted;
+  while (u && u->object != object) u = u->next;
   return u != NULL;
 }
 
@@ -75,7 +76,7 @@ static bool is_untrusted(const follower *f, const symbol *variable) {
 formula read_object(follower *f, term_id object, term_id offset, const ctype *type) {
   const symbol *variable = f->terms[object].object.variable;
   const term at = term_at(f, offset);
-  if (at.kind != TERM_CONSTANT || at.value < 0 || type->kind == TYPE_REAL || is_untrusted(f, variable))
+  if (at.kind != TERM_CONSTANT || at.value < 0 || type->kind == TYPE_REAL || is_untrusted(f, object))
     return (formula){0};
   if (variable && variable->kind == SYMBOL_STATIC)
     return (formula){.whole.number = is_integer(type) ? read_table(f, variable, at.value, type) : ANY_TERM};
@@ -106,9 +107,11 @@ void write_object(follower *f, term_id object, term_id offset, int64_t size, con
   path *p = &f->here;
   take_steps(f, p->cell_count / CELLS_PER_STEP);
   size_t kept = 0;
-  for (const cell *c = p->cells; c < p->cells + p->cell_count; ++c)
+  for (size_t k = 0; k < p->cell_count; ++k) {
+    const cell *c = &p->cells[k];
     if (c->object != object || (is_placed && (c->offset + c->size <= at.value || c->offset - size >= at.value)))
       p->cells[kept++] = *c;
+  }
   p->cell_count = kept;
   if (!is_placed || !type || type->kind == TYPE_REAL) return;
   if (is_scalar(type)) add_cell(f, (cell){object, type->kind == TYPE_POINTER, at.value, size, value.whole});
@@ -123,8 +126,8 @@ void write_object(follower *f, term_id object, term_id offset, int64_t size, con
 void forget_objects_of_calls(follower *f) {
   path *p = &f->here;
   size_t kept = 0;
-  for (const cell *c = p->cells; c < p->cells + p->cell_count; ++c)
-    if (f->terms[c->object].object.call_depth <= f->call_depth) p->cells[kept++] = *c;
+  for (size_t k = 0; k < p->cell_count; ++k)
+    if (f->terms[p->cells[k].object].object.call_depth <= f->call_depth) p->cells[kept++] = p->cells[k];
   p->cell_count = kept;
 }
 

@@ -38,14 +38,15 @@ static void note_access(follower *f, const touch *t, term_id pointer, term_id of
   f->accesses[f->access_count++] = access;
 }
 
-/* In `x[k] + next(&k)`, the compiler chooses which comes first. */
+/* In `x[k] + next(&k)` and in `{k++, k++}`, the compiler chooses which comes first. */
 static void distrust_if_unordered(follower *f, term_id object) {
   const own_object own = f->terms[object].object;
-  if (!own.variable || !own.variable->is_addressed || own.call_depth > f->open_depth) return;
-  for (const untrusted_variable *u = f->untrusted; u; u = u->next)
-    if (u->variable == own.variable) return;
-  untrusted_variable *added = job_alloc(f->job, sizeof *added);
-  *added = (untrusted_variable){f->untrusted, own.variable};
+  const bool is_unordered = !own.variable || own.variable->is_addressed
+                                ? own.call_depth <= f->open_depth
+                                : own.call_depth == f->list_depth && own.variable->kind == SYMBOL_LOCAL;
+  if (!is_unordered || is_untrusted(f, object)) return;
+  untrusted_object *added = job_alloc(f->job, sizeof *added);
+  *added = (untrusted_object){f->untrusted, object};
   f->untrusted = added;
 }
 
@@ -113,11 +114,14 @@ static void hold(follower *f, term_id object, const ctype *type, formula value) 
 static scalar address_of_literal(follower *f, const expr *e) {
   const term_id object = object_of(f, e->symbol, e->symbol);
   write_object(f, object, ANY_TERM, 0, NULL, (formula){0});
+  const int outer = f->list_depth;
+  f->list_depth = f->call_depth;
   for (const initial_value *v = e->symbol->initial; v; v = v->next) {
     const formula value = v->value ? follow_operand(f, v->value) : (formula){0};
     write_object(f, object, constant_term(f, (int64_t)v->offset), v->bit_field ? 0 : (int64_t)size_of(v->type), v->type,
                  value);
   }
+  f->list_depth = outer;
   return start_of(f, object);
 }
 
@@ -192,7 +196,8 @@ static formula call_primitive(follower *f, const expr *call, const symbol *funct
   term_id count = ANY_TERM;
   size_t k = 0;
   for (const expr *e = call->b; e; e = e->next, ++k) count = is_integer(e->type) ? arguments[k].whole.number : ANY_TERM;
-  const term_id bytes = make_term(f, (term){TERM_BETWEEN, 64, true, constant_term(f, 0), plus(f, count, -1), 0});
+  const term_id bytes =
+      make_term(f, (term){TERM_BETWEEN, 64, true, constant_term(f, 0), plus(f, count, -1), INT64_MAX});
   k = 0;
   for (const symbol *param = function->type->signature->params; param; param = param->next, ++k) {
     if (param->type->kind != TYPE_POINTER) continue;
@@ -305,6 +310,21 @@ static formula follow_list(follower *f, const expr *e, formula (*each)(follower 
   return last;
 }
 
+/* A jump out of an operand may come before or after the other operands, so it is not followed. */
+static formula follow_block(follower *f, const expr *e) {
+  const int outer = f->list_depth;
+  const int64_t began = f->steps;
+  f->list_depth = 0;
+  follow_statement(f, e->block);
+  const formula value = follow_list(f, e->b, follow);
+  f->list_depth = outer;
+  for (const jump *j = f->open_depth == f->call_depth ? f->jumps : NULL; j; j = j->next) {
+    take_steps(f, 1);
+    if (j->time > began) stop_following(f);
+  }
+  return value;
+}
+
 static formula follow_by_kind(follower *f, const expr *e) {
   switch (e->kind) {
   case EXPR_INTEGER: return follow_constant(f, e);
@@ -319,7 +339,7 @@ static formula follow_by_kind(follower *f, const expr *e) {
   case EXPR_ASSIGN: return follow_assignment(f, e);
   case EXPR_UPDATE: return follow_update(f, e);
   case EXPR_SEQUENCE: return follow_list(f, e->a, follow);
-  case EXPR_BLOCK: follow_statement(f, e->block); return follow_list(f, e->b, follow);
+  case EXPR_BLOCK: return follow_block(f, e);
   case EXPR_CALL: return follow_call(f, e);
   case EXPR_LANES: follow_list(f, e->a, follow_operand); break;
   case EXPR_FAIL:
