@@ -1,6 +1,6 @@
 set(fuzzing fuzz/check.c fuzz/mutate.c sample_file.c)
 cexec_add_test(lang INTERNAL SOURCES sample.c cost.c effects.c expanded.c headers.c limits.c refusals.c threads.c
-  fuzz/seeded.c ${fuzzing})
+  random_body.c subscripts.c fuzz/seeded.c ${fuzzing})
 set_source_files_properties(fuzz/seeded.c PROPERTIES
   COMPILE_DEFINITIONS SEED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 
