@@ -133,7 +133,8 @@ static bool is_in_spreads(uint64_t rest, const spread *s, int count) {
 }
 
 static bool holds(const affine *l, const touched *t) {
-  if (l->kind != AFFINE_KNOWN) return l->kind == AFFINE_ANY;
+  int64_t low = 0, high = 0;
+  if (!affine_offsets(l, &low, &high)) return l->kind != AFFINE_NONE; /* bounds that do not fit claim nothing */
   const uint64_t moved = (uint64_t)l->scale[1] * (uint64_t)t->j + (uint64_t)l->scale[2] * (uint64_t)t->i;
   return is_in_spreads((uint64_t)t->offset - (uint64_t)l->base - moved, l->spreads, MAX_SPREADS);
 }
