@@ -203,10 +203,9 @@ tiled_loop *tiles_prepare(const segment *seg, loop_node *loop, arena *memory) {
   if (!tiled) return NULL;
   tiled->loop = loop;
   tiled->threads = target.threads;
-  if (!plan_tiles(stencil, target, memory, &tiled->plan) || !prepare_steps(tiled, seg, memory)) {
-    loop->tiling = "not tiled: too little would stay in cache";
-    return NULL;
-  }
+  if (!plan_tiles(stencil, target, memory, &tiled->plan)) loop->tiling = "not tiled: too little would stay in cache";
+  else if (!prepare_steps(tiled, seg, memory)) loop->tiling = "not tiled: there is no room for a kernel's arguments";
+  if (loop->tiling) return NULL;
   const tile_plan *plan = &tiled->plan;
   loop->tiling =
       phrase(memory, "tiled %d round%s deep, in tiles of %lld x %lld%s", plan->rounds, plan->rounds == 1 ? "" : "s",
