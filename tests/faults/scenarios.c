@@ -1,6 +1,8 @@
 /* Scenarios that between them use every sender. */
 #include "sweep.h"
 
+#include "backend/scheduler.h"
+
 #include <signal.h>
 
 #include "header/lib/vector.h"
@@ -24,6 +26,22 @@ CX_FOR_KERNEL(add_norm, (i), ((int64_t *, x), (vector, v)), { x[i] += (int64_t)n
 SCENARIO(kernels_with_a_header) {
   return cx_pipe(fill(w->x, ELEMENTS, 2), CX_FOR(add_norm, cx_range1(ELEMENTS), .x = w->x, .v = {3, 4}),
                  sum_of(w->x, ELEMENTS));
+}
+
+CX_FOR_KERNEL(add_to_row_above, (y, x), ((const int64_t *, from), (int64_t *, to), (const int64_t *, round)),
+              { to[4 * y + x] = from[4 * (y ? y - 1 : 0) + x] + (*round > 0); })
+
+static cx_sender *tiles_and_swaps(world *w) {
+  w->s->spec.tile_bytes = 1024;
+  cx_sender *step =
+      CX_FOR(add_to_row_above, cx_range2(ELEMENTS / 4, 4), .from = w->x, .to = w->pinned, .round = CX_IN(0, int64_t));
+  return cx_pipe(fill(w->x, ELEMENTS, 3),
+                 cx_repeat_n(5, cx_pipe(cx_iteration(), step, cx_swap(w->x, w->pinned, sizeof w->host))),
+                 sum_of(w->x, ELEMENTS));
+}
+
+TEST_ON(tiles_and_swaps_fail_cleanly_without_memory, ON_SERIAL | ON_SHUFFLE_GRAPH | OWN_PROCESS) {
+  sweep(tiles_and_swaps);
 }
 
 SCENARIO(algorithms) {
