@@ -43,7 +43,7 @@ TEST_ON(operation_runs_again_after_a_failure, ON_CUDA | ON_JIT) {
     x[N - 1] = 10 + round;
     CHECK_EQ(cx_start(op), CX_OK);
     CHECK_STATUS(cx_wait(op, &err), round % 2 ? CX_ERR_DEVICE : CX_OK, &err);
-    CHECK_EQ(total, 5 + round / 2);
+    CHECK_EQ(total, (int64_t)(5 + round / 2));
   }
   cx_op_destroy(op);
 }

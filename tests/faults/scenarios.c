@@ -29,12 +29,12 @@ SCENARIO(kernels_with_a_header) {
 }
 
 CX_FOR_KERNEL(add_to_row_above, (y, x), ((const int64_t *, from), (int64_t *, to), (const int64_t *, round)),
-              { to[4 * y + x] = from[4 * (y ? y - 1 : 0) + x] + (*round > 0); })
+              { to[10 * y + x] = from[10 * (y ? y - 1 : 0) + x] + (*round > 0); })
 
 static cx_sender *tiles_and_swaps(world *w) {
   w->s->spec.tile_bytes = 1024;
   cx_sender *step =
-      CX_FOR(add_to_row_above, cx_range2(ELEMENTS / 4, 4), .from = w->x, .to = w->pinned, .round = CX_IN(0, int64_t));
+      CX_FOR(add_to_row_above, cx_range2(ELEMENTS / 10, 10), .from = w->x, .to = w->pinned, .round = CX_IN(0, int64_t));
   return cx_pipe(fill(w->x, ELEMENTS, 3),
                  cx_repeat_n(5, cx_pipe(cx_iteration(), step, cx_swap(w->x, w->pinned, sizeof w->host))),
                  sum_of(w->x, ELEMENTS));

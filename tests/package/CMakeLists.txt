@@ -39,3 +39,6 @@ add_test(NAME package.manual_quotes_the_examples
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake)
 add_test(NAME package.reference_and_links_are_current
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/reference.cmake)
+
+add_library(package_vector_kernels OBJECT EXCLUDE_FROM_ALL vector_kernels.c) # so that the linter knows its flags
+target_include_directories(package_vector_kernels PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/apps)

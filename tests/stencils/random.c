@@ -229,6 +229,6 @@ static tally compare_with_unfused(cx_scheduler *s, int seeds) {
 TEST_ON(random_stencil_loops_equal_their_unfused_form, ON_SERIAL | ON_THREADS | ON_DEVICE) {
   const tally found = compare_with_unfused(s, test_is_on(ON_CUDA) ? SEEDS_ON_A_GPU : SEEDS);
   if (!s->spec.fuse) return;
-  CHECK_LT(found.seeds / 50, found.fused);
-  if (test_is_on(ON_CPU)) CHECK_LT(found.seeds / 4, found.tiled);
+  CHECK_LT(found.seeds, 50 * found.fused);
+  if (test_is_on(ON_CPU)) CHECK_LT(found.seeds, 4 * found.tiled);
 }

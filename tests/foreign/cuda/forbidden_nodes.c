@@ -67,13 +67,13 @@ TEST_ON(counted_loop_runs_each_forbidden_node_in_every_round, ON_GRAPHS) {
     for (int start = 0; start < 2; ++start) {
       sum = *o->seen = 0;
       start_and_wait(op);
-      CHECK_EQ(*o->seen, ROUNDS * (ROUNDS - 1) / 2);
+      CHECK_EQ(2 * *o->seen, ROUNDS * (ROUNDS - 1));
       CHECK_EQ(sum, N * *o->seen);
     }
     cx_op_destroy(op);
     CHECK_EQ(o->recordings, 1);
   }
-  CHECK_EQ(o->total, 2 * (ROUNDS + 1) * ROUNDS * (ROUNDS - 1) / 6);
+  CHECK_EQ(3 * o->total, (ROUNDS + 1) * ROUNDS * (ROUNDS - 1));
   CHECK_EQ(cudaEventDestroy(o->event), cudaSuccess);
 }
 
