@@ -244,9 +244,12 @@ static bool lower_round(lowering *l) {
   if (!send_slot(l, ROUND_TYPE, l->round_slot)) return false;
   if (l->loop != l->renamed_loop) return true;
   const lowering_state before = l->now;
-  cx_sender *scaling = scaled_round(l->renaming->round_scale, l->renaming->round_offset);
+  renaming *r = l->renaming;
+  cx_sender *scaling = scaled_round(r->round_scale, r->round_offset);
+  l->renaming = NULL; /* it touches only slots */
   l->out_of_memory |= scaling->kind != SENDER_KERNEL;
   const bool lowered = !l->out_of_memory && lower_kernel(l, scaling);
+  l->renaming = r;
   l->now.first_work = before.first_work;
   l->now.last_work = before.last_work;
   cx_unref(scaling);

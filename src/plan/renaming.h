@@ -32,6 +32,8 @@ bool plan_renaming(const step *loop, renaming *r);
 bool rename_instead(renaming *r, const cx_sender *s);
 
 void *renamed_address(const renaming *r, const void *address);
+
+/* For a kernel of the loop, whose effects plan_renaming has found. */
 void rename_arguments(const renaming *r, const kernel_info *kernel, void *args);
 
 #endif

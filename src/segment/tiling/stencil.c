@@ -101,13 +101,14 @@ static const char *read_stage(stage *s) {
   for (int d = 0; d < DIMENSIONS; ++d)
     if (s->range.begin[d] <= -MAX_GRID_POSITION || s->range.end[d] >= MAX_GRID_POSITION) return "has too large indices";
   const kernel_effects *seen = effects_of_kernel(s->launch->kernel);
+  if (seen->doubt) return seen->doubt;
   s->accesses = &seen->accesses;
   for (const kernel_access *access = s->accesses->list; access < s->accesses->list + s->accesses->count; ++access) {
     if (access->is_atomic) return "has atomic updates, whose order could change a result";
     if ((uintptr_t)accessed_pointer(access, s->launch->args) >= (uintptr_t)MAX_GRID_ADDRESS)
       return "has too high addresses";
   }
-  return seen->doubt;
+  return NULL;
 }
 
 static bool read_stages(stencil_search *search) {
