@@ -32,6 +32,10 @@ typedef struct cx_context {
 CX_FROM_BITS(float, unsigned)
 CX_FROM_BITS(double, unsigned long)
 
+/* The plain ones write the global `signgam`, on which a team's threads would race. */
+#define lgamma(x) lgamma_r(x, &(int){0})
+#define lgammaf(x) lgammaf_r(x, &(int){0})
+
 #define CX_REAL_PRIMITIVES(real, s)                                                                  \
   CX_ALWAYS_INLINE int cx_signbit##s(real x) { return signbit(x) != 0; }                             \
   CX_ALWAYS_INLINE real cx_frexp##s(real x, char *exponent) { return frexp##s(x, (int *)exponent); } \
