@@ -12,13 +12,10 @@ static float **array_of(maxwell_grid *grid, int k) {
   return arrays[k];
 }
 
-static size_t padded_bytes(const maxwell_grid *grid) {
-  return (size_t)(MAXWELL_MARGIN + grid->rows * grid->size + MAXWELL_MARGIN) * sizeof(float);
-}
+static size_t array_bytes(const maxwell_grid *grid) { return (size_t)(grid->rows * grid->size) * sizeof(float); }
 
 static void free_arrays(maxwell_grid *grid, void (*release)(void *)) {
-  for (int k = 0; k < ARRAYS; ++k)
-    if (*array_of(grid, k)) release(*array_of(grid, k) - MAXWELL_MARGIN);
+  for (int k = 0; k < ARRAYS; ++k) release(*array_of(grid, k));
   *grid = (maxwell_grid){0};
 }
 
@@ -26,7 +23,7 @@ static void free_arrays(maxwell_grid *grid, void (*release)(void *)) {
 static cx_status allocate_arrays(maxwell_grid *grid, const maxwell_grid *shape, cx_scheduler *scheduler,
                                  cx_error *err) {
   *grid = (maxwell_grid){.size = shape->size, .first_row = shape->first_row, .rows = shape->rows};
-  size_t bytes = padded_bytes(grid);
+  size_t bytes = array_bytes(grid);
   for (int k = 0; k < ARRAYS; ++k) {
     float *block = scheduler ? cx_alloc(scheduler, bytes) : calloc(1, bytes);
     if (!block) {
@@ -34,7 +31,7 @@ static cx_status allocate_arrays(maxwell_grid *grid, const maxwell_grid *shape, 
       return FAIL(err, CX_ERR_NO_MEMORY, "%s has no memory for a grid of size %" PRId64 ", which needs %.3g GB",
                   scheduler ? cx_scheduler_name(scheduler) : "the host", shape->size, 1e-9 * ARRAYS * (double)bytes);
     }
-    *array_of(grid, k) = block + MAXWELL_MARGIN;
+    *array_of(grid, k) = block;
   }
   return CX_OK;
 }
@@ -76,15 +73,13 @@ cx_status maxwell_upload(cx_scheduler *scheduler, const maxwell_grid *host, maxw
   if (status != CX_OK) return status;
   maxwell_grid from = *host;
   cx_sender *copies[ARRAYS];
-  for (int k = 0; k < ARRAYS; ++k)
-    copies[k] =
-        cx_copy(*array_of(device, k) - MAXWELL_MARGIN, *array_of(&from, k) - MAXWELL_MARGIN, padded_bytes(host));
+  for (int k = 0; k < ARRAYS; ++k) copies[k] = cx_copy(*array_of(device, k), *array_of(&from, k), array_bytes(host));
   status = cx_run(scheduler, cx_pipe_n(copies, ARRAYS), err);
   if (status != CX_OK) maxwell_release(device);
   return status;
 }
 
 cx_sender *maxwell_copy_fields(maxwell_grid *to, const maxwell_grid *from) {
-  size_t bytes = (size_t)(to->rows * to->size) * sizeof(float);
+  size_t bytes = array_bytes(to);
   return cx_pipe(cx_copy(to->ez, from->ez, bytes), cx_copy(to->hx, from->hx, bytes), cx_copy(to->hy, from->hy, bytes));
 }

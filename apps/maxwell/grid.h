@@ -13,7 +13,6 @@
 
 enum {
   MAXWELL_MOST_SIZE = 1 << 20,
-  MAXWELL_MARGIN = 64,         /**< floats, all 0, that may be read before and after each array */
   MAXWELL_BYTES_PER_CELL = 48, /**< one step reads nine floats and writes three */
 };
 

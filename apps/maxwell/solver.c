@@ -5,19 +5,19 @@
 cx_sender *maxwell_update_h(const maxwell_grid *device, int64_t begin, int64_t end) {
   const maxwell_grid g = *device;
   return CX_FOR(update_h, cx_slice2(begin, end, 0, g.size), .hx = g.hx, .hy = g.hy, .ez = g.ez, .h_gain = g.h_gain,
-                .rows = g.rows, .n = g.size);
+                .ny = g.rows, .nx = g.size);
 }
 
 cx_sender *maxwell_update_e(const maxwell_grid *device, int64_t begin, int64_t end) {
   const maxwell_grid g = *device;
   return CX_FOR(update_e, cx_slice2(begin, end, 0, g.size), .ez = g.ez, .hx = g.hx, .hy = g.hy, .ez_decay = g.ez_decay,
-                .ez_gain = g.ez_gain, .rows = g.rows, .n = g.size);
+                .ez_gain = g.ez_gain, .ny = g.rows, .nx = g.size);
 }
 
 cx_sender *maxwell_energy_of_rows(const maxwell_grid *device, int64_t begin, int64_t end) {
   const maxwell_grid g = *device;
   return CX_REDUCE(sum_energy, cx_slice2(begin, end, 0, g.size), .ez = g.ez, .hx = g.hx, .hy = g.hy,
-                   .ez_decay = g.ez_decay, .ez_gain = g.ez_gain, .h_gain = g.h_gain, .rows = g.rows, .n = g.size);
+                   .ez_decay = g.ez_decay, .ez_gain = g.ez_gain, .h_gain = g.h_gain, .ny = g.rows, .nx = g.size);
 }
 
 cx_sender *maxwell_steps(const maxwell_grid *device, int64_t steps) {

@@ -157,6 +157,26 @@ TEST_ON(fields_equal_those_of_a_plain_loop, ON_ALL) {
   }
 }
 
+/* Connecting touches none of the memory, of which there is more than any cache holds. */
+TEST(maxwell_steps_are_tiled_on_a_large_grid) {
+  enum { N = 8192 };
+  cx_scheduler *s = test_open("threads,count=2");
+  maxwell_grid grid = {.size = N, .rows = N};
+  float **arrays[] = {&grid.ez, &grid.hx, &grid.hy, &grid.ez_decay, &grid.ez_gain, &grid.h_gain};
+  for (size_t k = 0; k < sizeof arrays / sizeof *arrays; ++k) {
+    *arrays[k] = cx_alloc(s, sizeof(float) * N * N);
+    if (!*arrays[k]) test_skip("too little memory");
+    test_defer(cx_free, *arrays[k]);
+  }
+  cx_op *op = cx_connect(cx_starts_on(s, maxwell_steps(&grid, 100)), NULL, NULL);
+  char plan[4096] = "";
+  FILE *out = fmemopen(plan, sizeof plan - 1, "w");
+  CHECK(op && out && cx_op_explain(op, "text", out) == CX_OK);
+  fclose(out);
+  cx_op_destroy(op);
+  CHECK_CONTAINS(plan, "rounds deep");
+}
+
 TEST(maxwell_kernels_compile_for_a_gpu) {
   const maxwell_grid *grid = &new_box(NULL, 4)->host;
   cx_error err;
