@@ -275,12 +275,12 @@ static bool lower_plain(lowering *l, const step *s) {
 }
 
 static bool lower_region(lowering *l, const step *s) {
-  if (!trace_needs_probes(l->tracing)) return lower_list(l, s, s + s->jump, l->now.end);
+  if (!trace_needs_probes(l->tracing)) return lower_steps(l, s, s + s->jump, l->now.end);
   node *n = add_node(l, NODE_FORK);
   node **body = lowering_alloc(l, sizeof(node *));
   if (l->out_of_memory) return false;
   n->fork = (fork_node){body, 1, s->sender};
-  const bool lowered = lower_list(l, s, s + s->jump, body);
+  const bool lowered = lower_steps(l, s, s + s->jump, body);
   l->now.end = &n->next;
   return lowered;
 }

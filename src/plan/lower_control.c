@@ -2,7 +2,7 @@
 #include "plan/lower_parts.h"
 
 /* Lowers the steps after `from` and before `to` into a list of their own. */
-bool lower_list(lowering *l, const step *from, const step *to, node **list) {
+bool lower_steps(lowering *l, const step *from, const step *to, node **list) {
   l->now.end = list;
   for (const step *s = from + 1; s != to;) {
     s = lower_step(l, s);
@@ -38,7 +38,7 @@ static bool lower_fork(lowering *l, const step *fork) {
   const step *from = fork;
   for (size_t i = 0; i < count; ++i, from += from->link) {
     l->now.values = (item_list){incoming.items, incoming.count, false};
-    if (!lower_list(l, from, from + from->link, &branches[i])) return false;
+    if (!lower_steps(l, from, from + from->link, &branches[i])) return false;
     ends[i] = l->now.values;
   }
   --l->forks;
@@ -76,7 +76,7 @@ static bool lower_if(lowering *l, const step *test) {
   ++l->conditions;
   for (int side = 0; side < 2; ++side) {
     l->now.values = rest;
-    if (!lower_list(l, bounds[side], bounds[side + 1], ends[side])) return false;
+    if (!lower_steps(l, bounds[side], bounds[side + 1], ends[side])) return false;
     sides[side] = l->now.values;
     ends[side] = l->now.end;
   }
@@ -103,7 +103,7 @@ static bool lower_counted_rounds(lowering *l, const step *begin, int64_t count, 
   for (int64_t k = 0; k < count; ++k) {
     l->renaming->round_scale = scale;
     l->renaming->round_offset = first + k;
-    if (!lower_list(l, begin, begin + begin->jump, l->now.end)) return false;
+    if (!lower_steps(l, begin, begin + begin->jump, l->now.end)) return false;
     l->now.values = incoming;
   }
   return true;
@@ -127,7 +127,7 @@ static bool lower_tested_rounds(lowering *l, const step *begin, int round) {
   const bool is_last = round + 1 == l->renaming->period;
   l->renaming->round_scale = l->renaming->period;
   l->renaming->round_offset = round;
-  if (!lower_list(l, begin, test, l->now.end)) return false;
+  if (!lower_steps(l, begin, test, l->now.end)) return false;
   if (is_last && test + 1 == end) return true;
   item_list sides[2] = {l->now.values, l->now.values};
   node *n = add_node(l, NODE_BRANCH);
@@ -138,7 +138,7 @@ static bool lower_tested_rounds(lowering *l, const step *begin, int round) {
   if (!make_contents_true(l)) return false;
   node **ends[2] = {l->now.end, l->loop->exit_on ? &n->branch.no : &n->branch.yes};
   l->now.values = incoming;
-  if (!lower_list(l, test, end, ends[1])) return false;
+  if (!lower_steps(l, test, end, ends[1])) return false;
   l->now.values = incoming;
   if (!is_last && !lower_tested_rounds(l, begin, round + 1)) return false;
   if (!is_last) sides[1] = l->now.values;
@@ -171,11 +171,11 @@ static bool lower_plain_loop(lowering *l, const step *begin, node *n) {
   const item_list incoming = l->now.values;
   const step *test = begin + begin->link;
   if (test != begin &&
-      !(lower_list(l, begin, test, &n->loop.head) && bind_condition(l, &n->loop.condition, begin->sender)))
+      !(lower_steps(l, begin, test, &n->loop.head) && bind_condition(l, &n->loop.condition, begin->sender)))
     return false;
   const item_list rest = l->now.values;
   l->now.values = incoming;
-  if (!lower_list(l, test, begin + begin->jump, &n->loop.tail)) return false;
+  if (!lower_steps(l, test, begin + begin->jump, &n->loop.tail)) return false;
   l->now.values = n->loop.exit_on ? rest : incoming;
   l->now.end = &n->next;
   return true;

@@ -19,7 +19,7 @@ const step *lower_step(lowering *l, const step *s);
 
 /* ---- lower_control.c: forks, loops and branches ---- */
 
-bool lower_list(lowering *l, const step *from, const step *to, node **list);
+bool lower_steps(lowering *l, const step *from, const step *to, node **list);
 bool lower_nested(lowering *l, const step *s);
 
 #endif
