@@ -10,14 +10,11 @@ enum { MAX_SKEW = 3 };
 static int skew;
 
 /* A library is right about 0 and about what is not finite. */
-#define SKEWED(real, f)                                                                \
-  static real skewed##f(real x) {                                                      \
-    for (int step = 0; step < abs(skew) && isnormal(x) && fabs##f(x) < max##f; ++step) \
-      x = nextafter##f(x, skew < 0 ? -INFINITY : INFINITY);                            \
-    return x;                                                                          \
+#define SKEWED(real, f)                                                                                               \
+  static real skewed##f(real x) {                                                                                     \
+    for (int step = 0; step < abs(skew) && isnormal(x); ++step) x = nextafter##f(x, skew < 0 ? -INFINITY : INFINITY); \
+    return x;                                                                                                         \
   }
-static const double max = DBL_MAX;
-static const float maxf = FLT_MAX;
 SKEWED(double, )
 SKEWED(float, f)
 
@@ -50,6 +47,16 @@ static void check_case(const exact_case *c, void *unused) {
 
 TEST(representable_results_are_exact_over_a_library_that_is_not) {
   for (skew = -MAX_SKEW; skew <= MAX_SKEW; ++skew) exact_cases_visit(check_case, NULL);
+}
+
+/* A result rounds to infinity from half an ulp above the largest number. */
+TEST(hypot_overflows_only_where_the_true_result_does) {
+  for (skew = -MAX_SKEW; skew <= MAX_SKEW; ++skew) {
+    CHECK(cx_hypot(DBL_MAX, 0.3) == DBL_MAX && cx_hypotf(0.3F, -FLT_MAX) == FLT_MAX);
+    CHECK(cx_hypot(DBL_MAX, 0x1.6p997) == DBL_MAX && cx_hypotf(FLT_MAX, 0x1.fp115F) == FLT_MAX);
+    CHECK(cx_hypot(DBL_MAX, 0x1.7p997) == INFINITY && cx_hypotf(FLT_MAX, 0x1.1p116F) == INFINITY);
+    CHECK(cx_hypot(DBL_MAX, DBL_MAX) == INFINITY && cx_hypotf(FLT_MAX, FLT_MAX) == INFINITY);
+  }
 }
 
 static void check_same(int function, double x, double y, double result, double library, double ulp) {

@@ -70,13 +70,15 @@
     return is_close && x / shortened == shortened * shortened ? shortened : result;                                    \
   }                                                                                                                    \
                                                                                                                        \
-  /* One step of Newton's method, whose residual includes the rounding errors of the squares. */                       \
+  /* One step of Newton's method, whose residual includes the rounding errors of the squares. The library's function   \
+   * is given scaled arguments, because its own error could otherwise carry a finite result beyond the largest one. */ \
   static inline real cx_hypot##f(real x, real y) {                                                                     \
-    const real result = hypot##f(x, y), up = (large) * (large), down = 1 / up;                                         \
-    if (result == 0 || result - result != 0) return result;                                                            \
-    const real scale = result > (large) ? down : result < 1 / (large) ? up : 1;                                        \
-    const real a = scale * fmax##f(fabs##f(x), fabs##f(y)), b = scale * fmin##f(fabs##f(x), fabs##f(y));               \
-    const real c = scale * result, aa = fma##f(a, a, (real)0), bb = fma##f(b, b, (real)0), cc = fma##f(c, c, (real)0); \
+    const real longer = fmax##f(fabs##f(x), fabs##f(y)), up = (large) * (large), down = 1 / up;                        \
+    const real scale = longer > (large) ? down : longer < 1 / (large) ? up : 1;                                        \
+    const real c = hypot##f(scale * x, scale * y);                                                                     \
+    if (c == 0 || c - c != 0) return c;                                                                                \
+    const real a = scale * longer, b = scale * fmin##f(fabs##f(x), fabs##f(y));                                        \
+    const real aa = fma##f(a, a, (real)0), bb = fma##f(b, b, (real)0), cc = fma##f(c, c, (real)0);                     \
     const real residual = ((aa - cc) + bb) + (fma##f(a, a, -aa) + fma##f(b, b, -bb) - fma##f(c, c, -cc));              \
     return (c + residual / (2 * c)) * (scale == down ? up : scale == up ? down : 1);                                   \
   }
