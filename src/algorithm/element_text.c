@@ -43,6 +43,7 @@ static void write_moves(text_buffer *out, const element_types *types) {
 static void write_number_keys(text_buffer *out) {
   text_add(out, TEXT_OF(DEFINE_ORDERS(cx_test_of_CX_ASCENDING_, cx_test_of_CX_DESCENDING_, cx_key_)));
   text_add(out, TEXT_OF(DEFINE_EQUAL(cx_equal_, cx_key_)));
+  text_add(out, TEXT_OF(DEFINE_SAME_BY_VALUE(cx_same_number_, cx_equal_, KEY_AT)));
   text_add(out, TEXT_OF(DEFINE_SAME_BY_VALUE(cx_same_, cx_equal_, KEY_AT)));
   text_add(out, TEXT_OF(DEFINE_GET(cx_real_key_, double, cx_key_)));
   text_add(out, TEXT_OF(DEFINE_GET(cx_whole_key_, uint64_t, cx_key_)));

@@ -79,11 +79,11 @@ static inline char *key_at(const cx_how_ *how, const void *keys, int64_t i) {
 
 DEFINE_TESTS(how->types->function.test, key_at)
 DEFINE_SAME_BY_ORDER(same_by_order)
-DEFINE_SAME_BY_VALUE(same_by_value, how->types->key_number->equal, key_at)
+DEFINE_SAME_BY_VALUE(cx_same_number_, how->types->key_number->equal, key_at)
 
 /* ==, unless there is a comparator. */
 static inline bool cx_same_(const cx_how_ *how, const void *a, int64_t i, const void *b, int64_t j) {
-  if (__builtin_expect(!how->types->function.params, true)) return same_by_value(how, a, i, b, j);
+  if (__builtin_expect(!how->types->function.params, true)) return cx_same_number_(how, a, i, b, j);
   return same_by_order(how, a, i, b, j);
 }
 

@@ -13,6 +13,12 @@ CX_REDUCE_KERNEL(all_equal, (i), ((cx_how_, how), (const void *, in), (const voi
   if (!cx_same_(&how, in, i, other, i)) equal = false;
 })
 
+/* Faster on a CPU, since no comparator can be given the address of `how`. */
+CX_REDUCE_KERNEL(all_numbers_equal, (i), ((cx_how_, how), (const void *, in), (const void *, other)),
+                 (bool, equal, CX_MIN), {
+                   if (!cx_same_number_(&how, in, i, other, i)) equal = false;
+                 })
+
 CX_REDUCE_KERNEL(all_in_order, (i), ((cx_how_, how), (const void *, in)), (bool, sorted, CX_MIN), {
   if (cx_before_(&how, in, i, in, i - 1)) sorted = false;
 })
@@ -26,6 +32,9 @@ cx_sender *compose_search(composer *c) {
     if (a->n == 0) return CX_JUST(int64_t, 0);
     return compose_step(c, CX_REDUCE(find_match, all, .how = c->how, .in = a->in.data, .n = a->n));
   case CX_ALGORITHM_EQUAL:
+    if (!c->how.types->function.params)
+      return compose_step(c,
+                          CX_REDUCE(all_numbers_equal, all, .how = c->how, .in = a->in.data, .other = a->other.data));
     return compose_step(c, CX_REDUCE(all_equal, all, .how = c->how, .in = a->in.data, .other = a->other.data));
   default: return compose_step(c, CX_REDUCE(all_in_order, cx_slice(1, a->n), .how = c->how, .in = a->in.data));
   }
