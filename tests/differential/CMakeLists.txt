@@ -7,6 +7,7 @@ endif()
 add_executable(differential-run run.c)
 target_link_libraries(differential-run PRIVATE cexec ${CMAKE_DL_LIBS})
 add_executable(differential-layouts layouts.c)
+target_include_directories(differential-layouts PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 
 function(differential_test kind first count spec compiler)
   string(REGEX MATCH "jit|cuda" target ${spec})

@@ -1,6 +1,8 @@
 /* usage: differential-layouts SEED
  * Prints a plugin for program.h with random structs and unions. Type t<k> has the values from 10 * k on: its size, its
  * two alignments, and hashes of its offsets, of the bytes that stores set, of loads from a copy, and of a constant. */
+#include "harness/seeded.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -71,11 +73,7 @@ typedef struct generator {
   int member_count;
 } generator;
 
-/* Not rand(), so that a seed means the same on every system. */
-static int below(generator *g, int n) {
-  g->state = g->state * 6364136223846793005U + 1442695040888963407U;
-  return (int)((g->state >> 33) % (uint64_t)n);
-}
+static int below(generator *g, int n) { return seeded_below(&g->state, n); }
 
 static bool one_in(generator *g, int n) { return below(g, n) == 0; }
 

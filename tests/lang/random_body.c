@@ -1,6 +1,8 @@
 /* A body grows from patterns, in which `$` and a letter stand for a random choice among further patterns. */
 #include "random_body.h"
 
+#include "harness/seeded.h"
+
 #include <string.h>
 
 const char random_body_helpers[] =
@@ -89,11 +91,7 @@ typedef struct writer {
   int loops;      /* around this point, which names the counter */
 } writer;
 
-/* Not rand(), so that a seed means the same on every system. */
-static size_t below(writer *w, size_t n) {
-  w->state = w->state * 6364136223846793005U + 1442695040888963407U;
-  return (size_t)(w->state >> 33) % n;
-}
+static size_t below(writer *w, size_t n) { return (size_t)seeded_below(&w->state, (int64_t)n); }
 
 static const char *pick(writer *w, const char *patterns) {
   const char *chosen = patterns;

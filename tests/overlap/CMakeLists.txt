@@ -1,5 +1,6 @@
 # Generated kernels whose accesses overlap within an iteration, against plain loops. See compare.sh for longer runs.
 add_executable(overlap-generate generate.c)
+target_include_directories(overlap-generate PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 add_library(overlap_compare OBJECT EXCLUDE_FROM_ALL compare.c) # so that the linter knows its flags
 
 # The script chooses its own compilers and flags, so a sanitized build would only repeat it.

@@ -2,6 +2,7 @@
  *
  * An iteration touches only its own elements, so the iterations are independent. But it reaches them in several ways
  * that the compiler cannot tell apart: through pointers that may be equal, and at offsets known only at run time. */
+#include "harness/seeded.h"
 #include "trial.h"
 
 #include <stdio.h>
@@ -20,11 +21,7 @@ typedef struct body {
   bool is_real, reduces, has_local_array, has_pair;
 } body;
 
-/* Not rand(), so that a seed means the same on every system. */
-static int below(body *b, int n) {
-  b->state = b->state * 6364136223846793005U + 1442695040888963407U;
-  return (int)((b->state >> 33) % (uint64_t)n);
-}
+static int below(body *b, int n) { return seeded_below(&b->state, n); }
 
 static bool one_in(body *b, int n) { return below(b, n) == 0; }
 

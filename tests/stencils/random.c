@@ -1,5 +1,6 @@
 /* Random loops of stencils on integers, and of accesses that only look like stencils. Fused and tiled, each must leave
  * the bits that it leaves with fuse=off. STENCIL_SEEDS in the environment asks for more of them. */
+#include "harness/seeded.h"
 #include "support.h"
 
 #include <stdlib.h>
@@ -86,10 +87,7 @@ typedef struct problem {
   uint32_t *memory;    /* the fields, and then a clock and its step */
 } problem;
 
-static int below(problem *p, int64_t n) {
-  p->state = p->state * 6364136223846793005U + 1442695040888963407U;
-  return (int)((p->state >> 33) % (uint64_t)n);
-}
+static int below(problem *p, int64_t n) { return seeded_below(&p->state, n); }
 
 static uint32_t *field(const problem *p, int k) {
   return p->memory + k % FIELDS * p->field_cells + (p->field_cells - cell(p->g, p->g.planes, 0, 0)) / 2;
