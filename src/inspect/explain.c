@@ -7,8 +7,9 @@ enum { METHOD_BYTES = 512 };
 
 typedef struct printer {
   outline out;
-  bool device_busy;           /* device work may be unfinished here */
-  const cx_scheduler *device; /* of the latest segment on one */
+  bool device_busy;               /* device work may be unfinished here */
+  const cx_scheduler *device;     /* of the latest segment on one */
+  const planned_segment *segment; /* that is being printed */
   unsigned waits;
 } printer;
 
@@ -28,7 +29,7 @@ static void print_part(printer *p, line_kind kind, const char *title, const node
   print_nodes(p, list);
 }
 
-static void print_kernel(printer *p, const kernel_node *k) {
+static void print_kernel(printer *p, const kernel_node *k, const char *remark) {
   if (k->is_mark) return;
   char name[KERNEL_NAME_BYTES];
   const cx_range *range = k->args;
@@ -38,14 +39,14 @@ static void print_kernel(printer *p, const kernel_node *k) {
   kernel_name(k->kernel, name);
   if (k->kernel->rank == 0) line(p, kind, "%s%s, once", prefix, name);
   else
-    line(p, kind, "%s%s, %s%lld iterations", prefix, name, range->limit_ ? "at most " : "",
-         (long long)range_most(range));
+    line(p, kind, "%s%s, %s%lld iterations%s%s", prefix, name, range->limit_ ? "at most " : "",
+         (long long)range_most(range), remark ? ", " : "", remark ? remark : "");
 }
 
-static void print_loop(printer *p, const loop_node *loop) {
+static void print_loop(printer *p, const loop_node *loop, const char *remark) {
   if (!loop->condition) {
-    line(p, LINE_LOOP, "repeat %lld times%s%s", (long long)loop->count, loop->tiling ? ", " : "",
-         loop->tiling ? loop->tiling : "");
+    line(p, LINE_LOOP, "repeat %lld times%s%s%s%s", (long long)loop->count, remark ? ", " : "", remark ? remark : "",
+         loop->tiling ? ", " : "", loop->tiling ? loop->tiling : "");
     print_nodes(p, loop->tail);
     return;
   }
@@ -57,14 +58,14 @@ static void print_nodes(printer *p, const node *n) {
   ++p->out.indent;
   for (; n; n = n->next) {
     switch (n->kind) {
-    case NODE_KERNEL: print_kernel(p, &n->kernel); break;
+    case NODE_KERNEL: print_kernel(p, &n->kernel, remark_on(p->segment, n)); break;
     case NODE_COPY: line(p, LINE_WORK, "copy %zu bytes", n->copy.bytes); break;
     case NODE_FOREIGN: line(p, LINE_WORK, "%s, which queues another library's work", n->foreign.name); break;
     case NODE_FORK:
       for (size_t i = 0; i < n->fork.count; ++i)
         print_part(p, i == 0 ? LINE_FORK : LINE_PART, i == 0 ? "side by side" : "and", n->fork.branches[i]);
       break;
-    case NODE_LOOP: print_loop(p, &n->loop); break;
+    case NODE_LOOP: print_loop(p, &n->loop, remark_on(p->segment, n)); break;
     case NODE_BRANCH:
       print_part(p, LINE_FORK, "if true", n->branch.yes);
       print_part(p, LINE_PART, "if false", n->branch.no);
@@ -100,6 +101,7 @@ static void print_segment(printer *p, const planned_segment *s, const planned_se
     line(p, LINE_STEP, "move to %s, in order with the caller's stream", seg->scheduler->name);
   } else {
     print_segment_title(p, seg);
+    p->segment = s;
     print_nodes(p, seg->first);
   }
   ++p->out.indent;

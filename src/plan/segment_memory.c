@@ -1,6 +1,6 @@
 /* Gives a lowered segment its memory, which makes its addresses final, so that it can be fused. */
 #include "backend/memory.h"
-#include "plan/lower.h"
+#include "plan/reorder.h"
 #include "segment/fuse.h"
 
 /* The part of the slots that holds every exported value. */
@@ -74,8 +74,10 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
   }
   seg->first = l->first;
   seg->find_allocation = memory_find_allocation;
-  if (seg->scheduler->spec.fuse) fuse_segment(seg, l->memory);
-  return CX_OK;
+  if (!seg->scheduler->spec.fuse) return CX_OK;
+  fuse_segment(seg, l->memory);
+  reorder_segment(l, s);
+  return l->out_of_memory ? error_no_memory(err) : CX_OK;
 }
 
 void planned_segment_release(planned_segment *s) {

@@ -164,6 +164,8 @@ static use within_allocation(const segment *seg, const use *u) {
 bool uses_conflict(const segment *seg, const index_box *box, use *a, use *b) {
   if ((!a->writes && !b->writes) || a->in_slot != b->in_slot) return false;
   if (together_keep_iterations_apart(a, b, box)) return false;
+  /* A result is stored only when all iterations have run. */
+  if (a->role == ROLE_ARGUMENT && b->role == ROLE_RESULT) return false;
   seek_bounds(seg, a);
   seek_bounds(seg, b);
   if (a->bounds == BOUNDS_UNKNOWN || b->bounds == BOUNDS_UNKNOWN) return true;

@@ -41,7 +41,7 @@ use *list_uses(const segment *seg, const kernel_node *launch, const kernel_acces
 void seek_bounds(const segment *seg, use *u);
 
 /* Whether different iterations of two kernels over one range might touch the same byte, and one of them write it.
- * Finds the bounds of both uses if it needs them. */
+ * `a` is of the earlier kernel. Finds the bounds of both uses if it needs them. */
 bool uses_conflict(const segment *seg, const index_box *box, use *a, use *b);
 
 #endif

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* A longer group saves little and compiles slowly. A GPU takes 4 KiB of arguments, with those of the back end. */
-enum { MAX_GROUP_KERNELS = 16, MAX_GROUP_ARGUMENT_BYTES = 3072, MAX_GROUP_USES = 160 };
+/* A GPU takes 4 KiB of arguments, with those of the back end. */
+enum { MAX_GROUP_ARGUMENT_BYTES = 3072, MAX_GROUP_USES = 160 };
 
 static const char group_is_full[] = "the group before it is full";
 
@@ -41,7 +41,7 @@ static void start_group(fused_group *g, const kernel_node *first) {
   count_member(g, first);
 }
 
-static bool same_range(const cx_range *a, const cx_range *b) {
+bool same_range(const cx_range *a, const cx_range *b) {
   return a->rank_ == b->rank_ && a->limit_ == b->limit_ && memcmp(a->begin_, b->begin_, sizeof a->begin_) == 0 &&
          memcmp(a->extent_, b->extent_, sizeof a->extent_) == 0;
 }
@@ -71,7 +71,7 @@ static const char *prove_range_kernel(fused_group *g, const kernel_node *launch,
 
 /* After a failure the group must be started again. */
 static const char *try_to_join(fused_group *g, const kernel_node *launch, arena *memory) {
-  if (g->kernels == MAX_GROUP_KERNELS || g->argument_bytes + argument_bytes(launch) > MAX_GROUP_ARGUMENT_BYTES)
+  if (g->kernels == MAX_FUSED_KERNELS || g->argument_bytes + argument_bytes(launch) > MAX_GROUP_ARGUMENT_BYTES)
     return group_is_full;
   const char *reason = NULL;
   if (!is_run_once(launch)) reason = prove_range_kernel(g, launch, memory);
@@ -95,12 +95,12 @@ static void mark_groups(fused_group *g, node *list, arena *memory) {
 
 /* Puts the range kernels of all branches before their run-once kernels, each branch in its own order.
  * Returns how many there are, or 0 if they cannot be ordered so or are too many for a group. */
-static size_t order_branches(const fork_node *fork, node *order[MAX_GROUP_KERNELS]) {
+static size_t order_branches(const fork_node *fork, node *order[MAX_FUSED_KERNELS]) {
   size_t count = 0;
   for (size_t b = 0; b < fork->count; ++b) {
     bool after_run_once = false;
     for (node *n = fork->branches[b]; n; n = n->next) {
-      if (n->kind != NODE_KERNEL || count == MAX_GROUP_KERNELS) return 0;
+      if (n->kind != NODE_KERNEL || count == MAX_FUSED_KERNELS) return 0;
       if (after_run_once && !is_run_once(&n->kernel)) return 0;
       after_run_once = is_run_once(&n->kernel);
       size_t at = count++;
@@ -113,7 +113,7 @@ static size_t order_branches(const fork_node *fork, node *order[MAX_GROUP_KERNEL
 
 /* Returns the branches as one list that goes on with `rest`, or NULL if they are not one group. */
 static node *merge_branches(fused_group *g, const fork_node *fork, node *rest) {
-  node *order[MAX_GROUP_KERNELS];
+  node *order[MAX_FUSED_KERNELS];
   const size_t count = order_branches(fork, order);
   if (count == 0) return NULL;
   start_group(g, &order[0]->kernel);
@@ -140,6 +140,16 @@ static void fuse_list(fused_group *g, node **list, arena *memory) {
     }
   }
   mark_groups(g, *list, memory);
+}
+
+bool kernels_can_fuse(const segment *seg, const kernel_node *const *kernels, size_t count) {
+  fused_group g;
+  g.seg = seg;
+  start_group(&g, kernels[0]);
+  g.reduces = true; /* which admits run-once kernels */
+  size_t joined = 1;
+  while (joined < count && !try_to_join(&g, kernels[joined], NULL)) ++joined;
+  return joined == count;
 }
 
 void fuse_segment(segment *seg, arena *memory) {

@@ -45,12 +45,20 @@ typedef struct staged_range {
   copy_node *copy;
 } staged_range;
 
+/* What cx_op_explain adds to the line of a node that the planner has moved. */
+typedef struct node_remark {
+  const struct node_remark *next;
+  const node *node;
+  const char *text;
+} node_remark;
+
 typedef struct planned_segment {
   segment segment;
   struct planned_segment *next;
   const char *label;
   struct probe *probe; /* NULL unless a tool wants times */
   bool is_traced;
+  const node_remark *remarks; /* the latest first */
 
   import *imports;
   slot_input *inputs; /* one for each import, filled in at each submit */
@@ -83,6 +91,13 @@ typedef struct planned_segment {
   stop_node *stop;        /* for its foreign functions, during a submit */
   bool function_failed;   /* the submit's error or stop came from a foreign function */
 } planned_segment;
+
+/* NULL if there is none. */
+static inline const char *remark_on(const planned_segment *s, const node *n) {
+  const node_remark *remark = s->remarks;
+  while (remark && remark->node != n) remark = remark->next;
+  return remark ? remark->text : NULL;
+}
 
 /* Returns the size of the pinned memory, if the staging follows its first `used` bytes. */
 size_t staging_measure(planned_segment *s, size_t used);

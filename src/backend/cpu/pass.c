@@ -2,6 +2,7 @@
 
 #include "backend/cpu/jit.h"
 #include "base/heap.h"
+#include "segment/fuse.h"
 #include "segment/variables.h"
 
 #include <string.h>
@@ -36,8 +37,6 @@ static void cut(pass *p, int64_t count) {
 }
 
 void pass_measure(pass *p) { cut(p, range_count(p->first->kernel.args)); }
-
-static bool is_range_kernel(const node *n) { return n && n->kind == NODE_KERNEL && n->kernel.kernel->rank > 0; }
 
 bool pass_init(pass *p, const segment *seg, const node **at, arena *memory) {
   const node *first = *at;

@@ -1,0 +1,104 @@
+#include "segment/overtaking.h"
+
+#include "segment/footprint.h"
+#include "segment/tiling/stencil.h"
+
+#include <string.h>
+
+/* ---- What a kernel touches ---- */
+
+static bool is_low(const void *address) { return (uintptr_t)address < (uintptr_t)MAX_GRID_ADDRESS; }
+
+static grid_access whole_bytes(const void *address, size_t bytes, bool are_written) {
+  static const kernel_access load = {.size = 1}, store = {.size = 1, .writes = true};
+  const bool fits = is_low(address) && bytes < (size_t)MAX_GRID_ADDRESS;
+  const int64_t begin = fits ? (intptr_t)address : 0, count = fits ? (int64_t)bytes : 2 * MAX_GRID_ADDRESS;
+  return (grid_access){.source = are_written ? &store : &load,
+                       .address = {AFFINE_KNOWN, begin, .spreads = {{1, count - 1}}},
+                       .box.end = {1, 1, 1},
+                       .begin = begin,
+                       .end = begin + count};
+}
+
+/* Through atomic and volatile memory, a kernel can wait for another thread, which may then have changed anything. */
+static bool may_synchronise(const kernel_info *kernel, const kernel_accesses *seen) {
+  for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access)
+    if (access->is_atomic) return true;
+  const kernel_code *code = NULL;
+  return code_of_kernel(kernel, &code, NULL) != CX_OK || strstr(code->text, "volatile");
+}
+
+bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratch, overtaker *out) {
+  const kernel_info *kernel = launch->kernel;
+  const kernel_effects *effects = effects_of_kernel(kernel);
+  const kernel_accesses *seen = &effects->accesses;
+  if (effects->doubt || may_synchronise(kernel, seen)) return false;
+  for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access)
+    if (!is_low(accessed_pointer(access, launch->args))) return false;
+
+  stencil_search search = {.seg = seg, .values = arena_alloc(scratch, (seen->term_count + 1) * sizeof(affine))};
+  grid_access *list = arena_alloc(scratch, (seen->count + field_count(kernel->results) + 1) * sizeof *list);
+  if (!search.values || !list) return false;
+  const cx_range *range = node_range(launch);
+  const index_box box = kernel->rank ? box_of_range(range) : (index_box){.end = {1, 1, 1}};
+  size_t count = place_accesses(&search, &(stage){.launch = launch, .accesses = seen, .axis = {0, 1, 2}}, &box, list);
+  for (size_t k = 0; kernel->results[k].name; ++k)
+    list[count++] = whole_bytes(launch->results[k], type_size(kernel->results[k].type), true);
+  if (kernel->rank && range->limit_) list[count++] = whole_bytes(range->limit_, sizeof *range->limit_, false);
+  *out = (overtaker){seg, scratch, list, count};
+  return true;
+}
+
+/* ---- Whether two get in each other's way ---- */
+
+static bool has_small_indices(const grid_access *a) {
+  for (int d = 0; d < DIMENSIONS; ++d)
+    if (a->box.begin[d] <= -MAX_GRID_POSITION || a->box.end[d] >= MAX_GRID_POSITION) return false;
+  return true;
+}
+
+static void note_meeting(void *met, const index_box *positions) { *(bool *)met |= !box_is_empty(positions); }
+
+static bool meets(const overtaker *o, const grid_access *other) {
+  bool met = false;
+  for (const grid_access *own = o->accesses; own < o->accesses + o->count && !met; ++own) {
+    if (has_small_indices(own) && has_small_indices(other)) find_meetings(other, own, note_meeting, &met);
+    else met = may_conflict(other, own);
+  }
+  return met;
+}
+
+bool may_overtake_bytes(const overtaker *o, const void *address, size_t bytes, bool are_written) {
+  const grid_access other = whole_bytes(address, bytes, are_written);
+  return !meets(o, &other);
+}
+
+static bool may_overtake_kernel(const overtaker *o, const kernel_node *launch) {
+  overtaker other;
+  if (!read_overtaker(o->seg, launch, o->scratch, &other)) return false;
+  for (size_t k = 0; k < other.count; ++k)
+    if (meets(o, &other.accesses[k])) return false;
+  return true;
+}
+
+static bool may_overtake_list(const overtaker *o, const node *list) {
+  while (list && may_overtake(o, list)) list = list->next;
+  return !list;
+}
+
+bool may_overtake(const overtaker *o, const node *earlier) {
+  switch (earlier->kind) {
+  case NODE_KERNEL: return may_overtake_kernel(o, &earlier->kernel);
+  case NODE_COPY:
+    return may_overtake_bytes(o, earlier->copy.src, earlier->copy.bytes, false) &&
+           may_overtake_bytes(o, earlier->copy.dst, earlier->copy.bytes, true);
+  case NODE_FORK:
+    for (size_t b = 0; b < earlier->fork.count; ++b)
+      if (!may_overtake_list(o, earlier->fork.branches[b])) return false;
+    return true;
+  case NODE_BRANCH:
+    return may_overtake_bytes(o, earlier->branch.condition, sizeof(bool), false) &&
+           may_overtake_list(o, earlier->branch.yes) && may_overtake_list(o, earlier->branch.no);
+  default: return false;
+  }
+}
