@@ -1,6 +1,6 @@
 # The program has its own main, with options for long runs: see `test-random --help`.
 add_executable(test-random
-  main.c print.c generate.c generate_data.c generate_forks.c
+  main.c print.c generate.c generate_data.c generate_forks.c generate_solver.c
   model.c interpret.c interpret_data.c
   stage.c perform.c build.c host.c kernels.c)
 target_compile_definitions(test-random PRIVATE _GNU_SOURCE)

@@ -60,6 +60,7 @@ static cx_sender *build_bare(stage *st, const step *s) {
   case STEP_COMBINE:
   case STEP_KERNEL_TEST: return build_kernel(st, s);
   case STEP_COPY: return cx_copy(element_at(st, s->y), element_at(st, s->x), (size_t)s->number * sizeof(int64_t));
+  case STEP_SWAP: return cx_swap(element_at(st, s->y), element_at(st, s->x), (size_t)s->number * sizeof(int64_t));
   case STEP_INTO: return CX_INTO(element_at(st, s->y));
   default: return build_host_step(st, s);
   }

@@ -187,21 +187,45 @@ static step *beside_values(generator *g, const site *at, step *test) {
   return pair_of(g, STEP_WHEN_ALL, at, new_step(g, STEP_FORWARD, at), test);
 }
 
-static step *loop(generator *g, step_kind kind, site *at) {
+static step *solver_round(generator *g, site *at, const solver *of) {
+  step *measurement = generate_measurement(g, at, of);
+  return pair_of(g, STEP_PIPE, at, measurement, generate_update(g, at, of));
+}
+
+/* Its test starts with a reduction too. */
+static step *measured_test(generator *g, site at, int64_t bound, const solver *of) {
+  step *measurement = generate_measurement(g, &at, of);
+  return pair_of(g, STEP_PIPE, &at, measurement, round_test(g, at, bound, false));
+}
+
+/* With no solver, the body is anything. */
+static step *loop_round(generator *g, step_kind kind, site *at, const solver *of) {
   step *s = new_step(g, kind, at);
   site body = controlled(g, at);
+  body.one_segment |= of != NULL;
   const bool is_long = body.one_segment && g->program->flavour != FLAVOUR_RACY && g->program->elements < 5000;
-  s->number = draw(g, is_long && one_in(g, 4) ? MOST_ROUNDS : 4);
+  s->number = draw(g, is_long && one_in(g, 4) ? MOST_ROUNDS : of ? 10 : 4);
   if (at->rounds * (s->number + 1) > MOST_ROUNDS) s->number = 0;
   body.rounds *= (int)s->number + 1;
   body.in_loop = true;
-  if (kind == STEP_REPEAT_WHILE) add_child(s, round_test(g, body, s->number, false));
-  step *pipe = generate_pipe(g, &body);
+  const bool test_measures = of && kind == STEP_REPEAT_WHILE && one_in(g, 2);
+  if (test_measures) add_child(s, measured_test(g, body, s->number, of));
+  else if (kind == STEP_REPEAT_WHILE) add_child(s, round_test(g, body, s->number, false));
+  step *pipe = !of             ? generate_pipe(g, &body)
+               : test_measures ? generate_update(g, &body, of)
+                               : solver_round(g, &body, of);
   add_child(s, pipe);
   if (kind != STEP_REPEAT_UNTIL) return s;
   add_child(pipe, beside_values(g, &body, round_test(g, body, s->number, true)));
   note_sending(at, body.least, body.most);
   return s;
+}
+
+static step *loop(generator *g, step_kind kind, site *at) { return loop_round(g, kind, at, NULL); }
+
+static step *solver_loop(generator *g, step_kind kind, site *at) {
+  solver picked;
+  return loop_round(g, kind, at, pick_solver(g, at, &picked) ? &picked : NULL);
 }
 
 static step *branch(generator *g, step_kind kind, site *at) {
@@ -268,6 +292,9 @@ static const struct recipe {
     {loop, STEP_REPEAT_N, IN_SEGMENT, {5, 3, 3}},
     {loop, STEP_REPEAT_WHILE, IN_SEGMENT, {4, 2, 2}},
     {loop, STEP_REPEAT_UNTIL, IN_SEGMENT, {4, 2, 2}},
+    {solver_loop, STEP_REPEAT_N, IN_SEGMENT, {6, 2, 3}},
+    {solver_loop, STEP_REPEAT_WHILE, IN_SEGMENT, {4, 1, 2}},
+    {solver_loop, STEP_REPEAT_UNTIL, IN_SEGMENT, {3, 1, 2}},
     {branch, STEP_IF, IN_SEGMENT, {8, 4, 3}},
 };
 

@@ -5,7 +5,7 @@ enum { ALL_ARRAYS = (1U << ARRAYS) - 1 };
 
 static const unsigned host_arrays = ALL_ARRAYS & ~((1U << FIRST_PINNED_ARRAY) - 1);
 
-static unsigned kernel_arrays(const generator *g, const site *at) {
+unsigned kernel_arrays(const generator *g, const site *at) {
   if (is_device(g->machine, at->scheduler)) return (1U << FIRST_HEAP_ARRAY) - 1;
   return g->machine->devices ? host_arrays : ALL_ARRAYS;
 }
@@ -13,7 +13,7 @@ static unsigned kernel_arrays(const generator *g, const site *at) {
 static unsigned array_bit(place p) { return p.kind == IN_ARRAY ? 1U << p.array : 0; }
 
 /* Prefers the array that was written last, so that steps depend on each other. */
-static place array_start(generator *g, unsigned arrays) {
+place array_start(generator *g, unsigned arrays) {
   if (!arrays) return (place){NOWHERE, 0, 0};
   int array = one_in(g, 2) ? g->recent_array : draw(g, ARRAYS);
   while (!(arrays >> array & 1)) array = draw(g, ARRAYS);
@@ -36,7 +36,7 @@ place host_element(generator *g, unsigned arrays) {
   return array_element(g, g->machine->devices ? arrays & host_arrays : arrays);
 }
 
-static place scalar_input(generator *g, const site *at, unsigned arrays) {
+place scalar_input(generator *g, const site *at, unsigned arrays) {
   if (at->least > 0 && !one_in(g, 4)) return (place){IN_VALUES, 0, draw(g, at->least)};
   return array_element(g, one_in(g, 2) ? arrays : 0);
 }
@@ -65,7 +65,7 @@ static kernel_id pick_kernel(generator *g) {
 static void pick_range(generator *g, step *s) {
   s->number = g->program->elements;
   if (one_in(g, 12)) s->number = draw(g, (int)s->number + 1);
-  else if (one_in(g, 16) && s->kernel != KERNEL_grid) s->first = 1 + draw(g, 3);
+  else if (one_in(g, 16) && !is_on_grid(s->kernel)) s->first = 1 + draw(g, 3);
 }
 
 static step *kernel_with_limit(generator *g, site *at, place limit) {
@@ -82,13 +82,14 @@ static step *kernel_with_limit(generator *g, site *at, place limit) {
     s->x = s->y;
   }
   s->by = scalar_input(g, at, others);
-  if (limit.kind == NOWHERE || s->kernel == KERNEL_grid) pick_range(g, s);
+  if (limit.kind == NOWHERE || is_on_grid(s->kernel)) pick_range(g, s);
   else {
     s->number = g->program->elements;
     s->limit = limit;
   }
   written(g, s->y);
-  if (is_reduction(s->kernel)) note_sending(at, 1 + (int)s->kernel, 1 + (int)s->kernel);
+  const int results = s->kernel == KERNEL_extremes ? 2 : 1;
+  if (is_reduction(s->kernel)) note_sending(at, results, results);
   return s;
 }
 

@@ -48,6 +48,19 @@ site inside(const site *at);
 /* An element of one of `arrays` that the host can touch, or NOWHERE. */
 place host_element(generator *g, unsigned arrays);
 
+unsigned kernel_arrays(const generator *g, const site *at);
+place array_start(generator *g, unsigned arrays);
+place scalar_input(generator *g, const site *at, unsigned arrays);
+
+/* The arrays and the range of a loop that the planner may rotate. */
+typedef struct solver {
+  place u, v;
+  bool is_on_grid;
+} solver;
+
+/* False if there are too few arrays. */
+bool pick_solver(generator *g, const site *at, solver *picked);
+
 /* Each moves `at` past the step that it returns. */
 step *generate_pipe(generator *g, site *at);
 step *on_own_scheduler(generator *g, site *at);
@@ -64,6 +77,8 @@ step *generate_combine(generator *g, site *at);
 step *generate_copy(generator *g, site *at);
 step *generate_into(generator *g, site *at);
 step *generate_bulk(generator *g, site *at);
+step *generate_measurement(generator *g, site *at, const solver *of);
+step *generate_update(generator *g, site *at, const solver *of);
 
 /* Sends one bool, made from the first incoming value or an array element. */
 step *generate_test(generator *g, site *at);

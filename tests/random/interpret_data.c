@@ -66,9 +66,17 @@ static void count_run(attempt *a, const step *s) {
   ++a->progress;
 }
 
+static bool is_skipped(const step *s, int64_t i) {
+  const int64_t column = i % GRID_COLUMNS;
+  if (s->kernel == KERNEL_column) return column > 0;
+  return is_on_grid(s->kernel) && s->kernel != KERNEL_grid && (column == 0 || column == GRID_COLUMNS - 1);
+}
+
 static void update_element(const step *s, int64_t i, int64_t *y, const int64_t *x, int64_t by) {
   switch (s->kernel) {
   case KERNEL_blend:
+  case KERNEL_inner:
+  case KERNEL_column:
   case KERNEL_grid: y[i] = mix(y[i], x[i] ^ by); break;
   case KERNEL_sparse: y[i] = x[i] % 3 == 0 ? y[i] : mix(y[i], x[i] ^ by); break;
   case KERNEL_gather: y[i] = mix(y[i], x[mix(i, by) % s->number]); break;
@@ -84,24 +92,25 @@ static void reduce(const step *s, int64_t count, const int64_t *x, int64_t by, f
   int64_t sum = 0;
   int64_t extremes[2] = {INT64_MAX, INT64_MIN};
   for (int64_t i = s->first; i < s->first + count; ++i) {
+    if (is_skipped(s, i)) continue;
     const int64_t term = mix(x[i], by ^ i);
     sum += term % 4096;
     if (term < extremes[0]) extremes[0] = term;
     if (term > extremes[1]) extremes[1] = term;
   }
-  if (s->kernel == KERNEL_total) send_values(f, 1, &sum);
+  if (s->kernel != KERNEL_extremes) send_values(f, 1, &sum);
   else send_values(f, 2, extremes);
 }
 
 static void range_kernel(attempt *a, const step *s, flow *f) {
-  int64_t count = s->kernel == KERNEL_grid ? s->number / GRID_COLUMNS * GRID_COLUMNS : s->number;
+  int64_t count = is_on_grid(s->kernel) ? s->number / GRID_COLUMNS * GRID_COLUMNS : s->number;
   if (s->limit.kind != NOWHERE && load(a, s->limit, f) < count) count = load(a, s->limit, f);
-  if (count > 0) count_run(a, s);
+  if (count > 0 && counts_its_runs(s->kernel)) count_run(a, s);
   const int64_t by = load(a, s->by, f);
   if (is_reduction(s->kernel)) reduce(s, count, elements_at(a, s->x), by, f);
   else
     for (int64_t i = s->first; i < s->first + count; ++i)
-      update_element(s, i, elements_at(a, s->y), elements_at(a, s->x), by);
+      if (!is_skipped(s, i)) update_element(s, i, elements_at(a, s->y), elements_at(a, s->x), by);
 }
 
 static void run_once_kernel(attempt *a, const step *s, flow *f) {
@@ -118,12 +127,22 @@ static void bulk(attempt *a, const step *s, const flow *f) {
   for (int64_t i = 0; i < s->number; ++i) stir(a, (place){IN_ARRAY, s->y.array, s->y.at + i}, digest);
 }
 
+static void swap(attempt *a, const step *s) {
+  int64_t *x = elements_at(a, s->x), *y = elements_at(a, s->y);
+  for (int64_t i = 0; i < s->number; ++i) {
+    const int64_t kept = x[i];
+    x[i] = y[i];
+    y[i] = kept;
+  }
+}
+
 void interpret_data(attempt *a, const step *s, flow *f) {
   f->device_busy |= is_device(a->machine, s->scheduler);
   a->verdict->kernels += s->kind == STEP_KERNEL || s->kind == STEP_COMBINE || s->kind == STEP_KERNEL_TEST;
   switch (s->kind) {
   case STEP_KERNEL: range_kernel(a, s, f); break;
   case STEP_COPY: memcpy(elements_at(a, s->y), elements_at(a, s->x), (size_t)s->number * sizeof(int64_t)); break;
+  case STEP_SWAP: swap(a, s); break;
   case STEP_INTO: *elements_at(a, s->y) = f->message.values[0]; break;
   case STEP_BULK: bulk(a, s, f); break;
   default: run_once_kernel(a, s, f);

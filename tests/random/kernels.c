@@ -25,6 +25,13 @@ CX_SHARED(
     __VA_ARGS__                      \
   })
 
+CX_REDUCE_KERNEL(quiet_total, (i), PARAMS, (int64_t, sum, CX_SUM), { sum += mix(x[i], *by ^ i) % 4096; })
+
+CX_REDUCE_KERNEL(inner_total, (row, col), PARAMS, (int64_t, sum, CX_SUM), {
+  const int64_t k = row * 7 + col;
+  sum += mix(x[k], *by ^ k) % 4096;
+})
+
 CX_REDUCE_KERNEL(total, (i), PARAMS, (int64_t, sum, CX_SUM), {
   COUNT_RUN(i == first);
   sum += mix(x[i], *by ^ i) % 4096;
@@ -43,7 +50,13 @@ CX_FOR_KERNEL(grid, (row, col), PARAMS, {
   COUNT_RUN(k == 0);
   y[k] = mix(y[k], x[k] ^ *by);
 })
-_Static_assert(GRID_COLUMNS == 7, "the kernel `grid` cannot see the enum on a GPU");
+CX_FOR_KERNEL(inner, (row, col), PARAMS, {
+  const int64_t k = row * 7 + col;
+  COUNT_RUN(k == 1);
+  y[k] = mix(y[k], x[k] ^ *by);
+})
+MAP(column, { y[i * 7] = mix(y[i * 7], x[i * 7] ^ *by); })
+_Static_assert(GRID_COLUMNS == 7, "the kernels cannot see the enum on a GPU");
 
 MAP(blend, { y[i] = mix(y[i], x[i] ^ *by); })
 MAP(sparse, {
@@ -128,7 +141,10 @@ static int64_t *output(const stage *st, const step *s) {
 }
 
 static cx_range range_of(const stage *st, const step *s) {
-  if (s->kernel == KERNEL_grid) return cx_range2(s->number / GRID_COLUMNS, GRID_COLUMNS);
+  const int64_t rows = s->number / GRID_COLUMNS;
+  if (s->kernel == KERNEL_grid) return cx_range2(rows, GRID_COLUMNS);
+  if (s->kernel == KERNEL_column) return cx_range1(rows);
+  if (is_on_grid(s->kernel)) return cx_slice2(0, rows, 1, GRID_COLUMNS - 1);
   if (s->limit.kind != NOWHERE) return cx_range_at(input(st, s, s->limit), s->number);
   return cx_slice(s->first, s->first + s->number);
 }

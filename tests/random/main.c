@@ -44,7 +44,7 @@ typedef struct options {
 } options;
 
 typedef struct tally {
-  long run, failed, undecided, raced;
+  long run, failed, undecided, raced, rotated;
   long straight, fused; /* pipelines of several kernels and no loops: all, and those with fewer launches */
 } tally;
 
@@ -103,6 +103,7 @@ static void check_seed(stage *st, const options *o, uint64_t seed, tally *t) {
   t->failed += !v.allowed && !v.gave_up;
   t->undecided += v.gave_up;
   t->raced += v.attempts > 1;
+  t->rotated += st->is_rotated;
   t->straight += is_telling;
   t->fused += is_telling && (int64_t)st->launches < v.kernels;
 }
@@ -112,6 +113,7 @@ static const char *find_weakness(const machine *m, const tally *t) {
   int fusing = 0;
   for (int k = 0; k < m->count; ++k) fusing += !strstr(m->specs[k], "fuse=off");
   if (t->straight >= 100 && 2 * fusing >= m->count && 4 * t->fused < t->straight) return "too few pipelines fused";
+  if (t->run >= 1000 && 2 * fusing >= m->count && 100 * t->rotated < t->run) return "too few loops were rotated";
   return t->undecided > 1 + t->run / 2000 ? "too many pipelines were undecided" : NULL;
 }
 
@@ -134,8 +136,8 @@ static int run_job(const options *o, uint64_t job) {
   for (uint64_t k = job; k < o->count && t.failed < MOST_FAILURES; k += o->jobs) check_seed(st, o, o->seed + k, &t);
   close_stage(st);
   printf("%ld pipelines, %ld failed, %ld undecided; %ld needed a choice of the model; %ld of %ld chains of kernels "
-         "fused\n",
-         t.run, t.failed, t.undecided, t.raced, t.fused, t.straight);
+         "fused; %ld with a rotated loop\n",
+         t.run, t.failed, t.undecided, t.raced, t.fused, t.straight, t.rotated);
   const char *weakness = find_weakness(&o->machine, &t);
   if (weakness) fprintf(stderr, "FAILED: %s\n", weakness);
   return t.failed == 0 && !weakness ? EXIT_SUCCESS : EXIT_FAILURE;

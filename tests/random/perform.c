@@ -2,6 +2,8 @@
 #include "stage.h"
 
 #include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static int64_t nanoseconds(void) {
@@ -97,6 +99,16 @@ static uint64_t count_launches(const stage *st) {
   return launches;
 }
 
+static bool plan_mentions(cx_op *op, const char *words) {
+  char *plan = NULL;
+  size_t bytes = 0;
+  FILE *out = open_memstream(&plan, &bytes);
+  require(out && cx_op_explain(op, "text", out) == CX_OK && fclose(out) == 0, "cx_op_explain", NULL);
+  const bool is_found = strstr(plan, words) != NULL;
+  free(plan);
+  return is_found;
+}
+
 void perform(stage *st, const program *p) {
   set_up(st, p);
   const uint64_t launches_before = count_launches(st);
@@ -104,7 +116,7 @@ void perform(stage *st, const program *p) {
   cx_error err;
   st->op = cx_connect(build(st, p->root), &receiver, &err);
   require(st->op, "cx_connect", &err);
-  require(cx_op_explain(st->op, "text", st->discard) == CX_OK, "cx_op_explain", NULL);
+  st->is_rotated = plan_mentions(st->op, "next round");
   while (st->starts < p->starts) {
     start(st);
     const cx_status outcome = cx_wait(st->op, &err);

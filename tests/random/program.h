@@ -35,13 +35,14 @@ enum { FIRST_PINNED_ARRAY = 6, FIRST_HEAP_ARRAY = 10, ARRAYS = 12 };
   X(THEN) X(UPON_ERROR) X(UPON_STOPPED) X(ASYNC) X(REQUEST_STOP) X(HOST_TEST) X(BULK) X(DELAY) X(FOREVER)          \
   X(LET_VALUE) X(LET_ERROR) X(LET_STOPPED) X(SCOPE) X(FUTURE)                                                      \
   X(WHEN_ALL) X(WHEN_ANY) X(REPEAT_N) X(REPEAT_WHILE) X(REPEAT_UNTIL) X(IF)                                        \
-  X(KERNEL) X(COMBINE) X(KERNEL_TEST) X(COPY) X(INTO) X(RECEIVER)
+  X(KERNEL) X(COMBINE) X(KERNEL_TEST) X(COPY) X(SWAP) X(INTO) X(RECEIVER)
 
-#define REDUCTIONS(X) X(total) X(extremes)
+/* The first two write nothing, not even a count of their runs, so the planner may move them into another round. */
+#define REDUCTIONS(X) X(quiet_total) X(inner_total) X(total) X(extremes)
 
 /* Those from `ahead` on all read x[i + 1], and those from `push` on all write y[i + 1], each in its own disguise. */
 #define MAPS(X)                                                                                                    \
-  X(blend) X(sparse) X(gather) X(bytes) X(scatter) X(grid)                                                         \
+  X(blend) X(sparse) X(gather) X(bytes) X(scatter) X(grid) X(inner) X(column)                                       \
   X(ahead) X(ahead_in_struct) X(ahead_in_table) X(ahead_in_integer) X(ahead_in_union) X(ahead_in_helper)           \
   X(ahead_by_address) X(ahead_by_sum) X(ahead_by_local) X(ahead_by_new_index) X(ahead_by_new_param)                \
   X(ahead_by_increment) X(ahead_in_subscript)                                                                      \
@@ -127,6 +128,13 @@ void print_program(FILE *out, const program *p, const machine *m);
 
 static inline bool is_device(const machine *m, int scheduler) { return scheduler >= 0 && m->devices >> scheduler & 1; }
 static inline bool is_reduction(kernel_id kernel) { return kernel <= KERNEL_extremes; }
+static inline bool counts_its_runs(kernel_id kernel) { return kernel >= KERNEL_total; }
+
+/* These see `number` elements as whole rows. The inner ones leave out each row's ends, and `column` takes the first. */
+static inline bool is_on_grid(kernel_id kernel) {
+  return kernel == KERNEL_inner_total || (kernel >= KERNEL_grid && kernel <= KERNEL_column);
+}
+
 static inline bool test_holds(const step *s, int64_t x) { return ((x & s->mask) < s->number) != s->flag; }
 static inline channel outcome_of_run(const step *s, int run) { return s->fails >> run % 8 & 1 ? s->failure : VALUES; }
 

@@ -64,7 +64,6 @@ static void allocate_memory(stage *st) {
 stage *open_stage(const machine *m, cx_error *err) {
   stage *st = allocated(calloc(1, sizeof *st));
   st->machine = m;
-  st->discard = allocated(fopen("/dev/null", "w"));
   st->outsider = cx_scheduler_open("threads,count=1", err);
   require(st->outsider, "a thread", err);
   for (int k = 0; k < m->count; ++k) {
@@ -94,7 +93,6 @@ void close_stage(stage *st) {
     cx_scheduler_close(st->schedulers[k]);
   }
   cx_scheduler_close(st->outsider);
-  fclose(st->discard);
   free(st);
 }
 

@@ -33,7 +33,6 @@ typedef struct stage {
   cx_scheduler *outsider; /* the thread of callbacks, stop requests and the executor */
   int64_t *arrays[ARRAYS];
   kernel_cells *cells;
-  FILE *discard;
 
   /* For one program. */
   const program *program;
@@ -46,6 +45,7 @@ typedef struct stage {
   int starts;
   cx_status last_outcome;
   uint64_t launches;
+  bool is_rotated; /* some loop is */
   actor actors[MOST_STEPS];
   record record;
 } stage;
