@@ -44,6 +44,15 @@ TEST_ON(tiles_and_swaps_fail_cleanly_without_memory, ON_SERIAL | ON_SHUFFLE_GRAP
   sweep(tiles_and_swaps);
 }
 
+CX_FOR_KERNEL(add_round, (i), ((int64_t *, x), (const int64_t *, round)), { x[i] += *round; })
+
+SCENARIO(rotated_loops) {
+  cx_sender *step = CX_FOR(add_round, cx_range1(ELEMENTS), .x = w->x, .round = CX_IN(0, int64_t));
+  return cx_pipe(fill(w->x, ELEMENTS, 1),
+                 cx_repeat_n(4, cx_pipe(sum_of(w->x, ELEMENTS), CX_INTO(w->pinned), cx_iteration(), step)),
+                 sum_of(w->x, ELEMENTS));
+}
+
 SCENARIO(algorithms) {
   cx_scheduler *derived = cx_scheduler_derive(w->s, NULL, NULL, NULL);
   cx_sender *sums = cx_pipe(CX_FILL(w->x, ELEMENTS, 7), CX_INCLUSIVE_SCAN(w->x, w->x, ELEMENTS, CX_MAX),
