@@ -12,16 +12,14 @@ has() {
   sed -n "/^$1[.:]/,/\.cfi_endproc/p" kernels.s | grep -q "$2"
 }
 
-for kernel in triad dot stencil wave relax react shaped_stencil shaped_wave shaped_relax; do
+for kernel in triad dot stencil wave relax react update_h update_e \
+  wraps_below wraps_next_below wraps_at wraps_next_at shaped_stencil shaped_wave shaped_relax; do
   has "cx_plain_loop_of_$kernel" 'mulp[sd]' || fail "$kernel is scalar"
   has "cx_wide_loop_of_$kernel" 'vmulp[sd].*%ymm' || fail "$kernel does not use AVX2"
 done
 
-# GCC splits the loop where the test changes, and so compares no vectors. It also makes the nine checks for overlap
-# that update_h needs.
+# GCC splits the loop where the test changes, and so compares no vectors.
 if grep -q '"GCC: .* \(1[2-9]\|[2-9][0-9]\)\.' kernels.s; then
-  has cx_wide_loop_of_update_h 'vmulps.*%ymm' || fail "update_h does not use AVX2"
-  has cx_wide_loop_of_update_e 'vmulps.*%ymm' || fail "update_e does not use AVX2"
   has cx_wide_loop_of_wrapped 'vmulps.*%ymm' || fail "wrapped does not use AVX2"
   if has cx_wide_loop_of_wrapped vpcmpgtq; then fail "wrapped tests every column"; fi
 fi

@@ -11,10 +11,8 @@ CX_FOR_KERNEL(stencil, (row, col), ((float *, out), (const float *, in), (int64_
   out[at] = 0.25f * (in[at - 1] + in[at + 1] + in[at - width] + in[at + width]);
 })
 
-CX_FOR_KERNEL(wrapped, (col), ((float *, out), (const float *, in), (int64_t, n)), {
-  float next = in[col + 1], first = in[0];
-  out[col] = 0.5f * (col < n - 1 ? next : first);
-})
+CX_FOR_KERNEL(wrapped, (col), ((float *, out), (const float *, in), (int64_t, n)),
+              { out[col] = 0.5f * in[col < n - 1 ? col + 1 : 0]; })
 
 CX_FOR_KERNEL(wave, (plane, row, col),
               ((float *, next), (const float *, now), (const float *, before), (const float *, speed), (int64_t, width),
@@ -69,6 +67,17 @@ CX_REDUCE_KERNEL(shaped_relax, (y, x),
                    change = difference > change ? difference : change;
                  })
 
+/* Each has its own factor, or the compiler would merge them. */
+#define PERIODIC(name, factor, left, right)                                                                        \
+  CX_FOR_KERNEL(name, (y, x), ((int64_t, ny), (int64_t, nx), (const float, in, [ny][nx]), (float, out, [ny][nx])), \
+                { out[y][x] = (factor) * (in[y][left] + in[y][right]); })
+PERIODIC(wraps_below, 3, x > 0 ? x - 1 : nx - 1, x < nx - 1 ? x + 1 : 0)
+PERIODIC(wraps_next_below, 4, x - 1 >= 0 ? x - 1 : nx - 1, x + 1 < nx ? x + 1 : 0)
+PERIODIC(wraps_at, 5, x == 0 ? nx - 1 : x - 1, x == nx - 1 ? 0 : x + 1)
+PERIODIC(wraps_next_at, 6, x ? x - 1 : nx - 1, x + 1 == nx ? 0 : x + 1)
+
+const cx_kernel_ *const periodic[] = {&cx_kernel_of_wraps_below, &cx_kernel_of_wraps_next_below, &cx_kernel_of_wraps_at,
+                                      &cx_kernel_of_wraps_next_at};
 const cx_kernel_ *const shaped[] = {&cx_kernel_of_shaped_stencil, &cx_kernel_of_shaped_wave,
                                     &cx_kernel_of_shaped_relax};
 const cx_kernel_ *const kept[] = {&cx_kernel_of_wave,     &cx_kernel_of_relax,    &cx_kernel_of_react,

@@ -2,6 +2,7 @@
 #ifndef CEXEC_DETAIL_KERNEL_H
 #define CEXEC_DETAIL_KERNEL_H
 
+#include <cexec/detail/interior.h>
 #include <cexec/detail/parameter.h>
 #include <cexec/detail/preprocessor.h>
 #include <cexec/detail/reducer.h>
@@ -203,12 +204,13 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
     for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;                     \
          cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                                  \
       CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                            \
-      CX_UNUSED_ const int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                \
+      CX_UNUSED_ int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                      \
       const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                           \
       int64_t cx_left_ = cx_end_ - cx_at_;                                                                    \
       if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                                     \
         cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                                     \
       cx_at_ += cx_left_;                                                                                     \
+      CX_TRY_INTERIOR_(name, kind, rank, params);                                                             \
       const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                               \
       if (!cx_reduces_) {                                                                                     \
         CX_PARTLY_UNROLLED_                                                                                   \
@@ -247,6 +249,8 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   CX_ARGS_STRUCT_(name, params)                                                                 \
   CX_RESULT_STRUCTS_(name, results)                                                             \
   CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                    \
+  CX_IF_SEEKS_INTERIOR_(kind, params, CX_WIDTH_FUNCTION_)(name, CX_COUNT_ indices, params,      \
+                                                          __VA_ARGS__)                          \
   CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                \
   CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , name, params)                   \
   CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, name, params)       \

@@ -1,0 +1,117 @@
+/* Runs the interior of a row apart from its ends.
+ *
+ * A periodic or clamped stencil tests its last index, as in `x + 1 < nx ? x + 1 : 0`, and a loop with such a test is
+ * not vectorised. So the columns from 1 to nx - 3 get a loop of their own, in which the compiler can see how each of
+ * those tests turns out. nx is taken from an array's shape. A wrong guess only costs speed: the loop's bounds make all
+ * that the compiler is told true. tests/package/kernels_vectorise.sh checks that the compilers follow. */
+#ifndef CEXEC_DETAIL_INTERIOR_H
+#define CEXEC_DETAIL_INTERIOR_H
+
+#include <cexec/detail/parameter.h>
+
+/* ---- The width of a row ---- */
+
+/* The preprocessor cannot take a shape apart, so it serves as subscripts. What they leave of 2 x ... x 2 bytes tells
+ * how many there are. */
+#define CX_EXTENTS_LEFT_(shape) sizeof(((char(*)[2][2][2][2][2][2][2])0)shape)
+#define CX_HAS_EXTENTS_(shape, count) (CX_EXTENTS_LEFT_(shape) == 256 >> (count))
+
+/* Takes the last extent of the first array that has one for each index. In cx_probe_, that dimension has a stride of 1
+ * and those before it have 0. */
+#define CX_PARAM_WIDTH_(...) CX_BY_SHAPE_(WIDTH_, __VA_ARGS__)
+#define CX_UNSHAPED_WIDTH_(rank, type, param)
+/* clang-format off */
+#define CX_SHAPED_WIDTH_(rank, type, param, shape)                                                            \
+  if (CX_EXTENTS_LEFT_(shape) <= 256 >> (rank)) {                                                             \
+    __extension__ struct cx_probe_ {                                                                          \
+      char cx_[1][!CX_HAS_EXTENTS_(shape, 2)][!CX_HAS_EXTENTS_(shape, 3)][!CX_HAS_EXTENTS_(shape, 4)]         \
+              [!CX_HAS_EXTENTS_(shape, 5)][!CX_HAS_EXTENTS_(shape, 6)][!CX_HAS_EXTENTS_(shape, 7)]            \
+              [!CX_HAS_EXTENTS_(shape, 8)];                                                                   \
+    };                                                                                                        \
+    return (int64_t)__builtin_offsetof(struct cx_probe_, cx_ shape);                                          \
+  }
+
+/* It gives 0 for a body with no test, which keeps its single loop: that is aligned, and quicker to compile. */
+#define CX_WIDTH_FUNCTION_(name, rank, params, ...)                                                           \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Warray-bounds\"")                         \
+  _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"")                                                    \
+  CX_INLINE_ int64_t cx_width_of_##name(int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {          \
+    static const char cx_text_[] = __extension__ #__VA_ARGS__;                                                \
+    if (!__builtin_strchr(cx_text_, '?') && !__builtin_strstr(cx_text_, "if (") &&                            \
+        !__builtin_strstr(cx_text_, "if("))                                                                   \
+      return 0;                                                                                               \
+    CX_EACH_TUPLE_(CX_PARAM_WIDTH_, rank, params)                                                             \
+    return 0;                                                                                                 \
+  }                                                                                                           \
+  _Pragma("GCC diagnostic pop")
+/* clang-format on */
+
+/* ---- The row ---- */
+
+/* clang-format off */
+#ifdef __clang__
+/* Clang has to be told what follows from the bounds. */
+#define CX_INTERIOR_(from, to, width, body)                                  \
+  for (int64_t cx_c_ = from; cx_c_ < (to); ++cx_c_) {                        \
+    __builtin_assume(cx_c_ > 0);                                             \
+    __builtin_assume(cx_c_ + 1 < (width));                                   \
+    __builtin_assume(cx_c_ < (width) - 1);                                   \
+    body;                                                                    \
+  }
+#else
+/* GCC 12 cannot be told, and draws its own conclusions only from this form: the loop counts from 0, and its exit
+ * compares x + 1 with a bound that was seen to be below width - 1. */
+#define CX_INTERIOR_(from, to, width, body)                         \
+  if ((to) < (width) - 1) {                                         \
+    const int64_t cx_second_ = (from) + 1;                          \
+    CX_PARTLY_UNROLLED_                                             \
+    for (int64_t cx_k_ = 0; cx_second_ + cx_k_ <= (to); ++cx_k_) {  \
+      const int64_t cx_next_ = cx_second_ + cx_k_;                  \
+      const int64_t cx_c_ = cx_next_ - 1;                           \
+      body;                                                         \
+    }                                                               \
+  }
+#endif
+
+/* Runs `body` for each cx_c_ from `begin` to before `end`, in order, where 0 <= begin < end <= width. */
+#define CX_ROW_WITH_INTERIOR_(begin, end, width, body)              \
+  if ((begin) == 0) {                                               \
+    const int64_t cx_c_ = 0;                                        \
+    body;                                                           \
+  }                                                                 \
+  const int64_t cx_from_ = (begin) > 1 ? (begin) : 1;               \
+  const int64_t cx_to_ = (end) < (width) - 2 ? (end) : (width) - 2; \
+  CX_INTERIOR_(cx_from_, cx_to_, width, body)                       \
+  for (int cx_k_ = 2; cx_k_ > 0; --cx_k_) {                         \
+    const int64_t cx_c_ = (width) - cx_k_;                          \
+    if (cx_c_ >= cx_from_ && cx_c_ < (end)) body;                   \
+  }
+
+/* A part of CX_RANGE_LOOP_, whose variables it uses. Unless the current row goes beyond the width, it runs that row,
+ * with the whole rows that follow it in its plane, and continues the loop. Taking them together lets the compiler work
+ * out the bounds once. */
+#define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, params)                                                       \
+  const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));                 \
+  const int64_t cx_stop_ = cx_col_ + cx_left_;                                                               \
+  if (__builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {                         \
+    int64_t cx_more_ = (rank) > 1 && cx_left_ == cx_space_->extent_[2] ? (cx_end_ - cx_at_) / cx_left_ : 0;  \
+    if ((rank) > 2 && cx_more_ >= cx_space_->extent_[1] - cx_where_.row)                                     \
+      cx_more_ = cx_space_->extent_[1] - cx_where_.row - 1;                                                  \
+    for (const int64_t cx_last_ = cx_row_ + cx_more_; cx_row_ <= cx_last_; ++cx_row_) {                      \
+      CX_ROW_WITH_INTERIOR_(cx_col_, cx_stop_, cx_width_, CX_CALL_BODY_(name, rank, params, 0, cx_c_))       \
+    }                                                                                                        \
+    cx_where_.row += cx_more_;                                                                               \
+    cx_at_ += cx_more_ * cx_left_;                                                                           \
+    continue;                                                                                                \
+  }
+/* clang-format on */
+
+/* `piece` for a CX_FOR kernel with shapes, else a macro that does nothing. A reduction's lanes fix its bits. */
+#define CX_IF_SEEKS_INTERIOR_(kind, params, piece) CX_SEEKS_INTERIOR_##kind(params, piece)
+#define CX_SEEKS_INTERIOR_CX_KIND_FOR_(params, piece) CX_IF_ANY_SHAPE_(params, piece, CX_IGNORE_)
+#define CX_SEEKS_INTERIOR_CX_KIND_REDUCE_(params, piece) CX_IGNORE_
+
+#define CX_TRY_INTERIOR_(name, kind, rank, params) \
+  CX_IF_SEEKS_INTERIOR_(kind, params, CX_RUN_ROWS_WITH_INTERIOR_)(name, rank, params)(void)0
+
+#endif
