@@ -69,7 +69,7 @@ typedef struct device_ops {
   bool (*holds)(const void *p);
 
   /* Copies in any direction, pageable memory too, and blocks until it is done. It waits for no scheduler's queue. */
-  cx_status (*copy_now)(void *dst, const void *src, size_t bytes, cx_error *err);
+  cx_status (*copy_now)(const copy_node *copy, cx_error *err);
 
   /* The device has no stream to hand out, so a foreign function is called when its turn comes. To report how that
    * ends, the submit of a segment that holds one blocks until the segment has finished. */

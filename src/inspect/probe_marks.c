@@ -129,7 +129,7 @@ static void mark_list(marker *m, node **list, unsigned branch, bool in_loop) {
 
 static void mark_region(marker *m, marked_list *s, const fork_node *region) {
   const cx_sender *sender = region->region;
-  const span *whole = sender->kind == SENDER_COPY ? open_span(m, s, CX_EVENT_COPY, "cx_copy", sender->size)
+  const span *whole = sender->kind == SENDER_COPY ? open_span(m, s, CX_EVENT_COPY, sender_name(sender), sender->size)
                                                   : open_span(m, s, CX_EVENT_REGION, sender_data(sender), 0);
   mark_nodes(m, s, region->branches[0]);
   add_mark(m, s, whole, NULL);

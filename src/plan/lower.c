@@ -1,6 +1,7 @@
 #include "plan/lower_parts.h"
 
 #include "backend/memory.h"
+#include "sender/copy.h"
 #include "sender/placeholder.h"
 #include "sender/swap.h"
 
@@ -179,8 +180,9 @@ bool lower_kernel(lowering *l, const cx_sender *s) {
 static copy_node *add_copy(lowering *l, void *dst, const void *src, size_t bytes) {
   node *n = add_node(l, NODE_COPY);
   if (!n) return NULL;
-  n->copy = l->renaming ? (copy_node){renamed_address(l->renaming, dst), renamed_address(l->renaming, src), bytes}
-                        : (copy_node){dst, src, bytes};
+  n->copy = (copy_node){.dst = l->renaming ? renamed_address(l->renaming, dst) : dst,
+                        .src = l->renaming ? renamed_address(l->renaming, src) : src,
+                        .bytes = bytes};
   return &n->copy;
 }
 
@@ -194,7 +196,8 @@ copy_node *lower_copy_out(lowering *l, void *dst, size_t offset, size_t bytes) {
 static void stage_if_needed(lowering *l, copy_node *copy, const void *address, bool is_write) {
   if (!scheduler_is_device(l->scheduler) || memory_locate(l->scheduler, address) != MEMORY_HOST) return;
   const bool certain = l->conditions == 0 && !l->now.has_loop;
-  APPEND(l, staged, staged_range, .host = (char *)address, .bytes = copy->bytes, .copy_in = !is_write || !certain,
+  const size_t span = is_write ? dst_span(&copy->rows, copy->bytes) : src_span(&copy->rows, copy->bytes);
+  APPEND(l, staged, staged_range, .host = (char *)address, .bytes = span, .copy_in = !is_write || !certain,
          .copy_out = is_write, .copy = copy);
 }
 
@@ -203,13 +206,15 @@ static void stage_if_needed(lowering *l, copy_node *copy, const void *address, b
 static bool is_hidden_from_later_rounds(const lowering *l, const copy_node *store) {
   const import *imports = l->imports.items;
   for (size_t k = 0; l->loop && l->now.reads_variables && k < l->now.imports; ++k)
-    if (imports[k].kind == IMPORT_VARIABLES && variables_overlap(imports[k].code, store->dst, store->bytes))
+    if (imports[k].kind == IMPORT_VARIABLES &&
+        variables_overlap(imports[k].code, store->dst, dst_span(&store->rows, store->bytes)))
       return true;
   return false;
 }
 
 static bool lower_copy(lowering *l, const cx_sender *s) {
   copy_node *copy = add_copy(l, s->dst, s->src, s->size);
+  if (copy) copy->rows = *sender_rows(s);
   if (!copy || is_hidden_from_later_rounds(l, copy)) return false;
   note_work(l, s);
   stage_if_needed(l, copy, copy->src, false);

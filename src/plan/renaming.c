@@ -3,6 +3,7 @@
 #include "backend/memory.h"
 #include "base/heap.h"
 #include "segment/footprint.h"
+#include "sender/copy.h"
 #include "sender/placeholder.h"
 #include "sender/swap.h"
 
@@ -102,7 +103,8 @@ static bool step_follows(const renaming *r, const step *s) {
   const cx_sender *sender = s->sender;
   if (s->kind == STEP_KERNEL) return read_swap(sender, &(swapped_pair){0}) || kernel_follows(r, s);
   if (s->kind == STEP_COPY)
-    return bytes_follow(r, sender->dst, sender->size) && bytes_follow(r, sender->src, sender->size);
+    return bytes_follow(r, sender->dst, dst_span(sender_rows(sender), sender->size)) &&
+           bytes_follow(r, sender->src, src_span(sender_rows(sender), sender->size));
   const cx_target_ *targets = s->kind == STEP_INTO ? sender_data(sender) : NULL;
   for (int64_t k = 0; targets && k < sender->count; ++k)
     if (!bytes_follow(r, targets[k].address, type_size(targets[k].type))) return false;

@@ -2,6 +2,7 @@
 
 #include "backend/memory.h"
 #include "plan/lower.h"
+#include "sender/copy.h"
 
 /* Larger copies of ordinary memory would pin too much, and gain nothing from being queued. */
 #define MOST_STAGED_BYTES ((size_t)64 << 20)
@@ -35,9 +36,9 @@ static role role_of(const builder *b, const step *s) {
   case STEP_KERNEL: return stands_alone(s) ? ROLE_HOST : ROLE_WORK;
   case STEP_FOREIGN: return scheduler_is_device(s->scheduler) && !stands_alone(s) ? ROLE_WORK : ROLE_HOST;
   case STEP_COPY:
-    return combine(
-        combine(role_of_access(b, s, sender->dst, sender->size), role_of_access(b, s, sender->src, sender->size)),
-        scheduler_is_device(s->scheduler) ? ROLE_STORE : ROLE_WORK);
+    return combine(combine(role_of_access(b, s, sender->dst, dst_span(sender_rows(sender), sender->size)),
+                           role_of_access(b, s, sender->src, src_span(sender_rows(sender), sender->size))),
+                   scheduler_is_device(s->scheduler) ? ROLE_STORE : ROLE_WORK);
   case STEP_INTO: {
     const cx_target_ *targets = sender_data(sender);
     role all = ROLE_STORE;

@@ -35,11 +35,12 @@ typedef struct item {
   size_t at; /* the slot's offset, or which incoming value */
 } item;
 
-/* A range of ordinary host memory that a device copy reads or writes, and the pinned memory that stands in for it. */
+/* A range of ordinary host memory that a device copy reads or writes, and the pinned memory that stands in for it.
+ * Rows keep their pitch there, and only they are copied in and out. */
 typedef struct staged_range {
   char *host;
   char *pinned;
-  size_t bytes;
+  size_t bytes;  /* with the gaps */
   bool copy_in;  /* filled before the submit, since the device reads it, or may skip its write */
   bool copy_out; /* copied back once the segment has finished */
   copy_node *copy;
@@ -104,6 +105,10 @@ size_t staging_measure(planned_segment *s, size_t used);
 
 /* After that, once `s->pinned` is there: points the copies at their staging. */
 void staging_place(planned_segment *s, size_t used);
+
+/* Before a submit, fills the staging from the host's memory; after the segment has finished, copies it back. */
+void staging_copy_in(const planned_segment *s);
+void staging_copy_out(const planned_segment *s);
 
 /* Whether `later` stages in memory that is not ready until the host has seen `earlier` finish. */
 bool segment_must_follow_on_host(const planned_segment *later, const planned_segment *earlier);

@@ -7,6 +7,7 @@
 #define CEXEC_SEGMENT_SEGMENT_H
 
 #include "base/kernel.h"
+#include "base/rows.h"
 
 #include <cexec/status.h>
 
@@ -39,7 +40,8 @@ typedef struct kernel_node {
 typedef struct copy_node {
   void *dst;
   const void *src;
-  size_t bytes;
+  size_t bytes;    /* without the gaps */
+  row_layout rows; /* a slot is never in rows */
 } copy_node;
 
 /* When a back end with graphs calls a foreign function. Without a graph, it is called on every pass. */

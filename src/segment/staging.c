@@ -41,6 +41,22 @@ size_t staging_measure(planned_segment *s, size_t used) {
 
 void staging_place(planned_segment *s, size_t used) { lay_out(s, s->pinned, used); }
 
+static void copy_staged(const staged_range *range, char *dst, const char *src) {
+  const row_layout *rows = &range->copy->rows;
+  const size_t pitch = range->copy_out ? rows->dst_pitch : rows->src_pitch;
+  copy_rows(dst, src, &(row_layout){rows->row_bytes, pitch, pitch}, 0, range->copy->bytes);
+}
+
+void staging_copy_in(const planned_segment *s) {
+  for (size_t k = 0; k < s->staged_count; ++k)
+    if (s->staged[k].copy_in) copy_staged(&s->staged[k], s->staged[k].pinned, s->staged[k].host);
+}
+
+void staging_copy_out(const planned_segment *s) {
+  for (size_t k = 0; k < s->staged_count; ++k)
+    if (s->staged[k].copy_out) copy_staged(&s->staged[k], s->staged[k].host, s->staged[k].pinned);
+}
+
 /* Comparing every pair must stay cheap beside a launch. */
 enum { MAX_RANGE_PAIRS = 4096 };
 

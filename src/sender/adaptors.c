@@ -1,10 +1,9 @@
-/* The constructors of sender.h and cx_copy. */
+/* The constructors of sender.h. */
 #include "backend/scheduler.h"
 #include "base/stop_source.h"
 #include "sender/placeholder.h"
 #include "sender/sender.h"
 
-#include <cexec/memory.h>
 #include <cexec/trace.h>
 
 #define STATIC_SENDER(which) \
@@ -109,24 +108,6 @@ cx_sender *cx_into_(const cx_target_ *targets, size_t n) {
       return sender_broken(NULL, CX_ERR_LIMIT, "CX_INTO: %s", buffer_problem(CX_ERR_LIMIT));
   }
   return with_count(sender_create(SENDER_INTO, NULL, 0, targets, n * sizeof *targets), (int64_t)n);
-}
-
-cx_sender *cx_copy(void *dst, const void *src, size_t bytes) {
-  if (bytes == 0) return &pass;
-  if (!dst || !src) return missing(NULL, "cx_copy", dst ? "source" : "destination");
-  if (is_placeholder(dst) || is_placeholder(src))
-    return sender_broken(NULL, CX_ERR_INVALID,
-                         "cx_copy: only kernels take CX_IN and CX_OUT; store a value with CX_INTO");
-  if (is_not_a_count((int64_t)bytes)) return not_a_count(NULL, "cx_copy");
-  if (bytes > PTRDIFF_MAX) return sender_broken(NULL, CX_ERR_LIMIT, "cx_copy: %zu bytes is more than can exist", bytes);
-  if ((uintptr_t)dst - (uintptr_t)src < bytes || (uintptr_t)src - (uintptr_t)dst < bytes)
-    return sender_broken(NULL, CX_ERR_INVALID, "cx_copy: the source and the destination overlap");
-  cx_sender *s = leaf(SENDER_COPY);
-  if (s->kind == SENDER_BROKEN) return s;
-  s->dst = dst;
-  s->src = src;
-  s->size = bytes;
-  return s;
 }
 
 /* ---- Moves ---- */

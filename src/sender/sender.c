@@ -4,6 +4,7 @@
 #include "backend/scheduler.h"
 #include "base/error.h"
 #include "base/stop_source.h"
+#include "sender/copy.h"
 
 /* What a constructor returns when it has no memory. Its children cannot be freed yet, since another argument of the
  * same expression may be about to cx_ref one; they wait as orphans until the last use of this sender is gone. */
@@ -259,7 +260,6 @@ const char *sender_name(const cx_sender *s) {
                                        [SENDER_ASYNC] = "cx_async",
                                        [SENDER_DELAY] = "cx_delay",
                                        [SENDER_INTO] = "CX_INTO",
-                                       [SENDER_COPY] = "cx_copy",
                                        [SENDER_WHEN_ALL] = "cx_when_all",
                                        [SENDER_WHEN_ANY] = "cx_when_any",
                                        [SENDER_REPEAT_N] = "cx_repeat_n",
@@ -271,6 +271,7 @@ const char *sender_name(const cx_sender *s) {
   case SENDER_THEN: return thens[s->channel];
   case SENDER_LET: return lets[s->channel];
   case SENDER_FOREIGN: return s->count == CALL_ON_EVERY_PASS ? "cx_enqueue" : "cx_capture";
+  case SENDER_COPY: return sender_rows(s)->row_bytes ? "cx_copy2d" : "cx_copy";
   case SENDER_KERNEL: return s->kernel->name;
   case SENDER_POLLED: return sender_polled(s)->name;
   case SENDER_AWAIT: return s->awaited->kind->name;

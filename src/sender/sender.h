@@ -124,7 +124,7 @@ struct cx_sender {
     struct {
       void *dst;
       const void *src;
-      size_t size;
+      size_t size; /* without the gaps */
     };
     cx_status code; /* SENDER_BROKEN and SENDER_JUST_ERROR */
     cx_scheduler *scheduler;
@@ -132,7 +132,7 @@ struct cx_sender {
     const kernel_info *kernel;
     awaitable *awaited;
   };
-  cx_sender *children[]; /* then its data: a message, a name, a value, arguments or targets */
+  cx_sender *children[]; /* then its data: a message, a name, a value, arguments, targets or a row_layout */
 };
 
 static inline const void *sender_data(const cx_sender *s) { return s->children + s->child_count; }

@@ -1,6 +1,6 @@
 #include "sender/swap.h"
 
-#include "sender/placeholder.h"
+#include "sender/copy.h"
 
 #include <cexec/cexec.h>
 
@@ -21,15 +21,10 @@ CX_THEN_KERNEL(count_rounds, ((const int64_t *, r), (int64_t, period), (int64_t,
                { *number = period ? period * *r + offset : offset; })
 
 cx_sender *(cx_swap)(void *a, void *b, size_t bytes) {
+  static const range_names names = {"cx_swap", "first range", "second range"};
   if (bytes == 0) return cx_pipe_n(NULL, 0);
-  const cx_status flaw = bytes > PTRDIFF_MAX && !is_not_a_count((int64_t)bytes) ? CX_ERR_LIMIT : CX_ERR_INVALID;
-  if (!a || !b) return sender_broken(NULL, flaw, "cx_swap: the %s range is NULL", a ? "second" : "first");
-  if (is_placeholder(a) || is_placeholder(b))
-    return sender_broken(NULL, flaw, "cx_swap: only kernels take CX_IN and CX_OUT");
-  if (is_not_a_count((int64_t)bytes)) return sender_broken(NULL, flaw, "cx_swap: the count" IS_NOT_A_COUNT);
-  if (bytes > PTRDIFF_MAX) return sender_broken(NULL, flaw, "cx_swap: %zu bytes is more than can exist", bytes);
-  if ((uintptr_t)a - (uintptr_t)b < bytes || (uintptr_t)b - (uintptr_t)a < bytes)
-    return sender_broken(NULL, flaw, "cx_swap: the two ranges overlap");
+  cx_sender *flaw = flaw_of_ranges(&names, a, b, bytes);
+  if (flaw) return flaw;
   const uintptr_t all_bits = (uintptr_t)a | (uintptr_t)b | bytes;
   const size_t width = all_bits % sizeof(uint32_t)   ? 1
                        : all_bits % sizeof(uint64_t) ? sizeof(uint32_t)

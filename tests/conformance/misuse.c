@@ -188,6 +188,8 @@ TEST(a_placeholder_or_a_nan_is_not_a_count) {
                            store_over(cx_slice(n, 1)),
                            store_over(cx_range_at(cells, n)),
                            cx_copy(cells, cells + 1, n),
+                           cx_copy2d(cells, n, cells + 1, 1, 1, 1),
+                           cx_copy2d(cells, 1, cells + 1, 1, 1, n),
                            cx_repeat_n(n, forbidden()),
                            cx_bulk(n, forbidden_chunk, NULL),
                            cx_delay(n),

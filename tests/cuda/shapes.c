@@ -87,8 +87,9 @@ static cx_sender *forks_and_copies(arrays a) {
                             CX_THEN(blend, .low = CX_IN(0, int64_t), .high = CX_IN(1, int16_t), .any = CX_IN(2, bool),
                                     .out = CX_OUT(int64_t)));
   cx_sender *shift = cx_copy((char *)a.y + 1, (char *)a.x + 1, (size_t)a.n * sizeof *a.x - 3);
-  return framed(a,
-                cx_repeat_n(5, cx_pipe(cx_when_all(look, weighing(a)), adding(a), CX_INTO(a.cell), shift, mixing(a))));
+  cx_sender *strided = cx_copy2d(a.y, 3 * sizeof *a.y, a.x + 1, 2 * sizeof *a.x, sizeof *a.x, a.n / 3);
+  return framed(a, cx_repeat_n(5, cx_pipe(cx_when_all(look, weighing(a)), adding(a), CX_INTO(a.cell), shift, strided,
+                                          mixing(a))));
 }
 
 static cx_sender *forked_loops(arrays a) {

@@ -79,6 +79,15 @@ CX_ONLY_INLINE_ cx_sender *cx_copy_(void *dst, const void *src, cx_number_not_po
 }
 #define cx_copy(...) CX_COUNTED_(3, CX_COPY_APART_, cx_copy_, __VA_ARGS__)
 
+#define CX_COPY2D_APART_(dst, dst_pitch, src, src_pitch, row_bytes, rows) \
+  cx_copy2d(dst, cx_size_of_(dst_pitch), src, cx_size_of_(src_pitch), cx_size_of_(row_bytes), cx_size_of_(rows))
+CX_ONLY_INLINE_ cx_sender *cx_copy2d_(void *dst, cx_number_not_pointer_ dst_pitch, const void *src,
+                                      cx_number_not_pointer_ src_pitch, cx_number_not_pointer_ row_bytes,
+                                      cx_number_not_pointer_ rows) {
+  return CX_COPY2D_APART_(dst, dst_pitch, src, src_pitch, row_bytes, rows);
+}
+#define cx_copy2d(...) CX_COUNTED_(6, CX_COPY2D_APART_, cx_copy2d_, __VA_ARGS__)
+
 #define CX_SWAP_APART_(a, b, bytes) cx_swap(a, b, cx_size_of_(bytes))
 CX_ONLY_INLINE_ cx_sender *cx_swap_(void *a, void *b, cx_number_not_pointer_ bytes) {
   return CX_SWAP_APART_(a, b, bytes);

@@ -73,7 +73,7 @@ static int team_width(execution *e, const phase *ph) {
 
 static const char *phase_name(const phase *ph) {
   const node *first = ph->passes[0].first;
-  return first->kind == NODE_KERNEL ? first->kernel.kernel->name : "cx_copy";
+  return first->kind == NODE_KERNEL ? first->kernel.kernel->name : first->copy.rows.row_bytes ? "cx_copy2d" : "cx_copy";
 }
 
 static void run_in_team(const execution *e, phase *ph, uint32_t blocks, int width, team_effort *effort) {

@@ -111,8 +111,7 @@ static void run_kernel(const pass *p, const pass_kernel *k, uint32_t begin, uint
 void pass_run(const pass *p, uint32_t begin, uint32_t end) {
   if (p->kernel_count == 0) {
     const copy_node *copy = &p->first->copy;
-    const int64_t from = block_start(p, begin);
-    memcpy((char *)copy->dst + from, (const char *)copy->src + from, (size_t)(block_start(p, end) - from));
+    copy_rows(copy->dst, copy->src, &copy->rows, (size_t)block_start(p, begin), (size_t)block_start(p, end));
   } else if (p->kernel_count == 1) {
     run_kernel(p, p->kernels, begin, end);
   } else {

@@ -6,6 +6,7 @@
 #include "backend/cuda/nvrtc_library.h"
 #include "backend/cuda/pointer.h"
 #include "backend/cuda/prepare.h"
+#include "backend/cuda/stream.h"
 #include "backend/cuda/submit.h"
 #include "backend/gpu/kernel_table.h"
 #include "backend/gpu/local_rank.h"
@@ -104,15 +105,15 @@ static bool cuda_find_allocation(const cx_scheduler *s, const void *p, uintptr_t
   return facts.bytes > 0;
 }
 
-static cx_status cuda_copy_now(void *dst, const void *src, size_t bytes, cx_error *err) {
-  const pointer_facts target = pointer_inspect(dst);
-  gpu *g = gpu_find(pointer_is_on_device(&target) ? target.ordinal : pointer_inspect(src).ordinal);
+static cx_status cuda_copy_now(const copy_node *copy, cx_error *err) {
+  const pointer_facts target = pointer_inspect(copy->dst);
+  gpu *g = gpu_find(pointer_is_on_device(&target) ? target.ordinal : pointer_inspect(copy->src).ordinal);
   if (!g) return error_set(err, CX_ERR_UNAVAILABLE, "copying GPU memory needs a cuda scheduler; open one first");
   CUresult result = gpu_enter(g);
   if (result != CUDA_SUCCESS) return driver_status(result, "reaching the GPU", err);
   CUstream stream = NULL;
   result = gpu_take_stream(g, &stream);
-  if (result == CUDA_SUCCESS) result = cu.MemcpyAsync((CUdeviceptr)dst, (CUdeviceptr)src, bytes, stream);
+  if (result == CUDA_SUCCESS) result = stream_copy(stream, copy);
   if (result == CUDA_SUCCESS) result = cu.StreamSynchronize(stream);
   gpu_give_back_stream(g, stream);
   gpu_leave();

@@ -28,6 +28,7 @@ enum { MIN_CUDA_VERSION = 12040 };
   X(MemHostAlloc, 2020)                              \
   X(MemFreeHost, 2000)                               \
   X(MemcpyAsync, 4000)                               \
+  X(Memcpy2DAsync, 3020)                             \
   X(MemsetD8Async, 3020)                             \
   X(PointerGetAttributes, 7000)                      \
   X(StreamCreate, 2000)                              \

@@ -23,7 +23,8 @@ static bool has_ended(const host_run *run) {
 }
 
 static void fetch_condition(host_run *run, const action *a, const bool *condition) {
-  run->result = stream_copy(run->stream, &(copy_node){&run->conditions[a->condition_index], condition, sizeof(bool)});
+  run->result = stream_copy(
+      run->stream, &(copy_node){.dst = &run->conditions[a->condition_index], .src = condition, .bytes = sizeof(bool)});
 }
 
 static bool begin_round(host_run *run, action *a) {

@@ -94,16 +94,18 @@ static bool stays_on_host(const gpu_driver *driver, const copy_node *copy) {
   return driver->is_pinned(copy->dst) && driver->is_pinned(copy->src);
 }
 
+/* Rows always go to the kernel, which takes any pitch. */
 static void lower_copy(action_builder *b, list *to, const copy_node *copy) {
-  if (copy->bytes <= MAX_KERNEL_COPY_BYTES || stays_on_host(b->device->driver, copy))
-    append_copy_kernel(b, to, (gpu_copy){copy->dst, copy->src, copy->bytes});
+  if (copy->bytes <= MAX_KERNEL_COPY_BYTES || copy->rows.row_bytes || stays_on_host(b->device->driver, copy))
+    append_copy_kernel(b, to, job_of_copy(copy));
   else append(b, to, (action){.kind = DO_COPY, .copy = copy});
 }
 
 static void lower_group(action_builder *b, list *to, const group *g) {
   launch l = {.group = *g};
   if (group_limit_may_change(g, b->seg))
-    l.limit_copy = append_copy_kernel(b, to, (gpu_copy){NULL, (const char *)group_range(g)->limit_, sizeof(int64_t)});
+    l.limit_copy =
+        append_copy_kernel(b, to, (gpu_copy){.src = (const char *)group_range(g)->limit_, .bytes = sizeof(int64_t)});
   append_launch(b, to, l);
   b->out->user_launches += !group_is_idle(g) && !g->first->kernel.is_mark;
 }

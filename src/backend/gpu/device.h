@@ -6,6 +6,7 @@
 #include "backend/gpu/device/abi.h"
 #include "base/text.h"
 #include "jit/digest.h"
+#include "segment/segment.h"
 
 #include <cexec/status.h>
 
@@ -92,5 +93,9 @@ struct gpu_device {
   const loaded_kernel *copy_kernel, *deliver_kernel;
   _Atomic(loaded_kernel *) kernels[KERNEL_BUCKETS];
 };
+
+static inline gpu_copy job_of_copy(const copy_node *c) {
+  return (gpu_copy){c->dst, c->src, c->bytes, c->rows.row_bytes, c->rows.dst_pitch, c->rows.src_pitch};
+}
 
 #endif

@@ -223,7 +223,7 @@ static bool emit_group(draft *d, const group *g, const char *watch) {
 
 /* Slots are written only by the leader or between two barriers, so a condition can be read with no barrier before. */
 static bool emit_copy(draft *d, const copy_node *copy, const char *watch) {
-  const gpu_copy job = {copy->dst, copy->src, copy->bytes};
+  const gpu_copy job = job_of_copy(copy);
   const size_t member = add_member(d, "gpu_copy", &job, sizeof job);
   const bool writes_slot = is_slot(d->seg, copy->dst);
   if ((writes_slot || is_slot(d->seg, copy->src)) && copy->bytes <= MAX_LEADER_COPY_BYTES) {
@@ -233,7 +233,7 @@ static bool emit_copy(draft *d, const copy_node *copy, const char *watch) {
   }
   d->needs_barrier |= writes_slot;
   emit_barrier_if_needed(d);
-  text_printf(&d->code, "copy_together(p.m%zu);\n", member);
+  text_printf(&d->code, "copy_together<%s>(p.m%zu);\n", job.row_bytes ? "true" : "false", member);
   d->needs_barrier = true;
   if (writes_slot) emit_barrier_if_needed(d);
   return false;

@@ -87,9 +87,9 @@ static bool holds(const void *p) {
   return false;
 }
 
-static cx_status copy_now(void *dst, const void *src, size_t bytes, cx_error *err) {
+static cx_status copy_now(const copy_node *copy, cx_error *err) {
   (void)err;
-  memcpy(dst, src, bytes);
+  copy_rows(copy->dst, copy->src, &copy->rows, 0, copy->bytes);
   return CX_OK;
 }
 

@@ -123,8 +123,7 @@ cx_status pending_submit(pending_set *set, planned_segment *next, submission ord
     order.after = after;
     for (uint32_t i = 0; i < set->count; ++i)
       if (!set->entries[i].covered) after[order.after_count++] = &set->entries[i].segment->segment;
-    for (const staged_range *r = next->staged; r && r < next->staged + next->staged_count; ++r)
-      if (r->copy_in) memcpy(r->pinned, r->host, r->bytes);
+    staging_copy_in(next);
     status = next->is_traced ? submit_traced(next, &order, err)
                              : next->segment.scheduler->backend->device->submit(&next->segment, &order, err);
   }
@@ -167,9 +166,7 @@ static void await_segment(const pending_entry *entry, const visit *v) {
 static failure *finish_segment(const pending_entry *entry, bool after_fault) {
   planned_segment *s = entry->segment;
   mutex_lock(&s->lock);
-  if (s->finished < entry->serial && !s->failure && !after_fault)
-    for (const staged_range *r = s->staged; r && r < s->staged + s->staged_count; ++r)
-      if (r->copy_out) memcpy(r->host, r->pinned, r->bytes);
+  if (s->finished < entry->serial && !s->failure && !after_fault) staging_copy_out(s);
   if (s->finished < entry->serial) s->finished = entry->serial;
   failure *fault = after_fault ? NULL : failure_ref(s->failure);
   mutex_unlock(&s->lock);

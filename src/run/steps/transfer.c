@@ -1,28 +1,28 @@
-/* CX_INTO and cx_copy where no segment can take them. */
+/* CX_INTO and copies where no segment can take them. */
 #include "backend/memory.h"
 #include "run/steps/steps.h"
+#include "sender/copy.h"
 
 /* Where both sides are devices of different back ends, one is shuffle, whose memory any other can reach. */
-static cx_status copy_now(const step *s, void *dst, const void *src, size_t bytes, const backend *sides[2],
-                          cx_error *err) {
+static cx_status copy_now(const step *s, const copy_node *copy, const backend *sides[2], cx_error *err) {
   const backend *device = sides[0] && (sides[0] != &shuffle_backend || !sides[1]) ? sides[0] : sides[1];
   if (!device) {
-    memcpy(dst, src, bytes);
+    copy_rows(copy->dst, copy->src, &copy->rows, 0, copy->bytes);
     return CX_OK;
   }
   counters *counts = &s->scheduler->counters;
   const int64_t began = scheduler_is_device(s->scheduler) ? count_beginning(counts, CX_COUNT_HOST_WAITS) : 0;
-  const cx_status status = device->device->copy_now(dst, src, bytes, err);
+  const cx_status status = device->device->copy_now(copy, err);
   if (began) report_counted(counts, CX_COUNT_HOST_WAITS, 1, step_name(s), began, 0);
   return status;
 }
 
 fiber *run_copy(runner *r, fiber *f, step *s) {
   if (!reach_with_values(r, &f, s)) return f;
-  const cx_sender *copy = s->sender;
-  const backend *sides[2] = {memory_device_of(copy->dst), memory_device_of(copy->src)};
+  const copy_node copy = {s->sender->dst, s->sender->src, s->sender->size, *sender_rows(s->sender)};
+  const backend *sides[2] = {memory_device_of(copy.dst), memory_device_of(copy.src)};
   cx_error error;
-  if (copy_now(s, copy->dst, copy->src, copy->size, sides, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
+  if (copy_now(s, &copy, sides, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
   return go_to(f, s + 1);
 }
 
@@ -36,7 +36,9 @@ static cx_status store(const step *s, value_list values, cx_error *err) {
   cx_status status = CX_OK;
   for (size_t k = 0; k < count && status == CX_OK; ++k) {
     const backend *sides[2] = {s->flags & STEP_STORES_ON_DEVICE ? memory_device_of(targets[k].address) : NULL, NULL};
-    status = copy_now(s, targets[k].address, value_data(&values.items[k]), type_size(targets[k].type), sides, err);
+    const copy_node copy = {
+        .dst = targets[k].address, .src = value_data(&values.items[k]), .bytes = type_size(targets[k].type)};
+    status = copy_now(s, &copy, sides, err);
   }
   return status;
 }

@@ -49,6 +49,7 @@ typedef struct gpu_copy {
   char *dst;
   const char *src;
   unsigned long long bytes;
+  unsigned long long row_bytes, dst_pitch, src_pitch; /* as in a row_layout */
 } gpu_copy;
 
 /* A copy whose bytes travel in the kernel's parameters. */

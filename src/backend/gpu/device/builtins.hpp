@@ -5,7 +5,8 @@ using namespace cx_gpu;
 
 CX_GPU_KERNEL cexec_copy(const gpu_copy job) {
   follow_previous_kernel();
-  copy_together(job);
+  if (job.row_bytes) copy_together<true>(job);
+  else copy_together<false>(job);
 }
 
 CX_GPU_KERNEL cexec_deliver(const CX_GPU_IN_PLACE gpu_inline_copy job) {

@@ -109,23 +109,28 @@ CX_GPU_INLINE u64 limited_count(const gpu_space &space) {
 
 // ---- Copies ----
 
-template <class Unit> CX_GPU_INLINE void copy_units(const gpu_copy &job, u64 first, u64 stride) {
+template <class Unit, bool in_rows> CX_GPU_INLINE void copy_units(const gpu_copy &job, u64 first, u64 stride) {
 #pragma unroll 1
-  for (u64 at = first; at < job.bytes / sizeof(Unit); at += stride) ((Unit *)job.dst)[at] = ((const Unit *)job.src)[at];
+  for (u64 at = first; at < job.bytes / sizeof(Unit); at += stride) {
+    const u64 row = in_rows ? at / (job.row_bytes / sizeof(Unit)) : 0;
+    const u64 col = at - row * (job.row_bytes / sizeof(Unit));
+    ((Unit *)(job.dst + row * job.dst_pitch))[col] = ((const Unit *)(job.src + row * job.src_pitch))[col];
+  }
 }
 
-CX_GPU_INLINE void copy_part(const gpu_copy &job, u64 first, u64 stride) {
-  const u64 misalignment = u64(job.dst) | u64(job.src) | job.bytes;
-  if (misalignment % sizeof(widest_unit) == 0) copy_units<widest_unit>(job, first, stride);
-  else if (misalignment % sizeof(u64) == 0) copy_units<u64>(job, first, stride);
-  else if (misalignment % sizeof(u32) == 0) copy_units<u32>(job, first, stride);
-  else copy_units<char>(job, first, stride);
+template <bool in_rows> CX_GPU_INLINE void copy_part(const gpu_copy &job, u64 first, u64 stride) {
+  const u64 misalignment =
+      u64(job.dst) | u64(job.src) | (in_rows ? job.row_bytes | job.dst_pitch | job.src_pitch : job.bytes);
+  if (misalignment % sizeof(widest_unit) == 0) copy_units<widest_unit, in_rows>(job, first, stride);
+  else if (misalignment % sizeof(u64) == 0) copy_units<u64, in_rows>(job, first, stride);
+  else if (misalignment % sizeof(u32) == 0) copy_units<u32, in_rows>(job, first, stride);
+  else copy_units<char, in_rows>(job, first, stride);
 }
 
-CX_GPU_INLINE void copy_alone(const gpu_copy &job) { copy_part(job, 0, 1); }
+CX_GPU_INLINE void copy_alone(const gpu_copy &job) { copy_part<false>(job, 0, 1); }
 
-CX_GPU_INLINE void copy_together(const gpu_copy &job) {
-  copy_part(job, u64(block_index()) * block_threads() + thread_index(), u64(block_count()) * block_threads());
+template <bool in_rows> CX_GPU_INLINE void copy_together(const gpu_copy &job) {
+  copy_part<in_rows>(job, u64(block_index()) * block_threads() + thread_index(), u64(block_count()) * block_threads());
 }
 
 } // namespace cx_gpu
