@@ -122,6 +122,16 @@ TEST_ON(ends_and_interior_of_a_row_each_run_once, ON_CPU | ON_SHUFFLE) {
         for (int64_t margin = 0; margin < 3; ++margin) check_slice(s, u, widths[k], guess, shift, margin);
 }
 
+/* It must compile with no warning about the ends of a row, where it does not run. */
+CX_FOR_KERNEL(larger_neighbour, (y, x), ((const int64_t, u, [2][4]), (int64_t, v, [2][4])),
+              { v[y][x] = u[y][x - 1] > u[y][x + 1] ? u[y][x - 1] : u[y][x + 1]; })
+
+TEST_ON(ends_of_a_row_of_fixed_width_may_be_left_out, ON_SERIAL) {
+  int64_t u[8] = {1, 9, 2, 3, 7, 5, 4, 6}, v[8] = {0};
+  CHECK_RUN(s, CX_FOR(larger_neighbour, cx_slice2(0, 2, 1, 3), .u = u, .v = v));
+  for (int k = 0; k < 8; ++k) CHECK_EQ(v[k], ((const int64_t[]){0, 2, 9, 0, 0, 7, 6, 0})[k]);
+}
+
 TEST(kernels_with_shapes_compile_for_a_gpu) {
   cx_error err;
   const cx_status status =

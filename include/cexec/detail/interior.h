@@ -2,8 +2,9 @@
  *
  * A periodic or clamped stencil tests its last index, as in `x + 1 < nx ? x + 1 : 0`, and a loop with such a test is
  * not vectorised. So the columns from 1 to nx - 3 get a loop of their own, in which the compiler can see how each of
- * those tests turns out. nx is taken from an array's shape. A wrong guess only costs speed: the loop's bounds make all
- * that the compiler is told true. tests/package/kernels_vectorise.sh checks that the compilers follow. */
+ * those tests turns out; GCC cannot see that for nx - 2. nx is taken from an array's shape. A wrong guess only costs
+ * speed: the loop's bounds make all that the compiler is told true. tests/package/kernels_vectorise.sh checks that the
+ * compilers follow. */
 #ifndef CEXEC_DETAIL_INTERIOR_H
 #define CEXEC_DETAIL_INTERIOR_H
 
@@ -34,8 +35,8 @@
 /* It gives 0 for a body with no test, which keeps its single loop: that is aligned, and quicker to compile. */
 #define CX_WIDTH_FUNCTION_(name, rank, params, ...)                                                           \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Warray-bounds\"")                         \
-  _Pragma("GCC diagnostic ignored \"-Wunused-parameter\"")                                                    \
-  CX_INLINE_ int64_t cx_width_of_##name(int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {          \
+  CX_INLINE_ int64_t cx_width_of_##name(                                                                      \
+      CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {                                 \
     static const char cx_text_[] = __extension__ #__VA_ARGS__;                                                \
     if (!__builtin_strchr(cx_text_, '?') && !__builtin_strstr(cx_text_, "if (") &&                            \
         !__builtin_strstr(cx_text_, "if("))                                                                   \
@@ -47,6 +48,13 @@
 /* clang-format on */
 
 /* ---- The row ---- */
+
+/* Many kernels never run at a row's end. If GCC knew the index there, it would warn that `u[y][x - 1]` is out of
+ * bounds. */
+CX_INLINE_ int64_t cx_hidden_(int64_t index) {
+  if (__builtin_constant_p(index)) __asm__("" : "+r"(index));
+  return index;
+}
 
 /* clang-format off */
 #ifdef __clang__
@@ -76,14 +84,14 @@
 /* Runs `body` for each cx_c_ from `begin` to before `end`, in order, where 0 <= begin < end <= width. */
 #define CX_ROW_WITH_INTERIOR_(begin, end, width, body)              \
   if ((begin) == 0) {                                               \
-    const int64_t cx_c_ = 0;                                        \
+    const int64_t cx_c_ = cx_hidden_(0);                            \
     body;                                                           \
   }                                                                 \
   const int64_t cx_from_ = (begin) > 1 ? (begin) : 1;               \
   const int64_t cx_to_ = (end) < (width) - 2 ? (end) : (width) - 2; \
   CX_INTERIOR_(cx_from_, cx_to_, width, body)                       \
   for (int cx_k_ = 2; cx_k_ > 0; --cx_k_) {                         \
-    const int64_t cx_c_ = (width) - cx_k_;                          \
+    const int64_t cx_c_ = cx_hidden_((width) - cx_k_);              \
     if (cx_c_ >= cx_from_ && cx_c_ < (end)) body;                   \
   }
 

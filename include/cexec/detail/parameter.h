@@ -21,8 +21,8 @@
 #define CX_SHAPED_ARG_(args, type, param, shape) , (void *)(uintptr_t)(args).param
 
 #define CX_PARAM_OF_LOOP_(...) CX_BY_SHAPE_(OF_LOOP_, __VA_ARGS__)
-#define CX_UNSHAPED_OF_LOOP_(unused, type, param) , __typeof__(type) param
-#define CX_SHAPED_OF_LOOP_(unused, type, param, shape) , void *param
+#define CX_UNSHAPED_OF_LOOP_(unused, type, param) , CX_UNUSED_ __typeof__(type) param
+#define CX_SHAPED_OF_LOOP_(unused, type, param, shape) , CX_UNUSED_ void *param
 
 #define CX_PARAM_NAME_(unused, type, ...) , CX_FIRST_(__VA_ARGS__, ~)
 
