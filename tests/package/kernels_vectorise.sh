@@ -12,10 +12,14 @@ has() {
   sed -n "/^$1[.:]/,/\.cfi_endproc/p" kernels.s | grep -q "$2"
 }
 
-for kernel in triad dot stencil wave relax react update_h update_e \
-  wraps_below wraps_next_below wraps_at wraps_next_at shaped_stencil shaped_wave shaped_relax; do
+for kernel in triad dot stencil wave relax react shaped_stencil shaped_wave shaped_relax; do
   has "cx_plain_loop_of_$kernel" 'mulp[sd]' || fail "$kernel is scalar"
   has "cx_wide_loop_of_$kernel" 'vmulp[sd].*%ymm' || fail "$kernel does not use AVX2"
+done
+
+# Only this version runs the interior of a row apart.
+for kernel in update_h update_e wraps_below wraps_next_below wraps_at wraps_next_at; do
+  has "cx_wide_loop_of_$kernel" 'vmulps.*%ymm' || fail "$kernel does not use AVX2"
 done
 
 # GCC splits the loop where the test changes, and so compares no vectors.

@@ -101,7 +101,7 @@ CX_INLINE_ int64_t cx_hidden_(int64_t index) {
 #define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, params)                                                       \
   const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));                 \
   const int64_t cx_stop_ = cx_col_ + cx_left_;                                                               \
-  if (__builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {                         \
+  if (cx_is_usual_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {         \
     int64_t cx_more_ = (rank) > 1 && cx_left_ == cx_space_->extent_[2] ? (cx_end_ - cx_at_) / cx_left_ : 0;  \
     if ((rank) > 2 && cx_more_ >= cx_space_->extent_[1] - cx_where_.row)                                     \
       cx_more_ = cx_space_->extent_[1] - cx_where_.row - 1;                                                  \

@@ -54,8 +54,10 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 /* Without FMA, so that both versions give the same bits. The library chooses: ifuncs upset the sanitizers. */
 #ifdef __x86_64__
 #define CX_WIDE_ __attribute__((target("avx2")))
+#define CX_HAS_WIDE_ 1
 #else
 #define CX_WIDE_
+#define CX_HAS_WIDE_ 0
 #endif
 
 /* Vectorises loops that leave a remainder or need up to ten checks for overlap, and splits them at a test such as
@@ -196,7 +198,8 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params))
 
 #define CX_RANGE_LOOP_(name, kind, rank, params, results)                                                     \
-  CX_INLINE_ void cx_loop_of_##name(const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,               \
+  CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ bool cx_is_usual_, const cx_range *cx_space_, int64_t cx_at_,  \
+                                    int64_t cx_end_,                                                          \
                                     CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) { \
     enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                    \
     struct cx_lanes_of_##name cx_lanes_;                                                                      \
@@ -229,16 +232,17 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   }
 
 /* Defines `run`, a cx_run_fn_ for one kind of CPU. GCC heeds `restrict` only on the parameters of a function that is
- * not inlined, so the loop is in one of its own. */
-#define CX_RUN_FUNCTION_(run, loop, target, name, params)                                                   \
-  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                        \
-      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,                                           \
-      void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {                                        \
-    cx_loop_of_##name(cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));      \
-  }                                                                                                         \
-  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {         \
-    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                      \
-    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params)); \
+ * not inlined, so the loop is in one of its own. Only the version that most CPUs run is worth the time that compiling
+ * an interior takes. */
+#define CX_RUN_FUNCTION_(run, loop, target, is_usual, name, params)                                              \
+  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                             \
+      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,                                                \
+      void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {                                             \
+    cx_loop_of_##name(is_usual, cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params)); \
+  }                                                                                                              \
+  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {              \
+    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                           \
+    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));      \
   }
 
 /* clang-format off */
@@ -252,8 +256,9 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   CX_IF_SEEKS_INTERIOR_(kind, params, CX_WIDTH_FUNCTION_)(name, CX_COUNT_ indices, params,      \
                                                           __VA_ARGS__)                          \
   CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                \
-  CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , name, params)                   \
-  CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, name, params)       \
+  CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , !CX_HAS_WIDE_, name, params)    \
+  CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, CX_HAS_WIDE_,       \
+                   name, params)                                                                \
   static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,      \
                              CX_UNUSED_ int64_t cx_count_) {                                    \
     CX_EACH_TUPLE_(CX_RESULT_FOLD_PARTS_, name, results)                                        \
