@@ -90,8 +90,8 @@ bool may_overtake(const overtaker *o, const node *earlier) {
   switch (earlier->kind) {
   case NODE_KERNEL: return may_overtake_kernel(o, &earlier->kernel);
   case NODE_COPY:
-    return may_overtake_bytes(o, earlier->copy.src, earlier->copy.bytes, false) &&
-           may_overtake_bytes(o, earlier->copy.dst, earlier->copy.bytes, true);
+    return may_overtake_bytes(o, earlier->copy.src, src_span(&earlier->copy.rows, earlier->copy.bytes), false) &&
+           may_overtake_bytes(o, earlier->copy.dst, dst_span(&earlier->copy.rows, earlier->copy.bytes), true);
   case NODE_FORK:
     for (size_t b = 0; b < earlier->fork.count; ++b)
       if (!may_overtake_list(o, earlier->fork.branches[b])) return false;

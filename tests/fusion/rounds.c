@@ -176,6 +176,13 @@ static cx_sender *cell_copied_last(const solver *p) {
                                         cx_copy(&p->u[(3 * M + 3) * M + 3], p->clock, sizeof *p->clock)));
 }
 
+/* Only the second row is in the way, and it lies beyond the copy's own number of bytes. */
+static cx_sender *column_copied_last(const solver *p) {
+  const size_t cell = sizeof *p->u, pitch = ((3 * M + 3) * M + 3) * cell;
+  return cx_repeat_n(p->rounds,
+                     cx_pipe(measured(p), picked(p), grown(p), cx_copy2d(p->u, pitch, p->clock, cell, cell, 2)));
+}
+
 static cx_sender *waiting_for_a_flag(const solver *p) {
   return cx_repeat_n(p->rounds, cx_pipe(CX_THEN(look_at_flag, .flag = p->clock + 3), measured(p), picked(p), grown(p)));
 }
@@ -189,8 +196,8 @@ static cx_sender *without_a_reduction(const solver *p) {
 }
 
 TEST_ON(nothing_overtakes_a_step_that_it_needs_or_disturbs, ON_ALL) {
-  pipeline_fn *const pipelines[] = {walls_inside, weighted_by_its_round, result_stored_last, cell_copied_last,
-                                    waiting_for_a_flag};
+  pipeline_fn *const pipelines[] = {walls_inside,     weighted_by_its_round, result_stored_last,
+                                    cell_copied_last, column_copied_last,    waiting_for_a_flag};
   for (size_t k = 0; k < sizeof pipelines / sizeof *pipelines; ++k)
     CHECK(!has_moved(run_and_compare(s, pipelines[k], 8)));
 }
