@@ -7,7 +7,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # so that the build folder can be copied to another machine
 
 add_library(bench_harness STATIC
-  harness/measure.cpp harness/options.cpp harness/process.cpp harness/report.cpp harness/suite.cpp)
+  harness/fastest.cpp harness/measure.cpp harness/options.cpp harness/process.cpp harness/report.cpp harness/suite.cpp)
 target_include_directories(bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_harness PUBLIC Threads::Threads)
 

@@ -10,8 +10,17 @@ bool introduce_gpu();
 std::vector<Contender> cg_baselines(const CgProblem &problem);
 std::vector<Contender> maxwell_baselines(const MaxwellProblem &problem);
 
-// A device-to-device copy whose reads and writes add up to `bytes_per_item`, once for each item.
+// The time that `bytes_per_item` of reads and writes take, for each item, at the bandwidth of a large copy.
 Contender copy_baseline(const Row &row);
+
+struct DeviceNoise {
+  explicit DeviceNoise(int64_t count);
+
+  std::shared_ptr<double> values;
+};
+
+// Of an array in device memory that no running work writes.
+Result device_digest(const double *values, int64_t count);
 
 // Three vectors of noise in device memory. All contenders of a row use the same ones.
 struct DeviceVectors {

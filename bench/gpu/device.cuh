@@ -64,6 +64,18 @@ inline int blocks_for(int64_t items, int threads = block_threads) {
   return static_cast<int>((items + threads - 1) / threads);
 }
 
+inline Owned<cudaGraph_t> create_graph() {
+  cudaGraph_t graph = nullptr;
+  CHECK(cudaGraphCreate(&graph, 0));
+  return {graph, cudaGraphDestroy};
+}
+
+inline Owned<cudaGraphExec_t> instantiate(const Owned<cudaGraph_t> &graph) {
+  cudaGraphExec_t executable = nullptr;
+  CHECK(cudaGraphInstantiate(&executable, graph.get(), 0));
+  return {executable, cudaGraphExecDestroy};
+}
+
 class Stream {
   cudaStream_t stream = nullptr;
 
@@ -87,16 +99,17 @@ public:
     CHECK(cudaGetLastError());
     CHECK(cudaStreamEndCapture(stream, &graph));
   }
+
+  // A graph of what `launch` queues on this stream.
+  template <class Launch> Owned<cudaGraphExec_t> record(Launch launch) const {
+    const Owned<cudaGraph_t> graph = create_graph();
+    capture(graph.get(), launch);
+    return instantiate(graph);
+  }
+
+  // Launches a graph, and waits.
+  void run(const Owned<cudaGraphExec_t> &executable) const {
+    CHECK(cudaGraphLaunch(executable.get(), stream));
+    wait();
+  }
 };
-
-inline Owned<cudaGraph_t> create_graph() {
-  cudaGraph_t graph = nullptr;
-  CHECK(cudaGraphCreate(&graph, 0));
-  return {graph, cudaGraphDestroy};
-}
-
-inline Owned<cudaGraphExec_t> instantiate(const Owned<cudaGraph_t> &graph) {
-  cudaGraphExec_t executable = nullptr;
-  CHECK(cudaGraphInstantiate(&executable, graph.get(), 0));
-  return {executable, cudaGraphExecDestroy};
-}

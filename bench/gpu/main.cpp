@@ -1,6 +1,7 @@
 // The rows of the GPU benchmark.
 #include "gpu/baselines.hpp"
 #include "gpu/generated/rows.hpp"
+#include "gpu/grids/rows.hpp"
 #include "harness/suite.hpp"
 #include "subjects/connect.hpp"
 #include "subjects/handles.hpp"
@@ -48,12 +49,6 @@ struct CexecDot : CexecVectors {
   Result result() override { return {sum}; }
 };
 
-// A copy is a fair ceiling only where the data is far larger than the GPU's cache.
-void add_baselines(Row &row, const std::vector<Contender> &baselines) {
-  row.contenders.insert(row.contenders.end(), baselines.begin(), baselines.end());
-  if (row.bytes_per_item > 1e9) row.contenders.push_back(copy_baseline(row));
-}
-
 Row cg(int64_t side, const Specs &specs) {
   auto [row, problem] = cg_row("cg", side, side > 1024 ? 50 << 24 : 100 << 20);
   add_subjects(row, specs, cexec_cg, problem);
@@ -62,7 +57,7 @@ Row cg(int64_t side, const Specs &specs) {
 }
 
 Row maxwell(int64_t size, const Specs &specs) {
-  const MaxwellProblem problem{shared<Fields>(size), std::clamp<int64_t>((800 << 20) / (size * size), 20, 2000)};
+  const MaxwellProblem problem{shared<Fields>(size), std::clamp<int64_t>((800 << 20) / (size * size), 96, 2000)};
   Row row{"maxwell", size, microseconds, "step", problem.steps};
   row.tolerance = 1e-4;
   row.bytes_per_item = double{MAXWELL_BYTES_PER_CELL} * size * size;
@@ -86,11 +81,18 @@ std::vector<Row> gpu_rows(const Specs &added) {
   const Specs plain = Specs{"cuda"} + added;
   const Specs with_graph = Specs{"cuda", "cuda,mode=graph"} + added;
   const Specs with_unfused = Specs{"cuda", "cuda,mode=graph", "cuda,mode=graph,fuse=off"} + added;
+  const Specs with_untiled = Specs{"cuda", "cuda,mode=graph", "cuda,mode=persistent", "cuda,tile=off"} + added;
   std::vector<Row> rows;
   for (const int64_t side : {32, 128, 512, 1024, 4096}) rows.push_back(cg(side, with_unfused));
-  for (const int64_t size : {32, 128, 512, 2048, 8192}) rows.push_back(maxwell(size, with_graph));
+  for (const int64_t size : {32, 128, 512, 2048, 8192}) rows.push_back(maxwell(size, with_untiled));
+  for (const int64_t n : {2048, 8192}) rows.push_back(heat_row(2, n, with_untiled));
+  rows.push_back(heat_row(3, 512, with_untiled));
   rows.push_back(vector_row<CexecTriad>("triad", 3, plain, triad_baselines));
   rows.push_back(vector_row<CexecDot>("dot", 2, plain, dot_baselines));
+  // The memory's bandwidth is a yardstick only where the data is larger than the GPU's cache.
+  for (Row &row : rows)
+    if (row.bytes_per_item >= 64 << 20) row.contenders.push_back(copy_baseline(row));
+
   rows.push_back(long_body_row(1 << 23, plain));
   rows.push_back(warm_sort_row(1000, plain));
 

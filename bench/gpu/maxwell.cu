@@ -161,9 +161,7 @@ class UnrolledGraph : public MaxwellTrial {
 
 public:
   UnrolledGraph(const Shared<DeviceFields> &input, int given_steps) : MaxwellTrial(input, given_steps) {
-    const Owned<cudaGraph_t> graph = create_graph();
-    stream.capture(graph.get(), [&] { launch_steps(unrolled); });
-    executable = instantiate(graph);
+    executable = stream.record([&] { launch_steps(unrolled); });
   }
 
   void launch() override {

@@ -4,6 +4,8 @@
 #include "gpu/dot.cuh"
 #include "inputs/noise.hpp"
 
+#include <algorithm>
+
 namespace {
 
 __device__ int64_t element_index() { return int64_t{blockIdx.x} * block_threads + threadIdx.x; }
@@ -50,23 +52,33 @@ public:
 };
 
 class Copy : public Trial {
-  int64_t count, repeats;
+  static constexpr int64_t min_count = 1 << 26; // so that the cache plays no part
+  int64_t wanted, count, repeats = (wanted + count - 1) / count;
   std::shared_ptr<double> from = device_noise(count, 0), to = device_array<double>(count);
   Stream stream;
 
 public:
-  Copy(int64_t doubles, int64_t times) : count(doubles), repeats(times) {}
+  Copy(int64_t doubles, int64_t times) : wanted(doubles * times), count(std::max(doubles, min_count)) {}
 
   double sample() override {
-    return seconds_of([&] {
+    const double seconds = seconds_of([&] {
       for (int64_t k = 0; k < repeats; ++k)
         CHECK(cudaMemcpyAsync(to.get(), from.get(), count * sizeof(double), cudaMemcpyDeviceToDevice, stream));
       stream.wait();
     });
+    return seconds * wanted / (count * repeats);
   }
 };
 
 } // namespace
+
+DeviceNoise::DeviceNoise(int64_t count) : values(device_noise(count, 0)) {}
+
+Result device_digest(const double *values, int64_t count) {
+  std::vector<double> on_host(count);
+  copy_and_wait(on_host.data(), values, count);
+  return digest(on_host.data(), count);
+}
 
 DeviceVectors::DeviceVectors(int64_t count)
     : n(count), a(device_array<double>(n)), b(device_noise(n, 1)), c(device_noise(n, 2)) {}

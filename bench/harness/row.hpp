@@ -58,6 +58,10 @@ struct Row {
   bool forks = false;        // samples use in_child, so no runtime may have been started in this process
 };
 
+inline void add_baselines(Row &row, const std::vector<Contender> &baselines) {
+  row.contenders.insert(row.contenders.end(), baselines.begin(), baselines.end());
+}
+
 template <class Work> double seconds_of(Work &&work) {
   const auto start = std::chrono::steady_clock::now();
   work();

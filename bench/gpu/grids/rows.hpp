@@ -1,0 +1,6 @@
+// The rows of codes on grids, without the copy that shows the memory's bandwidth.
+#pragma once
+
+#include "subjects/handles.hpp"
+
+Row heat_row(int dimensions, int64_t n, const Specs &specs);
