@@ -123,31 +123,19 @@ public:
 };
 
 class WhileGraph : public HandWritten {
-  const Owned<cudaGraph_t> graph = create_graph();
   Owned<cudaGraphExec_t> executable;
 
 public:
   WhileGraph(const CgProblem &given, const Shared<DeviceSystem> &input) : HandWritten(given, input) {
-    cudaGraphConditionalHandle loop = 0;
-    CHECK(cudaGraphConditionalHandleCreate(&loop, graph.get(), 1, cudaGraphCondAssignDefault));
-    cudaGraphNodeParams node{};
-    node.type = cudaGraphNodeTypeConditional;
-    node.conditional.handle = loop;
-    node.conditional.type = cudaGraphCondTypeWhile;
-    node.conditional.size = 1;
-    cudaGraphNode_t added = nullptr;
-    CHECK(cudaGraphAddNode(&added, graph.get(), nullptr, nullptr, 0, &node));
-    stream.capture(node.conditional.phGraph_out[0], [&] {
+    executable = stream.record_loop([&](cudaGraphConditionalHandle loop) {
       launch_iteration(
           [&] { find_beta_for_graph<<<1, 1, 0, stream>>>(s, problem.target, problem.iterations, status.get(), loop); });
     });
-    executable = instantiate(graph);
   }
 
   int64_t solve() override {
     launch_first_steps();
-    CHECK(cudaGraphLaunch(executable.get(), stream));
-    stream.wait();
+    stream.run(executable);
     return status->iterations;
   }
 };
@@ -189,6 +177,7 @@ std::vector<Contender> cg_baselines(const CgProblem &problem) {
   const Shared<DeviceSystem> system = shared<DeviceSystem>(problem.system);
   return {{"streams", trial<Streams>(problem, system)},
           {"WHILE graph", trial<WhileGraph>(problem, system)},
+          {"fused persistent kernel", persistent_cg(problem, system)},
           {"Thrust", thrust_cg(problem, system)},
           {"cuBLAS and cuSPARSE", cublas_cg(problem, system)}};
 }

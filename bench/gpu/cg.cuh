@@ -37,4 +37,5 @@ protected:
 };
 
 MakeTrial cublas_cg(const CgProblem &problem, const Shared<DeviceSystem> &system);
+MakeTrial persistent_cg(const CgProblem &problem, const Shared<DeviceSystem> &system);
 MakeTrial thrust_cg(const CgProblem &problem, const Shared<DeviceSystem> &system);

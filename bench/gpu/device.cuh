@@ -5,6 +5,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #define CHECK(call) check(call, #call)
@@ -37,13 +38,15 @@ template <class T> std::shared_ptr<T> device_copy(const T *from, int64_t count) 
   return array;
 }
 
-// Host memory that kernels can write.
-template <class T> std::shared_ptr<T> mapped_value() {
-  T *value = nullptr;
-  CHECK(cudaHostAlloc(&value, sizeof(T), cudaHostAllocMapped));
-  *value = T{};
-  return {value, [](T *p) { cudaFreeHost(p); }};
+// Zeroed host memory that kernels can write.
+template <class T> std::shared_ptr<T> mapped_array(int64_t count) {
+  T *array = nullptr;
+  CHECK(cudaHostAlloc(&array, count * sizeof(T), cudaHostAllocMapped));
+  std::fill_n(array, count, T{});
+  return {array, [](T *p) { cudaFreeHost(p); }};
 }
+
+template <class T> std::shared_ptr<T> mapped_value() { return mapped_array<T>(1); }
 
 inline int multiprocessors() {
   int count = 0;
@@ -52,10 +55,22 @@ inline int multiprocessors() {
 }
 
 // How many blocks of this kernel the whole GPU holds at once.
-template <class Kernel> int resident_blocks(Kernel kernel, int threads) {
+template <class Kernel> int resident_blocks(Kernel kernel, int threads, size_t shared_bytes = 0) {
   int each = 0;
-  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0));
+  CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shared_bytes));
   return each * multiprocessors();
+}
+
+// Lets the kernel's blocks have at least this much dynamic shared memory, or returns false if the GPU has less.
+template <class Kernel> bool allow_shared_memory(Kernel kernel, size_t wanted) {
+  int most = 0;
+  cudaFuncAttributes attributes{};
+  CHECK(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
+  CHECK(cudaFuncGetAttributes(&attributes, kernel));
+  if (attributes.sharedSizeBytes + wanted > static_cast<size_t>(most)) return false;
+  if (static_cast<int>(wanted) > attributes.maxDynamicSharedSizeBytes)
+    CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(wanted)));
+  return true;
 }
 
 constexpr int block_threads = 256;
@@ -70,10 +85,11 @@ inline Owned<cudaGraph_t> create_graph() {
   return {graph, cudaGraphDestroy};
 }
 
+// Keeps `graph`, which owns the conditions of its loops.
 inline Owned<cudaGraphExec_t> instantiate(const Owned<cudaGraph_t> &graph) {
   cudaGraphExec_t executable = nullptr;
   CHECK(cudaGraphInstantiate(&executable, graph.get(), 0));
-  return {executable, cudaGraphExecDestroy};
+  return {executable, [graph](cudaGraphExec_t done) { cudaGraphExecDestroy(done); }};
 }
 
 class Stream {
@@ -104,6 +120,22 @@ public:
   template <class Launch> Owned<cudaGraphExec_t> record(Launch launch) const {
     const Owned<cudaGraph_t> graph = create_graph();
     capture(graph.get(), launch);
+    return instantiate(graph);
+  }
+
+  // A graph that repeats what `launch(loop)` queues, until a kernel sets the condition `loop` to 0.
+  template <class Launch> Owned<cudaGraphExec_t> record_loop(Launch launch) const {
+    const Owned<cudaGraph_t> graph = create_graph();
+    cudaGraphConditionalHandle loop = 0;
+    CHECK(cudaGraphConditionalHandleCreate(&loop, graph.get(), 1, cudaGraphCondAssignDefault));
+    cudaGraphNodeParams node{};
+    node.type = cudaGraphNodeTypeConditional;
+    node.conditional.handle = loop;
+    node.conditional.type = cudaGraphCondTypeWhile;
+    node.conditional.size = 1;
+    cudaGraphNode_t added = nullptr;
+    CHECK(cudaGraphAddNode(&added, graph.get(), nullptr, nullptr, 0, &node));
+    capture(node.conditional.phGraph_out[0], [&] { launch(loop); });
     return instantiate(graph);
   }
 

@@ -1,25 +1,12 @@
 #include "gpu/dot.cuh"
 
+#include "gpu/folds.cuh"
+
 #include <algorithm>
 
 namespace {
 
 constexpr int dot_threads = 512;
-constexpr int warp_threads = 32;
-
-__device__ double warp_sum(double value) {
-  for (int distance = warp_threads / 2; distance > 0; distance /= 2) value += __shfl_down_sync(~0u, value, distance);
-  return value;
-}
-
-// Thread 0 gets the sum. A barrier must stand between two calls.
-__device__ double block_sum(double value) {
-  __shared__ double of_warp[dot_threads / warp_threads];
-  value = warp_sum(value);
-  if (threadIdx.x % warp_threads == 0) of_warp[threadIdx.x / warp_threads] = value;
-  __syncthreads();
-  return warp_sum(threadIdx.x < dot_threads / warp_threads ? of_warp[threadIdx.x] : 0);
-}
 
 // Each block writes its part, and the last to arrive adds them. The counter wraps to 0 for the next launch.
 __global__ void __launch_bounds__(dot_threads)
@@ -31,7 +18,7 @@ __global__ void __launch_bounds__(dot_threads)
     const double2 a = u[i], b = v[i];
     sum += a.x * b.x + a.y * b.y;
   }
-  sum = block_sum(sum);
+  sum = block_fold<Plus>(sum);
   if (gridDim.x > 1) {
     bool last = false;
     if (threadIdx.x == 0) {
@@ -43,7 +30,7 @@ __global__ void __launch_bounds__(dot_threads)
     if (!__syncthreads_or(last)) return;
     sum = 0;
     for (unsigned k = threadIdx.x; k < gridDim.x; k += dot_threads) sum += parts[k];
-    sum = block_sum(sum);
+    sum = block_fold<Plus>(sum);
   }
   if (threadIdx.x == 0) *result = sum;
 }

@@ -22,5 +22,5 @@ inline int64_t pairs_in(int64_t n) {
   if (n % 2 != 0) throw std::invalid_argument("the hand-written kernels need an even length");
   return n / 2;
 }
-inline double2 *as_pairs(double *v) { return reinterpret_cast<double2 *>(v); }
+__host__ __device__ inline double2 *as_pairs(double *v) { return reinterpret_cast<double2 *>(v); }
 inline const double2 *as_pairs(const double *v) { return reinterpret_cast<const double2 *>(v); }

@@ -80,7 +80,8 @@ Row vector_row(const char *group, int arrays, const Specs &specs, Baselines base
 std::vector<Row> gpu_rows(const Specs &added) {
   const Specs plain = Specs{"cuda"} + added;
   const Specs with_graph = Specs{"cuda", "cuda,mode=graph"} + added;
-  const Specs with_unfused = Specs{"cuda", "cuda,mode=graph", "cuda,mode=graph,fuse=off"} + added;
+  const Specs with_unfused =
+      Specs{"cuda", "cuda,mode=graph", "cuda,mode=persistent", "cuda,mode=graph,fuse=off"} + added;
   const Specs with_untiled = Specs{"cuda", "cuda,mode=graph", "cuda,mode=persistent", "cuda,tile=off"} + added;
   std::vector<Row> rows;
   for (const int64_t side : {32, 128, 512, 1024, 4096}) rows.push_back(cg(side, with_unfused));
