@@ -83,11 +83,14 @@ std::vector<Row> gpu_rows(const Specs &added) {
   const Specs with_unfused =
       Specs{"cuda", "cuda,mode=graph", "cuda,mode=persistent", "cuda,mode=graph,fuse=off"} + added;
   const Specs with_untiled = Specs{"cuda", "cuda,mode=graph", "cuda,mode=persistent", "cuda,tile=off"} + added;
+  const Specs every_mode = Specs{"cuda", "cuda,mode=graph", "cuda,mode=persistent", "cuda,mode=stream"} + added;
   std::vector<Row> rows;
   for (const int64_t side : {32, 128, 512, 1024, 4096}) rows.push_back(cg(side, with_unfused));
   for (const int64_t size : {32, 128, 512, 2048, 8192}) rows.push_back(maxwell(size, with_untiled));
   for (const int64_t n : {2048, 8192}) rows.push_back(heat_row(2, n, with_untiled));
   rows.push_back(heat_row(3, 512, with_untiled));
+  for (const int64_t side : {32, 256}) rows.push_back(multigrid_row(side, every_mode));
+  for (const int64_t side : {64, 256}) rows.push_back(nonlinear_heat_row(side, every_mode));
   rows.push_back(vector_row<CexecTriad>("triad", 3, plain, triad_baselines));
   rows.push_back(vector_row<CexecDot>("dot", 2, plain, dot_baselines));
   // The memory's bandwidth is a yardstick only where the data is larger than the GPU's cache.

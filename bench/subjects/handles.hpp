@@ -26,14 +26,16 @@ template <class Function, class... Args> auto checked(Function function, Args...
 
 inline Scheduler open_scheduler(const std::string &spec) { return Scheduler(checked(cx_scheduler_open, spec.c_str())); }
 
-template <class T> Buffer<T> allocate(const Scheduler &scheduler, int64_t count) {
-  Buffer<T> buffer(static_cast<T *>(cx_alloc(scheduler.get(), count * sizeof(T))));
+template <class T> Buffer<T> allocate(const Scheduler &scheduler, int64_t count, decltype(cx_alloc) *alloc = cx_alloc) {
+  Buffer<T> buffer(static_cast<T *>(alloc(scheduler.get(), count * sizeof(T))));
   if (!buffer) throw std::bad_alloc();
   return buffer;
 }
 
+inline void run_once(const Scheduler &scheduler, cx_sender *work) { checked(cx_run, scheduler.get(), work); }
+
 inline void copy(const Scheduler &scheduler, void *to, const void *from, size_t size) {
-  checked(cx_run, scheduler.get(), cx_copy(to, from, size));
+  run_once(scheduler, cx_copy(to, from, size));
 }
 
 inline Operation connect(const Scheduler &scheduler, cx_sender *work) {

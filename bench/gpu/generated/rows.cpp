@@ -1,5 +1,6 @@
 #include "gpu/generated/rows.hpp"
 
+#include "gpu/grids/examples.hpp"
 #include "harness/process.hpp"
 
 extern "C" {
@@ -21,13 +22,18 @@ class ColdMultigrid : public Trial {
 
   Figures connect_and_solve() const {
     const Scheduler scheduler = open_scheduler(spec);
-    const Buffer<double> memory = allocate<double>(scheduler, multigrid_doubles(side));
-    double reduction = 1;
-    cx_sender *work = multigrid_solve(side, memory.get(), &reduction);
+    const Multigrid solver = create_multigrid(scheduler, side);
+    cx_sender *work = multigrid_solve(solver.get(), 1e-10, 50);
     Operation op;
     const double seconds = seconds_of([&] { op = connect(scheduler, work); });
+    const uint64_t compiles = cx_scheduler_count(scheduler.get(), CX_COUNT_COMPILES);
+
+    std::vector<double> values((side + 1) * (side + 1) * (side + 1), 1.0);
+    multigrid_outcome outcome{0, 1};
+    run_once(scheduler, multigrid_load(solver.get(), values.data()));
     start_and_wait(op.get());
-    return {seconds, reduction, cx_scheduler_count(scheduler.get(), CX_COUNT_COMPILES)};
+    run_once(scheduler, multigrid_fetch(solver.get(), values.data(), &outcome));
+    return {seconds, outcome.reduction, compiles};
   }
 
 public:

@@ -2,13 +2,11 @@
 // and `depth` such pairs along the slowest axis. The sums are in the order of subjects/grids.c, so the bits are equal.
 #include "gpu/grids/heat.hpp"
 
-#include "gpu/device.cuh"
 #include "gpu/dot.cuh"
+#include "gpu/grids/cube.cuh"
 #include "harness/fastest.hpp"
 
 namespace {
-
-constexpr int cube_columns = 32, cube_rows = block_threads / cube_columns; // of a block, in threads
 
 // The last block along the slowest axis overlaps the one before it, and stores the same values. So no layer needs a
 // test, which would keep the loads from being issued together.
@@ -74,9 +72,9 @@ template <int depth> class UnrolledGraph : public Trial {
   void launch_step(const double2 *from, double2 *to) const {
     const int n = static_cast<int>(problem.n), layers = blocks_for(n - 2, depth);
     const dim3 on_plate(blocks_for(pairs_in(n)), layers);
-    const dim3 in_cube(blocks_for(pairs_in(n), cube_columns), blocks_for(n - 2, cube_rows), layers);
+    const dim3 in_cube = cube_blocks(layers, n - 2, pairs_in(n));
     if (problem.dimensions == 2) conduct_plate<depth><<<on_plate, block_threads, 0, stream>>>(n, from, to);
-    else conduct_cube<depth><<<in_cube, dim3(cube_columns, cube_rows), 0, stream>>>(n, from, to);
+    else conduct_cube<depth><<<in_cube, cube_threads, 0, stream>>>(n, from, to);
   }
 
 public:
