@@ -56,7 +56,7 @@ static cx_sender *copy_state(const solver *p, state *host, bool to_host) {
 }
 
 static const outcome *run(cx_scheduler *s, pipeline_fn *pipeline, int64_t rounds) {
-  const solver p = {device_array(s, CELLS), device_array(s, CELLS), device_array(s, 4), rounds};
+  const solver p = {device_array(s, CELLS + M * M), device_array(s, CELLS), device_array(s, 4), rounds};
   outcome *o = host_bytes(sizeof *o);
   for (int64_t k = 0; k < CELLS; ++k) o->memory.u[k] = k * k % MODULUS;
   CHECK_RUN(s, copy_state(&p, &o->memory, false));
@@ -191,13 +191,18 @@ static cx_sender *marking(const solver *p) {
   return cx_repeat_n(p->rounds, cx_pipe(CX_REDUCE(measure_and_mark, inner(), .u = p->u), picked(p), grown(p)));
 }
 
+static cx_sender *summing_neighbours(const solver *p) {
+  return cx_repeat_n(p->rounds,
+                     cx_pipe(CX_REDUCE(measure, inner(), .u = p->u + M * M, .weight = NULL), picked(p), grown(p)));
+}
+
 static cx_sender *without_a_reduction(const solver *p) {
   return cx_repeat_n(p->rounds, cx_pipe(grown(p), set_walls(&(solver){.u = p->v}, 0), grown(p)));
 }
 
 TEST_ON(nothing_overtakes_a_step_that_it_needs_or_disturbs, ON_ALL) {
-  pipeline_fn *const pipelines[] = {walls_inside,     weighted_by_its_round, result_stored_last,
-                                    cell_copied_last, column_copied_last,    waiting_for_a_flag};
+  pipeline_fn *const pipelines[] = {walls_inside,       weighted_by_its_round, result_stored_last, cell_copied_last,
+                                    column_copied_last, waiting_for_a_flag,    summing_neighbours};
   for (size_t k = 0; k < sizeof pipelines / sizeof *pipelines; ++k)
     CHECK(!has_moved(run_and_compare(s, pipelines[k], 8)));
 }

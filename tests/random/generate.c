@@ -223,9 +223,14 @@ static step *loop_round(generator *g, step_kind kind, site *at, const solver *of
 
 static step *loop(generator *g, step_kind kind, site *at) { return loop_round(g, kind, at, NULL); }
 
+/* After a request, it stops early, which shows whatever it has done too soon. */
 static step *solver_loop(generator *g, step_kind kind, site *at) {
+  const bool is_stopped = g->program->flavour == FLAVOUR_RACY && !at->one_segment && one_in(g, 2);
+  step *request = is_stopped ? host_function(g, STEP_REQUEST_STOP, at) : NULL;
+  if (request) request->target = 0;
   solver picked;
-  return loop_round(g, kind, at, pick_solver(g, at, &picked) ? &picked : NULL);
+  step *s = loop_round(g, kind, at, pick_solver(g, at, &picked) ? &picked : NULL);
+  return request ? pair_of(g, STEP_PIPE, at, request, s) : s;
 }
 
 static step *branch(generator *g, step_kind kind, site *at) {

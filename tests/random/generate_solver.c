@@ -7,7 +7,7 @@ bool pick_solver(generator *g, const site *at, solver *picked) {
   picked->u = array_start(g, arrays);
   picked->v = array_start(g, arrays & ~(1U << picked->u.array));
   picked->u.at = picked->v.at = 0;
-  picked->is_on_grid = !one_in(g, 3);
+  picked->is_on_grid = one_in(g, 2);
   return picked->v.kind == IN_ARRAY;
 }
 
@@ -45,10 +45,10 @@ static void add_asides(generator *g, step *pipe, site *at, const solver *of) {
 step *generate_measurement(generator *g, site *at, const solver *of) {
   step *pipe = new_step(g, STEP_PIPE, at);
   add_asides(g, pipe, at, of);
-  if (one_in(g, 8)) add_child(pipe, generate_plain(g, STEP_ITERATION, at));
+  if (one_in(g, 4)) add_child(pipe, generate_plain(g, STEP_ITERATION, at));
   step *sum = solver_kernel(g, at, of,
                             of->is_on_grid ? KERNEL_inner_total
-                            : one_in(g, 3) ? KERNEL_total
+                            : one_in(g, 2) ? KERNEL_total
                                            : KERNEL_quiet_total);
   sum->x = of->u;
   sum->x.at = one_in(g, 12);
