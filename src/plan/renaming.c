@@ -122,11 +122,13 @@ static bool add_buffer(renaming *r, char *begin, size_t bytes) {
   return true;
 }
 
-/* Each must happen just once in every round, so none may be in a branch or an inner loop. */
+/* Each must happen just once in every round, so none may be in a branch. There may be no inner loop at all,
+ * since a stop would end that with the buffers out of place. */
 static bool list_swaps(const step *loop, renaming *r) {
   int uncertain = 0, work = 0;
   for (const step *s = loop + 1; s < loop + loop->jump; ++s) {
-    uncertain += (s->kind == STEP_LOOP || s->kind == STEP_IF) - (s->kind == STEP_LOOP_END || s->kind == STEP_IF_END);
+    if (s->kind == STEP_LOOP) return false;
+    uncertain += (s->kind == STEP_IF) - (s->kind == STEP_IF_END);
     work += s->kind == STEP_KERNEL;
     swapped_pair pair;
     if (s->kind != STEP_KERNEL || !read_swap(s->sender, &pair)) continue;

@@ -136,6 +136,22 @@ TEST_ON(swap_is_seen_by_copies_and_by_an_outer_loop, ON_ALL) {
   CHECK_EQ(latest[1], w.right[1][8]);
 }
 
+static cx_status request_stop(cx_call *call, void *source) {
+  (void)call;
+  cx_request_stop(source);
+  return CX_OK;
+}
+
+TEST_ON(swap_has_happened_when_an_inner_loop_stops, ON_ALL) {
+  world w = new_world(s, 2);
+  cx_stop_source *source = cx_stop_source_create();
+  cx_sender *loop = cx_repeat_n(4, cx_pipe(one_round(&w), cx_repeat_until(test_round(&w, -1, true))));
+  CHECK_STATUS(cx_run(s, cx_stoppable(source, cx_pipe(cx_then(request_stop, source), loop)), NULL), CX_STOPPED, NULL);
+  cx_stop_source_destroy(source);
+  run_plainly(&w, 1);
+  check_contents(&w);
+}
+
 TEST_ON(swap_is_seen_through_pointers_in_memory, ON_ALL) {
   world w = new_world(s, 2);
   const levels l = levels_of(&w);
