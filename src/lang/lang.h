@@ -21,6 +21,8 @@ typedef struct kernel_effects {
   bool reveals_addresses; /* it may compare two, store one, or see one as a number */
   bool prints;
   bool can_fail;
+  bool may_fault; /* given the wrong data, it may trap or never end, even if its accesses are in bounds */
+  bool uses_volatile;
   bool has_device_code; /* it is one of the library's, with text that only a GPU's compiler reads */
 } kernel_effects;
 

@@ -63,6 +63,20 @@ static bool only_reduce(const node *first, const node *end) {
   return true;
 }
 
+static bool is_sent_by_a_loop(const reordering *r, const void *slot) {
+  for (const loop_results *sent = r->lowering->sent_by_loops; sent; sent = sent->next)
+    for (const item *v = sent->values.items; v && v < sent->values.items + sent->values.count; ++v)
+      if (!v->is_incoming && r->planned->segment.slots + v->at == slot) return true;
+  return false;
+}
+
+/* Whether a reduction may run for a round that then never comes. */
+static bool may_run_in_vain(const reordering *r, const overtaker *o, const kernel_node *launch) {
+  for (size_t k = 0; launch->kernel->results[k].name; ++k)
+    if (is_sent_by_a_loop(r, launch->results[k])) return false;
+  return is_safe_on_any_data(o);
+}
+
 static bool may_overtake_passage(const overtaker *o, const passage *p) {
   if (p->kind == PASSED_ROUND_END) return may_overtake_bytes(o, p->slot, sizeof(int64_t), true);
   if (p->kind == PASSED_TEST) return may_overtake_bytes(o, p->slot, sizeof(bool), false);
@@ -75,7 +89,8 @@ static bool may_move_to(const reordering *r, const trail *t, int place, const ke
   overtaker o;
   if (!read_overtaker(&r->planned->segment, launch, scratch, &o)) return false;
   for (int k = t->count - 1; k > place; --k)
-    if (!may_overtake_passage(&o, &t->passed[k])) return false;
+    if (!may_overtake_passage(&o, &t->passed[k]) || (t->passed[k].may_leave && !may_run_in_vain(r, &o, launch)))
+      return false;
   node *destination = t->passed[place].first;
   for (const node *n = last_range_kernel(destination)->next, *end = after_group(destination); n != end; n = n->next)
     if (!may_overtake(&o, n)) return false;
@@ -90,10 +105,8 @@ int find_destination(const reordering *r, const trail *t, node *first) {
   if (!is_range_kernel(first)) return -1;
   int place = t->count - 1;
   bool leaves_its_round = false;
-  for (; place >= 0 && !has_range_of(t->passed[place].first, first); --place) {
-    if (t->passed[place].may_leave) return -1;
+  for (; place >= 0 && !has_range_of(t->passed[place].first, first); --place)
     leaves_its_round |= t->passed[place].kind != PASSED_NODE;
-  }
   if (place < 0 || t->passed[place].first == first) return -1;
   /* A stop may end a loop after any round, so the next must have left no trace. And a kernel that writes, and has not
    * fused with the group just before it, nearly always needs that group's result: the proof would be wasted. */

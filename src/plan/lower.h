@@ -24,6 +24,12 @@ typedef struct slot_use {
   size_t offset;
 } slot_use;
 
+/* Values that a loop sends on from its last round. */
+typedef struct loop_results {
+  const struct loop_results *next;
+  item_list values;
+} loop_results;
+
 /* What is undone when a step turns out not to fit. */
 typedef struct lowering_state {
   node **end;
@@ -46,7 +52,8 @@ typedef struct lowering {
   lowering_state now;
   vector uses, imports, staged;
   vector *import_of_value; /* for each k, the index of the import that may hold it */
-  size_t round_slot;       /* of the innermost loop */
+  const loop_results *sent_by_loops;
+  size_t round_slot; /* of the innermost loop */
   loop_node *loop;
   loop_node *renamed_loop; /* NULL, or the one around this step whose swaps are left out */
   renaming *renaming;

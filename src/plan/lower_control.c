@@ -197,6 +197,11 @@ static bool lower_loop(lowering *l, const step *begin) {
   const bool renames = l->scheduler->spec.fuse && plan_renaming(begin, &r) &&
                        (begin->link ? l->depth + (unsigned)r.period < MAX_SEGMENT_DEPTH : s->count >= r.period);
   const bool lowered = renames ? lower_renamed_loop(l, begin, n, &r) : lower_plain_loop(l, begin, n);
+  loop_results *sent = lowered && n->loop.exit_on ? lowering_alloc(l, sizeof *sent) : NULL;
+  if (sent) {
+    *sent = (loop_results){l->sent_by_loops, l->now.values};
+    l->sent_by_loops = sent;
+  }
   l->loop = outer;
   l->round_slot = outer_round;
   return lowered;

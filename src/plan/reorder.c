@@ -2,7 +2,8 @@
  * The second rotates the loop. With R for a reduction, and G for the group that it joins:
  *
  *   repeat n times { R; ...; G }      becomes   R; repeat n - 1 times { ...; G+R }; ...; G
- *   while (R; test) { ...; G }        becomes   R; while (test) { ...; G+R }                                        */
+ *   while (R; test) { ...; G }        becomes   R; while (test) { ...; G+R }
+ *   do { R; ...; G } until (test)     becomes   R; do { ...; G+R } until (test), if the last R can do no harm */
 #include "plan/reorder.h"
 
 #include "plan/lower_parts.h"
@@ -109,7 +110,7 @@ static int find_round_end(const trail *t) {
 }
 
 /* `*at` is the loop, and `t` ends with the end of a round, and what of the next comes before `*link`. */
-static bool rotate_from(const reordering *r, node **at, node **link, trail *t) {
+static bool rotate_from(const reordering *r, node **at, node **link, trail *t, const void *condition) {
   node *loop = *at, *before = NULL;
   for (; *link && find_round_end(t) > 0; link = link_after_group(*link)) {
     const int place = find_destination(r, t, *link);
@@ -120,6 +121,11 @@ static bool rotate_from(const reordering *r, node **at, node **link, trail *t) {
       for (const node *n = *at; n != loop; n = n->next) add_remark(r, n, "for the first round");
       join_kernels(r, t->passed[place].first, kernels, "for the next round");
       return true;
+    }
+    node **arm = condition ? arm_that_goes_on(&loop->loop, *link, &condition) : NULL;
+    if (arm) {
+      add_to_trail(t, (passage){.kind = PASSED_TEST, .slot = (*link)->branch.condition, .may_leave = true});
+      return rotate_from(r, at, arm, t, condition);
     }
     pass_node(t, *link);
     before = (*link)->kind == NODE_KERNEL ? *link : NULL;
@@ -156,10 +162,13 @@ static void reorder_loop(const reordering *r, node **at) {
   trail t;
   t.count = 0;
   const bool goes_on = hoist_along(r, &loop->head, &t, loop, loop->condition);
-  if (loop->condition) add_to_trail(&t, (passage){.kind = PASSED_TEST, .slot = loop->condition, .may_leave = !goes_on});
+  const passage test = {.kind = PASSED_TEST, .slot = loop->condition, .may_leave = !goes_on};
+  if (loop->condition) add_to_trail(&t, test);
   hoist_along(r, &loop->tail, &t, NULL, NULL);
   add_to_trail(&t, (passage){.kind = PASSED_ROUND_END, .slot = loop->round});
-  rotate_from(r, at, loop->condition ? &loop->head : &loop->tail, &t);
+  if (rotate_from(r, at, &loop->head, &t, loop->condition)) return;
+  if (loop->condition) add_to_trail(&t, test);
+  rotate_from(r, at, &loop->tail, &t, NULL);
 }
 
 /* Recurses as deep as fusion does. */

@@ -3,8 +3,6 @@
 #include "segment/footprint.h"
 #include "segment/tiling/stencil.h"
 
-#include <string.h>
-
 /* ---- What a kernel touches ---- */
 
 static bool is_low(const void *address) { return (uintptr_t)address < (uintptr_t)MAX_GRID_ADDRESS; }
@@ -21,18 +19,32 @@ static grid_access whole_bytes(const void *address, size_t bytes, bool are_writt
 }
 
 /* Through atomic and volatile memory, a kernel can wait for another thread, which may then have changed anything. */
-static bool may_synchronise(const kernel_info *kernel, const kernel_accesses *seen) {
+static bool may_synchronise(const kernel_effects *effects) {
+  const kernel_accesses *seen = &effects->accesses;
   for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access)
     if (access->is_atomic) return true;
-  const kernel_code *code = NULL;
-  return code_of_kernel(kernel, &code, NULL) != CX_OK || strstr(code->text, "volatile");
+  return effects->uses_volatile;
+}
+
+static bool is_surely_there(const segment *seg, const grid_access *a) {
+  uintptr_t begin = (uintptr_t)seg->slots, end = begin + seg->slot_bytes;
+  const bool is_slot = (uintptr_t)a->begin - begin < seg->slot_bytes;
+  if (!is_slot && !seg->find_allocation(seg->scheduler, (const void *)(uintptr_t)a->begin, &begin, &end)) return false;
+  return (uintptr_t)a->end <= end;
+}
+
+/* A subscript from data is only trusted to stay in its array, which it need not in a round that never runs. */
+static bool is_exact(const grid_access *a) {
+  for (int k = 0; k < MAX_SPREADS; ++k)
+    if (a->address.spreads[k].last) return false;
+  return true;
 }
 
 bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratch, overtaker *out) {
   const kernel_info *kernel = launch->kernel;
   const kernel_effects *effects = effects_of_kernel(kernel);
   const kernel_accesses *seen = &effects->accesses;
-  if (effects->doubt || may_synchronise(kernel, seen)) return false;
+  if (effects->doubt || may_synchronise(effects)) return false;
   for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access)
     if (!is_low(accessed_pointer(access, launch->args))) return false;
 
@@ -42,11 +54,19 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
   const cx_range *range = node_range(launch);
   const index_box box = kernel->rank ? box_of_range(range) : (index_box){.end = {1, 1, 1}};
   size_t count = place_accesses(&search, &(stage){.launch = launch, .accesses = seen, .axis = {0, 1, 2}}, &box, list);
+  bool may_fault = effects->may_fault;
+  for (size_t k = 0; k < count; ++k) may_fault |= !is_exact(&list[k]);
   for (size_t k = 0; kernel->results[k].name; ++k)
     list[count++] = whole_bytes(launch->results[k], type_size(kernel->results[k].type), true);
   if (kernel->rank && range->limit_) list[count++] = whole_bytes(range->limit_, sizeof *range->limit_, false);
-  *out = (overtaker){seg, scratch, list, count};
+  *out = (overtaker){seg, scratch, list, count, may_fault};
   return true;
+}
+
+bool is_safe_on_any_data(const overtaker *o) {
+  size_t k = 0;
+  while (k < o->count && is_surely_there(o->seg, &o->accesses[k])) ++k;
+  return k == o->count && !o->may_fault;
 }
 
 /* ---- Whether two get in each other's way ---- */

@@ -13,10 +13,14 @@ typedef struct overtaker {
   arena *scratch;
   const grid_access *accesses;
   size_t count;
+  bool may_fault;
 } overtaker;
 
 /* False if the kernel must keep its place, or if `scratch` has no memory. */
 bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratch, overtaker *out);
+
+/* Whether it cannot fault or hang, whatever its memory holds. */
+bool is_safe_on_any_data(const overtaker *o);
 
 /* One node, with all that it holds. Nothing overtakes a loop, which may halt, or another library's work. */
 bool may_overtake(const overtaker *o, const node *earlier);

@@ -263,6 +263,60 @@ TEST_ON(no_reduction_faults_in_a_round_that_never_runs, ON_ALL) {
   CHECK(!has_moved(run_and_compare(s, tested_divisions, 5)));
 }
 
+static cx_sender *heat_until(const solver *p) { return until_last(p, heat_step(p)); }
+
+static cx_sender *heat_while(const solver *p) {
+  return cx_repeat_while(cx_pipe(device_load(p->clock + 2), device_below(p->rounds)), heat_step(p));
+}
+
+static cx_sender *growing_until(const solver *p) { return until_last(p, cx_pipe(measured(p), picked(p), grown(p))); }
+
+static cx_sender *growing_while(const solver *p) {
+  return cx_repeat_while(cx_pipe(cx_iteration(), device_below(p->rounds)), cx_pipe(measured(p), picked(p), grown(p)));
+}
+
+TEST_ON(a_harmless_reduction_runs_before_the_test_of_its_round, ON_ALL) {
+  pipeline_fn *const pipelines[] = {heat_until, heat_while, growing_until, growing_while};
+  for (size_t k = 0; k < sizeof pipelines / sizeof *pipelines; ++k)
+    for (int64_t rounds = 0; rounds <= 4; ++rounds)
+      CHECK_EQ(is_rotated(run_and_compare(s, pipelines[k], rounds)), rotates());
+}
+
+static cx_sender *sending_its_last_sum(const solver *p) {
+  cx_sender *test = cx_pipe(cx_iteration(), device_at_least(p->rounds));
+  cx_sender *round = cx_pipe(measured(p), CX_FOR(grow, inner(), .u = p->u, .step = CX_IN(0, int64_t)),
+                             cx_when_all(cx_forward(), test));
+  return cx_pipe(cx_repeat_until(round), CX_INTO(p->clock + 3));
+}
+
+TEST_ON(a_loop_sends_the_result_of_its_last_round, ON_ALL) { run_and_compare(s, sending_its_last_sum, 3); }
+
+CX_REDUCE_KERNEL(look_up, (z, y, x), (GRID(u), (const int64_t *, clock)), (int64_t, sum, CX_SUM), {
+  const int64_t weights[5] = {3, 1, 4, 1, 5};
+  sum += u[z][y][x] * weights[clock[2]];
+})
+
+CX_REDUCE_KERNEL(look_aside, (z, y, x), (GRID(u), (const int64_t *, clock)), (int64_t, sum, CX_SUM),
+                 { sum += u[z][y][x] * clock[clock[2] & 3]; })
+
+CX_REDUCE_KERNEL(count_up, (z, y, x), (GRID(u), (const int64_t *, clock)), (int64_t, sum, CX_SUM), {
+  for (int64_t k = clock[2]; k != 4; ++k) sum += u[z][y][x];
+})
+
+#define UNTIL_LAST(name)                                                                                        \
+  static cx_sender *until_last_##name(const solver *p) {                                                        \
+    return until_last(p, cx_pipe(CX_REDUCE(name, inner(), .u = p->u, .clock = p->clock), picked(p), grown(p))); \
+  }
+UNTIL_LAST(look_up)
+UNTIL_LAST(look_aside)
+UNTIL_LAST(count_up)
+
+TEST_ON(a_reduction_whose_data_could_lead_it_astray_waits_for_the_test, ON_ALL) {
+  CHECK(!has_moved(run_and_compare(s, until_last_look_up, 5)));
+  CHECK(!has_moved(run_and_compare(s, until_last_look_aside, 5)));
+  CHECK(!has_moved(run_and_compare(s, until_last_count_up, 5)));
+}
+
 /* ---- Stops ---- */
 
 static cx_status ask_to_stop(cx_call *call, void *source) {

@@ -335,6 +335,7 @@ static kernel_accesses rough_accesses(const analysis *a) {
 kernel_effects find_effects(job *j, const program *whole) {
   analysis a = analyse(j, whole);
   a.found.cost = estimate_cost(j, whole);
+  find_hazards(j, whole, &a.found);
   if (a.found.doubt || follow_accesses(j, whole, &a.found.accesses)) return a.found;
   if (a.wild_access) doubt(&a, "follows a pointer that is not an argument, in", a.wild_access, "");
   else a.found.accesses = rough_accesses(&a);

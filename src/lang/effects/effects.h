@@ -15,6 +15,9 @@ kernel_effects find_effects(job *j, const program *whole);
 
 int estimate_cost(job *j, const program *whole);
 
+/* Sets `may_fault` and `uses_volatile`. */
+void find_hazards(job *j, const program *whole, kernel_effects *found);
+
 /* False if the addresses cannot be followed. */
 bool follow_accesses(job *j, const program *whole, kernel_accesses *found);
 
