@@ -6,6 +6,7 @@
 void kernel_memo_release(kernel_memo *memo) {
   attachment_release(&memo->effects);
   attachment_release(&memo->code);
+  attachment_release(&memo->movable);
 }
 
 void source_file_release(source_file *source) {
@@ -17,12 +18,6 @@ size_t field_count(const field_info *fields) {
   size_t count = 0;
   while (fields[count].name) ++count;
   return count;
-}
-
-void *field_pointer(const field_info *field, const void *args) {
-  void *pointer = NULL;
-  memcpy(&pointer, (const char *)args + field->offset, sizeof pointer);
-  return pointer;
 }
 
 const char *kernel_name(const kernel_info *kernel, char buffer[KERNEL_NAME_BYTES]) {

@@ -9,6 +9,8 @@
 
 #include <cexec/detail/algorithm.h>
 
+#include <string.h>
+
 /* Of a kernel's parameters, and of its accumulators. A set of parameters is a uint64_t. */
 enum { MAX_PARAMS = 64 };
 
@@ -89,7 +91,7 @@ typedef struct compiler_facts {
  * same value. */
 typedef struct kernel_memo {
   _Atomic uint64_t digest[2];                    /* of the text, which names the kernel's compiled code */
-  attachment_slot effects, code;                 /* from lang/ */
+  attachment_slot effects, code, movable;        /* from lang/ */
   _Atomic(const struct native_code *) native[2]; /* for jit=on: without and with fma=on */
 } kernel_memo;
 
@@ -137,8 +139,15 @@ void source_file_release(source_file *source);
 
 size_t field_count(const field_info *fields);
 
+/* The pointer at an offset in an argument struct. */
+static inline char *pointer_in(const void *args, size_t offset) {
+  char *pointer = NULL;
+  memcpy((void *)&pointer, (const char *)args + offset, sizeof pointer);
+  return pointer;
+}
+
 /* The value of a pointer parameter. */
-void *field_pointer(const field_info *field, const void *args);
+static inline void *field_pointer(const field_info *field, const void *args) { return pointer_in(args, field->offset); }
 
 /* Writes "axpy (solver.c:41)" and returns `buffer`. */
 const char *kernel_name(const kernel_info *kernel, char buffer[KERNEL_NAME_BYTES]);

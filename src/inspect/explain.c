@@ -59,6 +59,7 @@ static void print_nodes(printer *p, const node *n) {
   for (; n; n = n->next) {
     switch (n->kind) {
     case NODE_KERNEL: print_kernel(p, &n->kernel, remark_on(p->segment, n)); break;
+    case NODE_TILES: break; /* a loop is shown as it was written */
     case NODE_COPY: line(p, LINE_WORK, "copy %zu bytes", n->copy.bytes); break;
     case NODE_FOREIGN: line(p, LINE_WORK, "%s, which queues another library's work", n->foreign.name); break;
     case NODE_FORK:

@@ -55,7 +55,15 @@ typedef struct kernel_access {
   bool writes, is_atomic;
   const char *pointer_name; /* "u" or "level.u" */
   const char *text;         /* "u[y][x + 1]" */
+  int site;                 /* only in movable code; see lang/lang.h */
 } kernel_access;
+
+/* What makes one or more of the accesses: a load or a store in the text, reached in one way. */
+typedef struct access_site {
+  bool can_move;
+  bool reads;
+  bool always_writes; /* in every iteration */
+} access_site;
 
 typedef struct kernel_accesses {
   const kernel_access *list;

@@ -49,6 +49,7 @@ typedef struct kept_answer {
   union {
     kernel_effects effects;
     kernel_code code;
+    movable_code movable;
   };
 } kept_answer;
 
@@ -115,7 +116,7 @@ typedef struct code_request {
 
 static void answer_code(job *j, const program *whole, arena *memory, void *result) {
   code_request *request = result;
-  *request->code = emit_program(j, whole, check_effects(j, whole), &request->buffers, memory);
+  *request->code = emit_program(j, whole, check_effects(j, whole), NULL, &request->buffers, memory);
 }
 
 static bool fill_code(const kernel_info *kernel, kept_answer *kept) {
@@ -141,6 +142,34 @@ void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer 
     if (!*at) return;
     text_add(out, prefix);
   }
+}
+
+typedef struct movable_request {
+  movable_code *movable;
+  emitter_buffers buffers;
+} movable_request;
+
+static void answer_movable(job *j, const program *whole, arena *memory, void *result) {
+  movable_request *request = result;
+  kernel_accesses accesses;
+  route_map map;
+  if (!follow_accesses(j, whole, &accesses, &map)) job_refuse(j, "", 0, "cannot be followed");
+  const kernel_code code = emit_program(j, whole, check_effects(j, whole), &map, &request->buffers, memory);
+  accesses = keep_accesses(j, memory, accesses);
+  const access_site *sites = job_keep(j, memory, map.sites, (size_t)map.site_count * sizeof *sites);
+  *request->movable = (movable_code){code, accesses, sites, map.site_count, map.data_cost};
+}
+
+static bool fill_movable(const kernel_info *kernel, kept_answer *kept) {
+  movable_request request = {.movable = &kept->movable};
+  const cx_status status = ask((question){{.kernel = kernel}, answer_movable, &kept->memory, &request}, &kept->refusal);
+  emitter_buffers_free(&request.buffers);
+  return status != CX_ERR_NO_MEMORY;
+}
+
+const movable_code *movable_code_of_kernel(const kernel_info *kernel) {
+  const kept_answer *kept = ask_once(&kernel->memo->movable, kernel, fill_movable);
+  return kept && kept->refusal.code == CX_OK ? &kept->movable : NULL;
 }
 
 /* ---- Declarations ---- */

@@ -67,6 +67,23 @@ cx_status code_of_kernel(const kernel_info *kernel, const kernel_code **code, cx
 
 void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer *out);
 
+/* Code whose loads and stores can be sent to a private copy, such as one in registers. Its user first defines
+ *
+ *   int k_moved_to(int site);
+ *
+ * which gives the offset of the site's copy, or -1 for a site that stays, and for -1. k_run takes a last argument
+ * `char *cells`, from which the offsets count. */
+typedef struct movable_code {
+  kernel_code code;
+  kernel_accesses accesses;
+  const access_site *sites;
+  int site_count;
+  int64_t data_cost; /* like a kernel's cost, but only of what it computes from data, and twice that for 64 bits */
+} movable_code;
+
+/* For a kernel whose effects are in no doubt. NULL if it has too many sites, or there is no memory. */
+const movable_code *movable_code_of_kernel(const kernel_info *kernel);
+
 /* ---- For cexec-cc ---- */
 
 /* Writes the declarations that any of the kernels needs, as a source_file's `preprocessed`. They have one source file.

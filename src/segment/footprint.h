@@ -31,7 +31,7 @@ static inline const cx_range *node_range(const kernel_node *launch) { return lau
 index_box box_of_range(const cx_range *range);
 
 static inline const char *accessed_pointer(const kernel_access *access, const void *args) {
-  return field_pointer(&(field_info){.offset = access->pointer_at}, args);
+  return pointer_in(args, access->pointer_at);
 }
 
 /* Adds to `uses`, and returns the new end of that list; or NULL if there is no room before `limit`, or no memory. */

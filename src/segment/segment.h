@@ -34,6 +34,10 @@ typedef struct kernel_node {
   bool fused;
   bool is_mark;               /* a probe's kernel that reads the clock; it is not counted as a launch */
   const char *barrier_reason; /* if it follows a kernel and is not fused: why, for cx_op_explain */
+
+  /* Only in a loop's `tiled` nodes. If set, the kernel runs over these, and the range in `args` only counts them. */
+  const cx_range *parts;
+  int part_count;
 } kernel_node;
 
 /* Either side may be a slot, device memory or pinned memory, at any alignment. They do not overlap; bytes > 0. */
@@ -87,6 +91,7 @@ typedef struct loop_node {
   int64_t count;      /* at least 1, or -1 if there is a condition */
   int64_t *round;
   const char *tiling; /* the back end's, for cx_op_explain: how the loop is tiled, or why not; or NULL */
+  node *tiled;        /* a device back end's: nodes that it runs instead, which lead on to the loop's `next`; or NULL */
 } loop_node;
 
 typedef struct branch_node {
@@ -94,7 +99,15 @@ typedef struct branch_node {
   node *yes, *no;
 } branch_node;
 
-typedef enum node_kind { NODE_KERNEL, NODE_COPY, NODE_FOREIGN, NODE_FORK, NODE_LOOP, NODE_BRANCH } node_kind;
+typedef enum node_kind {
+  NODE_KERNEL,
+  NODE_COPY,
+  NODE_FOREIGN,
+  NODE_FORK,
+  NODE_LOOP,
+  NODE_BRANCH,
+  NODE_TILES
+} node_kind;
 
 /* Nodes form lists, which run in order. NULL is the empty list. */
 struct node {
@@ -107,6 +120,7 @@ struct node {
     fork_node fork;
     loop_node loop;
     branch_node branch;
+    const struct tile_sweep *tiles; /* only in a loop's `tiled` nodes */
   };
 };
 

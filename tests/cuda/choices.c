@@ -122,3 +122,66 @@ TEST_WITH(missing_device_is_unavailable, OWN_PROCESS) {
   CHECK_STATUS(err.code, CX_ERR_UNAVAILABLE, &err);
   CHECK_CONTAINS(err.message, "no device 3");
 }
+
+CX_FOR_KERNEL(tint, (y, x), ((int, n), (const float, u, [n][n]), (float, v, [n][n])), {
+  if (x == y) return;
+  v[y][x] = u[y - 1][x] + u[y + 1][x] + u[y][x - 1] + u[y][x + 1];
+})
+
+CX_REDUCE_KERNEL(largest, (y, x), ((int, n), (const float, v, [n][n])), (float, most, CX_MAX),
+                 { most = v[y][x] > most ? v[y][x] : most; })
+
+static cx_sender *tinting(cx_scheduler *s, int n, bool reduces) {
+  float *u = cx_alloc(s, sizeof *u * n * n), *v = cx_alloc(s, sizeof *v * n * n);
+  const cx_range inner = cx_slice2(1, n - 1, 1, n - 1);
+  cx_sender *there = CX_FOR(tint, inner, .n = n, .u = u, .v = v);
+  if (reduces) there = cx_pipe(there, CX_REDUCE(largest, inner, .n = n, .v = v));
+  return cx_pipe(there, CX_FOR(tint, inner, .n = n, .u = v, .v = u));
+}
+
+TEST_WITH(stencil_loop_is_tiled_where_that_pays, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  CHECK_CONTAINS(explanation(s, cx_repeat_n(100, tinting(s, 2048, false))), "in overlapped tiles of 64 x 64");
+  CHECK(!strstr(explanation(s, cx_repeat_n(100, tinting(s, 32, false))), "tiled"));
+  CHECK_CONTAINS(explanation(s, cx_repeat_n(100, tinting(s, 2048, true))), "not tiled: largest is a reduction");
+  CHECK(!strstr(explanation(test_open("cuda,tile=off"), cx_repeat_n(100, tinting(s, 2048, false))), "tiled"));
+}
+
+static CUresult refuse_large_blocks(CUdeviceptr *address, size_t bytes) {
+  *address = bytes < 1 << 20 ? (CUdeviceptr)aligned_alloc(256, bytes) : 0;
+  return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+TEST_WITH(loop_runs_untiled_without_memory_for_a_second_copy, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  cx_sender *loop = cx_repeat_n(100, tinting(s, 2048, false));
+  cu.MemAlloc = refuse_large_blocks;
+  CHECK_CONTAINS(explanation(s, loop), "not tiled: there is no memory for a second copy");
+}
+
+TEST_WITH(stencils_beside_a_reduction_take_a_graph, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda");
+  CHECK_CONTAINS(explanation(s, cx_repeat_n(100, tinting(s, 512, true))), "its stencils run quicker in launches");
+}
+
+static int conditions;
+
+static CUresult count_condition(CUgraphConditionalHandle *handle, CUgraph graph, CUcontext context, unsigned value,
+                                unsigned flags) {
+  (void)graph, (void)context, (void)value, (void)flags;
+  *handle = (CUgraphConditionalHandle)++conditions;
+  return CUDA_SUCCESS;
+}
+
+static int conditions_of_nest(cx_scheduler *s, int64_t inner_rounds) {
+  conditions = 0;
+  explanation(s, cx_repeat_n(2, cx_repeat_n(inner_rounds, tinting(s, 32, false))));
+  return conditions;
+}
+
+TEST_WITH(only_a_brief_inner_loop_is_unrolled_whole, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda,mode=graph");
+  cu.GraphConditionalHandleCreate = count_condition;
+  CHECK_EQ(conditions_of_nest(s, 3), 1);
+  CHECK_EQ(conditions_of_nest(s, 300), 3);
+}

@@ -98,6 +98,7 @@ static CUresult device_attribute(int *out, CUdevice_attribute attribute) {
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(out, 132);
   case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return answer(out, 2619000);
   case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return answer(out, 5120);
+  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return answer(out, 232448);
   case CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH: return answer(out, 1);
   case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return answer(out, getenv("FAKE_GPU_HAS_WATCHDOG") != NULL);
   default: return answer(out, 0);

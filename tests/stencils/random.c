@@ -77,7 +77,7 @@ CX_THEN_KERNEL(tick, ((uint32_t *, clock), (const uint32_t *, by)), { *clock = 5
 CX_REDUCE_KERNEL(checksum, (z, y, x), ((grid, g), (taps, t)), (uint32_t, sum, CX_SUM),
                  { sum += neighbour(&g, t, z, y, x) * (uint32_t)(x + 1); })
 
-enum { FIELDS = 3, MAX_REACH = 3, MAX_STEPS = 5, SEEDS = 300, SEEDS_ON_A_GPU = 40 };
+enum { FIELDS = 3, MAX_REACH = 3, MAX_STEPS = 5, SEEDS = 600, SEEDS_ON_A_GPU = 24, PARTS = 3 };
 
 typedef struct problem {
   uint64_t state;
@@ -184,8 +184,8 @@ static outcome run_seed(cx_scheduler *s, int seed) {
   problem p = {.state = (uint64_t)seed * 0x9e3779b97f4a7c15U};
   const bool is_solid = !below(&p, 3);
   p.g.planes = is_solid ? 12 + below(&p, 12) : 1;
-  p.g.rows = 12 + below(&p, is_solid ? 12 : 50);
-  p.g.cols = 12 + below(&p, is_solid ? 12 : 50);
+  p.g.rows = 12 + below(&p, is_solid ? 12 : 80);
+  p.g.cols = 12 + below(&p, is_solid ? 12 : 80);
   p.field_cells = cell(p.g, p.g.planes + 2 * (MAX_REACH + 1), 0, 0);
   p.edge = below(&p, SKIPPED + 1);
   with_cache(s, (is_solid ? 8192 : 512) << below(&p, 5));
@@ -198,35 +198,49 @@ static outcome run_seed(cx_scheduler *s, int seed) {
   cx_sender *body = any_step(&p, rim);
   for (int swaps = below(&p, 5) - 2; swaps > 0; --swaps) body = cx_pipe(body, any_swap(&p), any_step(&p, rim));
   for (int more = below(&p, MAX_STEPS); more > 0; --more) body = cx_pipe(body, any_step(&p, rim));
-  o.plan = run_and_explain(s, cx_pipe(cx_copy(p.memory, o.cells, o.bytes), cx_repeat_n(1 + below(&p, 12), body),
+  o.plan = run_and_explain(s, cx_pipe(cx_copy(p.memory, o.cells, o.bytes),
+                                      cx_repeat_n(1 + below(&p, below(&p, 4) ? 12 : 40), body),
                                       cx_copy(o.cells, p.memory, o.bytes)));
   cx_free(p.memory);
   return o;
 }
 
 typedef struct tally {
-  int seeds, fused, tiled;
+  int seeds, fused, tiled, framed, wrapped;
 } tally;
 
-static tally compare_with_unfused(cx_scheduler *s, int seeds) {
+/* Takes every so many seeds, from `first`. */
+static tally compare_with_unfused(cx_scheduler *s, int first) {
   const char *wanted = getenv("STENCIL_SEEDS");
-  tally found = {wanted ? (int)strtol(wanted, NULL, 10) : seeds, 0, 0};
+  const long last = wanted ? strtol(wanted, NULL, 10) : test_is_on(ON_CUDA) ? SEEDS_ON_A_GPU : SEEDS;
+  tally found = {0};
   cx_scheduler *plain = test_open("threads,count=1,fuse=off");
-  for (int seed = 1; seed <= found.seeds; ++seed) {
+  for (int seed = first; seed <= last; seed += PARTS, ++found.seeds) {
     const outcome right = run_seed(plain, seed), got = run_seed(s, seed);
     if (memcmp(right.cells, got.cells, got.bytes) != 0) FAIL("seed %d differs, with this plan:\n%s", seed, got.plan);
     found.fused += strstr(got.plan, "fused: mix") != NULL;
-    found.tiled += strstr(got.plan, "rounds deep") != NULL;
+    found.tiled += strstr(got.plan, " deep, in") != NULL;
+    found.framed += strstr(got.plan, "launches of their own") != NULL;
+    found.wrapped += strstr(got.plan, "that wrap") != NULL;
     free(right.cells);
     free(got.cells);
   }
-  if (wanted) printf("%d seeds, %d fused, %d tiled\n", found.seeds, found.fused, found.tiled);
+  if (wanted)
+    printf("%d seeds, %d fused, %d tiled, %d framed, %d wrapped\n", found.seeds, found.fused, found.tiled, found.framed,
+           found.wrapped);
   return found;
 }
 
-TEST_ON(random_stencil_loops_equal_their_unfused_form, ON_SERIAL | ON_THREADS | ON_DEVICE) {
-  const tally found = compare_with_unfused(s, test_is_on(ON_CUDA) ? SEEDS_ON_A_GPU : SEEDS);
-  if (!s->spec.fuse) return;
+/* A GPU gets too few seeds for shares of them to be sure. */
+static void check_part(cx_scheduler *s, int first) {
+  const tally found = compare_with_unfused(s, first);
+  if (!s->spec.fuse || test_is_on(ON_CUDA)) return;
   CHECK_LT(found.seeds, 50 * found.fused);
-  if (test_is_on(ON_CPU)) CHECK_LT(found.seeds, 4 * found.tiled);
+  if (!test_is_on(ON_SHUFFLE_STREAM)) CHECK_LT(found.seeds, 5 * found.tiled);
+  if (test_is_on(ON_SHUFFLE_GRAPH)) CHECK(found.framed > 0 && found.wrapped > 0);
 }
+
+/* Each seed makes a GPU compile several kernels, so the seeds are shared among processes. */
+TEST_ON(random_stencil_loops_equal_their_unfused_form_1, ON_SERIAL | ON_THREADS | ON_DEVICE) { check_part(s, 1); }
+TEST_ON(random_stencil_loops_equal_their_unfused_form_2, ON_SERIAL | ON_THREADS | ON_DEVICE) { check_part(s, 2); }
+TEST_ON(random_stencil_loops_equal_their_unfused_form_3, ON_SERIAL | ON_THREADS | ON_DEVICE) { check_part(s, 3); }

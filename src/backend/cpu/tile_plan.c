@@ -1,5 +1,7 @@
 #include "backend/cpu/tile_plan.h"
 
+#include "base/division.h"
+
 #include <math.h>
 
 enum {
@@ -58,8 +60,6 @@ static void plan_steps(const tile_plan *plan, int rounds) {
 
 /* ---- Shapes ---- */
 
-static int64_t divided_up(int64_t a, int64_t b) { return a / b + (a % b > 0); }
-
 typedef struct block_extent {
   int64_t skew[DIRECTIONS];
   index_box shifted; /* holds all steps */
@@ -95,13 +95,13 @@ static double shape_tiles(tile_plan *plan, tile_target target) {
   const double rows_in_cache = usable_cache * (double)target.cache_bytes / row_bytes;
   const double widest = rows_in_cache / (double)(block.skew[ALONG] + 3) - (double)(block.skew[ACROSS] + 2) / 2;
   if (widest < 1) return INFINITY;
-  const int64_t strips = divided_up((int64_t)ceil((double)width / widest), target.threads) * target.threads;
-  plan->size[ACROSS] = divided_up(width, strips);
+  const int64_t strips = divide_up((int64_t)ceil((double)width / widest), target.threads) * target.threads;
+  plan->size[ACROSS] = divide_up(width, strips);
   const double spare_rows = rows_in_cache / (double)plan->size[ACROSS] - (double)block.skew[ALONG];
   plan->size[ALONG] = (int64_t)fmax(1, fmin(spare_rows, (double)TILE_CELLS / (double)(plan->size[ACROSS] * row)));
   for (int way = 0; way < DIRECTIONS; ++way) {
     plan->first[way] = block.shifted.begin[plan->axis[way]];
-    plan->tiles[way] = divided_up(box_extent(&block.shifted, plan->axis[way]), plan->size[way]);
+    plan->tiles[way] = divide_up(box_extent(&block.shifted, plan->axis[way]), plan->size[way]);
   }
   const double sweeps = (1 + (double)block.skew[ACROSS] / (double)plan->size[ACROSS]) / plan->rounds;
   const double start_up = (double)(target.threads - 1) / (double)plan->tiles[ALONG];
@@ -119,7 +119,7 @@ bool plan_tiles(const stencil_loop *loop, tile_target target, arena *memory, til
   plan_steps(&tried, most_rounds);
   double best = INFINITY;
   for (tried.rounds = 1; tried.rounds <= most_rounds; ++tried.rounds) {
-    if (divided_up(target.rounds, divided_up(target.rounds, tried.rounds)) < tried.rounds)
+    if (divide_up(target.rounds, divide_up(target.rounds, tried.rounds)) < tried.rounds)
       continue; /* shallower blocks would be no more in number */
     const double time = shape_tiles(&tried, target);
     if (isinf(time) || (time > 0.98 * best && !target.insists)) continue; /* a deeper block must be clearly better */

@@ -44,11 +44,7 @@ static void run_box(const tiled_loop *tiled, int step, const index_box *position
     char bytes[MAX_ARGUMENT_BYTES];
   } args;
   memcpy(&args, tiled->arguments[step], s->launch->kernel->args_size);
-  const index_box indices = indices_of_positions(s, positions);
-  for (int d = 0; d < DIMENSIONS; ++d) {
-    args.range.begin_[d] = indices.begin[d];
-    args.range.extent_[d] = box_extent(&indices, d);
-  }
+  set_positions(s, positions, &args.range);
   pass_run_iterations(&tiled->kernels[s - tiled->plan.loop->stages], &args, begin, end, NULL);
 }
 
@@ -117,16 +113,12 @@ static void run_what_is_left(const tiled_loop *tiled, team *t, int step) {
   if (rest.part_count) share_out(tiled, t, run_remainder, &rest, rest.chunks);
 }
 
-static char *pointer_at(const void *args, size_t offset) {
-  return field_pointer(&(field_info){.offset = offset}, args);
-}
-
 static void run_ahead(const tiled_loop *tiled, int step) {
   const stage *s = tiled->plan.steps[step].stage;
   const void *args = s->launch->args;
   if (s->runs_ahead) pass_run_iterations(&tiled->kernels[s - tiled->plan.loop->stages], args, 0, 1, NULL);
   for (const snapshot *copy = s->snapshots; copy; copy = copy->next)
-    memcpy(pointer_at(tiled->arguments[step], copy->pointer_at) + (copy->begin - pointer_at(args, copy->pointer_at)),
+    memcpy(pointer_in(tiled->arguments[step], copy->pointer_at) + (copy->begin - pointer_in(args, copy->pointer_at)),
            copy->begin, copy->bytes);
 }
 
@@ -159,7 +151,7 @@ static char *arguments_of_step(const stage *s, arena *memory) {
     char *room = arena_alloc_aligned(memory, CACHE_LINE + MAX_SNAPSHOT_BYTES, CACHE_LINE);
     if (!room) return NULL;
     const char *pointer =
-        room + (uintptr_t)copy->begin % CACHE_LINE - (copy->begin - pointer_at(args, copy->pointer_at));
+        room + (uintptr_t)copy->begin % CACHE_LINE - (copy->begin - pointer_in(args, copy->pointer_at));
     memcpy(args + copy->pointer_at, (const void *)&pointer, sizeof pointer);
   }
   return args;
@@ -197,7 +189,7 @@ tiled_loop *tiles_prepare(const segment *seg, loop_node *loop, arena *memory) {
   const char *obstacle = NULL;
   /* Where the caches hold the whole grid, tiles ran at 0.6 to 0.9 of the speed of sweeps. */
   const int64_t least_bytes = target.insists ? 0 : shared_cache_bytes() + target.threads * target.cache_bytes;
-  const stencil_loop *stencil = find_stencil_loop(seg, loop, least_bytes, memory, &obstacle);
+  const stencil_loop *stencil = find_stencil_loop(seg, loop, (stencil_needs){least_bytes, false}, memory, &obstacle);
   if (obstacle) loop->tiling = phrase(memory, "not tiled: %s", obstacle);
   tiled_loop *tiled = stencil ? arena_alloc_zero(memory, sizeof *tiled) : NULL;
   if (!tiled) return NULL;

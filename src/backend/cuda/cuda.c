@@ -141,7 +141,7 @@ static const device_ops cuda_device = {
 
 const backend cuda_backend = {
     .name = "cuda",
-    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE | OPTION_FMA | OPTION_CALLERS_STREAM,
+    .options = OPTION_DEVICE | OPTION_GPU_MODE | OPTION_FUSE | OPTION_TILE | OPTION_FMA | OPTION_CALLERS_STREAM,
     .open = cuda_open,
     .close = cuda_close,
     .alloc = cuda_alloc,

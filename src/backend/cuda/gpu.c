@@ -14,12 +14,16 @@ static gpu *unfinished[MOST_GPUS]; /* under `opening`: a failed set-up is resume
 static _Atomic(gpu *) gpus[MOST_GPUS];
 
 static CUresult read_traits(CUdevice device, gpu_traits *traits) {
-  enum { MAJOR, MINOR, MULTIPROCESSORS, MEMORY_KHZ, BUS_BITS, COOPERATES, WATCHDOG, PAGEABLE, COUNT };
-  static const CUdevice_attribute attributes[COUNT] = {
-      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-      CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,     CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
-      CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,  CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
-      CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT,      CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS};
+  enum { MAJOR, MINOR, MULTIPROCESSORS, MEMORY_KHZ, BUS_BITS, COOPERATES, WATCHDOG, PAGEABLE, BLOCK_MEMORY, COUNT };
+  static const CUdevice_attribute attributes[COUNT] = {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                                       CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                                       CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                                       CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
+                                                       CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
+                                                       CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
+                                                       CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT,
+                                                       CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS,
+                                                       CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN};
   int values[COUNT] = {0};
   CUresult result = CUDA_SUCCESS;
   for (int k = 0; k < COUNT && result == CUDA_SUCCESS; ++k)
@@ -29,6 +33,7 @@ static CUresult read_traits(CUdevice device, gpu_traits *traits) {
                          .multiprocessors = values[MULTIPROCESSORS],
                          .warp_threads = WARP_THREADS,
                          .bytes_per_ns = 2 * (int64_t)values[MEMORY_KHZ] * (values[BUS_BITS] / 8) / 1000000,
+                         .block_memory_bytes = values[BLOCK_MEMORY],
                          .has_graphs = true,
                          .has_persistent_kernels = true,
                          .has_clusters = architecture >= HOPPER,

@@ -11,8 +11,9 @@ static CUresult measure_clusters(CUfunction function, int *blocks) {
 }
 
 /* Asking about a function also makes the driver load it now, and not at its first launch. */
-static CUresult describe(CUmodule module, const char *name, kernel_form form, loaded_kernel *kernel) {
-  const int threads = form == FORM_LAUNCH ? LAUNCH_THREADS : TEAM_THREADS;
+static CUresult describe(const gpu_traits *traits, CUmodule module, const char *name, kernel_form form,
+                         loaded_kernel *kernel) {
+  const int threads = form >= FORM_LAUNCH ? LAUNCH_THREADS : TEAM_THREADS;
   CUfunction function = NULL;
   CUresult result = cu.ModuleGetFunction(&function, module, name);
   kernel->function = function;
@@ -21,6 +22,8 @@ static CUresult describe(CUmodule module, const char *name, kernel_form form, lo
   if (result == CUDA_SUCCESS)
     result = cu.OccupancyMaxActiveBlocksPerMultiprocessor(&kernel->resident_blocks, function, threads, 0);
   if (result == CUDA_SUCCESS && form == TEAM_CLUSTER) result = measure_clusters(function, &kernel->cluster_blocks);
+  if (result == CUDA_SUCCESS && form == FORM_SWEEP)
+    result = cu.FuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, traits->block_memory_bytes);
   return result;
 }
 
@@ -30,7 +33,7 @@ static cx_status load(gpu_device *device, const text_buffer *code, const char *n
   CUmodule module = NULL;
   CUresult result = cu.ModuleLoadData(&module, code->data);
   if (result == CUDA_SUCCESS) {
-    result = describe(module, name, form, kernel);
+    result = describe(&device->traits, module, name, form, kernel);
     /* Unloading would wait for a loop that may be endless. */
     if (result != CUDA_SUCCESS && !atomic_load(&g->loops)) cu.ModuleUnload(module);
   }

@@ -102,6 +102,7 @@ void cuda_release(segment *seg) {
   if (p->sequel) cu.GraphExecDestroy(p->sequel);
   foreign_release(p->plan.lowering.foreign);
   release_scratch(p);
+  launch_plan_release(&p->plan);
   if (p->host.conditions) blocks_give_back(p->gpu, p->host.conditions, p->plan.lowering.host_conditions, USE_PINNED);
   if (seg->own_queue) gpu_give_back_stream(p->gpu, p->stream);
   side_queue_release(p->gpu, &p->side);

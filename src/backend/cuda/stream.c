@@ -7,10 +7,10 @@ CUresult stream_launch(CUstream stream, const launch *l) {
   CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
   if (l->in_cluster)
     together = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value.clusterDim = {l->blocks, 1, 1}};
-  const CUlaunchConfig config = {l->blocks, 1, 1,      l->threads, 1,
-                                 1,         0, stream, &together,  l->in_cluster || l->cooperative};
-  void *params = l->params;
-  return cu.LaunchKernelEx(&config, l->kernel->function, &params, NULL);
+  const CUlaunchConfig config = {
+      l->blocks, 1, 1, l->threads, 1, 1, l->block_memory_bytes, stream, &together, l->in_cluster || l->cooperative};
+  void *list[1 + MAX_UNCHANGED_ARRAYS];
+  return cu.LaunchKernelEx(&config, l->kernel->function, list_parameters(l, list), NULL);
 }
 
 /* The driver may refuse a pitch, such as one of 2 GiB. The rows then go one by one. */

@@ -1,6 +1,8 @@
 #include "backend/gpu/actions.h"
 
+#include "backend/gpu/tiles/rewrite.h"
 #include "backend/gpu/tuning.h"
+#include "lang/lang.h"
 
 typedef struct action_builder {
   const segment *seg;
@@ -11,6 +13,7 @@ typedef struct action_builder {
   foreign_work **foreign_end;
   unsigned depth;       /* of lists; 1 at the top level */
   unsigned pause_point; /* of the loop that is being lowered at the top level */
+  unsigned loops;       /* around this point */
   bool host_drives;
   bool failed;
   union { /* stands in for whatever could not be allocated; the result is then thrown away */
@@ -253,14 +256,38 @@ static void lower_tested_loop(action_builder *b, list *to, const loop_node *loop
   append_nested(b, to, DO_WHILE, again, &body);
 }
 
+/* Whether all its rounds together are over so soon that nobody need look for a stop between them. */
+static bool is_brief(const loop_node *loop) {
+  if (loop->condition || loop->round_is_read || loop->count > MAX_INLINED_LAUNCHES) return false;
+  double operations = 0;
+  int64_t launches = 0;
+  for (const node *n = loop->tail; n; n = n->next) {
+    if (n->kind != NODE_KERNEL) return false;
+    const kernel_effects *seen = effects_of_kernel(n->kernel.kernel);
+    if (seen->doubt || seen->may_fault) return false;
+    operations += (seen->cost + 1.0) * (double)(n->kernel.kernel->rank ? range_most(n->kernel.args) : 1);
+    launches += !n->kernel.fused;
+  }
+  return loop->count * launches <= MAX_INLINED_LAUNCHES &&
+         (double)loop->count * operations <= (double)(INT64_C(1) << MAX_INLINED_OPERATIONS_SHIFT);
+}
+
+static void lower_brief_loop(action_builder *b, list *to, const loop_node *loop) {
+  const list round = lower_list(b, loop->tail);
+  append(b, to, (action){.kind = DO_UNROLLED, .body = round.first, .count = (size_t)loop->count});
+  to->launches += round.launches * (size_t)loop->count;
+}
+
 static void lower_loop(action_builder *b, list *to, const loop_node *loop) {
   const group test = loop->head && loop->head->kind == NODE_KERNEL ? group_at(loop->head, false) : (group){0};
   graph_condition *again = new_condition(b);
   const action *before = to->last;
   if (b->depth == 1) b->pause_point = b->pause_point ? b->pause_point + POINTS_PER_LOOP : FIRST_PAUSE_POINT;
+  ++b->loops;
   if (!loop->condition) lower_counted_loop(b, to, loop, again);
   else if (loop->tail && test.once && !test.ranged && !test.after) lower_rotated_loop(b, to, loop, &test, again);
   else lower_tested_loop(b, to, loop, again);
+  --b->loops;
   if (b->depth > 1) return;
   resumption *r = allocate(b, sizeof *r);
   *r = (resumption){b->out->resumptions, b->pause_point, before ? before->next : to->first, NULL};
@@ -270,15 +297,21 @@ static void lower_loop(action_builder *b, list *to, const loop_node *loop) {
 /* Lowers nodes up to and including the first that may halt, and returns the next. */
 static const node *lower_stretch(action_builder *b, list *to, const node *n) {
   while (n && !to->may_halt && !b->failed) {
+    n = node_to_run(n);
     const group g = n->kind == NODE_KERNEL ? group_at(n, false) : (group){.after = n->next};
     switch (n->kind) {
     case NODE_KERNEL: lower_group(b, to, &g); break;
+    case NODE_TILES:
+      append_launch(b, to, (launch){.sweep = n->tiles});
+      ++b->out->user_launches;
+      break;
     case NODE_COPY: lower_copy(b, to, &n->copy); break;
     case NODE_FOREIGN: lower_foreign(b, to, &n->foreign); break;
     case NODE_FORK: lower_branches(b, to, (action){.kind = DO_FORK, .count = n->fork.count}, n->fork.branches); break;
     case NODE_LOOP:
     case NODE_BRANCH:
       if (b->host_drives) lower_for_host(b, to, n);
+      else if (n->kind == NODE_LOOP && b->loops && is_brief(&n->loop)) lower_brief_loop(b, to, &n->loop);
       else if (n->kind == NODE_LOOP) lower_loop(b, to, &n->loop);
       else lower_branch(b, to, &n->branch);
     }

@@ -2,8 +2,8 @@
 #ifndef CEXEC_GPU_ACTIONS_H
 #define CEXEC_GPU_ACTIONS_H
 
+#include "backend/gpu/bricks.h"
 #include "backend/gpu/device.h"
-#include "backend/gpu/group.h"
 #include "base/arena.h"
 
 /* What decides whether a conditional node runs. The graph's builder makes the handle. */
@@ -17,11 +17,13 @@ typedef struct launch {
   struct launch *next; /* of all in the segment */
   const loaded_kernel *kernel;
   char *params;
-  unsigned blocks, threads;
+  unchanged_arrays unchanged;
+  unsigned blocks, threads, block_memory_bytes;
   bool in_cluster, cooperative;
 
-  group group; /* of user kernels; may be empty */
-  size_t space_offset, scratch_offset;
+  group group;                    /* of user kernels; may be empty */
+  const struct tile_sweep *sweep; /* or else this, or NULL */
+  size_t space_offset, bricks_offset, scratch_offset;
   struct launch *limit_copy; /* saves the range's limit beforehand */
 
   gpu_steering steering; /* if `after` is set; `conditions` and the scratch memory complete it */
@@ -33,6 +35,13 @@ typedef struct launch {
 static inline gpu_header *header_of(const launch *l) { return (gpu_header *)(void *)l->params; }
 static inline gpu_space *space_in(const launch *l) { return (gpu_space *)(void *)(l->params + l->space_offset); }
 static inline bool launch_steers(const launch *l) { return l->steering.after != STEER_NOTHING; }
+
+/* The address of each of the kernel's parameters. */
+static inline void **list_parameters(const launch *l, void *list[1 + MAX_UNCHANGED_ARRAYS]) {
+  list[0] = l->params;
+  for (int k = 0; k < l->unchanged.count; ++k) list[1 + k] = (void *)&l->unchanged.pointers[k];
+  return list;
+}
 
 /* A cx_enqueue or a cx_capture. The back end sets all but the first two members. */
 typedef struct foreign_work {

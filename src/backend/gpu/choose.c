@@ -1,8 +1,10 @@
 #include "backend/gpu/choose.h"
 
 #include "backend/backend.h"
+#include "backend/gpu/bricks.h"
 #include "backend/gpu/generate.h"
 #include "backend/gpu/kernel_text.h"
+#include "backend/gpu/tiles/sweep.h"
 #include "backend/gpu/tuning.h"
 
 enum { COPIED_BYTES_PER_ITERATION = 16, MAX_GRID_BLOCKS = INT32_MAX };
@@ -28,6 +30,7 @@ static size_t iteration_bytes(const group *g) {
 /* ---- The survey ---- */
 
 typedef struct place {
+  const segment *seg;
   bool in_loop, in_fork;
 } place;
 
@@ -47,6 +50,9 @@ static void survey_group(survey *facts, const group *g, place at) {
   if (at.in_loop && group_iterations(g) > TEAM_THREADS && group_range(g)->rank_ > 1) facts->outgrows_block = true;
   if (at.in_loop && group_iterations(g) > GRID_ITERATIONS)
     facts->lightest_long_step = least(facts->lightest_long_step, (int64_t)iteration_bytes(g));
+  unchanged_arrays arrays;
+  find_arrays_for_bricks(at.seg, g, &arrays);
+  facts->has_bricks |= at.in_loop && arrays.count;
   if (at.in_loop && group_gathers(g)) facts->only_sweeps = false;
   for (const node *n = g->first; n != g->after; n = n->next)
     facts->prints |= effects_of_kernel(n->kernel.kernel)->prints;
@@ -54,6 +60,7 @@ static void survey_group(survey *facts, const group *g, place at) {
 
 static void survey_loop(survey *facts, const loop_node *loop, place at) {
   facts->has_loop = true;
+  facts->has_tiled_loop |= loop->tiled != NULL;
   facts->has_forked_loop |= at.in_fork;
   facts->longest_count = greatest(facts->longest_count, loop->count);
   if (loop->condition || at.in_loop) facts->only_sweeps = false;
@@ -82,6 +89,7 @@ static void survey_list(survey *facts, const node *n, place at) {
     switch (n->kind) {
     case NODE_KERNEL: survey_group(facts, &g, at); break;
     case NODE_COPY: note_work(facts, (int64_t)(n->copy.bytes / COPIED_BYTES_PER_ITERATION), at); break;
+    case NODE_TILES: break; /* the survey is of the loop as it was */
     case NODE_FOREIGN: facts->has_foreign = true; break;
     case NODE_FORK: survey_fork(facts, &n->fork, at); break;
     case NODE_LOOP: survey_loop(facts, &n->loop, at); break;
@@ -93,7 +101,7 @@ static void survey_list(survey *facts, const node *n, place at) {
 
 survey survey_segment(const segment *seg) {
   survey facts = {.only_sweeps = true, .lightest_long_step = INT32_MAX};
-  survey_list(&facts, seg->first, (place){false, false});
+  survey_list(&facts, seg->first, (place){seg, false, false});
   return facts;
 }
 
@@ -103,6 +111,7 @@ static const char *persistence_obstacle(const survey *facts, const gpu_traits *t
   if (!traits->has_persistent_kernels) return "this GPU has no persistent kernels";
   if (facts->has_foreign) return "a persistent kernel cannot hold another library's work";
   if (facts->has_tiles) return "a persistent kernel cannot hold a one-pass algorithm";
+  if (facts->has_tiled_loop) return "a tiled loop needs launches of its own";
   if (facts->has_forked_loop) return "a persistent kernel cannot run loops side by side";
   if (facts->has_huge_range) return "a persistent kernel counts iterations in 32 bits";
   if (traits->has_watchdog) return "the display's watchdog would end a persistent kernel";
@@ -168,6 +177,8 @@ static const char *graph_advantage(const segment *seg, const survey *facts, cons
   if (team->team == TEAM_GRID && spills(team->kernel)) return "a persistent kernel would be short of registers";
   if (facts->widest > GRID_ITERATIONS && (facts->only_sweeps || !keeps_memory_busy(facts, traits)))
     return "its rounds are long, and separate kernels move more bytes a second";
+  if (facts->has_bricks && (facts->widest > GRID_ITERATIONS || facts->nodes <= MAX_NODES_BESIDE_SMALL_BRICKS))
+    return "its stencils run quicker in launches of their own";
   const bool is_long = facts->longest_count >= (seg->runs_once ? ROUNDS_TO_REPAY_A_GRAPH : ASSUMED_ROUNDS);
   if (facts->only_sweeps && is_long && team->team != TEAM_BLOCK && facts->widest <= SWEEP_ITERATIONS)
     return "its rounds only sweep ranges, and unrolled launches are quicker than barriers between blocks";
@@ -191,6 +202,10 @@ team_choice choose_team(const segment *seg, const survey *facts, const gpu_trait
 void choose_size(launch *l, const gpu_traits *traits) {
   const group *g = &l->group;
   l->blocks = l->threads = 1;
+  if (l->sweep) {
+    l->blocks = (unsigned)tiles_of_sweep(l->sweep);
+    l->threads = (unsigned)threads_of_tile(&l->sweep->layout->shape);
+  }
   if (!g->ranged) return;
   l->threads = LAUNCH_THREADS;
   if (group_takes_tiles(g)) {
@@ -203,7 +218,9 @@ void choose_size(launch *l, const gpu_traits *traits) {
   const bool stays_resident = group_gathers(g) || group_range(g)->limit_;
   const bool is_light = tiles >= MIN_TILES_FOR_RUNS && iteration_bytes(g) <= LIGHT_ITERATION_BYTES;
   space_in(l)->run_shift = is_light && !stays_resident ? RUN_SHIFT : 0;
-  const int64_t runs = parts_of(tiles, 1 << space_in(l)->run_shift);
+  const int64_t runs = l->unchanged.count
+                           ? cut_into_bricks(group_range(g), (gpu_bricks *)(void *)(l->params + l->bricks_offset))
+                           : parts_of(tiles, 1 << space_in(l)->run_shift);
   const int64_t waves = g->cost >= MIN_HEAVY_COST && !group_range(g)->limit_ ? HEAVY_WAVES : 1;
   l->blocks = (unsigned)least(runs, stays_resident ? waves * resident : MAX_GRID_BLOCKS);
 }

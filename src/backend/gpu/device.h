@@ -17,6 +17,7 @@ typedef struct gpu_traits {
   int multiprocessors;
   int warp_threads;            /* WARP in the dialect */
   int64_t bytes_per_ns;        /* the memory's peak */
+  int block_memory_bytes;      /* the most that a launch can ask for, for each block */
   bool has_graphs;             /* with conditional nodes */
   bool has_persistent_kernels; /* used only along with graphs, which take what such a kernel cannot */
   bool has_clusters;
@@ -52,9 +53,9 @@ typedef struct gpu_compiler {
 
 /* ---- The driver ---- */
 
-/* A team_kind, for a persistent kernel; or this. */
+/* A team_kind, for a persistent kernel; or one of these. */
 typedef int kernel_form;
-enum { FORM_LAUNCH = TEAM_KINDS };
+enum { FORM_LAUNCH = TEAM_KINDS, FORM_SWEEP };
 
 typedef struct loaded_kernel {
   struct loaded_kernel *next; /* in its bucket */

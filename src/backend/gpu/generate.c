@@ -13,8 +13,7 @@ _Static_assert(sizeof(gpu_signals) == sizeof(loop_signals), "the device's view o
 
 /* ---- Parameters ---- */
 
-/* Returns the offset. NULL `data` adds zeros. */
-static size_t add_bytes(draft *d, const void *data, size_t bytes, size_t alignment) {
+size_t draft_add_bytes(draft *d, const void *data, size_t bytes, size_t alignment) {
   const size_t offset = round_up(d->params.size, alignment);
   if (text_extend(&d->params, offset + bytes - d->params.size) && data) memcpy(d->params.data + offset, data, bytes);
   if (alignment > d->params_align) d->params_align = alignment;
@@ -23,7 +22,7 @@ static size_t add_bytes(draft *d, const void *data, size_t bytes, size_t alignme
 
 /* Adds p.m<number>, and returns the number. */
 static size_t add_member(draft *d, const char *type, const void *data, size_t bytes) {
-  add_bytes(d, data, bytes, sizeof(void *));
+  draft_add_bytes(d, data, bytes, sizeof(void *));
   text_printf(&d->members, "  %s m%zu;\n", type, d->member_count);
   return d->member_count++;
 }
@@ -35,7 +34,7 @@ static void prepare_division(uint64_t divisor, unsigned long long *magic, unsign
   *magic = divisor ? (uint64_t)(((wide)1 << (63 + *shift)) / divisor) + 1 : 0;
 }
 
-static gpu_space space_of(const cx_range *range, bool backwards) {
+gpu_space space_of(const cx_range *range, bool backwards) {
   gpu_space space = {.begin = {range->begin_[0], range->begin_[1], range->begin_[2]},
                      .rows = (uint64_t)range->extent_[1],
                      .cols = (uint64_t)range->extent_[2],
@@ -57,7 +56,7 @@ static void set_space(draft *d, const group *g, size_t offset) {
 
 static void add_slot(draft *d, const char *name, size_t number, const void *slot) {
   if (!slot) return;
-  add_bytes(d, (const void *)&slot, sizeof slot, sizeof slot);
+  draft_add_bytes(d, (const void *)&slot, sizeof slot, sizeof slot);
   text_printf(&d->members, "  char *%s%zu;\n", name, number);
 }
 
@@ -71,13 +70,13 @@ static size_t add_kernels(draft *d, const group *g) {
     d->kernels[number] = kernel;
     d->digests[number] = kernel_digest(kernel);
     d->steps[number] = &n->kernel;
-    const size_t offset = add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
+    const size_t offset = draft_add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
     text_printf(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
     add_slot(d, "g", number, n->kernel.globals);
     add_slot(d, "f", number, n->kernel.failure);
     if (!results) continue;
-    add_bytes(d, n->kernel.results, results * sizeof(void *), sizeof(void *));
+    draft_add_bytes(d, n->kernel.results, results * sizeof(void *), sizeof(void *));
     text_printf(&d->members, "  void *r%zu[%zu];\n", number, results);
   }
   return first;
@@ -142,6 +141,15 @@ static void emit_own_total(draft *d, size_t first, size_t k, size_t param, const
                     earlier, d->kernels[earlier]->results[result].offset);
 }
 
+/* Makes the kernel read the launch's unchanged arrays through their own parameters, q<n>. */
+static void emit_unchanged_arrays(draft *d, size_t k) {
+  const kernel_accesses *seen = &effects_of_kernel(d->kernels[k])->accesses;
+  for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access) {
+    const int n = find_unchanged(&d->unchanged, pointer_in(d->steps[k]->args, access->pointer_at));
+    if (n >= 0) text_printf(&d->code, " point(a, %zu, q%d);", access->pointer_at, n);
+  }
+}
+
 /* Calls kernel `k` of the group that starts at `first`. */
 static void emit_call(draft *d, size_t first, size_t k) {
   const kernel_info *kernel = d->kernels[k];
@@ -151,6 +159,7 @@ static void emit_call(draft *d, size_t first, size_t k) {
     if (p && kernel->rank) emit_same_array(d, first, k, param, p);
     else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
   }
+  if (kernel->rank && d->unchanged.count) emit_unchanged_arrays(d, k);
   if (d->steps[k]->failure) emit(d, " const u32 failure =");
   text_printf(&d->code, " k%zu_run(&a, ", code_of(d, k));
   if (d->steps[k]->globals) text_printf(&d->code, "p.g%zu, ", k);
@@ -160,6 +169,26 @@ static void emit_call(draft *d, size_t first, size_t k) {
   else emit(d, "nullptr);");
   if (d->steps[k]->failure) text_printf(&d->code, " if (failure) cx_atomic_max_uint_(p.f%zu, ~failure);", k);
   emit(d, " }\n");
+}
+
+static void emit_pass_over_bricks(draft *d, const group *g) {
+  const size_t member = add_member(d, "gpu_bricks", NULL, sizeof(gpu_bricks));
+  d->bricks_offset = d->params.size - sizeof(gpu_bricks);
+  text_printf(&d->code, "team.walk_bricks<%d>(p.a0.space, p.m%zu, [&](indices at) CX_GPU_INLINE_LAMBDA {\n",
+              d->kernels[0]->rank, member);
+  for (size_t k = 0; k < g->ranged; ++k) emit_call(d, 0, k);
+  emit(d, "});\n");
+}
+
+/* The pass itself only counts the iterations. */
+static void emit_pass_over_parts(draft *d, const kernel_node *step) {
+  gpu_parts parts = {0};
+  for (int k = 0; k < step->part_count; ++k) parts.spaces[k] = space_of(&step->parts[k], false);
+  const size_t member = add_member(d, "gpu_parts", &parts, sizeof parts);
+  emit(d, "team.walk<1, 1, false>(p.a0.space, p.a0.space.count, [&](indices number) {\n");
+  text_printf(&d->code, "  const indices at = indices_of<%d>(p.m%zu, number.col);\n", step->kernel->rank, member);
+  emit_call(d, 0, 0);
+  emit(d, "});\n");
 }
 
 static void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
@@ -307,6 +336,7 @@ static bool emit_step(draft *d, const node **n, const char *watch) {
   *n = g.after;
   switch (step->kind) {
   case NODE_KERNEL: return emit_group(d, &g, g.after ? NULL : watch);
+  case NODE_TILES:
   case NODE_FOREIGN: break; /* never in a persistent kernel */
   case NODE_COPY: return emit_copy(d, &step->copy, g.after ? NULL : watch);
   case NODE_FORK: emit_fork(d, &step->fork); break;
@@ -338,47 +368,53 @@ static void emit_top_level(draft *d, const node *n) {
 
 /* ---- Drafts ---- */
 
-static void begin(draft *d) {
-  d->members.size = d->code.size = d->params.size = 0;
+void draft_begin(draft *d) {
+  d->members.size = d->code.size = d->params.size = d->own_kernels.size = d->block_memory_bytes = 0;
   d->kernel_count = d->member_count = d->params_align = 0;
   d->needs_barrier = false;
-  add_bytes(d, NULL, sizeof(gpu_header), _Alignof(gpu_header));
+  d->unchanged.count = 0;
+  draft_add_bytes(d, NULL, sizeof(gpu_header), _Alignof(gpu_header));
   text_add(&d->members, "  gpu_header header;\n");
 }
 
-static bool finish(draft *d) {
-  add_bytes(d, NULL, 0, d->params_align);
+bool draft_finish(draft *d) {
+  draft_add_bytes(d, NULL, 0, d->params_align);
   d->key = digest_add(digest_add(EMPTY_DIGEST, d->members.data, d->members.size), d->code.data, d->code.size);
-  d->key = digest_add(d->key, d->digests, d->kernel_count * sizeof *d->digests);
-  return !d->members.failed && !d->code.failed && !d->params.failed;
+  d->key = d->own_kernels.size ? digest_add(d->key, d->own_kernels.data, d->own_kernels.size)
+                               : digest_add(d->key, d->digests, d->kernel_count * sizeof *d->digests);
+  return !d->own_kernels.failed && !d->members.failed && !d->code.failed && !d->params.failed;
 }
 
 bool generate_launch(draft *d, const group *g, bool steers) {
-  begin(d);
+  draft_begin(d);
   add_kernels(d, g);
   if (steers) {
-    d->steering_offset = add_bytes(d, NULL, sizeof(gpu_steering), _Alignof(gpu_steering));
+    d->steering_offset = draft_add_bytes(d, NULL, sizeof(gpu_steering), _Alignof(gpu_steering));
     text_add(&d->members, "  gpu_steering steering;\n");
   }
   emit_sums(d, g, 0);
+  find_arrays_for_bricks(d->seg, g, &d->unchanged);
   if (group_takes_tiles(g)) emit_tile(d);
+  else if (d->unchanged.count) emit_pass_over_bricks(d, g);
+  else if (g->ranged && g->first->kernel.parts) emit_pass_over_parts(d, &g->first->kernel);
   else if (g->ranged) emit_pass(d, g, 0, false);
   emit(d, group_gathers(g) ? "if (!team.gather(sums)) return;\n" : "if (!team.leads()) return;\n");
   if (steers && !g->ranged) emit(d, "if (!steer(p.steering, p.header, p.steering.before)) return;\n");
   emit_ending(d, g, 0);
   if (steers) emit(d, "steer(p.steering, p.header, p.steering.after);\n");
-  return finish(d);
+  return draft_finish(d);
 }
 
 bool generate_persistent(draft *d) {
-  begin(d);
+  draft_begin(d);
   emit_top_level(d, d->seg->first);
-  return finish(d);
+  return draft_finish(d);
 }
 
 void draft_free(draft *d) {
   text_free(&d->members);
   text_free(&d->code);
+  text_free(&d->own_kernels);
   text_free(&d->params);
 }
 
@@ -386,6 +422,7 @@ static const struct {
   const char *prefix, *file, *bounds, *team;
 } forms[] = {
     [FORM_LAUNCH] = {"cexec_step", "launch.hpp", "LAUNCH_THREADS", "launch_team"},
+    [FORM_SWEEP] = {"cexec_tiles", "stencil.hpp", "SWEEP_BOUNDS", "launch_team"},
     [TEAM_BLOCK] = {"cexec_block", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK>"},
     [TEAM_CLUSTER] = {"cexec_cluster", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER>"},
     [TEAM_GRID] = {"cexec_grid", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID>"},
@@ -418,11 +455,13 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
               forms[form].file);
   const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
   if (takes_tiles) text_printf(source, "#include \"%s\"\n", dialect->tiles);
-  write_kernels(d, source);
+  if (d->own_kernels.size) text_add(source, d->own_kernels.data);
+  else write_kernels(d, source);
   text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
-  text_printf(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(%s) %s(const CX_GPU_IN_PLACE params p) {\n",
+  text_printf(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(%s) %s(const CX_GPU_IN_PLACE params p",
               takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds, name);
-  text_printf(source, "%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
+  for (int n = 0; n < d->unchanged.count; ++n) text_printf(source, ", const char *__restrict__ q%d", n);
+  text_printf(source, ") {\n%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
   return source->failed ? error_no_memory(err) : CX_OK;
 }

@@ -3,8 +3,8 @@
 #ifndef CEXEC_GPU_GENERATE_H
 #define CEXEC_GPU_GENERATE_H
 
+#include "backend/gpu/bricks.h"
 #include "backend/gpu/device.h"
-#include "backend/gpu/group.h"
 
 /* The most nodes in a persistent kernel. Compiling slows faster than it grows. */
 enum { MAX_PERSISTENT_NODES = 96 };
@@ -13,9 +13,12 @@ enum { MAX_PERSISTENT_NODES = 96 };
 typedef struct draft {
   const segment *seg;
   text_buffer members, code; /* of the parameter struct and of the kernel */
+  text_buffer own_kernels;   /* if not empty, it takes the place of the kernels' usual code */
+  size_t block_memory_bytes; /* that the launch must ask for */
   text_buffer params;        /* starts with a gpu_header of zeros */
   size_t params_align;
-  size_t space_offset, steering_offset; /* in the parameters of a launch; the steering is left zero */
+  unchanged_arrays unchanged;                          /* if there are any, the launch runs bricks */
+  size_t space_offset, bricks_offset, steering_offset; /* in the parameters of a launch; the last two are left zero */
   const kernel_info *kernels[MAX_PERSISTENT_NODES];
   const kernel_node *steps[MAX_PERSISTENT_NODES]; /* of those kernels */
   digest digests[MAX_PERSISTENT_NODES];
@@ -26,6 +29,8 @@ typedef struct draft {
   bool needs_barrier; /* before anything else reads or writes */
 } draft;
 
+gpu_space space_of(const cx_range *range, bool backwards);
+
 /* One launch for `g`, which may hold no kernels. Both return false if memory ran out. */
 bool generate_launch(draft *d, const group *g, bool steers);
 
@@ -33,6 +38,12 @@ bool generate_launch(draft *d, const group *g, bool steers);
 bool generate_persistent(draft *d);
 
 void draft_free(draft *d);
+
+/* For other generators. draft_add_bytes returns the offset, and adds zeros for NULL. draft_finish is false if memory
+ * ran out. */
+void draft_begin(draft *d);
+size_t draft_add_bytes(draft *d, const void *data, size_t bytes, size_t alignment);
+bool draft_finish(draft *d);
 
 enum { ENTRY_NAME_BYTES = 128 };
 

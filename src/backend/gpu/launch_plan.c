@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "backend/gpu/kernel_table.h"
+#include "backend/gpu/tiles/generate.h"
 #include "backend/gpu/tuning.h"
 #include "base/error.h"
 
@@ -20,7 +21,10 @@ typedef struct kernel_maker {
 static bool keep_params(kernel_maker *maker, launch *l) {
   const draft *d = &maker->draft;
   l->params = arena_alloc(maker->plan->memory, d->params.size);
+  l->block_memory_bytes = (unsigned)d->block_memory_bytes;
   l->space_offset = d->space_offset;
+  l->unchanged = d->unchanged;
+  l->bricks_offset = d->bricks_offset;
   l->steering_offset = d->steering_offset;
   if (l->params) memcpy(l->params, d->params.data, d->params.size);
   return l->params != NULL;
@@ -39,9 +43,10 @@ static cx_status request_launches(kernel_maker *maker, cx_error *err) {
     if (!is_generated(plan, l)) continue;
     cx_status status = check_argument_bytes(&l->group, err);
     if (status != CX_OK) return status;
-    if (!generate_launch(&maker->draft, &l->group, launch_steers(l)) || !keep_params(maker, l))
-      return error_no_memory(err);
-    status = batch_request(&maker->batch, &maker->draft, FORM_LAUNCH, &l->kernel, err);
+    const bool is_written = l->sweep ? generate_sweep(&maker->draft, l->sweep)
+                                     : generate_launch(&maker->draft, &l->group, launch_steers(l));
+    if (!is_written || !keep_params(maker, l)) return error_no_memory(err);
+    status = batch_request(&maker->batch, &maker->draft, l->sweep ? FORM_SWEEP : FORM_LAUNCH, &l->kernel, err);
     if (status != CX_OK) return status;
   }
   return CX_OK;
@@ -156,12 +161,37 @@ static void lay_out_scratch(launch_plan *plan) {
 /* ---- The whole ---- */
 
 void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *device, arena *memory) {
-  *plan = (launch_plan){.seg = seg, .device = device, .memory = memory, .facts = survey_segment(seg)};
-  plan->choice = choose_method(seg, &plan->facts, &device->traits);
+  const gpu_traits *traits = &device->traits;
+  *plan = (launch_plan){.seg = seg, .device = device, .memory = memory};
+  if (seg->scheduler->spec.mode != MODE_PERSISTENT)
+    plan->tiled_loops = tile_segment(
+        seg, (tile_device){traits->multiprocessors, traits->bytes_per_ns, traits->block_memory_bytes, false}, memory);
+  plan->facts = survey_segment(seg);
+  plan->choice = choose_method(seg, &plan->facts, traits);
+}
+
+void launch_plan_release(launch_plan *plan) {
+  untile_segment(plan->seg, plan->tiled_loops);
+  plan->tiled_loops = NULL;
+}
+
+/* Only the compiler knows whether a tile's cells and its kernels' own variables fit in registers. */
+static bool untile_if_short_of_registers(launch_plan *plan) {
+  const launch *l = plan->lowering.launches;
+  while (l && !(l->sweep && l->kernel->local_bytes > MAX_SPILLED_BYTES)) l = l->next;
+  if (!l) return false;
+  for (const tiled_loop_memory *t = plan->tiled_loops; t; t = t->next)
+    t->loop->tiling = "not tiled: its tiles would be short of registers";
+  launch_plan_release(plan);
+  return true;
 }
 
 cx_status launch_plan_complete(launch_plan *plan, cx_error *err) {
-  const cx_status status = make_kernels(plan, err);
+  cx_status status = make_kernels(plan, err);
+  if (status == CX_OK && untile_if_short_of_registers(plan)) {
+    plan->choice.reason = "its loop was planned for tiles";
+    status = make_kernels(plan, err);
+  }
   if (status == CX_OK) lay_out_scratch(plan);
   return status;
 }

@@ -4,6 +4,7 @@
 #define CEXEC_GPU_LAUNCH_PLAN_H
 
 #include "backend/gpu/choose.h"
+#include "backend/gpu/tiles/rewrite.h"
 
 #include <stdio.h>
 
@@ -11,6 +12,7 @@ typedef struct launch_plan {
   const segment *seg;
   gpu_device *device;
   arena *memory; /* the back end's, which holds all that the plan points to */
+  tiled_loop_memory *tiled_loops;
   survey facts;
   choice choice;
   lowering lowering;
@@ -20,7 +22,7 @@ typedef struct launch_plan {
   size_t scratch_bytes;
 } launch_plan;
 
-/* Sets `facts` and `choice`. */
+/* Tiles the loops that gain by it, and sets `facts` and `choice`. */
 void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *device, arena *memory);
 
 /* Compiles and loads the kernels, and sets `lowering` and `scratch_bytes`. It may turn a persistent kernel into a
@@ -30,6 +32,9 @@ cx_status launch_plan_complete(launch_plan *plan, cx_error *err);
 /* Gives the launches `scratch_bytes` of device memory. The back end zeroes it before the first submit, and before each
  * one if there is a loop. */
 void launch_plan_bind(launch_plan *plan, void *scratch);
+
+/* Gives back the memory of the tiled loops. Nothing of the segment may be running. */
+void launch_plan_release(launch_plan *plan);
 
 /* One line, with no newline. */
 void launch_plan_explain(const launch_plan *plan, FILE *out);

@@ -57,6 +57,24 @@ enum {
   MIN_HEAVY_COST = 2048,
   HEAVY_WAVES = 8,
 
+  /* Bricks are for kernels with this many neighbours, whose column of copies is still short. A brick's rows have up
+   * to 2 ^ shift threads. */
+  MIN_BRICK_NEIGHBOURS = 3,
+  MAX_BRICK_COST = 256,
+  BRICK_WIDTH_SHIFT = 6,
+
+  /* A shorter launch loses more by not starting early. A reduction also gains by having fewer blocks to gather. */
+  MIN_BRICK_ITERATIONS = 1 << 21,
+  MIN_REDUCED_BRICK_ITERATIONS = 1 << 17,
+
+  /* With more steps than this around such a stencil, a persistent kernel's barriers save more than bricks do. */
+  MAX_NODES_BESIDE_SMALL_BRICKS = 24,
+
+  /* A counted loop inside another loop is unrolled whole, and then looks for no stop, if its launches and operations
+   * are this few. Its conditional nodes would cost about 15 us. */
+  MAX_INLINED_LAUNCHES = 16,
+  MAX_INLINED_OPERATIONS_SHIFT = 33,
+
   /* In bytes. A kernel starts sooner than the copy engine, and one thread sooner than a team. */
   MAX_KERNEL_COPY_BYTES = 64 << 10,
   MAX_LEADER_COPY_BYTES = 256,
@@ -65,6 +83,32 @@ enum {
   SPIN_NS = 3000000,
   SLEEP_FRACTION = 128,
   MAX_SLEEP_NS = 1000000,
+};
+
+/* Tiled loops. */
+enum {
+  /* In a smaller loop, nobody looks for tiles. */
+  MIN_TILED_BYTES = 256 << 10,
+
+  /* In percent. Tiles take memory and compile slowly, so they must be clearly quicker. */
+  TILED_SHARE_OF_TIME = 85,
+
+  /* Times are estimated from these, which were fitted to seven stencils. The operations are a multiprocessor's. */
+  LAUNCH_NS = 1000,
+  FRAME_LAUNCH_NS = 2800,
+  TILE_LATENCY_NS = 1500,
+  OPERATIONS_PER_NS = 270,
+  OPERATIONS_OF_AN_ACCESS = 8, /* to the device's memory, with its address */
+  OPERATIONS_OF_A_SHARED_WORD = 2,
+  OPERATIONS_OF_A_STEP = 32, /* for each thread: the bounds and a barrier */
+
+  REGISTERS_IN_MULTIPROCESSOR = 65536,
+  SPARE_TILE_REGISTERS = 30, /* of each thread, beside its cells */
+  MAX_TILED_ARGUMENT_BYTES = 16000,
+
+  /* Each cell of a strip gets a copy of the kernels' code, and compiling this much of it takes some seconds. */
+  MAX_TILED_TEXT_BYTES = 400000,
+  TEXT_BYTES_OF_A_SITE = 100 /* stands for the rounds of unrolled loops */
 };
 
 /* A guess, from a sort, that limits how far a loop with a cx_capture is unrolled. */

@@ -4,6 +4,7 @@
 #define CEXEC_BACKEND_SHUFFLE_QUEUES_H
 
 #include "backend/backend.h"
+#include "backend/gpu/tiles/rewrite.h"
 #include "backend/shuffle/walk.h"
 #include "base/list.h"
 #include "base/system.h"
@@ -31,6 +32,7 @@ void main_queue_close(main_queue *q);
 typedef struct shuffled_segment {
   arena memory;
   walk walk;
+  tiled_loop_memory *tiled_loops;
   queue own, *queue;
   uint64_t ticket; /* of its latest job */
   const void *owner;

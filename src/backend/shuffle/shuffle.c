@@ -8,6 +8,8 @@
 /* Fresh memory is filled, so that a program which counts on zeros fails here as it would on a GPU. */
 enum { POISON = 0xA5, MOST_POISONED_BYTES = 16 << 20 };
 
+static const tile_device typical_gpu = {.multiprocessors = 132, .bytes_per_ns = 3352, .block_memory_bytes = 232448};
+
 static cx_status open_shuffle(cx_scheduler *s, cx_error *err) {
   const cx_status status = jit_open(s, err);
   if (status != CX_OK) return status;
@@ -35,8 +37,10 @@ static cx_status prepare(segment *seg, cx_error *err) {
   cx_scheduler *scheduler = seg->scheduler;
   arena memory = {0};
   shuffled_segment *s = arena_alloc_zero(&memory, sizeof *s);
+  if (s) s->tiled_loops = tile_segment(seg, typical_gpu, &memory);
   if (!s || !walk_init(&s->walk, seg, &memory) || !queue_reserve(s, seg->slot_bytes)) {
     if (s) queue_free_jobs(s);
+    if (s) untile_segment(seg, s->tiled_loops);
     arena_free(&memory);
     return error_no_memory(err);
   }
@@ -51,6 +55,7 @@ static cx_status prepare(segment *seg, cx_error *err) {
 static void release(segment *seg) {
   shuffled_segment *s = seg->prepared;
   arena memory = s->memory;
+  untile_segment(seg, s->tiled_loops);
   queue_free_jobs(s);
   arena_free(&memory);
 }
@@ -103,7 +108,8 @@ static const device_ops shuffle_device = {.submit = submit,
                                           .calls_in_turn = true};
 
 const backend shuffle_backend = {.name = "shuffle",
-                                 .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE | OPTION_JIT | OPTION_FMA,
+                                 .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE | OPTION_TILE | OPTION_JIT |
+                                            OPTION_FMA,
                                  .open = open_shuffle,
                                  .close = close_shuffle,
                                  .alloc = alloc_poisoned,

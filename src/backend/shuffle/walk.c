@@ -1,12 +1,15 @@
 #include "backend/shuffle/walk.h"
 
 #include "backend/cpu/pass.h"
+#include "backend/gpu/tiles/rewrite.h"
+#include "backend/shuffle/tiles.h"
 
 /* One node of a strand, or one pass. */
 typedef struct station {
   const node *node;
   struct station *next;
   pass pass;
+  char *room;    /* for a node that only a tiled loop has */
   strand *parts; /* a fork's branches, the unfinished ones first; a loop's head and tail; a branch's yes and no */
   size_t part_count;
   size_t current; /* a fork: how many are unfinished; else the part that is running */
@@ -42,7 +45,13 @@ static bool is_launch(const pass *p) {
 }
 
 static bool build_station(walk *w, station *o, const node **at, arena *memory) {
-  const node *n = o->node = *at;
+  const node *n = o->node = *at = node_to_run(*at);
+  if (n->kind == NODE_TILES || (n->kind == NODE_KERNEL && n->kernel.parts)) {
+    *at = n->next;
+    ++w->launches;
+    o->room = arena_alloc(memory, n->kind == NODE_TILES ? room_for_sweep(n->tiles) : room_for_parts(&n->kernel));
+    return o->room != NULL;
+  }
   if (n->kind == NODE_KERNEL || n->kind == NODE_COPY) {
     if (!pass_init(&o->pass, w->segment, at, memory)) return false;
     w->launches += is_launch(&o->pass);
@@ -142,6 +151,8 @@ static progress step_work(walk *w, station *o) {
   if (w->outcome.code != CX_OK) return HALTED;
   const node *n = o->node;
   if (n->kind == NODE_FOREIGN) w->outcome.code = n->foreign.call(&n->foreign, w->segment, NULL, &w->outcome);
+  else if (n->kind == NODE_TILES) run_sweep(w->segment, n->tiles, o->room);
+  else if (o->room) run_parts(w->segment, &n->kernel, o->room);
   else run_pass(w, &o->pass);
   return w->outcome.code == CX_OK ? FINISHED : HALTED;
 }

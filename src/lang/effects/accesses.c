@@ -63,6 +63,7 @@ static void write_arguments(follower *f, const program *whole) {
 typedef struct attempt {
   const program *whole;
   int64_t unrolled_nest;
+  route_map *map;
   kernel_accesses found;
 } attempt;
 
@@ -72,12 +73,13 @@ static void follow_kernel(job *j, void *context) {
                 .call_depth = 1,
                 .rounds_left = a->unrolled_nest,
                 .accesses = job_alloc(j, MAX_ACCESSES * sizeof *f.accesses),
-                .sources = job_alloc(j, MAX_ACCESSES * sizeof(const expr *))};
+                .sources = job_alloc(j, MAX_ACCESSES * sizeof(const expr *)),
+                .map = a->map};
   start_terms(&f);
   const untrusted_object *untrusted;
   do {
     untrusted = f.untrusted;
-    f.access_count = 0;
+    forget_findings_since(&f, (findings){0});
     f.here = (path){.guard = constant_term(&f, 1)};
     write_arguments(&f, a->whole);
     follow_body(&f, a->whole->iteration);
@@ -87,8 +89,12 @@ static void follow_kernel(job *j, void *context) {
   a->found = finish_terms(&f);
 }
 
-bool follow_accesses(job *j, const program *whole, kernel_accesses *found) {
-  attempt a = {whole, MAX_UNROLLED_NEST, {0}};
+bool follow_accesses(job *j, const program *whole, kernel_accesses *found, route_map *map) {
+  if (map)
+    *map = (route_map){.turns = job_alloc(j, MAX_TURNS * sizeof *map->turns),
+                       .places = job_alloc(j, MAX_SITES * sizeof *map->places),
+                       .sites = job_alloc(j, MAX_SITES * sizeof *map->sites)};
+  attempt a = {whole, MAX_UNROLLED_NEST, map, {0}};
   cx_status status = job_run(j->memory, NULL, follow_kernel, &a);
   a.unrolled_nest = 1;
   if (status == CX_ERR_COMPILE) status = job_run(j->memory, NULL, follow_kernel, &a);

@@ -3,7 +3,7 @@
 
 #include "lang/limits.h"
 
-enum { ROUNDS_OF_A_LOOP = 8, COST_OF_DIVISION = 10, COST_OF_PRIMITIVE = 40, MAX_COST = 1 << 20, MAX_CALL_DEPTH = 8 };
+enum { COST_OF_DIVISION = 10, COST_OF_PRIMITIVE = 40, MAX_COST = 1 << 20, MAX_CALL_DEPTH = 8 };
 
 typedef struct estimate {
   job *job;
@@ -14,9 +14,7 @@ typedef struct estimate {
 
 static int64_t cost_of(estimate sum, const stmt *s);
 
-static int64_t cost_of_call(const estimate *sum, const symbol *function) {
-  if (function && function->body && sum->call_depth < MAX_CALL_DEPTH && sum->job->depth < MAX_NESTING)
-    return cost_of((estimate){sum->job, 0, sum->call_depth + 1, sum->steps_left}, function->body);
+static int cost_of_primitive(const symbol *function) {
   const bool is_one_instruction =
       function &&
       token_is_among(function->name->t, "fabs fabsf fmin fminf fmax fmaxf fma fmaf copysign copysignf floor floorf "
@@ -24,13 +22,19 @@ static int64_t cost_of_call(const estimate *sum, const symbol *function) {
   return is_one_instruction ? 1 : COST_OF_PRIMITIVE;
 }
 
+int cost_of_operation(const expr *e) {
+  if (e->kind == EXPR_CALL) return cost_of_primitive(direct_callee(e));
+  if (e->kind == EXPR_BINARY && (e->op == '/' || e->op == '%') && e->b->kind != EXPR_INTEGER) return COST_OF_DIVISION;
+  return e->kind == EXPR_BINARY || e->kind == EXPR_UNARY || e->kind == EXPR_DEREF || e->kind == EXPR_CHOICE;
+}
+
 static void add_expression(expr *e, void *context) {
   estimate *sum = context;
   if (--*sum->steps_left < 0) return;
-  const bool divides = e->kind == EXPR_BINARY && (e->op == '/' || e->op == '%') && e->b->kind != EXPR_INTEGER;
-  if (e->kind == EXPR_CALL) sum->cost += cost_of_call(sum, direct_callee(e));
-  else if (divides) sum->cost += COST_OF_DIVISION;
-  else sum->cost += e->kind == EXPR_BINARY || e->kind == EXPR_UNARY || e->kind == EXPR_DEREF || e->kind == EXPR_CHOICE;
+  const symbol *function = e->kind == EXPR_CALL ? direct_callee(e) : NULL;
+  if (function && function->body && sum->call_depth < MAX_CALL_DEPTH && sum->job->depth < MAX_NESTING)
+    sum->cost += cost_of((estimate){sum->job, 0, sum->call_depth + 1, sum->steps_left}, function->body);
+  else sum->cost += cost_of_operation(e);
 }
 
 static int64_t cost_of(estimate sum, const stmt *s) {

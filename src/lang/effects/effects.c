@@ -327,7 +327,8 @@ static kernel_accesses rough_accesses(const analysis *a) {
   for (uint64_t left = a->used_params; left; left &= left - 1) {
     const int k = __builtin_ctzll(left);
     const field_info *param = &a->program->kernel->params[k];
-    *end++ = (kernel_access){k, param->offset, 0, 1, a->found.written_params >> k & 1, false, param->name, param->name};
+    *end++ =
+        (kernel_access){k, param->offset, 0, 1, a->found.written_params >> k & 1, false, param->name, param->name, 0};
   }
   return (kernel_accesses){list, (size_t)(end - list), &anywhere, 1};
 }
@@ -336,7 +337,7 @@ kernel_effects find_effects(job *j, const program *whole) {
   analysis a = analyse(j, whole);
   a.found.cost = estimate_cost(j, whole);
   find_hazards(j, whole, &a.found);
-  if (a.found.doubt || follow_accesses(j, whole, &a.found.accesses)) return a.found;
+  if (a.found.doubt || follow_accesses(j, whole, &a.found.accesses, NULL)) return a.found;
   if (a.wild_access) doubt(&a, "follows a pointer that is not an argument, in", a.wild_access, "");
   else a.found.accesses = rough_accesses(&a);
   return a.found;

@@ -3,6 +3,7 @@
 #define CEXEC_LANG_EFFECTS_EFFECTS_H
 
 #include "lang/lang.h"
+#include "lang/routes.h"
 #include "lang/tree.h"
 
 /* Refuses a kernel that writes a variable of the host's, or calls its functions. Returns whether it can fail. */
@@ -13,13 +14,18 @@ kernel_effects find_effects(job *j, const program *whole);
 
 /* ---- Parts of that ---- */
 
+enum { ROUNDS_OF_A_LOOP = 8 }; /* for a cost, where they are not known */
+
 int estimate_cost(job *j, const program *whole);
+
+/* Without its operands. */
+int cost_of_operation(const expr *e);
+
+/* False if the addresses cannot be followed. With a `map` to fill, the accesses of different sites are kept apart. */
+bool follow_accesses(job *j, const program *whole, kernel_accesses *found, route_map *map);
 
 /* Sets `may_fault` and `uses_volatile`. */
 void find_hazards(job *j, const program *whole, kernel_effects *found);
-
-/* False if the addresses cannot be followed. */
-bool follow_accesses(job *j, const program *whole, kernel_accesses *found);
 
 /* An array that is itself in the argument struct, though the body sees a pointer. */
 static inline bool is_copied_array(const symbol *param, const field_info *field) {

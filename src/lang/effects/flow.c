@@ -35,10 +35,12 @@ static void arrive_at(follower *f, const void *target) {
 
 static void follow_if(follower *f, const stmt *s) {
   const path second = split_path(f, follow(f, s->value).whole.number);
+  ++f->open_choices;
   follow_statements(f, s->body);
   const path first = f->here;
   f->here = second;
   if (s->otherwise) follow_statement(f, s->otherwise);
+  --f->open_choices;
   join_path(f, first);
 }
 
@@ -93,7 +95,9 @@ static term_id last_value(follower *f, const counter *c) {
   const path before = copy_path(f, &f->here);
   const term_id object = object_of(f, c->variable, c->variable), zero = constant_term(f, 0);
   write_object(f, object, zero, (int64_t)c->variable->type->size, NULL, (formula){0});
+  const findings earlier = findings_so_far(f);
   const term_id limit = follow(f, c->test->b).whole.number;
+  forget_findings_since(f, earlier); /* the round itself evaluates the test */
   f->here = before;
   return plus(f, limit, is_strict(c) ? -c->direction : 0);
 }
@@ -145,11 +149,12 @@ static void follow_any_round(follower *f, const stmt *loop) {
   counter c = find_counter(f, loop->body);
   path head = f->here;
   const jump *earlier_jumps = f->jumps;
-  const size_t earlier_accesses = f->access_count;
+  take_turn(f, loop, ANY_LATER_ROUND);
+  const findings earlier = findings_so_far(f);
   for (bool is_settled = false; !is_settled;) {
     f->here = copy_path(f, &head);
     f->jumps = earlier_jumps;
-    f->access_count = earlier_accesses;
+    forget_findings_since(f, earlier);
     const bool counts = follow_round(f, loop, &c);
     if (!counts) c.variable = NULL;
     is_settled = counts && !widen_path(f, &head);
@@ -174,10 +179,18 @@ static void follow_loop(follower *f, const stmt *loop) {
   if (f->here.guard == NO_TERM) return;
   const int64_t outer_round = f->round_began, outer_rounds_left = f->rounds_left, rounds = rounds_to_unroll(f, loop);
   if (rounds) f->rounds_left /= rounds;
-  for (int64_t round = 0; rounds && round <= rounds && f->here.guard != NO_TERM; ++round)
+  const int route = f->route;
+  ++f->open_choices;
+  for (int64_t round = 0; rounds && round <= rounds && f->here.guard != NO_TERM; ++round) {
+    take_turn(f, loop, (int)round + 1);
     follow_round(f, loop, &(counter){0});
+  }
   f->rounds_left = outer_rounds_left;
+  ++f->long_loops;
   if (f->here.guard != NO_TERM) follow_any_round(f, loop);
+  --f->long_loops;
+  --f->open_choices;
+  f->route = route;
   f->round_began = outer_round;
 }
 
@@ -217,7 +230,9 @@ formula follow_body(follower *f, const symbol *function) {
   const term_id guard = f->here.guard;
   f->frame = &frame;
   f->jumps = NULL;
+  f->open_choices += callers_jumps != NULL;
   follow_statement(f, function->body);
+  f->open_choices -= callers_jumps != NULL;
   arrive_at(f, function);
   if (f->jumps) stop_following(f);
   f->jumps = callers_jumps;

@@ -6,7 +6,7 @@
 #ifndef CEXEC_LANG_EFFECTS_FOLLOWER_H
 #define CEXEC_LANG_EFFECTS_FOLLOWER_H
 
-#include "lang/access.h"
+#include "lang/routes.h"
 #include "lang/tree.h"
 
 enum { ANY_TERM, NO_TERM }; /* the first two of every list */
@@ -100,6 +100,11 @@ typedef struct follower {
   kernel_access *accesses;
   const expr **sources; /* of each access */
   size_t access_count;
+
+  route_map *map; /* NULL unless the sites are wanted */
+  int route;
+  int long_loops;   /* around this point, which are not unrolled */
+  int open_choices; /* branches and loops around this point, and calls that a jump may have skipped */
 } follower;
 
 /* ---- accesses.c ---- */
@@ -145,6 +150,26 @@ void join_path(follower *f, path other);
 
 /* Forgets in `head` whatever differs here, and returns whether there was any such thing. */
 bool widen_path(follower *f, path *head);
+
+/* ---- routes.c ---- */
+
+/* Goes on to a new route, which the caller leaves again by restoring `f->route`. */
+void take_turn(follower *f, const void *piece, int round);
+
+/* Returns its number. */
+int note_site(follower *f, const expr *place, bool writes);
+
+/* Of an operation whose result no formula describes. */
+void note_cost(follower *f, const expr *e);
+
+typedef struct findings {
+  size_t accesses;
+  int turns, sites;
+  int64_t data_cost;
+} findings;
+
+findings findings_so_far(const follower *f);
+void forget_findings_since(follower *f, findings earlier);
 
 /* ---- values.c ---- */
 

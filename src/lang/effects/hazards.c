@@ -22,10 +22,14 @@ static bool may_divide_badly(const expr *e) {
   return e->b->kind != EXPR_INTEGER || (wide_signed)e->b->integer <= 0;
 }
 
-/* The parser's own jumps go forwards, unless they are in a loop. */
+/* The parser's own jumps go forwards, unless they are in a loop. So does a `return` from the body. */
+static bool may_jump_back(const stmt *s) {
+  return s->kind == STMT_GOTO && s->target->name && !token_is(s->target->name->t, "__cx_end");
+}
+
 static bool may_repeat(const stmt *s) {
   for (; s; s = s->otherwise) {
-    if (s->kind == STMT_LOOP || (s->kind == STMT_GOTO && s->target->name)) return true;
+    if (s->kind == STMT_LOOP || may_jump_back(s)) return true;
     for (const stmt *inner = s->body; inner; inner = inner->next)
       if (may_repeat(inner)) return true;
   }

@@ -20,15 +20,19 @@ typedef struct touch {
   int64_t size;
   bool writes, is_atomic;
   formula stored;
+  int site;
 } touch;
 
 static void note_access(follower *f, const touch *t, term_id pointer, term_id offset) {
   const named_pointer named = f->terms[pointer].pointer;
   const kernel_access access = {
-      named.param, (size_t)term_at(f, pointer).value, offset, t->size, t->writes, t->is_atomic, named.name, NULL};
+      named.param,    (size_t)term_at(f, pointer).value, offset, t->size, t->writes, t->is_atomic, named.name,
+      .site = t->site};
   take_steps(f, f->access_count / 8);
   for (kernel_access *known = f->accesses; known < f->accesses + f->access_count; ++known) {
-    if (known->pointer_at != access.pointer_at || known->offset != offset || known->size != access.size) continue;
+    if (known->pointer_at != access.pointer_at || known->offset != offset || known->size != access.size ||
+        known->site != access.site)
+      continue;
     known->writes |= access.writes;
     known->is_atomic |= access.is_atomic;
     return;
@@ -69,11 +73,13 @@ static void touch_each_target(follower *f, const touch *t, term_id base, term_id
     distrust_if_unordered(f, base);
     write_object(f, base, offset, t->size, NULL, (formula){0});
   }
+  if (f->map && target.kind == TERM_OBJECT) f->map->sites[t->site].can_move = false;
   --f->job->depth;
 }
 
-static formula touch_memory(follower *f, const touch *t, scalar address) {
+static formula touch_memory(follower *f, touch *t, scalar address) {
   if (term_at(f, address.base).kind != TERM_OBJECT || !t->type) {
+    t->site = note_site(f, t->source, t->writes);
     touch_each_target(f, t, address.base, address.number, f->here.guard);
     return (formula){0};
   }
@@ -90,7 +96,7 @@ static touch touch_of_place(const expr *place) {
 }
 
 static formula load(follower *f, const expr *place, scalar address) {
-  const touch t = touch_of_place(place);
+  touch t = touch_of_place(place);
   return touch_memory(f, &t, address);
 }
 
@@ -193,6 +199,7 @@ static formula follow_update(follower *f, const expr *e) {
 
 /* A primitive touches one element of each pointer, or as many bytes as its last argument says if they are `void *`. */
 static formula call_primitive(follower *f, const expr *call, const symbol *function, const formula *arguments) {
+  note_cost(f, call);
   term_id count = ANY_TERM;
   size_t k = 0;
   for (const expr *e = call->b; e; e = e->next, ++k) count = is_integer(e->type) ? arguments[k].whole.number : ANY_TERM;
@@ -226,7 +233,10 @@ static formula follow_call(follower *f, const expr *call) {
   argument = arguments;
   for (const symbol *param = function->type->signature->params; param; param = param->next)
     hold(f, object_of(f, param, param), param->type, *argument++);
+  const int route = f->route;
+  take_turn(f, call, 0);
   const formula result = follow_body(f, function);
+  f->route = route;
   --f->call_depth;
   forget_objects_of_calls(f);
   return result;
@@ -294,10 +304,12 @@ static formula follow_constant(follower *f, const expr *e) {
 static formula follow_choice(follower *f, const expr *e) {
   const path second = split_path(f, follow(f, e->a).whole.number);
   const term_id result = object_of(f, e, NULL);
+  ++f->open_choices;
   hold(f, result, e->type, follow(f, e->b));
   const path first = f->here;
   f->here = second;
   hold(f, result, e->type, follow(f, e->c));
+  --f->open_choices;
   join_path(f, first);
   const formula value = read_object(f, result, constant_term(f, 0), e->type);
   hold(f, result, e->type, (formula){0});
@@ -354,6 +366,7 @@ formula follow(follower *f, const expr *e) {
   take_steps(f, 1);
   if (++f->job->depth > MAX_DEPTH) stop_following(f);
   const formula value = follow_by_kind(f, e);
+  if ((e->kind == EXPR_BINARY || e->kind == EXPR_UNARY) && value.whole.number == ANY_TERM) note_cost(f, e);
   --f->job->depth;
   return value;
 }

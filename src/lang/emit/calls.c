@@ -78,6 +78,7 @@ const char *emit_call(emitter *x, const expr *call) {
   const char *arguments = emit_arguments(x, call);
   if (only_computes(call, function)) return call_text(x, call, function, arguments);
   const char *result = call->type->kind == TYPE_VOID ? "" : new_local(x, call->type);
+  emit_route_of_call(x, call);
   if (function) emit_call_to(x, call, function, arguments, result);
   else emit_call_through_pointer(x, call, pointer, arguments, result);
   return result;

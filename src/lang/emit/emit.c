@@ -28,12 +28,12 @@ static void emit_entries(emitter *x) {
   const char *context = x->has_context ? "&cx, " : "";
   text_printf(out,
               "CX_ALWAYS_INLINE int $_run(const void *args, const void *globals, long plane, long row, long col, void "
-              "*sums) {\n"
-              "  cx_context cx = {(char *)globals, 0};\n"
+              "*sums%s) {\n"
+              "  cx_context cx = {(char *)globals, 0%s};\n"
               "  %s(%s(char *)args, plane, row, col, (char *)sums);\n"
               "  return cx.failure;\n"
               "}\n",
-              whole->run->emitted->name, context);
+              x->map ? ", char *cells" : "", x->map ? ", 0, cells" : "", whole->run->emitted->name, context);
   if (!whole->merge) return;
   const char *start = x->has_context ? "cx_context cx = {0, 0}; " : "";
   text_printf(out, "typedef %s $_sums;\n", type_text(x, whole->sums_type));
@@ -80,12 +80,13 @@ static kernel_code keep_code(emitter *x, arena *memory) {
   return code;
 }
 
-kernel_code emit_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers, arena *memory) {
-  emitter x = {j, whole, buffers, .can_fail = can_fail};
+kernel_code emit_program(job *j, const program *whole, bool can_fail, const route_map *map, emitter_buffers *buffers,
+                         arena *memory) {
+  emitter x = {j, whole, buffers, .can_fail = can_fail, .map = map};
   x.trusts_pointers = !passes_misaligned_pointers(&x);
   name_functions(&x);
   emit_static_objects(&x);
-  x.has_context = can_fail || x.code.variable_count;
+  x.has_context = can_fail || x.code.variable_count || map;
   for (const symbol *s = whole->reached; s; s = s->next_reached)
     if (s->body) emit_function(&x, s);
   emit_entries(&x);

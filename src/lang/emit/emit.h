@@ -3,6 +3,7 @@
 #define CEXEC_LANG_EMIT_EMIT_H
 
 #include "lang/lang.h"
+#include "lang/routes.h"
 #include "lang/tree.h"
 
 /* The parts of the text, which grow side by side. All zero is empty. The caller frees them, also if the job fails. */
@@ -15,7 +16,8 @@ typedef struct emitter_buffers {
 
 void emitter_buffers_free(emitter_buffers *b);
 
-/* The result lives in `memory`. */
-kernel_code emit_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers, arena *memory);
+/* The result lives in `memory`. With a `map`, the code is movable. */
+kernel_code emit_program(job *j, const program *whole, bool can_fail, const route_map *map, emitter_buffers *buffers,
+                         arena *memory);
 
 #endif

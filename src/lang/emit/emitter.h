@@ -31,6 +31,8 @@ typedef struct emitter {
   const symbol *function;
   int indent;
   const symbol *unlisted; /* a variable of the host's whose address is unknown, or NULL */
+  const route_map *map;   /* NULL unless the code is movable */
+  const char *route;      /* the local that holds it at this point */
 } emitter;
 
 #define TEXT(x, ...) job_print((x)->job, __VA_ARGS__)
@@ -88,6 +90,18 @@ void emit_store(emitter *x, place to, const char *value);
 
 /* The same place, with an address that later stores do not change. */
 place pinned(emitter *x, place p);
+
+/* ---- routes.c. These add nothing unless the code is movable. ---- */
+
+void emit_route_of_function(emitter *x);
+void emit_route_of_call(emitter *x, const expr *call);
+
+/* Just before a loop, after which the caller restores `x->route`. Returns the head for its `for`. */
+const char *emit_route_of_loop(emitter *x, const stmt *loop);
+void emit_route_of_round(emitter *x, const stmt *loop);
+
+/* For a place that is loaded or stored. */
+place emit_accessed_place(emitter *x, const expr *e);
 
 /* ---- expressions.c ---- */
 

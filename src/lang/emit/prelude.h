@@ -11,6 +11,7 @@
 #define CX_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define CX_NEVER_INLINE static __attribute__((noinline))
 #define CX_STATIC_DATA static
+#define CX_UNROLL
 #define CX_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define CX_LONG_DOUBLE(digits) digits##L
 
@@ -21,6 +22,8 @@ typedef long double cx_long_double;
 typedef struct cx_context {
   char *globals;
   int failure;
+  int route; /* these two are for movable code */
+  char *cells;
 } cx_context;
 
 #define CX_FROM_BITS(real, integer)                           \

@@ -46,6 +46,17 @@ static void emit_list(emitter *x, const stmt *s) {
   for (; s; s = s->next) emit_statement(x, s);
 }
 
+static void emit_loop(emitter *x, const stmt *s) {
+  const char *outer_route = x->route;
+  emit_line(x, "for (%s) {", emit_route_of_loop(x, s));
+  ++x->indent;
+  emit_route_of_round(x, s);
+  emit_list(x, s->body);
+  --x->indent;
+  emit_line(x, "}");
+  x->route = outer_route;
+}
+
 void emit_statement(emitter *x, const stmt *s) {
   switch (s->kind) {
   case STMT_EXPRESSION: emit_effects(x, s->value); break;
@@ -56,13 +67,7 @@ void emit_statement(emitter *x, const stmt *s) {
   case STMT_LABEL:
     if (s->target->is_used) emit_line(x, "l%d:;", s->target->number);
     break;
-  case STMT_LOOP:
-    emit_line(x, "for (;;) {");
-    ++x->indent;
-    emit_list(x, s->body);
-    --x->indent;
-    emit_line(x, "}");
-    break;
+  case STMT_LOOP: emit_loop(x, s); break;
   case STMT_RETURN:
     if (s->value) emit_line(x, "return %s;", emit_value(x, s->value));
     else emit_line(x, "goto end;");
@@ -84,8 +89,9 @@ static void emit_head(emitter *x, const symbol *function) {
   text_buffer *out = &x->out->functions;
   const size_t start = out->size;
   /* A call through a pointer becomes a direct one, which may be recursive. */
-  const bool may_recurse = function->is_pointed_to && function->inlining == INLINE_ALWAYS;
-  text_printf(out, "%s %s %s(%s", markers[may_recurse ? INLINE_IF_WORTHWHILE : function->inlining],
+  const inlining wish = x->map && function->from != ORIGIN_LIBRARY ? INLINE_ALWAYS : function->inlining;
+  const bool may_recurse = function->is_pointed_to && wish == INLINE_ALWAYS;
+  text_printf(out, "%s %s %s(%s", markers[may_recurse ? INLINE_IF_WORTHWHILE : wish],
               type_text(x, function->type->base), function->emitted->name, x->has_context ? "cx_context *cx" : "");
   bool is_first = !x->has_context;
   for (symbol *param = function->type->signature->params; param; param = param->next, is_first = false)
@@ -106,6 +112,7 @@ void emit_function(emitter *x, const symbol *function) {
   x->indent = 1;
   emit_head(x, function);
   if (b->late_pointers.size && is_entry(x->program, function)) emit_line(x, "$_link();");
+  emit_route_of_function(x);
   emit_statement(x, function->body);
   emit_line(x, "end:;");
   /* C lets a function end without its value, and C++ does not. */

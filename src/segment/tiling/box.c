@@ -11,7 +11,7 @@ void box_include(index_box *b, const index_box *other) {
 
 void box_avoid(index_box *b, const index_box *obstacle) {
   index_box shared = *b, best = {{0}, {0}};
-  for (int d = 0; d < DIMENSIONS; ++d) box_clip(&shared, d, obstacle->begin[d], obstacle->end[d]);
+  box_intersect(&shared, obstacle);
   if (box_is_empty(&shared)) return;
   for (int d = 0; d < DIMENSIONS; ++d) {
     index_box before = *b, after = *b;

@@ -22,6 +22,15 @@ static inline void box_clip(index_box *b, int d, int64_t begin, int64_t end) {
   if (b->end[d] > end) b->end[d] = end;
 }
 
+static inline void box_move(index_box *b, int d, int64_t by) {
+  b->begin[d] += by;
+  b->end[d] += by;
+}
+
+static inline void box_intersect(index_box *b, const index_box *other) {
+  for (int d = 0; d < DIMENSIONS; ++d) box_clip(b, d, other->begin[d], other->end[d]);
+}
+
 /* Widens `b` to hold `other`. Either may be empty. */
 void box_include(index_box *b, const index_box *other);
 

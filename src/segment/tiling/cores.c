@@ -50,9 +50,25 @@ static bool reaches_far(stencil_loop *loop, const stage *s) {
 
 /* ---- Stages that sweep the grid ---- */
 
-static bool sweeps(const stencil_loop *loop, const stage *s) {
+bool covers_grid(const stencil_loop *loop, const stage *s) {
   return s->launch->kernel->rank == loop->largest->launch->kernel->rank &&
          box_volume(&s->range) >= box_volume(&loop->largest->range) / 2;
+}
+
+static bool overhangs(const segment *seg, const grid_access *a) {
+  const int64_t middle = a->begin + (a->end - a->begin) / 2;
+  return !can_be_read(seg, a->begin, a->end) && can_be_read(seg, middle, middle + 1);
+}
+
+/* Such as a neighbour that is clamped or skipped at an edge, unless that has been left out. */
+static const kernel_access *varying_access(const stencil_search *search, const stage *s) {
+  EACH_ACCESS(a, s) {
+    if (!search->needs.fixed_offsets || !(a->address.spreads[0].last || overhangs(search->seg, a))) continue;
+    EACH_STAGE(other, search->loop)
+    EACH_ACCESS(b, other)
+    if (may_conflict(a, b)) return a->source;
+  }
+  return NULL;
 }
 
 static bool try_margins(stencil_search *search, const int64_t margins[BOX_SIDES]) {
@@ -62,11 +78,16 @@ static bool try_margins(stencil_search *search, const int64_t margins[BOX_SIDES]
     for (int d = 0; d < DIMENSIONS; ++d)
       if (box_extent(&core, d) > 1)
         box_clip(&core, d, core.begin[d] + margins[d], core.end[d] - margins[DIMENSIONS + d]);
-    set_core(search, s, sweeps(loop, s) ? core : nowhere);
+    set_core(search, s, covers_grid(loop, s) ? core : nowhere);
   }
   EACH_STAGE(s, loop)
-  if (reaches_far(loop, s)) return false;
+  if (reaches_far(loop, s) || varying_access(search, s)) return false;
   return true;
+}
+
+const char *not_a_fixed_neighbour(const stencil_search *search, const stage *s, const kernel_access *access) {
+  return phrase(search->memory, "`%s` of %s is not always %s", access->text, s->launch->kernel->name,
+                access->writes ? "the iteration's own cell" : "the same neighbour");
 }
 
 /* Prefers a read, since the write that it meets is usually the plain one. */
@@ -85,6 +106,10 @@ static void blame_far_access(stencil_search *search) {
   if (worst)
     search->obstacle = phrase(search->memory, "`%s` of %s may meet an iteration far from its own", worst->text,
                               blamed->launch->kernel->name);
+  EACH_STAGE(s, search->loop) {
+    const kernel_access *varying = worst ? NULL : varying_access(search, s);
+    if (varying) search->obstacle = not_a_fixed_neighbour(search, s, varying);
+  }
 }
 
 static bool find_margins(stencil_search *search) {
@@ -157,7 +182,7 @@ static void place_small_stage(stencil_search *search, stage *s, grid_access *unp
   const size_t count = place_accesses(search, s, &s->range, unplaced);
   int tries = 0;
   EACH_STAGE(other, search->loop) {
-    if (!sweeps(search->loop, other)) continue;
+    if (!covers_grid(search->loop, other)) continue;
     EACH_ACCESS(like, other)
     for (const grid_access *own = unplaced; own < unplaced + count && tries < MAX_PLACES_TRIED; ++own) {
       if (!move_to_meeting(s, own, like)) continue;
@@ -171,29 +196,49 @@ static void place_small_stage(stencil_search *search, stage *s, grid_access *unp
 
 /* ---- What lies outside the cores ---- */
 
-static void avoid(void *clear, const index_box *positions) { box_avoid(clear, positions); }
+typedef struct outer_visit {
+  stencil_search *search;
+  const stage *stage;
+  grid_access *accesses;
+  outer_access_fn *visit;
+  void *context;
+} outer_visit;
 
-static void keep_clear_of(stencil_search *search, const stage *s, const index_box *piece, grid_access *accesses) {
-  const size_t count = place_accesses(search, s, piece, accesses);
-  EACH_STAGE(other, search->loop)
-  for (const grid_access *a = accesses; a < accesses + count; ++a) {
-    const int64_t before = box_volume(&other->clear);
-    EACH_ACCESS(b, other) find_meetings(a, b, avoid, &other->clear);
-    if (other == search->loop->largest && !search->obstacle && box_volume(&other->clear) < before - before / 4)
-      search->obstacle = phrase(search->memory, "`%s` of %s may touch the inside of the grid from far away",
-                                a->source->text, s->launch->kernel->name);
-  }
+static void visit_piece(const outer_visit *v, const index_box *piece) {
+  const size_t count = place_accesses(v->search, v->stage, piece, v->accesses);
+  for (const grid_access *a = v->accesses; a < v->accesses + count; ++a) v->visit(v->context, v->stage, a);
 }
 
 /* Takes the margin one layer at a time, in which each test for an edge has just one outcome. */
-static void keep_clear_of_rim(stencil_search *search, const stage *s, int d, index_box piece, grid_access *accesses) {
+static void visit_margin(const outer_visit *v, int d, index_box piece) {
+  const stage *s = v->stage;
   if (d == DIMENSIONS) {
-    if (memcmp(&piece, &s->core, sizeof piece) != 0) keep_clear_of(search, s, &piece, accesses);
+    if (memcmp(&piece, &s->core, sizeof piece) != 0) visit_piece(v, &piece);
     return;
   }
   for (piece.begin[d] = s->range.begin[d]; piece.begin[d] < s->range.end[d]; piece.begin[d] = piece.end[d]) {
     piece.end[d] = piece.begin[d] == s->core.begin[d] ? s->core.end[d] : piece.begin[d] + 1;
-    keep_clear_of_rim(search, s, d + 1, piece, accesses);
+    visit_margin(v, d + 1, piece);
+  }
+}
+
+bool visit_outside_core(stencil_search *search, const stage *s, outer_access_fn *visit, void *context) {
+  const outer_visit v = {search, s, arena_alloc(search->memory, (s->accesses->count + 1) * sizeof *v.accesses), visit,
+                         context};
+  if (!v.accesses) return false;
+  if (box_volume(&s->core)) visit_margin(&v, 0, nowhere);
+  else visit_piece(&v, &s->range);
+  return true;
+}
+
+static void keep_clear_of(void *context, const stage *s, const grid_access *a) {
+  stencil_search *search = context;
+  EACH_STAGE(other, search->loop) {
+    const int64_t before = box_volume(&other->clear);
+    EACH_ACCESS(b, other) find_meetings(a, b, avoid_meeting, &other->clear);
+    if (other == search->loop->largest && !search->obstacle && box_volume(&other->clear) < before - before / 4)
+      search->obstacle = phrase(search->memory, "`%s` of %s may touch the inside of the grid from far away",
+                                a->source->text, s->launch->kernel->name);
   }
 }
 
@@ -208,14 +253,13 @@ bool find_cores(stencil_search *search) {
   loop->distances = arena_alloc(search->memory, (size_t)loop->count * (size_t)loop->count * sizeof *loop->distances);
   if (!scratch || !loop->distances || !find_margins(search)) return false;
   EACH_STAGE(s, loop) {
-    if (!sweeps(loop, s)) place_small_stage(search, s, scratch);
+    if (!covers_grid(loop, s)) place_small_stage(search, s, scratch);
     s->clear = s->core;
   }
   index_box *distances = loop->distances;
   EACH_STAGE(s, loop) {
     EACH_STAGE(other, loop) *distances++ = distances_between(s, other);
-    if (box_volume(&s->core)) keep_clear_of_rim(search, s, 0, nowhere, scratch);
-    else keep_clear_of(search, s, &s->range, scratch);
+    if (!visit_outside_core(search, s, keep_clear_of, search)) return false;
   }
   return !search->obstacle;
 }

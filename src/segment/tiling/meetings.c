@@ -2,6 +2,8 @@
  * division, from the largest scale down. */
 #include "segment/tiling/meetings.h"
 
+#include "base/division.h"
+
 #include <stdlib.h>
 
 enum {
@@ -36,9 +38,6 @@ static bounds bounds_of_set(const sum_set *set) {
   for (int k = 0; k < set->count; ++k) extend(&b, 0, set->parts[k].step * set->parts[k].last);
   return b;
 }
-
-static int64_t divide_down(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }
-static int64_t divide_up(int64_t a, int64_t b) { return -divide_down(-a, b); }
 
 /* Takes the whole multiples of `scale` out of the set's parts, and returns how many of them there can be. */
 static bounds take_multiples(sum_set *set, int64_t scale) {
@@ -109,6 +108,8 @@ void find_meetings(const grid_access *a, const grid_access *b, meeting_fn *found
   }
   solve(&e, ALL_DIMENSIONS, set, b->box);
 }
+
+void avoid_meeting(void *box, const index_box *positions) { box_avoid(box, positions); }
 
 static void include(void *whole, const index_box *part) { box_include(whole, part); }
 

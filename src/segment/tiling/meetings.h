@@ -25,6 +25,9 @@ static inline bool may_conflict(const grid_access *a, const grid_access *b) {
 
 typedef void meeting_fn(void *context, const index_box *positions);
 
+/* A meeting_fn that cuts its context, an index_box, clear of the positions. */
+void avoid_meeting(void *box, const index_box *positions);
+
 /* Calls `found` with boxes that hold every position at which `b` meets any iteration of `a`. */
 void find_meetings(const grid_access *a, const grid_access *b, meeting_fn *found, void *context);
 

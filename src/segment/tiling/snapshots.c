@@ -33,8 +33,7 @@ static bool is_written(stencil_loop *loop, bool by_ahead, int64_t begin, int64_t
   return false;
 }
 
-/* A guarded access may name bytes that do not exist. */
-static bool can_be_read(const segment *seg, int64_t begin, int64_t end) {
+bool can_be_read(const segment *seg, int64_t begin, int64_t end) {
   uintptr_t first = (uintptr_t)seg->slots, last = first + seg->slot_bytes;
   const bool is_slot = (uintptr_t)begin >= first && (uintptr_t)begin < last;
   return (is_slot || seg->find_allocation(seg->scheduler, (const void *)(intptr_t)begin, &first, &last)) &&

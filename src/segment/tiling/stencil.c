@@ -15,6 +15,14 @@ index_box indices_of_positions(const stage *s, const index_box *positions) {
   return indices;
 }
 
+void set_positions(const stage *s, const index_box *positions, cx_range *range) {
+  const index_box indices = indices_of_positions(s, positions);
+  for (int d = 0; d < DIMENSIONS; ++d) {
+    range->begin_[d] = indices.begin[d];
+    range->extent_[d] = box_extent(&indices, d);
+  }
+}
+
 /* ---- Accesses ---- */
 
 static bool is_in_limits(const affine *offset, const index_box *indices, int64_t *least, int64_t *greatest) {
@@ -140,26 +148,27 @@ static int64_t bytes_touched(stencil_loop *loop) {
   }
 }
 
-const stencil_loop *find_stencil_loop(const segment *seg, const loop_node *loop, int64_t least_bytes, arena *memory,
+const stencil_loop *find_stencil_loop(const segment *seg, const loop_node *loop, stencil_needs needs, arena *memory,
                                       const char **obstacle) {
-  enum { MAX_CELL_BYTES = 512 }; /* a smaller grid is not even read */
+  enum { MAX_POSITION_BYTES = 512 }; /* a smaller grid is not even read */
   stencil_loop listed;
   listed.count = 0;
   listed.largest = NULL;
   const char *misfit = list_stages(&listed, loop->tail);
   *obstacle = NULL;
   if (loop->condition || !listed.largest || listed.largest->launch->kernel->rank < 2 ||
-      box_volume(&listed.largest->range) < least_bytes / MAX_CELL_BYTES)
+      box_volume(&listed.largest->range) < needs.least_bytes / MAX_POSITION_BYTES)
     return NULL;
   *obstacle = misfit;
   stencil_loop *found = misfit ? NULL : arena_alloc(memory, sizeof *found);
   if (!found) return NULL;
   *found = listed;
   found->largest = found->stages + (listed.largest - listed.stages);
-  stencil_search search = {seg, memory, found, NULL, NULL};
+  stencil_search search = {seg, memory, found, NULL, NULL, needs};
   const bool is_read = read_stages(&search);
   found->bytes = is_read ? bytes_touched(found) : 0;
-  const bool is_found = is_read && found->bytes > least_bytes && find_snapshots(&search, loop) && find_cores(&search);
+  const bool is_found =
+      is_read && found->bytes > needs.least_bytes && find_snapshots(&search, loop) && find_cores(&search);
   *obstacle = search.obstacle;
   return is_found ? found : NULL;
 }

@@ -47,12 +47,20 @@ typedef struct stencil_loop {
   index_box *distances;
 } stencil_loop;
 
-/* Returns NULL if the loop cannot be tiled, or touches less than `least_bytes`. `*obstacle` then says why, or is NULL
+typedef struct stencil_needs {
+  int64_t least_bytes;
+  bool fixed_offsets; /* in its core, each access to what the loop writes is at just one offset from the iteration */
+} stencil_needs;
+
+/* Returns NULL if the loop cannot be tiled, or does not meet the needs. `*obstacle` then says why, or is NULL
  * if nobody would ask. Everything lives in `memory`. */
-const stencil_loop *find_stencil_loop(const segment *seg, const loop_node *loop, int64_t least_bytes, arena *memory,
+const stencil_loop *find_stencil_loop(const segment *seg, const loop_node *loop, stencil_needs needs, arena *memory,
                                       const char **obstacle);
 
 index_box indices_of_positions(const stage *s, const index_box *positions);
+
+/* Makes a copy of the stage's arguments run the iterations at these positions. */
+void set_positions(const stage *s, const index_box *positions, cx_range *range);
 
 /* ---- Between the files of this folder ---- */
 
@@ -65,6 +73,7 @@ typedef struct stencil_search {
   stencil_loop *loop;
   affine *values; /* room for the terms of any stage */
   const char *obstacle;
+  stencil_needs needs;
 } stencil_search;
 
 /* Fills `out`, which has room for all the stage's accesses, and returns how many it makes in that box of positions.
@@ -72,6 +81,18 @@ typedef struct stencil_search {
 size_t place_accesses(stencil_search *search, const stage *s, const index_box *positions, grid_access *out);
 
 bool goes_to_snapshot(const stage *s, const kernel_access *access);
+
+const char *not_a_fixed_neighbour(const stencil_search *search, const stage *s, const kernel_access *access);
+
+/* Whether it is about as large as the largest. */
+bool covers_grid(const stencil_loop *loop, const stage *s);
+
+/* Whether the bytes lie in one allocation. A guarded access may name bytes that do not exist. */
+bool can_be_read(const segment *seg, int64_t begin, int64_t end);
+
+/* Visits each access of the iterations outside the stage's core. False if there is no memory. */
+typedef void outer_access_fn(void *context, const stage *s, const grid_access *a);
+bool visit_outside_core(stencil_search *search, const stage *s, outer_access_fn *visit, void *context);
 
 /* These return false, and set the obstacle, if the loop cannot be tiled. */
 bool find_snapshots(stencil_search *search, const loop_node *loop);

@@ -4,6 +4,7 @@
 #define CX_GPU_BOUNDS(...) __launch_bounds__(__VA_ARGS__) // the most threads in a block, and then the resident blocks
 #define CX_GPU_IN_PLACE __grid_constant__                 // a parameter that is not copied if its address is taken
 #define CX_GPU_INLINE __forceinline__
+#define CX_GPU_INLINE_LAMBDA __attribute__((always_inline))
 #define CX_GPU_BLOCK_MEMORY __shared__
 
 extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
@@ -35,6 +36,17 @@ CX_GPU_INLINE u32 count_arrival(u32 *counter, u32 last) {
   asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(earlier) : "l"(counter), "r"(last) : "memory");
   return earlier;
 }
+
+// ---- Memory ----
+
+// As many bytes as the launch asked for.
+CX_GPU_INLINE char *block_memory() {
+  extern __shared__ widest_unit launch_memory[];
+  return (char *)launch_memory;
+}
+
+// For a pointer that was made from a number, and so could point into any kind of memory.
+template <class T> CX_GPU_INLINE T *in_global(T *p) { return (T *)__cvta_global_to_generic(size_t(p)); }
 
 // ---- Arithmetic ----
 

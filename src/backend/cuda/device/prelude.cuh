@@ -2,6 +2,7 @@
 #define CX_FUNCTION static inline
 #define CX_ALWAYS_INLINE static __forceinline__
 #define CX_NEVER_INLINE static __noinline__
+#define CX_UNROLL _Pragma("unroll")
 #define CX_STATIC_DATA static __device__
 #define CX_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define CX_LONG_DOUBLE(digits) digits
@@ -13,6 +14,8 @@ using cx_long_double = double; // only for constants, and for what is computed f
 struct cx_context {
   char *globals;
   int failure;
+  int route;
+  char *cells;
 };
 
 // The library's own device code passes typed pointers to emitted functions.

@@ -9,6 +9,7 @@
 enum {
   LAUNCH_THREADS = 256, /* in a block of an ordinary launch */
   TEAM_THREADS = 1024,  /* the most in a block of a persistent kernel */
+  COLUMN_LENGTH = 4,    /* the most iterations that a thread has in a brick */
   MAX_CLUSTER_BLOCKS = 16,
   SCRATCH_HEADER_BYTES = 128 /* a launch's counter, on a cache line of its own; the blocks' results follow */
 };
@@ -24,6 +25,13 @@ typedef struct gpu_space {
   unsigned char run_shift; /* a block of a launch takes 2 ^ run_shift neighbouring tiles at a time */
   unsigned char backwards; /* start at the end, which the pass before has left in the cache */
 } gpu_space;
+
+/* A range cut into bricks; see backend/gpu/bricks.h. A thread's column runs along the outermost index. */
+typedef struct gpu_bricks {
+  gpu_space space; /* of the bricks themselves, from 0 */
+  unsigned long long extent[3];
+  unsigned char shift[3]; /* a block has 2 ^ shift threads in each dimension */
+} gpu_bricks;
 
 /* `halted` becomes HALTED_BY_STOP, or the point at which the segment has paused. */
 typedef struct gpu_signals {
@@ -64,6 +72,41 @@ typedef struct gpu_loop {
   long long *round;
   long long count;
 } gpu_loop;
+
+/* ---- Tiled loops; see backend/gpu/tiles/ ---- */
+
+enum { MAX_TILE_STEPS = 48, MAX_RANGE_PARTS = 6 };
+
+/* Ranges that one launch runs, one after another. */
+typedef struct gpu_parts {
+  gpu_space spaces[MAX_RANGE_PARTS];
+} gpu_parts;
+
+typedef struct gpu_box {
+  int begin[3], end[3];
+} gpu_box;
+
+typedef struct gpu_tile_grid {
+  int first[3];  /* the position of the first tile's corner. The next is as far on as the middle is wide */
+  int counts[3]; /* of tiles */
+  gpu_box middle;
+  gpu_box period; /* as in a field_loop */
+  int rounds;
+  int backwards; /* as in gpu_space */
+} gpu_tile_grid;
+
+/* A step runs what lies in both boxes. The second counts from the tile's corner. */
+typedef struct gpu_tile_step {
+  gpu_box positions, in_tile;
+} gpu_tile_step;
+
+/* Where a sweep loads a field from, or stores it. */
+typedef struct gpu_field_view {
+  long long base, scale[3];
+  gpu_box cells, skipped;
+} gpu_field_view;
+
+/* ---- Graphs ---- */
 
 /* What the loops of one graph share. Zero at each submit, but kept over a pause. */
 typedef struct gpu_watch {

@@ -38,6 +38,42 @@ public:
     }
   }
 
+  // Blocks take bricks in turn.
+  template <int Rank, class Body>
+  CX_GPU_INLINE void walk_bricks(const gpu_space &space, const gpu_bricks &bricks, Body body) const {
+    const auto &shift = bricks.shift;
+    const u32 in_row = thread_index() & ((1 << shift[2]) - 1),
+              in_plane = thread_index() >> shift[2] & ((1 << shift[1]) - 1);
+    const u32 in_brick = thread_index() >> (shift[2] + shift[1]);
+#pragma unroll 1
+    for (u64 turn = block_index(); turn < bricks.space.count; turn += block_count()) {
+      const u64 number = space.backwards ? bricks.space.count - 1 - turn : turn;
+      const indices brick = bricks.space.count >> 31 ? indices_of<Rank>(bricks.space, number)
+                                                     : indices_of<Rank>(bricks.space, u32(number));
+      const u64 col = (brick.col << shift[2]) + in_row;
+      const u64 row = ((brick.row << shift[1]) + in_plane) * (Rank == 2 ? COLUMN_LENGTH : 1);
+      const u64 plane = Rank == 2 ? 0 : ((brick.plane << shift[0]) + in_brick) * COLUMN_LENGTH;
+      if (col >= bricks.extent[2] || row >= bricks.extent[1] || plane >= bricks.extent[0]) continue;
+      const u64 left = Rank == 2 ? bricks.extent[1] - row : bricks.extent[0] - plane;
+      const indices start = {long(space.begin[0] + plane), long(space.begin[1] + row), long(space.begin[2] + col)};
+      follow_previous_kernel();
+      walk_column<Rank>(start, left < COLUMN_LENGTH ? u32(left) : COLUMN_LENGTH, body);
+    }
+  }
+
+  template <int Rank, class Body> CX_GPU_INLINE static void walk_column(indices start, u32 length, Body body) {
+    const auto at = [&](int k) {
+      return indices{start.plane + (Rank == 3 ? k : 0), start.row + (Rank == 2 ? k : 0), start.col};
+    };
+    if (length == COLUMN_LENGTH) {
+#pragma unroll
+      for (int k = 0; k < COLUMN_LENGTH; ++k) body(at(k));
+    } else {
+#pragma unroll 1
+      for (int k = 0; k < length; ++k) body(at(k));
+    }
+  }
+
   // True in one thread, which does not wait for the others.
   CX_GPU_INLINE bool leads() const {
     follow_previous_kernel();

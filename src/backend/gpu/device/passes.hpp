@@ -102,6 +102,14 @@ template <int Rank, class Index> CX_GPU_INLINE indices indices_of(const gpu_spac
   return {long(space.begin[0] + plane), long(space.begin[1] + row), long(space.begin[2] + at)};
 }
 
+template <int Rank> CX_GPU_INLINE indices indices_of(const gpu_parts &parts, u64 at) {
+  const gpu_space *space = parts.spaces;
+#pragma unroll
+  for (int k = 0; k < MAX_RANGE_PARTS - 1; ++k)
+    if (space == parts.spaces + k && at >= parts.spaces[k].count) at -= parts.spaces[k].count, ++space;
+  return indices_of<Rank>(*space, at);
+}
+
 CX_GPU_INLINE u64 limited_count(const gpu_space &space) {
   const long long limit = *space.limit;
   return limit < 0 ? 0 : u64(limit) < space.count ? limit : space.count;

@@ -1,0 +1,84 @@
+#include "backend/gpu/bricks.h"
+
+#include "backend/gpu/generate.h"
+#include "backend/gpu/tuning.h"
+#include "base/division.h"
+#include "segment/footprint.h"
+
+enum { MAX_USES = 96 };
+
+/* ---- Which groups ---- */
+
+int find_unchanged(const unchanged_arrays *arrays, const char *pointer) {
+  int k = arrays->count - 1;
+  while (k >= 0 && arrays->pointers[k] != pointer) --k;
+  return k;
+}
+
+static bool is_unchanged(const segment *seg, const char *pointer, use *uses, const use *end) {
+  for (use *own = uses; own < end; ++own) {
+    for (use *other = uses; other < end && own->base == pointer; ++other) {
+      if (!other->writes) continue;
+      seek_bounds(seg, own);
+      seek_bounds(seg, other);
+      const bool are_bounded = own->bounds == BOUNDS_KNOWN && other->bounds == BOUNDS_KNOWN;
+      if (other->base == pointer || !are_bounded || (own->begin < other->end && other->begin < own->end)) return false;
+    }
+  }
+  return true;
+}
+
+/* The reads of such arrays, beyond one for each. */
+static int count_neighbours(const group *g, const unchanged_arrays *arrays) {
+  int count = -arrays->count;
+  for (const node *n = g->first; n != g->after && n->kernel.kernel->rank; n = n->next) {
+    const kernel_accesses *seen = &effects_of_kernel(n->kernel.kernel)->accesses;
+    for (const kernel_access *a = seen->list; a < seen->list + seen->count; ++a)
+      count += find_unchanged(arrays, accessed_pointer(a, n->kernel.args)) >= 0;
+  }
+  return count;
+}
+
+void find_arrays_for_bricks(const segment *seg, const group *g, unchanged_arrays *arrays) {
+  arrays->count = 0;
+  if (!seg->find_allocation || !g->ranged || g->first->kernel.kernel->rank < 2 || g->first->kernel.parts ||
+      group_iterations(g) < (g->reductions ? MIN_REDUCED_BRICK_ITERATIONS : MIN_BRICK_ITERATIONS) ||
+      g->cost > MAX_BRICK_COST)
+    return;
+  use uses[MAX_USES], *end = uses;
+  for (const node *n = g->first; n != g->after && n->kernel.kernel->rank; n = n->next) {
+    const kernel_effects *seen = effects_of_kernel(n->kernel.kernel);
+    if (seen->doubt || seen->uses_volatile ||
+        !(end = list_uses(seg, &n->kernel, &seen->accesses, end, uses + MAX_USES)))
+      return;
+  }
+  for (const use *u = uses; u < end && arrays->count < MAX_UNCHANGED_ARRAYS; ++u)
+    if (u->role == ROLE_ARGUMENT && find_unchanged(arrays, u->base) < 0 && is_unchanged(seg, u->base, uses, end))
+      arrays->pointers[arrays->count++] = u->base;
+  if (count_neighbours(g, arrays) < MIN_BRICK_NEIGHBOURS) arrays->count = 0;
+}
+
+/* ---- Their shape ---- */
+
+/* The largest shift up to `most` at which few threads lie beyond the extent. */
+static int shift_within(int64_t extent, int most) {
+  int shift = most;
+  while (shift > 0 && (-extent & ((1 << shift) - 1)) > extent / 4) --shift;
+  return shift;
+}
+
+int64_t cut_into_bricks(const cx_range *range, gpu_bricks *bricks) {
+  const int outer = DIMENSIONS - range->rank_, all = __builtin_ctz(LAUNCH_THREADS);
+  int shift[DIMENSIONS] = {0, 0, shift_within(range->extent_[2], BRICK_WIDTH_SHIFT)};
+  for (int d = 1; d >= outer; --d) shift[d] = shift_within(range->extent_[d], all - shift[1] - shift[2]);
+  shift[2] = all - shift[0] - shift[1];
+  cx_range whole = {.rank_ = range->rank_};
+  for (int d = 0; d < DIMENSIONS; ++d) whole.extent_[d] = divide_up(range->extent_[d], 1 << shift[d]);
+  whole.extent_[outer] = divide_up(whole.extent_[outer], COLUMN_LENGTH);
+  *bricks = (gpu_bricks){.space = space_of(&whole, false)};
+  for (int d = 0; d < DIMENSIONS; ++d) {
+    bricks->extent[d] = (uint64_t)range->extent_[d];
+    bricks->shift[d] = (unsigned char)shift[d];
+  }
+  return range_most(&whole);
+}
