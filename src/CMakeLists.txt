@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   run/*.c run/*/*.c algorithm/*.c algorithm/cpu/*.c
   algorithm/generic/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c
-  backend/gpu/*.c backend/gpu/tiles/*.c jit/*.c)
+  backend/gpu/*.c backend/gpu/persistent/*.c backend/gpu/tiles/*.c jit/*.c)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Tests of the internals link these objects; everything else links a library.

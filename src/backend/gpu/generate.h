@@ -31,11 +31,8 @@ typedef struct draft {
 
 gpu_space space_of(const cx_range *range, bool backwards);
 
-/* One launch for `g`, which may hold no kernels. Both return false if memory ran out. */
+/* One launch for `g`, which may hold no kernels. Returns false if memory ran out. */
 bool generate_launch(draft *d, const group *g, bool steers);
-
-/* One kernel for the whole segment, which must be within the limits of group.h and of this file. */
-bool generate_persistent(draft *d);
 
 void draft_free(draft *d);
 
@@ -44,6 +41,21 @@ void draft_free(draft *d);
 void draft_begin(draft *d);
 size_t draft_add_bytes(draft *d, const void *data, size_t bytes, size_t alignment);
 bool draft_finish(draft *d);
+
+/* Adds p.m<number>, and returns the number. */
+size_t draft_add_member(draft *d, const char *type, const void *data, size_t bytes);
+
+/* Kernel n has the arguments p.a<n>, the result slots p.r<n>, and perhaps the host's variables p.g<n> and a failure's
+ * slot p.f<n>. Returns the first n. */
+size_t draft_add_kernels(draft *d, const group *g);
+
+static inline void emit(draft *d, const char *code) { text_add(&d->code, code); }
+
+/* The parts of a group whose kernels start at `first`: its accumulators, its pass over the range, and what one thread
+ * does when that has finished. */
+void emit_sums(draft *d, const group *g, size_t first);
+void emit_pass(draft *d, const group *g, size_t first, bool persistent);
+void emit_ending(draft *d, const group *g, size_t first);
 
 enum { ENTRY_NAME_BYTES = 128 };
 

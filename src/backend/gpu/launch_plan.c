@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "backend/gpu/kernel_table.h"
+#include "backend/gpu/persistent/generate.h"
 #include "backend/gpu/tiles/generate.h"
 #include "backend/gpu/tuning.h"
 #include "base/error.h"
