@@ -60,9 +60,9 @@ typedef struct kernel_access {
 
 /* What makes one or more of the accesses: a load or a store in the text, reached in one way. */
 typedef struct access_site {
-  bool can_move;
+  bool can_move; /* to a private copy; not if it is volatile, in a primitive such as memcpy, or may go to a local */
   bool reads;
-  bool always_writes; /* in every iteration */
+  bool always_writes; /* all its bits, in every iteration */
 } access_site;
 
 typedef struct kernel_accesses {

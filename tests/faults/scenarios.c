@@ -1,7 +1,7 @@
 /* Scenarios that between them use every sender. */
 #include "sweep.h"
 
-#include "backend/scheduler.h"
+#include "stencils/support.h"
 
 #include <signal.h>
 
@@ -42,6 +42,25 @@ static cx_sender *tiles_and_swaps(world *w) {
 
 TEST_ON(tiles_and_swaps_fail_cleanly_without_memory, ON_SERIAL | ON_SHUFFLE_GRAPH | OWN_PROCESS) {
   sweep(tiles_and_swaps);
+}
+
+/* It has a snapshot of the round, a frame for the clamped row, and a round left after the pairs of sweeps. */
+static cx_sender *overlapped_tiles(world *w) {
+  const cx_range grid = cx_range2(ELEMENTS / 10, 10);
+  with_cache(w->s, 1);
+  cx_sender *there = CX_FOR(add_to_row_above, grid, .from = w->x, .to = w->pinned, .round = CX_IN(0, int64_t));
+  cx_sender *back = CX_FOR(add_to_row_above, grid, .from = w->pinned, .to = w->x, .round = CX_IN(0, int64_t));
+  return cx_pipe(fill(w->x, ELEMENTS, 3), cx_repeat_n(3, cx_pipe(cx_iteration(), there, cx_iteration(), back)),
+                 sum_of(w->x, ELEMENTS));
+}
+
+TEST_ON(overlapped_tiles_fail_cleanly_without_memory, ON_SHUFFLE_GRAPH | OWN_PROCESS) {
+  if (!s->spec.fuse) return;
+  sweep(overlapped_tiles);
+  world w = {.s = s, .x = cx_alloc(s, sizeof w.host), .pinned = cx_alloc_host(s, sizeof w.host)};
+  CHECK_CONTAINS(run_and_explain(s, overlapped_tiles(&w)), "with its edges in launches of their own");
+  cx_free(w.x);
+  cx_free(w.pinned);
 }
 
 CX_FOR_KERNEL(add_round, (i), ((int64_t *, x), (const int64_t *, round)), { x[i] += *round; })

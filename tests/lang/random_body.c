@@ -131,3 +131,25 @@ void write_random_body(text_buffer *out, int seed) {
   text_add(out, locals);
   expand(&w, "$S\n$S\n$S\n$S\nout: touch($P, $V); touch($P, $E);", 0, 0);
 }
+
+#define PARAM(param, text, field)                                                          \
+  {                                                                                        \
+    .name = (param), .type_name = (text), .type = sizeof((body_arguments *)0)->field << 8, \
+    .offset = offsetof(body_arguments, field)                                              \
+  }
+
+static const field_info params[] = {PARAM("n", "long", n),
+                                    PARAM("m", "int", m),
+                                    PARAM("data", "const int *", data),
+                                    PARAM("s", "sites", at),
+                                    {.name = NULL}};
+
+void open_body(sample_file *file, const char *body, const char *definitions) {
+  text_buffer shared = {0};
+  text_printf(&shared, "%s%s", definitions, random_body_helpers);
+  sample_open(file, (sample){body, shared.data, false}, NULL);
+  text_free(&shared);
+  file->kernel.rank = 2;
+  file->kernel.indices = "j, i";
+  file->kernel.params = params;
+}

@@ -3,9 +3,7 @@
 #ifndef TESTS_LANG_RANDOM_BODY_H
 #define TESTS_LANG_RANDOM_BODY_H
 
-#include "base/text.h"
-
-#include <stdint.h>
+#include "sample_file.h"
 
 enum { SITES = 24 };
 
@@ -19,5 +17,18 @@ extern const char random_body_helpers[];
 /* It has the indices `j` and `i`, and the parameters `long n, int m, const int *data, sites s`. Each access in its
  * text has a pointer of `s` to itself, as long as they last. */
 void write_random_body(text_buffer *out, int seed);
+
+typedef struct body_arguments {
+  cx_range range;
+  int64_t n;
+  int m;
+  const int *data;
+  char *at[SITES];
+} body_arguments;
+
+static inline body_arguments arguments_of(int seed) { return (body_arguments){.n = seed % 11, .m = seed % 7 - 2}; }
+
+/* As sample_open, with those indices and parameters. The file holds `definitions`, and then the helpers. */
+void open_body(sample_file *file, const char *body, const char *definitions);
 
 #endif

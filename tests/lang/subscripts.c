@@ -1,25 +1,14 @@
 /* Random bodies are compiled and run, and each subscript that they use must be among those that were predicted.
  * SUBSCRIPT_SEEDS=N runs more, and prints how many predictions were exact. */
+#include "compile.h"
 #include "random_body.h"
 #include "sample.h"
-
-#include "jit/process.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { ROWS = 3, COLUMNS = 5, SEEDS_PER_PROGRAM = 400, MAX_TERMS = 2048 };
-
-typedef struct arguments {
-  cx_range range;
-  int64_t n;
-  int m;
-  const int *data;
-  char *at[SITES];
-} arguments;
-
-static arguments arguments_of(int seed) { return (arguments){.n = seed % 11, .m = seed % 7 - 2}; }
 
 static index_box box_of(int seed) {
   const int64_t row = seed % 2, column = seed % 5 == 0 ? -2 : seed % 3;
@@ -58,7 +47,7 @@ static void write_program(text_buffer *out, int first, int end) {
   }
   text_add(out, "int main(void) {");
   for (int seed = first; seed < end; ++seed) {
-    const arguments args = arguments_of(seed);
+    const body_arguments args = arguments_of(seed);
     const index_box box = box_of(seed);
     text_printf(out, "run(body%d, %d, %d, %d, %d, %d, %d, %d);\n", seed, seed, (int)args.n, args.m, (int)box.begin[1],
                 (int)box.end[1], (int)box.begin[2], (int)box.end[2]);
@@ -66,56 +55,16 @@ static void write_program(text_buffer *out, int first, int end) {
   text_add(out, "}\n");
 }
 
-/* Returns 0, an errno if it cannot be started, or -1 if it fails. */
-static int run_command(const temp_folder *folder, const char *const *argv, const char *log, text_buffer *output) {
-  pid_t process = 0;
-  const int code = process_start(argv, folder, log, &process);
-  if (code) return code;
-  const int status = process_wait(process);
-  temp_file_read(folder, log, output);
-  return status ? -1 : 0;
-}
-
 static text_buffer run_bodies(int first, int end) {
-  text_buffer source = {0}, messages = {0}, log = {0};
+  text_buffer source = {0};
   write_program(&source, first, end);
-  temp_folder folder;
-  cx_error err;
-  CHECK_STATUS(temp_folder_create(&folder, &err), CX_OK, &err);
-  CHECK_STATUS(temp_file_write(&folder, "bodies.c", &source, &err), CX_OK, &err);
+  const text_buffer log = output_of_program(&source);
   text_free(&source);
-  char input[PATH_MAX], program[PATH_MAX];
-  const char *const compile[] = {"cc",
-                                 "-w",
-                                 "-fwrapv",
-                                 "-fno-strict-aliasing",
-                                 temp_file_path(&folder, "bodies.c", input),
-                                 "-o",
-                                 temp_file_path(&folder, "bodies", program),
-                                 NULL};
-  const int compiled = run_command(&folder, compile, "messages", &messages);
-  const int ran = compiled ? 0 : run_command(&folder, (const char *const[]){program, NULL}, "log", &log);
-  temp_folder_remove(&folder);
-  if (compiled > 0) test_skip("cc is not installed");
-  if (compiled) FAIL("the bodies do not compile: %.2000s", messages.data);
-  text_free(&messages);
-  CHECK(!ran && !log.failed && log.size && log.size % sizeof(touched) == 0);
+  CHECK(log.size && log.size % sizeof(touched) == 0);
   return log;
 }
 
 /* ---- What was predicted ---- */
-
-#define PARAM(param, text, field)                                                     \
-  {                                                                                   \
-    .name = (param), .type_name = (text), .type = sizeof((arguments *)0)->field << 8, \
-    .offset = offsetof(arguments, field)                                              \
-  }
-
-static const field_info params[] = {PARAM("n", "long", n),
-                                    PARAM("m", "int", m),
-                                    PARAM("data", "const int *", data),
-                                    PARAM("s", "sites", at),
-                                    {.name = NULL}};
 
 static const char accessing[] = "static void touch(char *p, long k) { p[k] = 0; }"
                                 "static long fetch(const int *data) { return *data; } static void tick(void) {}";
@@ -152,7 +101,7 @@ typedef struct tally {
 } tally;
 
 static void check_site(const trial *t, int site, const index_box *box, const affine *values, tally *count) {
-  const size_t pointer_at = offsetof(arguments, at) + (size_t)site * sizeof(char *);
+  const size_t pointer_at = offsetof(body_arguments, at) + (size_t)site * sizeof(char *);
   const kernel_access *first = t->accesses->list, *end = first + t->accesses->count;
   int64_t least = INT64_MAX, greatest = INT64_MIN;
   for (const touched *real = t->begin; real < t->end; ++real) {
@@ -180,7 +129,7 @@ static void check_site(const trial *t, int site, const index_box *box, const aff
 
 static void check_box(const trial *t, const index_box *box, tally *count) {
   static affine values[MAX_TERMS];
-  const arguments args = arguments_of(t->seed);
+  const body_arguments args = arguments_of(t->seed);
   CHECK_LE(t->accesses->term_count, MAX_TERMS);
   evaluate_terms(t->accesses, &args, box, values);
   for (int site = 0; site < SITES; ++site) check_site(t, site, box, values, count);
@@ -201,21 +150,16 @@ static void check_boxes(const trial *t, tallies *count) {
 }
 
 static void check_seed(int seed, const touched *begin, const touched *end, tallies *count) {
-  text_buffer body = {0}, shared = {0};
+  text_buffer body = {0};
   write_random_body(&body, seed);
-  text_printf(&shared, "%s%s", accessing, random_body_helpers);
   sample_file file;
-  sample_open(&file, (sample){body.data, shared.data, false}, NULL);
-  file.kernel.rank = 2;
-  file.kernel.indices = "j, i";
-  file.kernel.params = params;
+  open_body(&file, body.data, accessing);
   const kernel_effects *found = effects_of_kernel(&file.kernel);
   if (found->doubt && !strstr(found->doubt, "follows a pointer")) FAIL("%s, in\n%s", found->doubt, body.data);
   if (found->doubt) ++count->doubted;
   else check_boxes(&(trial){seed, body.data, &found->accesses, begin, end}, count);
   sample_close(&file);
   text_free(&body);
-  text_free(&shared);
 }
 
 TEST(every_subscript_that_is_used_was_predicted) {

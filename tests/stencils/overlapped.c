@@ -1,4 +1,5 @@
 /* Grid codes as people write them, in a GPU's overlapped tiles. Each must give the untiled bits. */
+#include "harness/steps.h"
 #include "support.h"
 
 #include <stdlib.h>
@@ -11,6 +12,10 @@ CX_SHARED(
       float *ez, *hx, *hy;
       const float *gain;
     } waves;
+    typedef struct { uint8_t level : 5, material : 3; } site; typedef struct __attribute__((packed)) {
+      uint8_t age;
+      uint32_t mass;
+    } grain;
 
     static inline int wrap(int k, int n) { return (k + n) % n; }
 
@@ -94,6 +99,23 @@ CX_FOR_KERNEL(average, (y, x), ((int, reach), (const double, u, [NY][NX]), (doub
   v[y][x] = sum / (2 * reach + 1);
 })
 
+CX_FOR_KERNEL(level_out, (y, x), ((const site, now, [NY][NX]), (site, next, [NY][NX])),
+              { next[y][x].level = now[y - 1][x].level + now[y][x + 1].level + now[y][x].material; })
+
+CX_FOR_KERNEL(settle, (y, x), ((const grain, now, [NY][NX]), (grain, next, [NY][NX])), {
+  next[y][x].age = now[y + 1][x].age + 1;
+  next[y][x].mass = now[y][x - 1].mass / 2 + now[y][x].age;
+})
+
+CX_FOR_KERNEL(halve, (y, x), ((double, u, [NY][NX]), (int64_t, corner)), { u[y - corner][x - corner] /= 2; })
+
+CX_THEN_KERNEL(advance, ((double *, level)), { *level += 0.125; })
+
+CX_THEN_KERNEL(regulate, ((double *, at), (const double *, beside), (const double *, level)),
+               { *at = *(*at > 2 ? beside : level); })
+
+CX_THEN_KERNEL(is_even, ((const int64_t *, round), (bool *, even)), { *even = *round % 2 == 0; })
+
 /* ---- Rounds ---- */
 
 typedef cx_sender *round_fn(void *const a[ARRAYS]);
@@ -155,6 +177,28 @@ static cx_sender *with_a_given_reach(void *const *a) {
   return swapped(CX_FOR(average, inner(), .reach = 1, .u = a[0], .v = a[1]), a);
 }
 
+static cx_sender *bit_fields(void *const *a) {
+  return swapped(CX_FOR(level_out, inner(), .now = a[0], .next = a[1]), a);
+}
+
+static cx_sender *packed_structs(void *const *a) {
+  return swapped(CX_FOR(settle, inner(), .now = a[0], .next = a[1]), a);
+}
+
+static cx_sender *with_a_source_that_chooses(void *const *a) {
+  double *at = (double *)a[1] + 2 * NX + 2;
+  return swapped(cx_pipe(diffusion(a), CX_THEN(advance, .level = a[3]),
+                         CX_THEN(regulate, .at = at, .beside = at + 1, .level = a[3])),
+                 a);
+}
+
+/* Two grids, whose indices have nothing to do with each other. */
+static cx_sender *far_apart(void *const *a) {
+  enum { FAR = 100000000 };
+  return cx_pipe(CX_FOR(halve, cx_range2(NY, NX), .u = a[0], .corner = 0),
+                 CX_FOR(halve, cx_slice2(FAR, FAR + NY, FAR, FAR + NX), .u = a[1], .corner = FAR));
+}
+
 /* ---- Comparing ---- */
 
 typedef cx_sender *loop_fn(int64_t rounds, cx_sender *body);
@@ -163,6 +207,11 @@ static cx_sender *alone(int64_t rounds, cx_sender *body) { return cx_repeat_n(ro
 static cx_sender *nested(int64_t rounds, cx_sender *body) { return cx_repeat_n(3, cx_repeat_n(rounds, body)); }
 static cx_sender *in_company(int64_t rounds, cx_sender *body) {
   return cx_when_all(cx_repeat_n(rounds, body), cx_repeat_n(2, cx_iteration()));
+}
+
+static cx_sender *in_a_branch(int64_t rounds, cx_sender *body) {
+  return cx_repeat_n(3, cx_pipe(cx_iteration(), CX_THEN(is_even, .round = CX_IN(0, int64_t), .even = CX_OUT(bool)),
+                                cx_if(cx_repeat_n(rounds, body), cx_pass())));
 }
 
 typedef struct solution {
@@ -218,6 +267,11 @@ TEST_ON(a_source_near_a_wrapped_edge_runs_in_every_tile_that_reaches_it, ON_GRAP
 }
 TEST_ON(loops_over_neighbours_and_tables_are_tiled, ON_GRAPHS) { check_tiled(s, automaton, false); }
 TEST_ON(cells_may_be_structs, ON_GRAPHS) { check_tiled(s, structs, false); }
+TEST_ON(cells_may_be_packed, ON_GRAPHS) { check_tiled(s, packed_structs, false); }
+TEST_ON(writing_a_bit_field_keeps_its_neighbours, ON_GRAPHS) { check_tiled(s, bit_fields, false); }
+TEST_ON(a_choice_between_a_cell_and_a_changing_scalar_runs_in_the_frame, ON_GRAPHS) {
+  check_tiled(s, with_a_source_that_chooses, true);
+}
 TEST_ON(a_masked_red_black_sweep_is_tiled, ON_GRAPHS) { check_tiled(s, red_and_black, false); }
 TEST_ON(three_dimensions_are_tiled, ON_GRAPHS) { check_tiled(s, in_a_cube, false); }
 
@@ -225,11 +279,50 @@ TEST_ON(an_inner_loop_is_tiled, ON_GRAPHS) {
   if (s->spec.fuse) CHECK_CONTAINS(plan_of(s, nested, 22, with_walls_and_a_source), "in overlapped tiles");
 }
 
+TEST_ON(a_loop_in_a_branch_is_tiled, ON_GRAPHS) {
+  if (s->spec.fuse) CHECK_CONTAINS(plan_of(s, in_a_branch, 22, with_walls_and_a_source), "in overlapped tiles");
+}
+
 TEST_ON(a_loop_that_gets_no_overlapped_tiles_says_why, ON_GRAPHS) {
   if (!s->spec.fuse) return;
   CHECK_CONTAINS(plan_of(s, alone, 8, with_a_given_reach),
                  "not tiled: `u[y][x + k]` of average is not always the same");
   CHECK_CONTAINS(plan_of(s, alone, 1, periodic_waves), "not tiled: it has too few rounds");
+  CHECK_CONTAINS(plan_of(s, alone, 8, far_apart), "not tiled: its kernels' indices lie far apart");
   CHECK_CONTAINS(plan_of(s, in_company, 8, red_and_black), "which the work beside it might write");
   CHECK_CONTAINS(plan_of(s, in_company, 8, between_walls), "in overlapped tiles");
+}
+
+/* ---- Stops ---- */
+
+CX_FOR_KERNEL(count_on, (y, x), ((const int64_t, from, [NY][NX]), (int64_t, to, [NY][NX])),
+              { to[y][x] = (from[y][x] + from[y ? y - 1 : 0][x]) / 2 + 1; })
+
+CX_THEN_KERNEL(count_round, ((int64_t *, rounds)), { ++*rounds; })
+
+/* The tiles, the frame and the kernel that runs ahead must all have run the same rounds, also after a second start. */
+TEST_ON(a_stopped_loop_in_overlapped_tiles_ends_after_whole_rounds, ON_GRAPHS) {
+  if (!s->spec.fuse) return;
+  static int64_t seen[2 * CELLS + 1];
+  int64_t *a = cx_alloc(s, sizeof seen);
+  CHECK(a);
+  const cx_range all = cx_range2(NY, NX);
+  void *first = a, *second = a + CELLS;
+  cx_sender *round =
+      cx_pipe(CX_FOR(count_on, all, .from = first, .to = second), CX_FOR(count_on, all, .from = second, .to = first),
+              CX_THEN(count_round, .rounds = &a[COUNT_OF(seen) - 1]));
+  memset(seen, 0, sizeof seen);
+  run_and_explain(s, cx_copy(a, seen, sizeof seen));
+  cx_op *op = connect_on(with_cache(s, 1), cx_when_any(cx_repeat_n(INT64_MAX, round), cx_delay(10000000)));
+  CHECK_CONTAINS(plan_text(op), "with its edges in launches of their own");
+  for (int starts_that_ran = 0; starts_that_ran < 2;) {
+    const int64_t earlier = seen[COUNT_OF(seen) - 1];
+    start_and_wait(op);
+    run_and_explain(s, cx_copy(seen, a, sizeof seen));
+    const int64_t rounds = seen[COUNT_OF(seen) - 1];
+    starts_that_ran += rounds > earlier;
+    for (int k = 0; k < CELLS; ++k) CHECK(seen[k] == 2 * rounds && seen[CELLS + k] == (rounds ? 2 * rounds - 1 : 0));
+  }
+  cx_op_destroy(op);
+  cx_free(a);
 }

@@ -12,16 +12,22 @@ static inline cx_scheduler *with_cache(cx_scheduler *s, int64_t bytes) {
   return s;
 }
 
-/* Runs `work`, and returns its plan, which lasts until the next call. */
-static inline const char *run_and_explain(cx_scheduler *s, cx_sender *work) {
+/* It lasts until the next call. */
+static inline const char *plan_text(cx_op *op) {
   static char plan[1 << 14];
-  cx_error err;
-  cx_op *op = cx_connect(cx_starts_on(s, work), NULL, &err);
-  if (!op) FAIL("%s", err.message);
   FILE *out = fmemopen(plan, sizeof plan - 1, "w");
   CHECK(out);
   cx_op_explain(op, "text", out);
   fclose(out);
+  return plan;
+}
+
+/* Runs `work`, and returns its plan_text. */
+static inline const char *run_and_explain(cx_scheduler *s, cx_sender *work) {
+  cx_error err;
+  cx_op *op = cx_connect(cx_starts_on(s, work), NULL, &err);
+  if (!op) FAIL("%s", err.message);
+  const char *plan = plan_text(op);
   cx_start(op);
   CHECK_STATUS(cx_wait(op, &err), CX_OK, &err);
   cx_op_destroy(op);

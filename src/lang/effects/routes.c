@@ -2,7 +2,8 @@
 #include "lang/effects/effects.h"
 #include "lang/effects/follower.h"
 
-static int find(follower *f, const junction *list, int count, const void *piece) {
+/* On the present route. Returns `count` if it is not in the list. */
+static int find_junction(follower *f, const junction *list, int count, const void *piece) {
   take_steps(f, (size_t)count / 8);
   int k = 0;
   while (k < count && (list[k].piece != piece || list[k].route != f->route)) ++k;
@@ -12,7 +13,8 @@ static int find(follower *f, const junction *list, int count, const void *piece)
 void take_turn(follower *f, const void *piece, int round) {
   route_map *map = f->map;
   if (!map) return;
-  if (map->turn_count == MAX_TURNS || find(f, map->turns, map->turn_count, piece) < map->turn_count) stop_following(f);
+  if (map->turn_count == MAX_TURNS || find_junction(f, map->turns, map->turn_count, piece) < map->turn_count)
+    stop_following(f);
   map->turns[map->turn_count] = (junction){piece, f->route, round};
   f->route = ++map->turn_count;
 }
@@ -20,14 +22,16 @@ void take_turn(follower *f, const void *piece, int round) {
 int note_site(follower *f, const expr *place, bool writes) {
   route_map *map = f->map;
   if (!map) return 0;
-  const int k = find(f, map->places, map->site_count, place);
+  const int k = find_junction(f, map->places, map->site_count, place);
   if (k == MAX_SITES) stop_following(f);
   if (k == map->site_count) {
     map->places[map->site_count++] = (junction){place, f->route, 0};
     map->sites[k] = (access_site){.can_move = is_place(place) && !(place->type->qualifiers & QUALIFIER_VOLATILE)};
   }
-  map->sites[k].reads |= !writes;
-  map->sites[k].always_writes |= writes && !f->open_choices && !f->jumps;
+  /* A store to a bit-field loads the other bits of its bytes, and leaves them as they were. */
+  const bool sets_all_bits = writes && !(place->kind == EXPR_MEMBER && place->member->is_bit_field);
+  map->sites[k].reads |= !sets_all_bits;
+  map->sites[k].always_writes |= sets_all_bits && !f->open_choices && !f->jumps;
   return k;
 }
 

@@ -1,8 +1,8 @@
 /* In movable code: keeps track of the route, and sends each site to where its user wants it. */
 #include "lang/emit/emitter.h"
 
-/* A new local that holds `first` + k if the junction is number k of the list, or else `otherwise`. NULL if none can be.
- */
+/* Searches the list at run time for `piece` on the present route. Returns a new local that holds `first` plus its place
+ * in the list, or else `otherwise`. Returns NULL if `piece` is on no route. */
 static const char *look_up(emitter *x, const junction *list, int count, const void *piece, int first,
                            const char *otherwise) {
   const char *found = NULL;

@@ -62,10 +62,10 @@ static bool could_be_field(const field_loop *loop, const grid_access *a) {
 
 /* Larger accesses come first, so that a struct takes in its members. Of equal ones, writes do. */
 static void add_fields(field_loop *loop) {
-  for (int rank = 2 * MAX_CELL_BYTES + 1; rank > 0; --rank) {
+  for (int priority = 2 * MAX_CELL_BYTES + 1; priority > 0; --priority) {
     EACH_FIELD_STAGE(s, loop)
     EACH_ACCESS(a, &s->stage) {
-      if (2 * a->source->size + a->source->writes != rank || loop->field_count == MAX_FIELDS ||
+      if (2 * a->source->size + a->source->writes != priority || loop->field_count == MAX_FIELDS ||
           !could_be_field(loop, a) || match_cell(loop, a).field != STAYS)
         continue;
       grid_field *f = &loop->fields[loop->field_count++];

@@ -29,6 +29,10 @@ static bool is_own(const cell_match *match) {
 static const kernel_access *list_uses_of_cells(const field_loop *loop, field_stage *s) {
   enum { UNSEEN = STAYS - 1 };
   for (int k = 0; k < s->code->site_count; ++k) s->moves[k] = (site_move){UNSEEN, 0};
+  /* The stage's list leaves out what goes to a snapshot, but a pointer that is chosen may go to a cell as well. */
+  const kernel_accesses *all = &s->code->accesses;
+  for (const kernel_access *a = all->list; a < all->list + all->count; ++a)
+    if (goes_to_snapshot(&s->stage, a)) s->moves[a->site].use = STAYS;
   EACH_ACCESS(a, &s->stage) {
     const access_site *site = &s->code->sites[a->source->site];
     const cell_match match = site->can_move ? match_cell(loop, a) : (cell_match){.field = STAYS};
@@ -125,6 +129,14 @@ static bool writes_a_cell(const field_stage *s) {
   return found;
 }
 
+/* Tiles cover the whole box around the cells, whose volume may not even fit in an integer. */
+static bool is_mostly_empty(const field_loop *loop) {
+  enum { MAX_SPARSENESS = 64 };
+  double volume = 1;
+  for (int d = 0; d < DIMENSIONS; ++d) volume *= (double)box_extent(&loop->whole, d);
+  return volume > MAX_SPARSENESS * (double)box_volume(&loop->stencil->largest->range);
+}
+
 /* A small stage that does not fit is left to run outside the tiles. */
 static bool fit_stages(stencil_search *search, field_loop *loop) {
   int kept = 0;
@@ -139,6 +151,10 @@ static bool fit_stages(stencil_search *search, field_loop *loop) {
     loop->stages[kept++] = *s;
   }
   loop->stage_count = kept;
+  if (is_mostly_empty(loop)) {
+    search->obstacle = "its kernels' indices lie far apart";
+    return false;
+  }
   for (int k = 0; k < loop->field_count; ++k) loop->skips_cells |= may_skip_cells(loop, k);
   return kept > 0;
 }
@@ -183,6 +199,7 @@ static bool take_in_all_edges(stencil_search *search, field_loop *loop, unsigned
 
 enum { LEAVES_EDGES = -1 };
 
+/* Takes the edges into the tiles, with a bit for each dimension that wraps round; or leaves them to the frame. */
 static bool try_fields(stencil_search *search, const stencil_loop *stencil, int wrapped_dimensions, field_loop *loop) {
   *loop = (field_loop){.stencil = stencil};
   search->obstacle = NULL;
@@ -192,7 +209,7 @@ static bool try_fields(stencil_search *search, const stencil_loop *stencil, int 
   list_fields(search, loop);
   if (wrapped_dimensions == LEAVES_EDGES) return fit_stages(search, loop) && find_region(search, loop);
   return take_in_all_edges(search, loop, (unsigned)wrapped_dimensions) && fit_stages(search, loop) &&
-         find_region(search, loop) && !loop->has_others;
+         find_region(search, loop) && !loop->has_frame;
 }
 
 const field_loop *find_field_loop(const segment *seg, const stencil_loop *stencil, arena *memory,
@@ -204,6 +221,7 @@ const field_loop *find_field_loop(const segment *seg, const stencil_loop *stenci
   for (int d = 0; d < DIMENSIONS; ++d)
     with_edges |= (box_extent(&stencil->largest->core, d) < box_extent(&stencil->largest->range, d)) << d;
   bool is_found = false;
+  /* Of the dimensions that have edges, any may be the ones that wrap. */
   for (int wrapped = 0; with_edges && wrapped <= with_edges && !is_found; ++wrapped)
     is_found = !(wrapped & ~with_edges) && try_fields(&search, stencil, wrapped, loop);
   is_found = is_found || try_fields(&search, stencil, LEAVES_EDGES, loop);

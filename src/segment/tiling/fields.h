@@ -9,7 +9,10 @@
 #include "lang/lang.h"
 #include "segment/tiling/stencil.h"
 
-enum { MAX_FIELDS = 32, MAX_CELL_BYTES = 64, MAX_CELL_ALIGNMENT = 16, MAX_CELL_USES = 160, STAYS = -1 };
+enum { MAX_FIELDS = 32, MAX_CELL_BYTES = 64, MAX_CELL_ALIGNMENT = 16, MAX_CELL_USES = 160 };
+
+/* In place of the number of a field or of a use: the access goes to the user's memory, and not to a tile's cell. */
+enum { STAYS = -1 };
 
 typedef struct grid_field {
   int64_t base, scale[DIMENSIONS]; /* of the address of a position's cell */
@@ -48,7 +51,7 @@ typedef struct field_loop {
   index_box period; /* in each dimension in which it has an extent, offsets wrap round within it */
   index_box whole;  /* holds the cells of all fields */
   index_box region; /* `whole`, with the sides cut off that other iterations touch */
-  bool has_others;  /* there are such iterations */
+  bool has_frame;   /* there are such iterations, which run in launches of their own */
   bool skips_cells; /* a round may leave some cell of a field's `written` as it is */
 } field_loop;
 

@@ -103,7 +103,7 @@ bool find_region(stencil_search *search, field_loop *loop) {
     stage outer = loop->stencil->stages[k];
     if (tiled < loop->stage_count && loop->stages[tiled].number == k) outer = loop->stages[tiled++].stage;
     else outer.core = (index_box){{0}, {0}};
-    loop->has_others |= box_volume(&outer.range) > box_volume(&outer.core);
+    loop->has_frame |= box_volume(&outer.range) > box_volume(&outer.core);
     if (!visit_outside_core(search, &outer, keep_region_clear, &r)) return false;
   }
   return !search->obstacle;

@@ -1,3 +1,5 @@
+/* In the generated code, f<n> is a thread's strip of field n, and s<n> the strip's place in block memory. Stage n has
+ * the code k<n>, the arguments a<n> and the globals g<n>. */
 #include "backend/gpu/tiles/generate.h"
 
 #include "base/heap.h"
@@ -10,7 +12,7 @@ typedef struct sweep_writer {
   const field_loop *loop;
   const tile_shape *shape;
   uint64_t shared;                  /* the fields that are in block memory too, as bits */
-  uint64_t published, read_by_some; /* since the latest barrier */
+  uint64_t published, read_by_some; /* those written and read there since the latest barrier */
 } sweep_writer;
 
 static bool is_loaded(const grid_field *f) { return !box_is_empty(&f->cells); }

@@ -33,7 +33,7 @@ typedef struct tile_device {
   int multiprocessors;
   int64_t bytes_per_ns;
   int64_t block_memory_bytes; /* the most that a block can have */
-  bool insists;               /* on small tiles, whether or not they pay */
+  bool insists;               /* for tests: on small tiles, whether or not they pay */
 } tile_device;
 
 /* Returns NULL, or why the loop is better not tiled. */
@@ -56,7 +56,7 @@ shared_cells shared_cells_of_field(const field_loop *loop, const tile_shape *sha
 /* Of block memory; 0 if the field stays in registers. */
 size_t shared_bytes_of_field(const field_loop *loop, const tile_shape *shape, int field);
 
-/* Moves in the sides at which the loop's region was cut. The others hold nothing that could be lost. */
+/* Shrinks `box` on the sides at which the loop's region was cut. The others hold nothing that could be lost. */
 index_box shrunk_region(const field_loop *loop, index_box box, const margins *by);
 
 #endif

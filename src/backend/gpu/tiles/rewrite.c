@@ -72,7 +72,8 @@ static void append_own_kernel(rewriter *r, const cx_kernel_ *descriptor, const v
   const kernel_code *code = NULL;
   r->failed |= !kernel || code_of_kernel(kernel, &code, NULL) != CX_OK;
   if (r->failed) return;
-  append(r, (node){NODE_KERNEL, .kernel = {kernel, copy_of(r, args, kernel->args_size, kernel->args_align)}});
+  void *kept_args = copy_of(r, args, kernel->args_size, kernel->args_align);
+  append(r, (node){NODE_KERNEL, .kernel = {.kernel = kernel, .args = kept_args}});
 }
 
 /* All in as few launches as can be. The user's round is `per_pair` times the count of pairs, plus `first`. */
@@ -201,7 +202,7 @@ static const char *tile_by_layout(segment_tiler *t, node *n, const tile_layout *
 static const char *describe(const tile_layout *layout, arena *memory) {
   const int *extent = layout->shape.extent;
   const index_box *period = &layout->loop->period;
-  const char *edges = layout->loop->has_others ? ", with its edges in launches of their own" : "";
+  const char *edges = layout->loop->has_frame ? ", with its edges in launches of their own" : "";
   if (box_extent(period, 0) || box_extent(period, 1) || box_extent(period, 2)) edges = " that wrap round the grid";
   return phrase(memory, "tiled %d round%s deep, in overlapped tiles of %s%d x %d%s", layout->rounds,
                 layout->rounds == 1 ? "" : "s", extent[0] > 1 ? phrase(memory, "%d x ", extent[0]) : "", extent[1],
@@ -215,6 +216,8 @@ static size_t argument_bytes(const field_loop *loop) {
   return bytes;
 }
 
+/* With `has_company`, other work may run beside the loop. A sweep stores every cell of a box, and so would undo what
+ * that work writes to cells that the loop skips. */
 static void tile_loop(segment_tiler *t, node *n, bool has_company) {
   const char *obstacle = NULL;
   const stencil_loop *stencil = find_stencil_loop(
