@@ -75,21 +75,23 @@ int usable_cpu_count(void) {
   return count < 1 ? 1 : (int)count;
 }
 
-/* Asking takes microseconds in a virtual machine. `least` stands in where the system knows no size. */
-static int64_t cache_bytes(_Atomic int64_t *known, int name, int64_t least) {
+/* sysconf would give the last level of a whole AMD socket, many times what one core can use. `least` stands in where
+ * the system knows no size. */
+static int64_t cache_bytes(_Atomic int64_t *known, const char *name, int64_t least) {
   if (!*known) {
-    const long bytes = sysconf(name);
-    *known = bytes > least ? bytes : least;
+    long kibibytes[2];
+    read_numbers("/sys/devices/system/cpu/cpu0/cache", name, kibibytes);
+    *known = 1024 * kibibytes[0] > least ? 1024 * kibibytes[0] : least;
   }
   return *known;
 }
 
 int64_t core_cache_bytes(void) {
   static _Atomic int64_t known;
-  return cache_bytes(&known, _SC_LEVEL2_CACHE_SIZE, 512 << 10);
+  return cache_bytes(&known, "index2/size", 512 << 10);
 }
 
 int64_t shared_cache_bytes(void) {
   static _Atomic int64_t known;
-  return cache_bytes(&known, _SC_LEVEL3_CACHE_SIZE, 8 << 20);
+  return cache_bytes(&known, "index3/size", 8 << 20);
 }

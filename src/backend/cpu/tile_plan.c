@@ -14,8 +14,8 @@ enum {
 static const double usable_cache = 0.6;
 
 /* Times are counted in sweeps from memory, of which an untiled round takes at least one. This much of a sweep remains
- * when its data is in cache. */
-static const double time_in_cache = 0.25;
+ * when its data is in the core's own cache, or in the shared one. */
+static const double times_in_cache[CACHE_LEVELS] = {0.25, 0.4};
 static const double most_time = 0.85;
 
 /* An iteration outside the tiles is in a thin slab, and uses only a part of each cache line. */
@@ -85,14 +85,15 @@ static block_extent measure_block(const tile_plan *plan) {
 }
 
 /* Makes the strips as wide as the cache allows, and returns the time of a round. */
-static double shape_tiles(tile_plan *plan, tile_target target) {
+static double shape_tiles(tile_plan *plan, tile_target target, int level) {
+  const double time_in_cache = times_in_cache[level];
   const block_extent block = measure_block(plan);
   const index_box *grid = &plan->loop->largest->range;
   if (box_is_empty(&block.shifted)) return INFINITY;
   const int64_t row = plan->axis[ACROSS] == DIMENSIONS - 1 ? 1 : box_extent(grid, DIMENSIONS - 1);
   const int64_t width = box_extent(&block.shifted, plan->axis[ACROSS]);
   const double row_bytes = (double)plan->loop->bytes / (double)box_volume(grid) * (double)row;
-  const double rows_in_cache = usable_cache * (double)target.cache_bytes / row_bytes;
+  const double rows_in_cache = usable_cache * (double)target.cache_bytes[level] / row_bytes;
   const double widest = rows_in_cache / (double)(block.skew[ALONG] + 3) - (double)(block.skew[ACROSS] + 2) / 2;
   if (widest < 1) return INFINITY;
   const int64_t strips = divide_up((int64_t)ceil((double)width / widest), target.threads) * target.threads;
@@ -121,10 +122,12 @@ bool plan_tiles(const stencil_loop *loop, tile_target target, arena *memory, til
   for (tried.rounds = 1; tried.rounds <= most_rounds; ++tried.rounds) {
     if (divide_up(target.rounds, divide_up(target.rounds, tried.rounds)) < tried.rounds)
       continue; /* shallower blocks would be no more in number */
-    const double time = shape_tiles(&tried, target);
-    if (isinf(time) || (time > 0.98 * best && !target.insists)) continue; /* a deeper block must be clearly better */
-    best = time;
-    *plan = tried;
+    for (int level = 0; level < CACHE_LEVELS; ++level) {
+      const double time = shape_tiles(&tried, target, level);
+      if (isinf(time) || (time > 0.98 * best && !target.insists)) continue; /* a larger block must be clearly better */
+      best = time;
+      *plan = tried;
+    }
   }
   return target.insists ? !isinf(best) : best < most_time;
 }

@@ -26,11 +26,13 @@ typedef struct tile_plan {
   int64_t first[DIRECTIONS], size[DIRECTIONS], tiles[DIRECTIONS]; /* of shifted positions */
 } tile_plan;
 
+enum { CACHE_LEVELS = 2 };
+
 typedef struct tile_target {
   int64_t rounds; /* of the whole loop */
   int threads;
-  int64_t cache_bytes; /* of each */
-  bool insists;        /* on the deepest tiles that fit, whether or not they pay */
+  int64_t cache_bytes[CACHE_LEVELS]; /* of each thread: its core's own, and its share of the last level */
+  bool insists;                      /* on the deepest tiles that fit, whether or not they pay */
 } tile_target;
 
 /* False if tiles would not pay, or there is no memory. */

@@ -181,14 +181,20 @@ static int threads_of(const cx_scheduler *s) {
   return seats < cpus || s->spec.tile_bytes ? seats : cpus;
 }
 
+/* The last level also holds what the other cores and programs use, so only half of it is counted on. */
+static tile_target target_of(const cx_scheduler *s, const loop_node *loop) {
+  const int threads = threads_of(s);
+  if (s->spec.tile_bytes) return (tile_target){loop->count, threads, {s->spec.tile_bytes, 0}, true};
+  return (tile_target){loop->count, threads, {core_cache_bytes(), shared_cache_bytes() / 2 / threads}, false};
+}
+
 tiled_loop *tiles_prepare(const segment *seg, loop_node *loop, arena *memory) {
   const spec *options = &seg->scheduler->spec;
   if (!options->fuse || options->untiled) return NULL;
-  const tile_target target = {loop->count, threads_of(seg->scheduler),
-                              options->tile_bytes ? options->tile_bytes : core_cache_bytes(), options->tile_bytes > 0};
+  const tile_target target = target_of(seg->scheduler, loop);
   const char *obstacle = NULL;
   /* Where the caches hold the whole grid, tiles ran at 0.6 to 0.9 of the speed of sweeps. */
-  const int64_t least_bytes = target.insists ? 0 : shared_cache_bytes() + target.threads * target.cache_bytes;
+  const int64_t least_bytes = target.insists ? 0 : shared_cache_bytes() + target.threads * core_cache_bytes();
   const stencil_loop *stencil = find_stencil_loop(seg, loop, (stencil_needs){least_bytes, false}, memory, &obstacle);
   if (obstacle) loop->tiling = phrase(memory, "not tiled: %s", obstacle);
   tiled_loop *tiled = stencil ? arena_alloc_zero(memory, sizeof *tiled) : NULL;

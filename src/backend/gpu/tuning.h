@@ -93,6 +93,9 @@ enum {
   /* In percent. Tiles take memory and compile slowly, so they must be clearly quicker. */
   TILED_SHARE_OF_TIME = 85,
 
+  /* Allocating and freeing the second copy, which a loop that runs just once must repay. */
+  TILE_SETUP_NS = 500000,
+
   /* Times are estimated from these, which were fitted to seven stencils. The operations are a multiprocessor's. */
   LAUNCH_NS = 1000,
   FRAME_LAUNCH_NS = 2800,

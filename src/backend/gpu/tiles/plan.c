@@ -155,8 +155,8 @@ static const tile_shape solid_shapes[] = {{{16, 16, 32}, 0, 16, 1}, {.strip = 0}
 static const tile_shape small_flat_shapes[] = {{{1, 24, 32}, 1, 4, 1}, {.strip = 0}};
 static const tile_shape small_solid_shapes[] = {{{10, 12, 16}, 0, 10, 1}, {.strip = 0}};
 
-const char *lay_out_tiles(const field_loop *loop, int64_t rounds, const tile_device *device, arena *memory,
-                          tile_layout *layout) {
+const char *lay_out_tiles(const field_loop *loop, int64_t rounds, bool runs_once, const tile_device *device,
+                          arena *memory, tile_layout *layout) {
   int most_rounds = MAX_TILE_STEPS / loop->stage_count;
   if (most_rounds > rounds / 2) most_rounds = (int)(rounds / 2);
   if (!most_rounds) return "it has too few rounds";
@@ -169,10 +169,11 @@ const char *lay_out_tiles(const field_loop *loop, int64_t rounds, const tile_dev
   const tile_shape *shapes = is_solid ? solid_shapes : flat_shapes;
   if (device->insists) shapes = is_solid ? small_solid_shapes : small_flat_shapes;
   double best = device->insists ? INFINITY : TILED_SHARE_OF_TIME * time_of_launches(loop, device) / 100;
+  if (runs_once) best -= TILE_SETUP_NS / (double)rounds;
   const char *obstacle = "its cells or its code do not fit in a block";
   for (const tile_shape *shape = shapes; shape->strip; ++shape) {
     if (!fits(loop, shape, device)) continue;
-    if (obstacle) obstacle = "the rims of its tiles would cost more than they save";
+    if (obstacle) obstacle = "tiles would cost more than they save";
     tried.shape = *shape;
     for (tried.rounds = 1; tried.rounds <= most_rounds; ++tried.rounds) {
       const double time = time_of_tiles(&tried, device);

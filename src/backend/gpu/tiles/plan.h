@@ -37,8 +37,8 @@ typedef struct tile_device {
 } tile_device;
 
 /* Returns NULL, or why the loop is better not tiled. */
-const char *lay_out_tiles(const field_loop *loop, int64_t rounds, const tile_device *device, arena *memory,
-                          tile_layout *layout);
+const char *lay_out_tiles(const field_loop *loop, int64_t rounds, bool runs_once, const tile_device *device,
+                          arena *memory, tile_layout *layout);
 
 static inline int cells_of_tile(const tile_shape *shape) {
   return shape->extent[0] * shape->extent[1] * shape->extent[2];

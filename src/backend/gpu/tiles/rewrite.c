@@ -179,6 +179,7 @@ typedef struct segment_tiler {
   tile_device device;
   arena *memory;
   tiled_loop_memory *tiled;
+  int loops; /* around the one that is being tiled */
 } segment_tiler;
 
 /* Returns NULL, or why not. */
@@ -224,7 +225,8 @@ static void tile_loop(segment_tiler *t, node *n, bool has_company) {
       t->seg, &n->loop, (stencil_needs){t->device.insists ? 0 : MIN_TILED_BYTES, true}, t->memory, &obstacle);
   const field_loop *loop = stencil ? find_field_loop(t->seg, stencil, t->memory, &obstacle) : NULL;
   tile_layout *layout = loop ? arena_alloc(t->memory, sizeof *layout) : NULL;
-  if (layout) obstacle = lay_out_tiles(loop, n->loop.count, &t->device, t->memory, layout);
+  if (layout)
+    obstacle = lay_out_tiles(loop, n->loop.count, t->seg->runs_once && !t->loops, &t->device, t->memory, layout);
   if (layout && argument_bytes(loop) > MAX_TILED_ARGUMENT_BYTES) obstacle = "its kernels have too many arguments";
   if (layout && has_company && loop->skips_cells)
     obstacle = "it leaves some cells unwritten, which the work beside it might write";
@@ -241,8 +243,10 @@ static void tile_list(segment_tiler *t, node *n, bool has_company) {
       tile_list(t, n->branch.no, has_company);
     }
     if (n->kind != NODE_LOOP) continue;
+    ++t->loops;
     tile_list(t, n->loop.head, has_company);
     tile_list(t, n->loop.tail, has_company);
+    --t->loops;
     tile_loop(t, n, has_company);
   }
 }
@@ -250,7 +254,7 @@ static void tile_list(segment_tiler *t, node *n, bool has_company) {
 tiled_loop_memory *tile_segment(const segment *seg, tile_device device, arena *memory) {
   const spec *options = &seg->scheduler->spec;
   device.insists = options->tile_bytes > 0;
-  segment_tiler tiler = {seg, device, memory, NULL};
+  segment_tiler tiler = {seg, device, memory, NULL, 0};
   if (options->fuse && !options->untiled) tile_list(&tiler, seg->first, seg->own_queue);
   return tiler.tiled;
 }
