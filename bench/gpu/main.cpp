@@ -111,6 +111,8 @@ std::vector<Row> gpu_rows(const Specs &added) {
                unknowns);
   rows.back().forks = true;
   rows.push_back(cold_multigrid_row(256, plain));
+  for (const bool is_maxwell : {true, false})
+    rows.push_back(cold_tiles_row(is_maxwell, 2048, Specs{"cuda", "cuda,tile=off"} + added));
   return rows;
 }
 

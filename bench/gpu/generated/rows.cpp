@@ -5,12 +5,59 @@
 
 extern "C" {
 #include "gpu/generated/subjects.h"
+#include "maxwell/solver.h"
+#include "subjects/grids.h"
 }
 
 #include <cstdlib>
 #include <numeric>
 
 namespace {
+
+template <class Measure> auto with_empty_cache(Measure measure) {
+  const TemporaryFolder cache;
+  return in_child([&] {
+    setenv("CEXEC_CACHE_DIR", cache.path.c_str(), 1);
+    return measure();
+  });
+}
+
+// The loop of the `maxwell` row or of `heat-2d`. It is never run, so its arrays need no values.
+class ColdTiles : public Trial {
+  std::string spec;
+  int64_t n;
+  bool is_maxwell;
+  struct Figures {
+    double seconds;
+    uint64_t compiles;
+  } last{};
+
+  Figures connect_loop() const {
+    constexpr int64_t steps = 96;
+    const Scheduler scheduler = open_scheduler(spec);
+    const Buffer<double> arrays = allocate<double>(scheduler, 3 * n * n);
+    float *const first = reinterpret_cast<float *>(arrays.get());
+    maxwell_grid grid{};
+    grid.size = grid.rows = n;
+    int64_t k = 0;
+    for (float **array : {&grid.ez, &grid.hx, &grid.hy, &grid.ez_decay, &grid.ez_gain, &grid.h_gain})
+      *array = first + k++ * n * n;
+    cx_sender *work =
+        is_maxwell ? maxwell_steps(&grid, steps) : heat_on_plate(n, steps, arrays.get(), arrays.get() + n * n);
+    Operation op;
+    const double seconds = seconds_of([&] { op = connect(scheduler, work); });
+    return {seconds, cx_scheduler_count(scheduler.get(), CX_COUNT_COMPILES)};
+  }
+
+public:
+  ColdTiles(std::string given_spec, int64_t given_n, bool maxwell)
+      : spec(std::move(given_spec)), n(given_n), is_maxwell(maxwell) {}
+
+  double sample() override {
+    return (last = with_empty_cache([&] { return connect_loop(); })).seconds;
+  }
+  std::string note() override { return "compiles: " + std::to_string(last.compiles); }
+};
 
 class ColdMultigrid : public Trial {
   std::string spec;
@@ -40,14 +87,8 @@ public:
   ColdMultigrid(std::string given_spec, int64_t given_side) : spec(std::move(given_spec)), side(given_side) {}
 
   double sample() override {
-    const TemporaryFolder cache;
-    last = in_child([&] {
-      setenv("CEXEC_CACHE_DIR", cache.path.c_str(), 1);
-      return connect_and_solve();
-    });
-    return last.seconds;
+    return (last = with_empty_cache([&] { return connect_and_solve(); })).seconds;
   }
-
   Result result() override { return {last.reduction < 1e-10 ? 1.0 : 0.0}; }
   std::string note() override { return "compiles: " + std::to_string(last.compiles); }
 };
@@ -104,6 +145,13 @@ Row cold_multigrid_row(int64_t side, const Specs &specs) {
   row.expected = {1};
   row.forks = true;
   add_subjects(row, specs, trial<ColdMultigrid, std::string, int64_t>, side);
+  return row;
+}
+
+Row cold_tiles_row(bool is_maxwell, int64_t n, const Specs &specs) {
+  Row row{is_maxwell ? "cold-maxwell" : "cold-heat-2d", n, milliseconds, "connect", 1};
+  row.forks = true;
+  add_subjects(row, specs, trial<ColdTiles, std::string, int64_t, bool>, n, is_maxwell);
   return row;
 }
 

@@ -4,5 +4,6 @@
 #include "subjects/handles.hpp"
 
 Row cold_multigrid_row(int64_t side, const Specs &specs);
+Row cold_tiles_row(bool is_maxwell, int64_t n, const Specs &specs);
 Row warm_sort_row(int64_t n, const Specs &specs);
 Row long_body_row(int64_t n, const Specs &specs);
