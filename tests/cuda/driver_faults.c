@@ -161,3 +161,38 @@ TEST_WITH(each_host_allocation_for_a_gpu_fails_cleanly, OWN_PROCESS) {
   fail_each_call("cuda", false);
   heap_set_fault_hook(NULL);
 }
+
+enum { SIDE = 2048 };
+
+CX_FOR_KERNEL(add_row_above, (y, x), ((int64_t, side), (const int *, from), (int *, to), (const int64_t *, round)),
+              { to[y * side + x] = from[(y ? y - 1 : 0) * side + x] + (int)*round; })
+
+static cx_sender *add_rows(const int *from, int *to) {
+  return cx_pipe(cx_iteration(), CX_FOR(add_row_above, cx_range2(SIDE, SIDE), .side = SIDE, .from = from, .to = to,
+                                        .round = CX_IN(0, int64_t)));
+}
+
+TEST_WITH(each_allocation_and_driver_call_for_a_tiled_loop_fails_cleanly, OWN_PROCESS) {
+  use_fake_driver();
+  wrap_driver();
+  cx_scheduler *s = test_open("cuda");
+  int *u = cx_alloc(s, sizeof *u * SIDE * SIDE), *v = cx_alloc(s, sizeof *v * SIDE * SIDE);
+  cx_sender *loop = cx_repeat_n(9, cx_pipe(add_rows(u, v), add_rows(v, u)));
+  CHECK_CONTAINS(explanation(s, cx_ref(loop)), "in overlapped tiles");
+  heap_set_fault_hook(is_due);
+  long survived = 0;
+  for (long call = 1; calls_left <= 0; ++call) {
+    cx_error err = {0};
+    calls_left = call;
+    const cx_status status = cx_run(s, cx_ref(loop), &err);
+    if (status != CX_OK && (calls_left > 0 || (status != CX_ERR_NO_MEMORY && status != CX_ERR_DEVICE)))
+      FAIL("call %ld: status %d: %s", call, status, err.message);
+    survived += status == CX_OK && calls_left <= 0;
+    CHECK_EQ(graphs, 0);
+  }
+  heap_set_fault_hook(NULL);
+  CHECK_LT(0, survived);
+  cx_unref(loop);
+  cx_free(u);
+  cx_free(v);
+}

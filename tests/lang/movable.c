@@ -217,8 +217,7 @@ static const char *const moving[] = {
     "*place(v, i) += get(u, get(w, i) & 0); put(w, i + 1, u[i]);",
     "for (int y = -1; y <= 1; ++y) for (int x = 0; x < 3; ++x) v[i] = 3 * v[i] + across(u, i + 4 * y + x);",
     "for (int k = 3; k > 0; --k) { if (u[i + k] & 1) continue; if (w[i - k] & 1) break; v[i + k] = k; } v[i] = 1;",
-    "for (int y = 0; y < 3; ++y) for (int x = 0; x <= y; ++x) { if (u[3 * y + x] & 2) goto out; v[3 * y + x] = 0; }"
-    "out: w[i] = 1;",
+    "for (int y = 0; y < 3; ++y) for (int x = 0; x <= y; ++x) { if (u[y + x] & 2) goto out; v[x] = y; } out: *w = 1;",
     "for (int k = 0; k < 4; k += 2) v[k] = u[k];",
     "for (long k = 0; k < i; ++k) v[j] += u[i];",
     "do { if (u[i] & 1) break; v[i] = 1; } while (0);",

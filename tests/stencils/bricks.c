@@ -38,3 +38,30 @@ TEST_ON(bricks_cover_a_range_of_any_shape, ON_CUDA_STREAM | ON_CUDA_GRAPH) {
   for (size_t k = 0; k < sizeof extents / sizeof *extents; ++k)
     CHECK_EQ(spread_twice(s, extents[k]), spread_twice(test_open("threads"), extents[k]));
 }
+
+CX_SHARED(typedef struct __attribute__((packed)) {
+  uint8_t weights[5];
+  const uint32_t *u;
+} packed_source;)
+
+/* The subscript of `weights` keeps the arguments out of registers. */
+CX_FOR_KERNEL(spread_packed, (y, x), ((int64_t, nx), (packed_source, from), (uint32_t *, v)), {
+  const int64_t at = y * nx + x;
+  v[at] = from.weights[x % 5] * from.u[at - nx] + from.u[at + nx] + from.u[at - 1] + from.u[at + 1];
+})
+
+static uint32_t spread_from_packed_source(cx_scheduler *s) {
+  const int64_t n = 1501, count = n * n;
+  uint32_t *u = cx_alloc(s, 2 * count * sizeof *u), sum = 0;
+  CHECK(u);
+  const packed_source from = {{1, 2, 3, 4, 5}, u};
+  CHECK_RUN(s, cx_pipe(CX_FOR(number, cx_range1(2 * count), .u = u),
+                       CX_FOR(spread_packed, cx_slice2(1, n - 1, 1, n - 1), .nx = n, .from = from, .v = u + count),
+                       CX_REDUCE(weigh, cx_range1(2 * count), .u = u), CX_INTO(&sum)));
+  cx_free(u);
+  return sum;
+}
+
+TEST_ON(bricks_read_through_a_pointer_in_a_packed_struct, ON_CUDA_GRAPH) {
+  CHECK_EQ(spread_from_packed_source(s), spread_from_packed_source(test_open("threads")));
+}

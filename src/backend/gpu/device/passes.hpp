@@ -11,12 +11,17 @@ template <u32 Bytes, u32 Alignment> union alignas(Alignment) arguments {
   unsigned char bytes[Bytes];
 };
 
+// The offset is a constant. In a packed struct, it may not be aligned.
 template <class Arguments> CX_GPU_INLINE const void *pointer_at(const Arguments &a, u32 offset) {
-  return *(const void *const *)(a.bytes + offset);
+  if (offset % sizeof(void *) == 0) return *(const void *const *)(a.bytes + offset);
+  const void *target;
+  memcpy(&target, a.bytes + offset, sizeof target);
+  return target;
 }
 
 template <class Arguments> CX_GPU_INLINE void point(Arguments &a, u32 offset, const void *target) {
-  *(const void **)(a.bytes + offset) = target;
+  if (offset % sizeof(void *) == 0) *(const void **)(a.bytes + offset) = target;
+  else memcpy(a.bytes + offset, &target, sizeof target);
 }
 
 CX_GPU_INLINE u32 read_from_host(const u32 *word) { return *(const volatile u32 *)word; }
