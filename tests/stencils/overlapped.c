@@ -288,9 +288,12 @@ TEST_ON(a_loop_that_gets_no_overlapped_tiles_says_why, ON_GRAPHS) {
   CHECK_CONTAINS(plan_of(s, alone, 8, with_a_given_reach),
                  "not tiled: `u[y][x + k]` of average is not always the same");
   CHECK_CONTAINS(plan_of(s, alone, 1, periodic_waves), "not tiled: it has too few rounds");
-  CHECK_CONTAINS(plan_of(s, alone, 8, far_apart), "not tiled: its kernels' indices lie far apart");
   CHECK_CONTAINS(plan_of(s, in_company, 8, red_and_black), "which the work beside it might write");
   CHECK_CONTAINS(plan_of(s, in_company, 8, between_walls), "in overlapped tiles");
+}
+
+TEST_ON(grids_whose_indices_lie_far_apart_are_not_tiled, ON_SERIAL | ON_GRAPHS) {
+  if (s->spec.fuse) CHECK_CONTAINS(plan_of(s, alone, 8, far_apart), "not tiled: its kernels' indices lie far apart");
 }
 
 /* ---- Stops ---- */

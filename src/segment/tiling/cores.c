@@ -10,7 +10,8 @@
 enum {
   MAX_REACH = 32,
   MAX_RIM_PIECES = 1200, /* of one stage; each costs an evaluation of its addresses */
-  MAX_PLACES_TRIED = 8
+  MAX_PLACES_TRIED = 8,
+  MAX_SPARSENESS = 64 /* the box around all cores, as a multiple of the largest range */
 };
 
 static const index_box nowhere = {{0}, {0}};
@@ -242,6 +243,15 @@ static void keep_clear_of(void *context, const stage *s, const grid_access *a) {
   }
 }
 
+/* Tiles cover the whole box around the cores, whose volume may not even fit in an integer. */
+static bool cores_lie_far_apart(stencil_loop *loop) {
+  index_box all = nowhere;
+  EACH_STAGE(s, loop) box_include(&all, &s->core);
+  double volume = 1;
+  for (int d = 0; d < DIMENSIONS; ++d) volume *= (double)box_extent(&all, d);
+  return volume > MAX_SPARSENESS * (double)box_volume(&loop->largest->range);
+}
+
 bool find_cores(stencil_search *search) {
   stencil_loop *loop = search->loop;
   size_t most_accesses = 1;
@@ -255,6 +265,10 @@ bool find_cores(stencil_search *search) {
   EACH_STAGE(s, loop) {
     if (!covers_grid(loop, s)) place_small_stage(search, s, scratch);
     s->clear = s->core;
+  }
+  if (cores_lie_far_apart(loop)) {
+    search->obstacle = "its kernels' indices lie far apart";
+    return false;
   }
   index_box *distances = loop->distances;
   EACH_STAGE(s, loop) {

@@ -129,14 +129,6 @@ static bool writes_a_cell(const field_stage *s) {
   return found;
 }
 
-/* Tiles cover the whole box around the cells, whose volume may not even fit in an integer. */
-static bool is_mostly_empty(const field_loop *loop) {
-  enum { MAX_SPARSENESS = 64 };
-  double volume = 1;
-  for (int d = 0; d < DIMENSIONS; ++d) volume *= (double)box_extent(&loop->whole, d);
-  return volume > MAX_SPARSENESS * (double)box_volume(&loop->stencil->largest->range);
-}
-
 /* A small stage that does not fit is left to run outside the tiles. */
 static bool fit_stages(stencil_search *search, field_loop *loop) {
   int kept = 0;
@@ -151,10 +143,6 @@ static bool fit_stages(stencil_search *search, field_loop *loop) {
     loop->stages[kept++] = *s;
   }
   loop->stage_count = kept;
-  if (is_mostly_empty(loop)) {
-    search->obstacle = "its kernels' indices lie far apart";
-    return false;
-  }
   for (int k = 0; k < loop->field_count; ++k) loop->skips_cells |= may_skip_cells(loop, k);
   return kept > 0;
 }
