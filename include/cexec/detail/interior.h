@@ -47,13 +47,17 @@
   _Pragma("GCC diagnostic pop")
 /* clang-format on */
 
-/* ---- The row ---- */
+/* ---- The rows ---- */
 
-/* Many kernels never run at a row's end. If GCC knew the index there, it would warn that `u[y][x - 1]` is out of
+/* The interiors of this many rows run first, and then their ends, column by column, while those are still in cache.
+ * That takes a tenth fewer instructions than row by row, for Maxwell at a width of 128. */
+enum { CX_ROWS_TOGETHER_ = 32 };
+
+/* Many kernels never run at a row's end. If GCC knew the column there, it would warn that `u[y][x - 1]` is out of
  * bounds. */
-CX_INLINE_ int64_t cx_hidden_(int64_t index) {
-  if (__builtin_constant_p(index)) __asm__("" : "+r"(index));
-  return index;
+CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
+  __asm__("" : "+r"(cx_value_));
+  return cx_value_;
 }
 
 /* clang-format off */
@@ -68,46 +72,45 @@ CX_INLINE_ int64_t cx_hidden_(int64_t index) {
   }
 #else
 /* GCC 12 cannot be told, and draws its own conclusions only from this form: the loop counts from 0, and its exit
- * compares x + 1 with a bound that was seen to be below width - 1. */
-#define CX_INTERIOR_(from, to, width, body)                         \
-  if ((to) < (width) - 1) {                                         \
-    const int64_t cx_second_ = (from) + 1;                          \
-    CX_PARTLY_UNROLLED_                                             \
-    for (int64_t cx_k_ = 0; cx_second_ + cx_k_ <= (to); ++cx_k_) {  \
-      const int64_t cx_next_ = cx_second_ + cx_k_;                  \
-      const int64_t cx_c_ = cx_next_ - 1;                           \
-      body;                                                         \
-    }                                                               \
+ * compares x + 1 with a bound that was seen to be below width - 1. The caller tests that. */
+#define CX_INTERIOR_(from, to, width, body)                       \
+  const int64_t cx_second_ = (from) + 1;                          \
+  CX_PARTLY_UNROLLED_                                             \
+  for (int64_t cx_k_ = 0; cx_second_ + cx_k_ <= (to); ++cx_k_) {  \
+    const int64_t cx_next_ = cx_second_ + cx_k_;                  \
+    const int64_t cx_c_ = cx_next_ - 1;                           \
+    body;                                                         \
   }
 #endif
 
-/* Runs `body` for each cx_c_ from `begin` to before `end`, in order, where 0 <= begin < end <= width. */
-#define CX_ROW_WITH_INTERIOR_(begin, end, width, body)              \
-  if ((begin) == 0) {                                               \
-    const int64_t cx_c_ = cx_hidden_(0);                            \
-    body;                                                           \
-  }                                                                 \
-  const int64_t cx_from_ = (begin) > 1 ? (begin) : 1;               \
-  const int64_t cx_to_ = (end) < (width) - 2 ? (end) : (width) - 2; \
-  CX_INTERIOR_(cx_from_, cx_to_, width, body)                       \
-  for (int cx_k_ = 2; cx_k_ > 0; --cx_k_) {                         \
-    const int64_t cx_c_ = cx_hidden_((width) - cx_k_);              \
-    if (cx_c_ >= cx_from_ && cx_c_ < (end)) body;                   \
+/* Runs `body` for each cx_row_ from `first` to `last`, and each cx_c_ from `begin` to before `end`, where
+ * 0 <= begin < end <= width. */
+#define CX_ROWS_WITH_INTERIOR_(first, last, begin, end, width, body)                                   \
+  const int64_t cx_from_ = (begin) > 1 ? (begin) : 1;                                                  \
+  const int64_t cx_to_ = (end) < (width) - 2 ? (end) : (width) - 2;                                    \
+  if (cx_from_ + 1 <= cx_to_ && cx_to_ < (width) - 1)                                                  \
+    for (cx_row_ = first; cx_row_ <= (last); ++cx_row_) {                                              \
+      CX_INTERIOR_(cx_from_, cx_to_, width, body)                                                      \
+    }                                                                                                  \
+  const int64_t cx_rest_ = cx_to_ > cx_from_ ? cx_to_ : cx_from_;                                      \
+  for (int64_t cx_k_ = (begin) ? cx_rest_ : 0; cx_k_ < (end); cx_k_ = cx_k_ ? cx_k_ + 1 : cx_rest_) {  \
+    const int64_t cx_c_ = cx_hidden_(cx_k_);                                                           \
+    for (cx_row_ = first; cx_row_ <= (last); ++cx_row_) body;                                          \
   }
 
 /* A part of CX_RANGE_LOOP_, whose variables it uses. Unless the current row goes beyond the width, it runs that row,
- * with the whole rows that follow it in its plane, and continues the loop. Taking them together lets the compiler work
- * out the bounds once. */
+ * with some whole rows that follow it in its plane, and continues the loop. */
 #define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, params)                                                       \
   const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));                 \
   const int64_t cx_stop_ = cx_col_ + cx_left_;                                                               \
   if (cx_is_usual_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {         \
     int64_t cx_more_ = (rank) > 1 && cx_left_ == cx_space_->extent_[2] ? (cx_end_ - cx_at_) / cx_left_ : 0;  \
+    if (cx_more_ >= CX_ROWS_TOGETHER_) cx_more_ = CX_ROWS_TOGETHER_ - 1;                                     \
     if ((rank) > 2 && cx_more_ >= cx_space_->extent_[1] - cx_where_.row)                                     \
       cx_more_ = cx_space_->extent_[1] - cx_where_.row - 1;                                                  \
-    for (const int64_t cx_last_ = cx_row_ + cx_more_; cx_row_ <= cx_last_; ++cx_row_) {                      \
-      CX_ROW_WITH_INTERIOR_(cx_col_, cx_stop_, cx_width_, CX_CALL_BODY_(name, rank, params, 0, cx_c_))       \
-    }                                                                                                        \
+    const int64_t cx_first_ = cx_row_, cx_last_ = cx_row_ + cx_more_;                                        \
+    CX_ROWS_WITH_INTERIOR_(cx_first_, cx_last_, cx_col_, cx_stop_, cx_width_,                                \
+                           CX_CALL_BODY_(name, rank, params, 0, cx_c_))                                      \
     cx_where_.row += cx_more_;                                                                               \
     cx_at_ += cx_more_ * cx_left_;                                                                           \
     continue;                                                                                                \
