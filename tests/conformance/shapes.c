@@ -92,10 +92,11 @@ TEST_ON(row_of_an_array_is_not_taken_for_an_element_by_fusion, ON_ALL | ON_JIT) 
       s, cx_pipe(CX_FOR(fill_rows, cx_range1(N), .n = N, .a = a), CX_REDUCE(add_elements, cx_range1(N), .a = a)), N);
 }
 
-/* A body with a test has the ends of its rows run apart. The first array only suggests a width, which may be wrong. */
+/* A body with a test has the ends of its rows run apart. The first array only suggests a width, which may be wrong.
+ * A plane has more rows than are taken together. */
 CX_FOR_KERNEL(add_neighbours, (z, y, x),
               ((int64_t, guess), (const int64_t, hint, [1][1][guess]), (int64_t, nx), (int64_t, shift),
-               (int64_t, u, [3][5][nx])),
+               (int64_t, u, [3][35][nx])),
               {
                 const int64_t col = x - shift, left = col == 0 ? nx - 1 : col - 1, right = x + 1 < guess ? x + 1 : 0;
                 u[z][y][col] += 1 + 10 * left + 1000 * right;
@@ -103,11 +104,11 @@ CX_FOR_KERNEL(add_neighbours, (z, y, x),
 
 static void check_slice(cx_scheduler *s, int64_t *u, int64_t nx, int64_t guess, int64_t shift, int64_t margin) {
   const int64_t begin = shift + margin, end = shift + nx - margin;
-  CHECK_RUN(s, CX_FOR(add_neighbours, cx_slice3(0, 3, margin, 5, begin, end), .guess = guess, .hint = NULL, .nx = nx,
+  CHECK_RUN(s, CX_FOR(add_neighbours, cx_slice3(0, 3, margin, 35, begin, end), .guess = guess, .hint = NULL, .nx = nx,
                       .shift = shift, .u = u));
-  for (int64_t k = 0; k < 15 * nx; ++k) {
+  for (int64_t k = 0; k < 3 * 35 * nx; ++k) {
     const int64_t x = k % nx + shift, right = x + 1 < guess ? x + 1 : 0;
-    const bool is_inside = x >= begin && x < end && k / nx % 5 >= margin;
+    const bool is_inside = x >= begin && x < end && k / nx % 35 >= margin;
     CHECK_EQ(u[k], is_inside ? 1 + 10 * ((k + nx - 1) % nx) + 1000 * right : 0);
     u[k] = 0;
   }
@@ -115,7 +116,7 @@ static void check_slice(cx_scheduler *s, int64_t *u, int64_t nx, int64_t guess, 
 
 TEST_ON(ends_and_interior_of_a_row_each_run_once, ON_CPU | ON_SHUFFLE) {
   const int64_t widths[] = {1, 2, 3, 4, 5, 37, 300};
-  int64_t *u = cells(s, 15 * 300);
+  int64_t *u = cells(s, 3 * 35 * 300);
   for (size_t k = 0; k < sizeof widths / sizeof *widths; ++k)
     for (int64_t guess = widths[k] - 1; guess <= widths[k] + 3; ++guess)
       for (int64_t shift = -1; shift <= 1; ++shift)
@@ -130,6 +131,18 @@ TEST_ON(ends_of_a_row_of_fixed_width_may_be_left_out, ON_SERIAL) {
   int64_t u[8] = {1, 9, 2, 3, 7, 5, 4, 6}, v[8] = {0};
   CHECK_RUN(s, CX_FOR(larger_neighbour, cx_slice2(0, 2, 1, 3), .u = u, .v = v));
   for (int k = 0; k < 8; ++k) CHECK_EQ(v[k], ((const int64_t[]){0, 2, 9, 0, 0, 7, 6, 0})[k]);
+}
+
+/* Nor about a row that is shorter than a reduction's lanes. */
+CX_REDUCE_KERNEL(add_small_cube, (z, y, x), ((const int64_t, u, [14][14][14])), (int64_t, sum, CX_SUM),
+                 { sum += u[z][y][x]; })
+
+TEST_ON(reduction_takes_short_rows_of_fixed_width, ON_SERIAL) {
+  enum { CELLS = 14 * 14 * 14 };
+  int64_t *u = cells(s, CELLS), sum = 0;
+  for (int k = 0; k < CELLS; ++k) u[k] = k;
+  CHECK_RUN(s, cx_pipe(CX_REDUCE(add_small_cube, cx_range3(14, 14, 14), .u = u), CX_INTO(&sum)));
+  CHECK_EQ(2 * sum, CELLS * (CELLS - 1));
 }
 
 TEST(kernels_with_shapes_compile_for_a_gpu) {

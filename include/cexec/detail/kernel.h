@@ -51,6 +51,19 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_UNROLLED_ _Pragma("GCC unroll 16")
 #endif
 
+/* An array may have rows that are shorter than the lanes. The loop over lanes then never runs, but GCC would warn that
+ * it goes too far. */
+/* clang-format off */
+#ifdef __clang__
+#define CX_BEGIN_LANES_
+#define CX_END_LANES_
+#else
+#define CX_BEGIN_LANES_ \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Waggressive-loop-optimizations\"")
+#define CX_END_LANES_ _Pragma("GCC diagnostic pop")
+#endif
+/* clang-format on */
+
 /* Without FMA, so that both versions give the same bits. The library chooses: ifuncs upset the sanitizers. */
 #ifdef __x86_64__
 #define CX_WIDE_ __attribute__((target("avx2")))
@@ -255,7 +268,9 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                    \
   CX_IF_SEEKS_INTERIOR_(kind, params, CX_WIDTH_FUNCTION_)(name, CX_COUNT_ indices, params,      \
                                                           __VA_ARGS__)                          \
+  CX_BEGIN_LANES_                                                                               \
   CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                \
+  CX_END_LANES_                                                                                 \
   CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , !CX_HAS_WIDE_, name, params)    \
   CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, CX_HAS_WIDE_,       \
                    name, params)                                                                \
