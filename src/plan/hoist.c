@@ -1,6 +1,7 @@
 /* Moves the range kernels of one group up to an earlier group. */
 #include "plan/reorder.h"
 
+#include "backend/scheduler.h"
 #include "segment/footprint.h"
 #include "segment/overtaking.h"
 
@@ -70,8 +71,10 @@ static bool is_sent_by_a_loop(const reordering *r, const void *slot) {
   return false;
 }
 
-/* Whether a reduction may run for a round that then never comes. */
+/* Whether a reduction may run for a round that then never comes. On a CPU even arithmetic leaves traces: it may trap,
+ * raise a floating-point flag or set errno. */
 static bool may_run_in_vain(const reordering *r, const overtaker *o, const kernel_node *launch) {
+  if (!scheduler_is_device(r->planned->segment.scheduler)) return false;
   for (size_t k = 0; launch->kernel->results[k].name; ++k)
     if (is_sent_by_a_loop(r, launch->results[k])) return false;
   return is_safe_on_any_data(o);

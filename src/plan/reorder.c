@@ -3,7 +3,7 @@
  *
  *   repeat n times { R; ...; G }      becomes   R; repeat n - 1 times { ...; G+R }; ...; G
  *   while (R; test) { ...; G }        becomes   R; while (test) { ...; G+R }
- *   do { R; ...; G } until (test)     becomes   R; do { ...; G+R } until (test), if the last R can do no harm */
+ *   do { R; ...; G } until (test)     becomes   R; do { ...; G+R } until (test), on a device, if R is harmless */
 #include "plan/reorder.h"
 
 #include "plan/lower_parts.h"

@@ -45,8 +45,12 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
   const kernel_effects *effects = effects_of_kernel(kernel);
   const kernel_accesses *seen = &effects->accesses;
   if (effects->doubt || may_synchronise(effects)) return false;
-  for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access)
-    if (!is_low(accessed_pointer(access, launch->args))) return false;
+  bool may_fault = effects->may_fault;
+  for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access) {
+    const char *pointer = accessed_pointer(access, launch->args);
+    if (!is_low(pointer)) return false;
+    may_fault |= !pointer; /* such an access gets no place in the list */
+  }
 
   stencil_search search = {.seg = seg, .values = arena_alloc(scratch, (seen->term_count + 1) * sizeof(affine))};
   grid_access *list = arena_alloc(scratch, (seen->count + field_count(kernel->results) + 1) * sizeof *list);
@@ -54,7 +58,6 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
   const cx_range *range = node_range(launch);
   const index_box box = kernel->rank ? box_of_range(range) : (index_box){.end = {1, 1, 1}};
   size_t count = place_accesses(&search, &(stage){.launch = launch, .accesses = seen, .axis = {0, 1, 2}}, &box, list);
-  bool may_fault = effects->may_fault;
   for (size_t k = 0; k < count; ++k) may_fault |= !is_exact(&list[k]);
   for (size_t k = 0; kernel->results[k].name; ++k)
     list[count++] = whole_bytes(launch->results[k], type_size(kernel->results[k].type), true);

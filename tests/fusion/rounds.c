@@ -1,6 +1,7 @@
 /* Kernels that move up, within a round and into the round before. Each pipeline must do what it does with fuse=off. */
 #include "harness/kernels.h"
 
+#include <fenv.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -109,7 +110,7 @@ static cx_range inner(void) { return cx_slice3(1, M - 1, 1, M - 1, 1, M - 1); }
 static cx_sender *set_walls(const solver *p, int64_t depth) {
   return CX_FOR(walls, cx_slice2(7, M - 2, 7, M - 2), .u = p->u, .depth = depth);
 }
-static cx_sender *measured(const solver *p) { return CX_REDUCE(measure, inner(), .u = p->u, .weight = NULL); }
+static cx_sender *measured(const solver *p) { return CX_REDUCE(measure, inner(), .u = p->u, .weight = p->clock + 3); }
 static cx_sender *picked(const solver *p) { return CX_THEN(pick_step, .sum = CX_IN(0, int64_t), .clock = p->clock); }
 static cx_sender *grown(const solver *p) { return CX_FOR(grow, inner(), .u = p->u, .step = p->clock); }
 
@@ -275,11 +276,11 @@ static cx_sender *growing_while(const solver *p) {
   return cx_repeat_while(cx_pipe(cx_iteration(), device_below(p->rounds)), cx_pipe(measured(p), picked(p), grown(p)));
 }
 
-TEST_ON(a_harmless_reduction_runs_before_the_test_of_its_round, ON_ALL) {
+TEST_ON(a_device_runs_a_harmless_reduction_before_the_test_of_its_round, ON_ALL) {
   pipeline_fn *const pipelines[] = {heat_until, heat_while, growing_until, growing_while};
   for (size_t k = 0; k < sizeof pipelines / sizeof *pipelines; ++k)
     for (int64_t rounds = 0; rounds <= 4; ++rounds)
-      CHECK_EQ(is_rotated(run_and_compare(s, pipelines[k], rounds)), rotates());
+      CHECK_EQ(is_rotated(run_and_compare(s, pipelines[k], rounds)), rotates() && test_is_on(ON_DEVICE));
 }
 
 static cx_sender *sending_its_last_sum(const solver *p) {
@@ -303,6 +304,19 @@ CX_REDUCE_KERNEL(count_up, (z, y, x), (GRID(u), (const int64_t *, clock)), (int6
   for (int64_t k = clock[2]; k != 4; ++k) sum += u[z][y][x];
 })
 
+CX_REDUCER(common_divisor, (int64_t, a, b), (0), {
+  while (b) {
+    const int64_t rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+})
+
+CX_REDUCE_KERNEL(fold_by_dividing, (z, y, x), (GRID(u), (const int64_t *, clock)), (int64_t, divisor, common_divisor), {
+  if (z == 1 && y == 1 && x == 1) divisor = u[z][y][x];
+})
+
 #define UNTIL_LAST(name)                                                                                        \
   static cx_sender *until_last_##name(const solver *p) {                                                        \
     return until_last(p, cx_pipe(CX_REDUCE(name, inner(), .u = p->u, .clock = p->clock), picked(p), grown(p))); \
@@ -310,11 +324,32 @@ CX_REDUCE_KERNEL(count_up, (z, y, x), (GRID(u), (const int64_t *, clock)), (int6
 UNTIL_LAST(look_up)
 UNTIL_LAST(look_aside)
 UNTIL_LAST(count_up)
+UNTIL_LAST(fold_by_dividing)
 
 TEST_ON(a_reduction_whose_data_could_lead_it_astray_waits_for_the_test, ON_ALL) {
   CHECK(!has_moved(run_and_compare(s, until_last_look_up, 5)));
   CHECK(!has_moved(run_and_compare(s, until_last_look_aside, 5)));
   CHECK(!has_moved(run_and_compare(s, until_last_count_up, 5)));
+  CHECK(!has_moved(run_and_compare(s, until_last_fold_by_dividing, 5)));
+}
+
+static cx_sender *never_measuring_null(const solver *p) {
+  cx_sender *sum = CX_REDUCE(measure, inner(), .u = NULL, .weight = p->clock + 3);
+  return cx_repeat_while(cx_pipe(cx_iteration(), device_below(0)), cx_pipe(sum, picked(p), grown(p)));
+}
+
+TEST_ON(a_loop_with_no_round_follows_no_null_pointer, ON_ALL) {
+  CHECK(!has_moved(run_and_compare(s, never_measuring_null, 0)));
+}
+
+CX_REDUCE_KERNEL(count_large, (z, y, x), (GRID(u), (const int64_t *, clock)), (int64_t, sum, CX_SUM),
+                 { sum += (double)u[z][y][x] / (double)(5 - clock[2]) > 1000; })
+UNTIL_LAST(count_large)
+
+TEST_ON(a_round_that_never_runs_raises_no_floating_point_exception, ON_SERIAL) {
+  CHECK_EQ(feclearexcept(FE_DIVBYZERO), 0);
+  run_and_compare(s, until_last_count_large, 5);
+  CHECK(!fetestexcept(FE_DIVBYZERO));
 }
 
 /* ---- Stops ---- */

@@ -60,7 +60,9 @@ static void note_volatile(expr *e, void *found) {
 }
 
 void find_hazards(job *j, const program *whole, kernel_effects *found) {
-  inspect_function(&(inspection){.job = j, .found = found}, whole->iteration);
+  inspection in = {.job = j, .found = found};
+  inspect_function(&in, whole->iteration);
+  if (whole->merge) inspect_function(&in, whole->merge);
   for (const symbol *s = whole->reached; s; s = s->next_reached)
     if (s->body) visit_expressions(j, s->body, note_volatile, &found->uses_volatile);
 }
