@@ -49,10 +49,6 @@
 
 /* ---- The rows ---- */
 
-/* The interiors of this many rows run first, and then their ends, column by column, while those are still in cache.
- * That takes a tenth fewer instructions than row by row, for Maxwell at a width of 128. */
-enum { CX_ROWS_TOGETHER_ = 32 };
-
 /* Many kernels never run at a row's end. If GCC knew the column there, it would warn that `u[y][x - 1]` is out of
  * bounds. */
 CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
@@ -84,7 +80,7 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
 #endif
 
 /* Runs `body` for each cx_row_ from `first` to `last`, and each cx_c_ from `begin` to before `end`, where
- * 0 <= begin < end <= width. */
+ * 0 <= begin < end <= width. The ends come last and column by column, which takes fewer instructions. */
 #define CX_ROWS_WITH_INTERIOR_(first, last, begin, end, width, body)                                   \
   const int64_t cx_from_ = (begin) > 1 ? (begin) : 1;                                                  \
   const int64_t cx_to_ = (end) < (width) - 2 ? (end) : (width) - 2;                                    \
@@ -98,22 +94,15 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
     for (cx_row_ = first; cx_row_ <= (last); ++cx_row_) body;                                          \
   }
 
-/* A part of CX_RANGE_LOOP_, whose variables it uses. Unless the current row goes beyond the width, it runs that row,
- * with some whole rows that follow it in its plane, and continues the loop. */
-#define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, params)                                                       \
-  const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));                 \
-  const int64_t cx_stop_ = cx_col_ + cx_left_;                                                               \
-  if (cx_is_usual_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {         \
-    int64_t cx_more_ = (rank) > 1 && cx_left_ == cx_space_->extent_[2] ? (cx_end_ - cx_at_) / cx_left_ : 0;  \
-    if (cx_more_ >= CX_ROWS_TOGETHER_) cx_more_ = CX_ROWS_TOGETHER_ - 1;                                     \
-    if ((rank) > 2 && cx_more_ >= cx_space_->extent_[1] - cx_where_.row)                                     \
-      cx_more_ = cx_space_->extent_[1] - cx_where_.row - 1;                                                  \
-    const int64_t cx_first_ = cx_row_, cx_last_ = cx_row_ + cx_more_;                                        \
-    CX_ROWS_WITH_INTERIOR_(cx_first_, cx_last_, cx_col_, cx_stop_, cx_width_,                                \
-                           CX_CALL_BODY_(name, rank, params, 0, cx_c_))                                      \
-    cx_where_.row += cx_more_;                                                                               \
-    cx_at_ += cx_more_ * cx_left_;                                                                           \
-    continue;                                                                                                \
+/* A part of CX_RANGE_LOOP_, whose variables it uses. Unless the current rows go beyond the width, it runs them and
+ * continues the loop. */
+#define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, params)                                                \
+  const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));          \
+  const int64_t cx_stop_ = cx_col_ + cx_left_, cx_first_ = cx_row_;                                   \
+  if (cx_is_usual_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {  \
+    CX_ROWS_WITH_INTERIOR_(cx_first_, cx_last_, cx_col_, cx_stop_, cx_width_,                         \
+                           CX_CALL_BODY_(name, rank, params, 0, cx_c_))                               \
+    continue;                                                                                         \
   }
 /* clang-format on */
 

@@ -8,7 +8,7 @@
 #include <cexec/detail/reducer.h>
 #include <cexec/detail/shared.h>
 
-/* ---- Walking a range, one row at a time ---- */
+/* ---- Walking a range, row by row ---- */
 
 /* A reduction keeps this many partial results, on every CPU. */
 enum { CX_LANES_ = 16 };
@@ -36,6 +36,17 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
     cursor->row = 0;
     ++cursor->plane;
   }
+}
+
+/* Whole rows of one plane run together, so that the compiler works out their bounds once. No more than this, because
+ * their ends may run last and should still be in cache. */
+enum { CX_MAX_ROWS_TOGETHER_ = 64 };
+
+/* How many whole rows can join the cursor's own, among the `cx_later_` iterations that follow that. */
+CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const cx_cursor_ *cursor, int64_t cx_later_) {
+  int64_t cx_rows_ = rank > 1 && cursor->col == 0 && cx_later_ > 0 ? cx_later_ / range->extent_[2] : 0;
+  if (rank > 2 && cx_rows_ >= range->extent_[1] - cursor->row) cx_rows_ = range->extent_[1] - cursor->row - 1;
+  return cx_rows_ < CX_MAX_ROWS_TOGETHER_ ? cx_rows_ : CX_MAX_ROWS_TOGETHER_ - 1;
 }
 
 /* The compiler is not told that iterations are independent, and checks for overlap at run time instead. Under `ivdep`
@@ -210,38 +221,44 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
 #define CX_CALL_BODY_(name, rank, params, lane, col) \
   cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params))
 
-#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                                     \
-  CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ bool cx_is_usual_, const cx_range *cx_space_, int64_t cx_at_,  \
-                                    int64_t cx_end_,                                                          \
-                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) { \
-    enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                    \
-    struct cx_lanes_of_##name cx_lanes_;                                                                      \
-    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, name, results)                                                     \
-    for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;                     \
-         cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                                  \
-      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                            \
-      CX_UNUSED_ int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                      \
-      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                           \
-      int64_t cx_left_ = cx_end_ - cx_at_;                                                                    \
-      if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                                     \
-        cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                                     \
-      cx_at_ += cx_left_;                                                                                     \
-      CX_TRY_INTERIOR_(name, kind, rank, params);                                                             \
-      const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                               \
-      if (!cx_reduces_) {                                                                                     \
-        CX_PARTLY_UNROLLED_                                                                                   \
-        for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                                   \
-          CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                        \
-      }                                                                                                       \
-      for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                         \
-        CX_OVER_LANES_                                                                                        \
-        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                                       \
-          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                                  \
-      }                                                                                                       \
-      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                              \
-        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                                \
-    }                                                                                                         \
-    CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                                      \
+#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                                              \
+  CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ bool cx_is_usual_, const cx_range *cx_space_, int64_t cx_at_,           \
+                                    int64_t cx_end_,                                                                   \
+                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {          \
+    enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                             \
+    struct cx_lanes_of_##name cx_lanes_;                                                                               \
+    CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, name, results)                                                              \
+    for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;                              \
+         cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                                           \
+      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                                     \
+      CX_UNUSED_ int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                               \
+      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                                    \
+      int64_t cx_left_ = cx_end_ - cx_at_;                                                                             \
+      if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                                              \
+        cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                                              \
+      cx_at_ += cx_left_;                                                                                              \
+      const int64_t cx_more_ = cx_reduces_ ? 0 : cx_cursor_rows_after_(cx_space_, rank, &cx_where_, cx_end_ - cx_at_); \
+      const int64_t cx_last_ = cx_row_ + cx_more_;                                                                     \
+      cx_where_.row += cx_more_;                                                                                       \
+      cx_at_ += cx_more_ * cx_left_;                                                                                   \
+      CX_TRY_INTERIOR_(name, kind, rank, params);                                                                      \
+      const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                                        \
+      if (!cx_reduces_ && cx_col_ < cx_col_ + cx_whole_) {                                                             \
+        do {                                                                                                           \
+          CX_PARTLY_UNROLLED_                                                                                          \
+          for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                                          \
+            CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                               \
+        } while ((rank) > 1 && ++cx_row_ <= cx_last_);                                                                 \
+      }                                                                                                                \
+      for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                                  \
+        CX_OVER_LANES_                                                                                                 \
+        for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                                                \
+          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                                           \
+      }                                                                                                                \
+      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                                       \
+        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                                         \
+    }                                                                                                                  \
+    CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                                               \
   }
 
 /* Defines `run`, a cx_run_fn_ for one kind of CPU. GCC heeds `restrict` only on the parameters of a function that is
