@@ -14,5 +14,7 @@ int main() {
   return cx_sync_wait(cx_pipe_n(steps, 2), nullptr);
 }
 END
+echo '#include <cexec/cexec.h>' >older.cpp
+"$CXX" -std=c++11 -Wall -Wextra -Wold-style-cast -pedantic-errors -Werror -I"$SOURCE/include" -fsyntax-only older.cpp
 "$CXX" -std=c++17 -Wall -Wextra -Wshadow -pedantic-errors -Werror -I"$SOURCE/include" -c user.cpp
 "$NM" -u user.o | grep -q ' cx_sync_wait$' || fail "cx_sync_wait has C++ linkage"

@@ -132,8 +132,8 @@ typedef struct cx_bound_ {
 } cx_bound_;
 
 CX_ONLY_INLINE_ cx_bound_ cx_bound_of_(cx_number_not_pointer_ x) {
-  const volatile double rounded = (double)x; /* so that -ffast-math does not take the rest for zero */
-  const cx_bound_ bound = {rounded, (double)(x - (long double)rounded)};
+  const volatile double rounded = CX_CAST_(double, x); /* so that -ffast-math does not take the rest for zero */
+  const cx_bound_ bound = {rounded, CX_CAST_(double, x - CX_CAST_(long double, rounded))};
   return bound;
 }
 

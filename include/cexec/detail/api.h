@@ -10,9 +10,11 @@
 #ifdef __cplusplus
 #define CX_API_ extern "C" __attribute__((visibility("default")))
 #define CX_API_DATA_ CX_API_
+#define CX_CAST_(type, value) static_cast<type>(value)
 #else
 #define CX_API_ __attribute__((visibility("default")))
 #define CX_API_DATA_ extern CX_API_
+#define CX_CAST_(type, value) ((type)(value))
 #endif
 
 #define CX_UNUSED_ __attribute__((unused))

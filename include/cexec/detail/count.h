@@ -18,13 +18,16 @@ typedef long double cx_number_not_pointer_;
 /* As C converts it, so a fraction is dropped and a size_t that went below zero is negative. Where C leaves the result
  * undefined, it is the nearest count. */
 CX_ONLY_INLINE_ int64_t cx_count_of_real_(cx_number_not_pointer_ n) {
+  const long double cx_limit_ = 9223372036854775808.0L; /* 2^63 */
   if (__builtin_isnan(n)) return CX_NOT_A_COUNT_;
-  if (n > 0x1p63L && n <= 0x1p64L) n -= 0x1p64L;
-  return n >= 0x1p63L ? INT64_MAX : n <= -0x1p63L ? INT64_MIN : (int64_t)n;
+  if (n > cx_limit_ && n <= 2 * cx_limit_) n -= 2 * cx_limit_;
+  return n >= cx_limit_ ? INT64_MAX : n <= -cx_limit_ ? INT64_MIN : CX_CAST_(int64_t, n);
 }
 
 CX_ONLY_INLINE_ int64_t cx_count_of_signed_(long long n) { return n; }
-CX_ONLY_INLINE_ int64_t cx_count_of_unsigned_(unsigned long long n) { return n == 1ULL << 63 ? INT64_MAX : (int64_t)n; }
+CX_ONLY_INLINE_ int64_t cx_count_of_unsigned_(unsigned long long n) {
+  return n == 1ULL << 63 ? INT64_MAX : CX_CAST_(int64_t, n);
+}
 
 /* An integer stays one, or a linter would take `n / 2` for a real that has lost its fraction. Without the __typeof__,
  * Clang would warn that an `n++` has no effect in the selection. */
