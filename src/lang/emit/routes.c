@@ -23,11 +23,19 @@ void emit_route_of_function(emitter *x) { x->route = x->map ? kept(x, &int_type,
 
 void emit_route_of_call(emitter *x, const expr *call) { emit_turn(x, call, "cx->route"); }
 
+/* Such a loop has one turn, which it takes at its start: in the loop, the compiler would not fold the route away. */
+static bool has_only_long_runs(const emitter *x, const stmt *loop) {
+  for (int k = 0; x->map && k < x->map->turn_count; ++k)
+    if (x->map->turns[k].piece == loop && x->map->turns[k].round != ANY_LATER_ROUND) return false;
+  return true;
+}
+
 const char *emit_route_of_loop(emitter *x, const stmt *loop) {
   int rounds = 0;
   for (int k = 0; x->map && k < x->map->turn_count; ++k)
     if (x->map->turns[k].piece == loop && x->map->turns[k].round > rounds) rounds = x->map->turns[k].round;
   if (x->map) x->route = kept(x, &int_type, x->route);
+  if (has_only_long_runs(x, loop)) emit_turn(x, loop, x->route);
   if (!rounds || rounds == ANY_LATER_ROUND) return ";;";
   /* The loop leaves by itself within this count, without which NVRTC unrolls no nest. */
   const char *counter = new_local(x, &int_type);
@@ -35,7 +43,9 @@ const char *emit_route_of_loop(emitter *x, const stmt *loop) {
   return TEXT(x, "%s = 0; %s < %d; ++%s", counter, counter, rounds, counter);
 }
 
-void emit_route_of_round(emitter *x, const stmt *loop) { emit_turn(x, loop, x->route); }
+void emit_route_of_round(emitter *x, const stmt *loop) {
+  if (!has_only_long_runs(x, loop)) emit_turn(x, loop, x->route);
+}
 
 place emit_accessed_place(emitter *x, const expr *e) {
   place p = emit_place(x, e);
