@@ -47,8 +47,7 @@ static void bound_to_bytes(use *u, size_t bytes) {
 /* Far beyond any array, and small enough that a few such numbers can be added. */
 static bool is_modest(int64_t least, int64_t greatest) { return least > INT64_MIN / 16 && greatest < INT64_MAX / 16; }
 
-static use argument_use(const kernel_node *launch, const kernel_access *access, const affine *offset,
-                        const index_box *box) {
+use argument_use(const kernel_node *launch, const kernel_access *access, const affine *offset, const index_box *box) {
   use u = {.kernel = launch->kernel,
            .name = access->pointer_name,
            .base = accessed_pointer(access, launch->args),

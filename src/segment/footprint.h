@@ -34,6 +34,9 @@ static inline const char *accessed_pointer(const kernel_access *access, const vo
   return pointer_in(args, access->pointer_at);
 }
 
+/* Of one access, whose offset has this value in the box. */
+use argument_use(const kernel_node *launch, const kernel_access *access, const affine *offset, const index_box *box);
+
 /* Adds to `uses`, and returns the new end of that list; or NULL if there is no room before `limit`, or no memory. */
 use *list_uses(const segment *seg, const kernel_node *launch, const kernel_accesses *seen, use *uses, const use *limit);
 

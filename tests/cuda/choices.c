@@ -15,7 +15,9 @@ static cx_scheduler *open_fake(const char *spec) {
 TEST_WITH(team_grows_with_the_loop, OWN_PROCESS) {
   cx_scheduler *s = open_fake("cuda");
   CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 1024), 9)), "persistent kernel, in one block of 1024");
-  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 16384), 9)), "persistent kernel, in a cluster of 16");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 8192), 9)), "persistent kernel, in a cluster of 16");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 16384), 9)), "persistent kernel, in a grid of 64");
+  CHECK_CONTAINS(explanation(s, sweeps(new_arrays(s, 16384), 9)), "persistent kernel, in a cluster of 16");
   CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 1 << 20), 9)), "persistent kernel, in a grid of");
 }
 
@@ -42,7 +44,7 @@ TEST_WITH(watchdog_turns_a_persistent_kernel_into_a_graph, OWN_PROCESS) {
 TEST_WITH(gpu_without_clusters_takes_a_grid, OWN_PROCESS) {
   setenv("FAKE_GPU_ARCHITECTURE", "80", 1);
   cx_scheduler *s = open_fake("cuda");
-  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 16384), 9)), "persistent kernel, in a grid of");
+  CHECK_CONTAINS(explanation(s, relaxation(new_arrays(s, 8192), 9)), "persistent kernel, in a grid of");
 }
 
 TEST(method_is_one_that_the_device_has) {
@@ -102,17 +104,11 @@ static CUresult answer_small_cluster(int *blocks, CUfunction function, const CUl
   return CUDA_SUCCESS;
 }
 
-static CUresult answer_many_local_bytes(int *bytes, CUfunction_attribute attribute, CUfunction function) {
-  (void)attribute, (void)function;
-  *bytes = 2 * MAX_SPILLED_BYTES;
-  return CUDA_SUCCESS;
-}
-
 TEST_WITH(long_segment_moves_on_from_teams_that_its_kernel_does_not_suit, OWN_PROCESS) {
   cx_scheduler *s = open_fake("cuda");
   cu.OccupancyMaxPotentialClusterSize = answer_small_cluster;
-  cu.FuncGetAttribute = answer_many_local_bytes;
-  CHECK_CONTAINS(explanation(s, long_loop(s, 16384)), "short of registers");
+  make_kernels_spill();
+  CHECK_CONTAINS(explanation(s, long_loop(s, 8192)), "short of registers");
 }
 
 TEST_WITH(missing_device_is_unavailable, OWN_PROCESS) {

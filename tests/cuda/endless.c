@@ -62,18 +62,6 @@ TEST_ON(graph_is_built_run_and_destroyed_beside_an_endless_loop, ON_DEVICE_LOOPS
 
 TEST_ON(new_kernel_is_loaded_beside_an_endless_loop, ON_DEVICE_LOOPS) { check_beside_endless_loop(s, load_a_kernel); }
 
-/* Loops pause for as long as this is raised, as they do while a kernel is loaded. */
-static void *pause_again_and_again(void *done) {
-  atomic_uint *pause = gpu_find(0)->device.pause;
-  for (long k = 0; !atomic_load((atomic_bool *)done); ++k) {
-    atomic_store(pause, 1);
-    sleep_microseconds(k % 7 * 50);
-    atomic_store(pause, 0);
-    sleep_microseconds(k % 3 * 10);
-  }
-  return NULL;
-}
-
 TEST_ON(pauses_change_no_result, ON_DEVICE_LOOPS) {
   static atomic_bool done;
   check_shapes(s);

@@ -1,6 +1,8 @@
 #include "support.h"
 
+#include "backend/cuda/gpu.h"
 #include "backend/cuda/nvrtc_library.h"
+#include "backend/gpu/tuning.h"
 
 #include <dlfcn.h>
 #include <ftw.h>
@@ -63,3 +65,22 @@ static int64_t *new_integers(cx_scheduler *s, int64_t n) {
 arrays new_arrays(cx_scheduler *s, int64_t n) {
   return (arrays){n, new_integers(s, n), new_integers(s, n), new_integers(s, 1)};
 }
+
+void *pause_again_and_again(void *done) {
+  atomic_uint *pause = gpu_find(0)->device.pause;
+  for (long k = 0; !atomic_load((atomic_bool *)done); ++k) {
+    atomic_store(pause, 1);
+    sleep_microseconds(k % 7 * 50);
+    atomic_store(pause, 0);
+    sleep_microseconds(k % 3 * 10);
+  }
+  return NULL;
+}
+
+static CUresult answer_many_local_bytes(int *bytes, CUfunction_attribute attribute, CUfunction function) {
+  (void)attribute, (void)function;
+  *bytes = 2 * MAX_SPILLED_BYTES;
+  return CUDA_SUCCESS;
+}
+
+void make_kernels_spill(void) { cu.FuncGetAttribute = answer_many_local_bytes; }

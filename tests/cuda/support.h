@@ -13,11 +13,17 @@ const char *path_of_fake(const char *name);
 /* Makes this process use fake_driver.c. Call it first, in a test with OWN_PROCESS. */
 void use_fake_driver(void);
 
+/* From now on the fake driver says that every kernel is short of registers. Call it after opening a scheduler. */
+void make_kernels_spill(void);
+
 /* Gives this process an empty kernel cache, which is removed when the test ends. Returns its path. */
 const char *use_empty_cache(void);
 
 /* What cx_op_explain says of `work` on `s`. Valid until the next call. */
 const char *explanation(cx_scheduler *s, cx_sender *work);
+
+/* A thread's main. Makes loops pause, as they do while a kernel is loaded, until the atomic_bool is set. */
+void *pause_again_and_again(void *done);
 
 /* ---- Pipelines of every shape that is lowered in a way of its own, on integers ---- */
 

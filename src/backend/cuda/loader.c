@@ -3,9 +3,23 @@
 #include "backend/cuda/gpu.h"
 #include "backend/cuda/pointer.h"
 
-static CUresult measure_clusters(CUfunction function, int *blocks) {
-  const CUlaunchConfig shape = {
-      .gridDimX = MAX_CLUSTER_BLOCKS, .gridDimY = 1, .gridDimZ = 1, .blockDimX = TEAM_THREADS, 1, 1};
+static CUresult allow_block_memory(const gpu_traits *traits, CUfunction function, int *free_bytes) {
+  int declared = 0;
+  const CUresult result = cu.FuncGetAttribute(&declared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function);
+  *free_bytes = traits->block_memory_bytes > declared ? traits->block_memory_bytes - declared : 0;
+  return result == CUDA_SUCCESS
+             ? cu.FuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, *free_bytes)
+             : result;
+}
+
+static CUresult measure_clusters(CUfunction function, int block_bytes, int *blocks) {
+  const CUlaunchConfig shape = {.gridDimX = MAX_CLUSTER_BLOCKS,
+                                .gridDimY = 1,
+                                .gridDimZ = 1,
+                                .blockDimX = TEAM_THREADS,
+                                1,
+                                1,
+                                (unsigned)block_bytes};
   const CUresult result = cu.FuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
   return result == CUDA_SUCCESS ? cu.OccupancyMaxPotentialClusterSize(blocks, function, &shape) : result;
 }
@@ -21,9 +35,10 @@ static CUresult describe(const gpu_traits *traits, CUmodule module, const char *
     result = cu.FuncGetAttribute(&kernel->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function);
   if (result == CUDA_SUCCESS)
     result = cu.OccupancyMaxActiveBlocksPerMultiprocessor(&kernel->resident_blocks, function, threads, 0);
-  if (result == CUDA_SUCCESS && form == TEAM_CLUSTER) result = measure_clusters(function, &kernel->cluster_blocks);
-  if (result == CUDA_SUCCESS && form == FORM_SWEEP)
-    result = cu.FuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, traits->block_memory_bytes);
+  if (result == CUDA_SUCCESS && form != FORM_LAUNCH)
+    result = allow_block_memory(traits, function, &kernel->free_block_bytes);
+  if (result == CUDA_SUCCESS && form == TEAM_CLUSTER)
+    result = measure_clusters(function, kernel->free_block_bytes, &kernel->cluster_blocks);
   return result;
 }
 

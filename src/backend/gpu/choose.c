@@ -149,18 +149,22 @@ static team_choice team_of(const gpu_traits *traits, team_kind team, int64_t blo
                        .threads = (unsigned)round_up((size_t)threads, (size_t)traits->warp_threads)};
 }
 
-static team_choice smallest_team(const survey *facts, const gpu_traits *traits, const loaded_kernel *const *builds) {
+static team_choice smallest_team(const segment *seg, const survey *facts, const gpu_traits *traits,
+                                 const loaded_kernel *const *builds) {
   const int64_t widest = facts->widest;
   if (widest <= BLOCK_ITERATIONS && !facts->outgrows_block)
     return team_of(traits, TEAM_BLOCK, 1, widest, "its loop is small, and one block has the quickest barrier");
   const int64_t cluster =
       builds[TEAM_CLUSTER] ? least(builds[TEAM_CLUSTER]->cluster_blocks, MAX_CLUSTER_BLOCKS) : MAX_CLUSTER_BLOCKS;
-  if (traits->has_clusters && cluster > 0 && widest <= CLUSTER_ITERATIONS * cluster / MAX_CLUSTER_BLOCKS)
+  const bool grid_is_quick = facts->exchanges && !seg->own_queue && traits->cooperates;
+  const int64_t in_cluster = grid_is_quick ? EXCHANGING_CLUSTER_ITERATIONS : CLUSTER_ITERATIONS;
+  if (traits->has_clusters && cluster > 0 && widest <= in_cluster * cluster / MAX_CLUSTER_BLOCKS)
     return team_of(traits, TEAM_CLUSTER, cluster, widest, "its loop fits a cluster, whose barrier is quick");
 
   /* One multiprocessor's worth stays free, so that other queues make progress. */
   const int64_t multiprocessors = greatest(traits->multiprocessors - 1, 1);
-  const int64_t blocks = least(least(multiprocessors, TEAM_THREADS), parts_of(widest, GRID_BLOCK_ITERATIONS));
+  const int64_t in_block = facts->exchanges ? EXCHANGING_BLOCK_ITERATIONS : GRID_BLOCK_ITERATIONS;
+  const int64_t blocks = least(least(multiprocessors, TEAM_THREADS), parts_of(widest, in_block));
   return team_of(traits, TEAM_GRID, blocks, widest, "a barrier across the GPU is quicker than a launch");
 }
 
@@ -188,7 +192,7 @@ static const char *graph_advantage(const segment *seg, const survey *facts, cons
 team_choice choose_team(const segment *seg, const survey *facts, const gpu_traits *traits,
                         const loaded_kernel *const builds[TEAM_KINDS]) {
   const bool is_free = seg->scheduler->spec.mode == MODE_AUTO;
-  team_choice team = smallest_team(facts, traits, builds);
+  team_choice team = smallest_team(seg, facts, traits, builds);
   team.kernel = builds[team.team];
   const char *for_graph = is_free ? graph_advantage(seg, facts, traits, &team) : NULL;
   if (team.team == TEAM_GRID && seg->own_queue) for_graph = "a persistent kernel would hold up the work beside it";

@@ -11,6 +11,7 @@ typedef struct survey {
   bool has_bricks;     /* a step of a loop would run them, as a launch of its own */
   bool only_sweeps;    /* every loop is counted, and holds nothing but range kernels that reduce nothing */
   bool outgrows_block; /* a loop has a range of several dimensions, with more iterations than a block has threads */
+  bool exchanges;      /* its persistent kernel finds totals in every block at once; known when that is written */
   size_t nodes, argument_bytes, sums_bytes;
   int64_t widest;             /* the most iterations in a step of a loop, or a share of those of a step outside */
   int64_t lightest_long_step; /* the fewest bytes that an iteration touches, among the long steps of loops */

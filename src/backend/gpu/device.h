@@ -64,9 +64,10 @@ typedef struct loaded_kernel {
 
   /* The driver's `load` sets these. */
   void *function;
-  int resident_blocks; /* of the largest size, on one multiprocessor */
-  int local_bytes;     /* for each thread: arrays, and what did not fit in registers */
-  int cluster_blocks;  /* for TEAM_CLUSTER: the largest cluster */
+  int resident_blocks;  /* of the largest size, on one multiprocessor */
+  int local_bytes;      /* for each thread: arrays, and what did not fit in registers */
+  int cluster_blocks;   /* for TEAM_CLUSTER: the largest cluster */
+  int free_block_bytes; /* but for FORM_LAUNCH: the block memory that a launch can ask for */
 } loaded_kernel;
 
 typedef struct gpu_device gpu_device;

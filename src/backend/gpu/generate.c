@@ -67,6 +67,7 @@ size_t draft_add_kernels(draft *d, const group *g) {
     d->kernels[number] = kernel;
     d->digests[number] = kernel_digest(kernel);
     d->steps[number] = &n->kernel;
+    d->moved[number] = NULL;
     const size_t offset = draft_add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
     text_printf(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
@@ -85,8 +86,8 @@ static bool reduces(const draft *d, size_t kernel) { return d->kernels[kernel]->
 
 /* Kernels with the same text share the code of the first of them, whose names start with k<n>. Returns that n. */
 static size_t code_of(const draft *d, size_t kernel) {
-  size_t n = 0;
-  while (!digests_equal(d->digests[n], d->digests[kernel])) ++n;
+  size_t n = d->moved[kernel] ? kernel : 0;
+  while (n < kernel && (d->moved[n] || !digests_equal(d->digests[n], d->digests[kernel]))) ++n;
   return n;
 }
 
@@ -146,10 +147,25 @@ static void emit_unchanged_arrays(draft *d, size_t k) {
   }
 }
 
-/* Calls kernel `k` of the group that starts at `first`. */
-static void emit_call(draft *d, size_t first, size_t k) {
+static int place_of_scalar(const draft *d, const void *p) {
+  return d->scalars.find ? d->scalars.find(d->scalars.data, p) : -1;
+}
+
+static void emit_held_scalars(draft *d, size_t k) {
+  const kernel_effects *effects = effects_of_kernel(d->kernels[k]);
+  const kernel_access *list = effects->accesses.list;
+  for (size_t n = 0; n < effects->accesses.count && !effects->reveals_addresses; ++n) {
+    size_t same = 0;
+    while (list[same].pointer_at != list[n].pointer_at) ++same;
+    const int place = same == n ? place_of_scalar(d, pointer_in(d->steps[k]->args, list[n].pointer_at)) : -1;
+    if (place >= 0) text_printf(&d->code, " point(a, %zu, held_scalars + %d);", list[n].pointer_at, place);
+  }
+}
+
+void emit_step_call(draft *d, size_t first, size_t k) {
   const kernel_info *kernel = d->kernels[k];
   text_printf(&d->code, "  { auto a = p.a%zu;", k);
+  if (d->scalars.find) emit_held_scalars(d, k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
     const void *p = pointer_argument(d->steps[k], param);
     if (p && kernel->rank) emit_same_array(d, first, k, param, p);
@@ -161,8 +177,9 @@ static void emit_call(draft *d, size_t first, size_t k) {
   if (d->steps[k]->globals) text_printf(&d->code, "p.g%zu, ", k);
   else emit(d, "nullptr, ");
   emit(d, kernel->rank ? "at.plane, at.row, at.col, " : "0, 0, 0, ");
-  if (reduces(d, k)) text_printf(&d->code, "&sums.s%zu);", k);
-  else emit(d, "nullptr);");
+  if (reduces(d, k)) text_printf(&d->code, "&sums.s%zu", k);
+  else emit(d, "nullptr");
+  emit(d, d->moved[k] ? ", own);" : ");");
   if (d->steps[k]->failure) text_printf(&d->code, " if (failure) cx_atomic_max_uint_(p.f%zu, ~failure);", k);
   emit(d, " }\n");
 }
@@ -172,7 +189,7 @@ static void emit_pass_over_bricks(draft *d, const group *g) {
   d->bricks_offset = d->params.size - sizeof(gpu_bricks);
   text_printf(&d->code, "team.walk_bricks<%d>(p.a0.space, p.m%zu, [&](indices at) CX_GPU_INLINE_LAMBDA {\n",
               d->kernels[0]->rank, member);
-  for (size_t k = 0; k < g->ranged; ++k) emit_call(d, 0, k);
+  for (size_t k = 0; k < g->ranged; ++k) emit_step_call(d, 0, k);
   emit(d, "});\n");
 }
 
@@ -183,40 +200,54 @@ static void emit_pass_over_parts(draft *d, const kernel_node *step) {
   const size_t member = draft_add_member(d, "gpu_parts", &parts, sizeof parts);
   emit(d, "team.walk<1, 1, false>(p.a0.space, p.a0.space.count, [&](indices number) {\n");
   text_printf(&d->code, "  const indices at = indices_of<%d>(p.m%zu, number.col);\n", step->kernel->rank, member);
-  emit_call(d, 0, 0);
+  emit_step_call(d, 0, 0);
   emit(d, "});\n");
 }
 
 void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
-  text_printf(&d->code, "const gpu_space &space = p.a%zu.space;\nconst u64 count = %s;\n", first,
-              group_range(g)->limit_ ? "team.read_limit(space)" : "space.count");
+  text_printf(&d->code, "const gpu_space &space = p.a%zu.space;\nconst u64 count = ", first);
+  const int limit = place_of_scalar(d, group_range(g)->limit_);
+  if (limit >= 0) text_printf(&d->code, "limited_count(space, *(long long *)(held_scalars + %d));\n", limit);
+  else emit(d, group_range(g)->limit_ ? "team.read_limit(space);\n" : "space.count;\n");
   if (persistent && group_limit_may_change(g, d->seg)) emit(d, "team.sync();\n");
   const int rank = d->kernels[first]->rank;
   if (persistent) text_printf(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
   else text_printf(&d->code, "team.walk<%d, %d, %d>", rank, group_unroll(g), group_gathers(g));
   emit(d, "(space, count, [&](indices at) {\n");
-  for (size_t k = first; k < first + g->ranged; ++k) emit_call(d, first, k);
+  for (size_t k = first; k < first + g->ranged; ++k) emit_step_call(d, first, k);
   emit(d, "});\n");
 }
 
 static void emit_tile(draft *d) {
   emit(d, "follow_previous_kernel();\nconst indices at = {};\n");
-  emit_call(d, 0, 0);
+  emit_step_call(d, 0, 0);
+}
+
+static void emit_results(draft *d, size_t k) {
+  if (!d->scalars.find) {
+    text_printf(&d->code, "  k%zu_store(&sums.s%zu, p.r%zu);\n", code_of(d, k), k, k);
+    return;
+  }
+  emit(d, "  { void *const slots[] = {");
+  for (size_t n = 0; d->kernels[k]->results[n].name; ++n)
+    text_printf(&d->code, "held_scalars + %d, ", place_of_scalar(d, d->steps[k]->results[n]));
+  text_printf(&d->code, "}; k%zu_store(&sums.s%zu, slots); }\n", code_of(d, k), k);
 }
 
 void emit_ending(draft *d, const group *g, size_t first) {
   for (size_t k = first; k < first + g->ranged; ++k)
-    if (reduces(d, k)) text_printf(&d->code, "  k%zu_store(&sums.s%zu, p.r%zu);\n", code_of(d, k), k, k);
-  for (size_t k = first + g->ranged; k < first + g->ranged + g->once; ++k) emit_call(d, first, k);
+    if (reduces(d, k)) emit_results(d, k);
+  for (size_t k = first + g->ranged; k < first + g->ranged + g->once; ++k) emit_step_call(d, first, k);
 }
 
 /* ---- Drafts ---- */
 
 void draft_begin(draft *d) {
-  d->members.size = d->code.size = d->params.size = d->own_kernels.size = d->block_memory_bytes = 0;
+  d->members.size = d->code.size = d->params.size = d->own_kernels.size = d->moves.size = d->block_memory_bytes = 0;
   d->kernel_count = d->member_count = d->params_align = 0;
   d->needs_barrier = false;
   d->unchanged.count = 0;
+  d->scalars.find = NULL;
   draft_add_bytes(d, NULL, sizeof(gpu_header), _Alignof(gpu_header));
   text_add(&d->members, "  gpu_header header;\n");
 }
@@ -226,7 +257,8 @@ bool draft_finish(draft *d) {
   d->key = digest_add(digest_add(EMPTY_DIGEST, d->members.data, d->members.size), d->code.data, d->code.size);
   d->key = d->own_kernels.size ? digest_add(d->key, d->own_kernels.data, d->own_kernels.size)
                                : digest_add(d->key, d->digests, d->kernel_count * sizeof *d->digests);
-  return !d->own_kernels.failed && !d->members.failed && !d->code.failed && !d->params.failed;
+  if (d->moves.size) d->key = digest_add(d->key, d->moves.data, d->moves.size);
+  return !d->own_kernels.failed && !d->moves.failed && !d->members.failed && !d->code.failed && !d->params.failed;
 }
 
 bool generate_launch(draft *d, const group *g, bool steers) {
@@ -253,6 +285,7 @@ void draft_free(draft *d) {
   text_free(&d->members);
   text_free(&d->code);
   text_free(&d->own_kernels);
+  text_free(&d->moves);
   text_free(&d->params);
 }
 
@@ -261,9 +294,9 @@ static const struct {
 } forms[] = {
     [FORM_LAUNCH] = {"cexec_step", "launch.hpp", "LAUNCH_THREADS", "launch_team"},
     [FORM_SWEEP] = {"cexec_tiles", "stencil.hpp", "SWEEP_BOUNDS", "launch_team"},
-    [TEAM_BLOCK] = {"cexec_block", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK>"},
-    [TEAM_CLUSTER] = {"cexec_cluster", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER>"},
-    [TEAM_GRID] = {"cexec_grid", "persistent.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID>"},
+    [TEAM_BLOCK] = {"cexec_block", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK, params>"},
+    [TEAM_CLUSTER] = {"cexec_cluster", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER, params>"},
+    [TEAM_GRID] = {"cexec_grid", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID, params>"},
 };
 
 digest draft_key(const draft *d, kernel_form form) { return digest_add_text(d->key, forms[form].prefix); }
@@ -278,10 +311,12 @@ void draft_entry_name(const draft *d, kernel_form form, char name[ENTRY_NAME_BYT
 }
 
 static void write_kernels(const draft *d, text_buffer *source) {
+  if (d->moves.size) text_add(source, d->moves.data);
   for (size_t k = 0; k < d->kernel_count; ++k) {
     char prefix[32];
     (void)snprintf(prefix, sizeof prefix, "k%zu", k);
-    if (code_of(d, k) == k) kernel_text_write(d->kernels[k], prefix, source);
+    if (d->moved[k]) write_kernel_code(&d->moved[k]->code, prefix, source);
+    else if (code_of(d, k) == k) kernel_text_write(d->kernels[k], prefix, source);
   }
 }
 

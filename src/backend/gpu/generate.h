@@ -5,9 +5,16 @@
 
 #include "backend/gpu/bricks.h"
 #include "backend/gpu/device.h"
+#include "lang/lang.h"
 
 /* The most nodes in a persistent kernel. Compiling slows faster than it grows. */
 enum { MAX_PERSISTENT_NODES = 96 };
+
+/* Gives the place of an address in a persistent kernel's `held_scalars`, or -1. */
+typedef struct scalar_finder {
+  int (*find)(const void *data, const void *p); /* NULL if none are held */
+  const void *data;
+} scalar_finder;
 
 /* Set `seg` and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
 typedef struct draft {
@@ -22,6 +29,9 @@ typedef struct draft {
   const kernel_info *kernels[MAX_PERSISTENT_NODES];
   const kernel_node *steps[MAX_PERSISTENT_NODES]; /* of those kernels */
   digest digests[MAX_PERSISTENT_NODES];
+  const movable_code *moved[MAX_PERSISTENT_NODES]; /* NULL, or the kernel runs this code on the cells at `own` */
+  text_buffer moves;                               /* the k<n>_moved_to of those */
+  scalar_finder scalars;
   size_t kernel_count, member_count;
   digest key;
   bool went_forwards; /* the latest pass, also of an earlier draft */
@@ -56,6 +66,9 @@ static inline void emit(draft *d, const char *code) { text_add(&d->code, code); 
 void emit_sums(draft *d, const group *g, size_t first);
 void emit_pass(draft *d, const group *g, size_t first, bool persistent);
 void emit_ending(draft *d, const group *g, size_t first);
+
+/* Calls kernel `k` of the group that starts at `first`, at the indices `at`. */
+void emit_step_call(draft *d, size_t first, size_t k);
 
 enum { ENTRY_NAME_BYTES = 128 };
 

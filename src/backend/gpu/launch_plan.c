@@ -68,6 +68,7 @@ static void adopt_team(launch_plan *plan, const team_choice *team) {
   l->threads = team->threads;
   l->in_cluster = team->team == TEAM_CLUSTER;
   l->cooperative = team->team == TEAM_GRID;
+  give_room(&plan->held, l);
   plan->persistent_action = (action){.kind = DO_LAUNCH, .launch = l};
   plan->lowering = (lowering){.first = &plan->persistent_action, .launches = l, .user_launches = 1};
 }
@@ -88,22 +89,32 @@ static cx_status build_every_form(kernel_maker *maker, const loaded_kernel *buil
 }
 
 /* A kernel may turn out not to suit the team that it was built for, so the choice is made again after each build. */
-static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
+static cx_status try_teams(kernel_maker *maker, bool may_hold, team_choice *team, cx_error *err) {
   launch_plan *plan = maker->plan;
-  if (!generate_persistent(&maker->draft) || !keep_params(maker, &plan->persistent_launch)) return error_no_memory(err);
+  if (!generate_persistent(&maker->draft, may_hold, &plan->held) || !keep_params(maker, &plan->persistent_launch))
+    return error_no_memory(err);
+  plan->facts.exchanges = plan->held.part_words > 0;
   const loaded_kernel *builds[TEAM_KINDS] = {NULL};
-  cx_status status = plan->facts.nodes <= MAX_NODES_BUILT_AHEAD ? build_every_form(maker, builds, err) : CX_OK;
+  const bool builds_ahead = plan->facts.nodes <= MAX_NODES_BUILT_AHEAD && !plan->held.array_count;
+  cx_status status = builds_ahead ? build_every_form(maker, builds, err) : CX_OK;
   while (status == CX_OK) {
-    const team_choice team = choose_team(plan->seg, &plan->facts, &plan->device->traits, builds);
-    plan->choice = team.choice;
-    if (team.choice.method != BY_PERSISTENT_KERNEL) break;
-    if (team.kernel) {
-      adopt_team(plan, &team);
-      break;
-    }
-    status = batch_request(&maker->batch, &maker->draft, team.team, &builds[team.team], err);
+    *team = choose_team(plan->seg, &plan->facts, &plan->device->traits, builds);
+    plan->choice = team->choice;
+    if (team->choice.method != BY_PERSISTENT_KERNEL || team->kernel) break;
+    status = batch_request(&maker->batch, &maker->draft, team->team, &builds[team->team], err);
     if (status == CX_OK) status = batch_resolve(&maker->batch, err);
   }
+  return status;
+}
+
+/* What a loop holds on the chip takes registers too, and only the compiler knows whether there are enough. */
+static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
+  launch_plan *plan = maker->plan;
+  team_choice team = {0};
+  cx_status status = try_teams(maker, plan->facts.argument_bytes <= MAX_ARGUMENT_BYTES_BESIDE_HELD, &team, err);
+  if (status == CX_OK && plan->held.loop_count && team.kernel && team.kernel->local_bytes > MAX_SPILLED_BYTES)
+    status = try_teams(maker, false, &team, err);
+  if (status == CX_OK && team.kernel && plan->choice.method == BY_PERSISTENT_KERNEL) adopt_team(plan, &team);
   return status;
 }
 
@@ -121,8 +132,11 @@ static cx_status make_kernels(launch_plan *plan, cx_error *err) {
 /* ---- Scratch memory: the graph's gpu_watch, then a piece for each launch that needs one ---- */
 
 static size_t scratch_need(const launch_plan *plan, const launch *l) {
-  /* A grid's mailboxes hold 4 bytes in each 8, and at least one word. */
-  if (l->cooperative) return SCRATCH_HEADER_BYTES + l->blocks * 2 * (plan->facts.sums_bytes + sizeof(uint32_t));
+  /* A grid's mailboxes hold 4 bytes in each 8, and at least one word. So do the boxes for exchanges, which come in
+   * twos. */
+  const size_t exchanged = plan->held.part_words * sizeof(uint32_t) * 2 * BOX_SETS;
+  if (l->cooperative)
+    return SCRATCH_HEADER_BYTES + l->blocks * 2 * (plan->facts.sums_bytes + sizeof(uint32_t) + exchanged);
   if (l->blocks > 1 && group_gathers(&l->group)) return SCRATCH_HEADER_BYTES + l->blocks * l->group.sums_bytes;
   return l->limit_copy || l->clock_owner == l ? SCRATCH_HEADER_BYTES : 0;
 }
@@ -220,4 +234,5 @@ void launch_plan_explain(const launch_plan *plan, FILE *out) {
     fprintf(out, "one persistent kernel, in one block of %u threads", l->threads);
   }
   fprintf(out, ", because %s", plan->choice.reason);
+  if (plan->choice.method == BY_PERSISTENT_KERNEL) explain_held(&plan->held, out);
 }

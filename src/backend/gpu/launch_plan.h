@@ -4,6 +4,7 @@
 #define CEXEC_GPU_LAUNCH_PLAN_H
 
 #include "backend/gpu/choose.h"
+#include "backend/gpu/persistent/room.h"
 #include "backend/gpu/tiles/rewrite.h"
 
 #include <stdio.h>
@@ -18,6 +19,7 @@ typedef struct launch_plan {
   lowering lowering;
   launch persistent_launch; /* the whole lowering, if that is the choice */
   action persistent_action;
+  held_layout held;
   char *scratch;
   size_t scratch_bytes;
 } launch_plan;

@@ -16,6 +16,11 @@ enum {
   /* A grid gets a block for this many iterations. More blocks lengthen the barrier, and fewer the step. */
   GRID_BLOCK_ITERATIONS = 512,
 
+  /* Both, where the blocks exchange their sums, for which a grid pays less: CG on 8,100 unknowns takes 5.3 us in a
+   * cluster and 6.4 in a grid; on 16,384, 6.8 and 6.4. */
+  EXCHANGING_CLUSTER_ITERATIONS = 14336,
+  EXCHANGING_BLOCK_ITERATIONS = 256,
+
   /* Where no round reduces or decides anything, unrolled launches beat all teams but a block, up to this width:
    * Maxwell at 512 x 512 takes 3.9 us against 4.6, and at 1024 x 1024 11.6 against 9.8. */
   SWEEP_ITERATIONS = 1 << 19,
@@ -30,7 +35,8 @@ enum {
   MAX_SPILLED_BYTES = 128,
 
   /* A persistent kernel takes about 40 ms a step to compile, for each team, where a launch takes 100 to 200 ms. So a
-   * longer segment is built only in the form that its sizes need. */
+   * longer segment is built only in the form that its sizes need. So is one that holds arrays on the chip, which
+   * makes compiling take half as long again. */
   MAX_NODES_BUILT_AHEAD = 24,
 
   /* A batch of rounds costs about 4 us, and each of its launches adds to the time that building the graph takes. */
@@ -83,6 +89,19 @@ enum {
   SPIN_NS = 3000000,
   SLEEP_FRACTION = 128,
   MAX_SLEEP_NS = 1000000,
+};
+
+/* What a persistent kernel holds on the chip. */
+enum {
+  /* One block keeps them in registers, of which a thread has 64. */
+  MAX_HELD_ITERATION_BYTES = 48,
+
+  /* Block memory is taken from the first cache. It is not spent on less than this fraction of an array. */
+  BLOCK_BYTES_FOR_THE_CACHE = 32 << 10,
+  LEAST_HELD_FRACTION = 4,
+
+  /* The most neighbouring iterations that a block takes. */
+  MAX_RUN_OF_A_BLOCK = 32768
 };
 
 /* Tiled loops. */

@@ -29,6 +29,7 @@ CX_GPU_INLINE bool sync_block_or(bool vote) { return __syncthreads_or(vote); }
 
 // The whole warp calls it together.
 CX_GPU_INLINE u32 from_later_lane(u32 word, u32 distance) { return __shfl_down_sync(~0U, word, distance); }
+CX_GPU_INLINE u32 from_first_lane(u32 word) { return __shfl_sync(~0U, word, 0); }
 
 // Returns the counter, and adds one to it or wraps it from `last` to zero. It both acquires and releases.
 CX_GPU_INLINE u32 count_arrival(u32 *counter, u32 last) {
@@ -47,6 +48,18 @@ CX_GPU_INLINE char *block_memory() {
 
 // For a pointer that was made from a number, and so could point into any kind of memory.
 template <class T> CX_GPU_INLINE T *in_global(T *p) { return (T *)__cvta_global_to_generic(size_t(p)); }
+
+// Hides which kind of memory it points into.
+template <class T> CX_GPU_INLINE T *in_any_memory(T *p) {
+  asm("" : "+l"(p));
+  return p;
+}
+
+// The address of a shared variable, which the compiler would slowly work out again at each use. The whole warp calls it
+// together.
+CX_GPU_INLINE char *kept_in_register(char *p) {
+  return (char *)__cvta_shared_to_generic(from_first_lane(u32(__cvta_generic_to_shared(p))));
+}
 
 // ---- Arithmetic ----
 
@@ -103,6 +116,27 @@ CX_GPU_INLINE void store_relaxed(u64 *p, u64 value) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(p)), "l"(value) : "memory");
 }
 
+// Each word of a pair is read or written whole.
+using word_pair = ulonglong2;
+
+CX_GPU_INLINE word_pair load_relaxed(const word_pair *p) {
+  word_pair value;
+  asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+               : "=l"(value.x), "=l"(value.y)
+               : "l"(__cvta_generic_to_global(p))
+               : "memory");
+  return value;
+}
+
+CX_GPU_INLINE void store_relaxed(word_pair *p, word_pair value) {
+  asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(p)), "l"(value.x),
+               "l"(value.y)
+               : "memory");
+}
+
+// Both acquires and releases.
+CX_GPU_INLINE void fence_in_gpu() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
 // A fence is slow, so one warp can publish the writes of its whole block, after a barrier there.
 CX_GPU_INLINE void sync_cluster(bool warp_publishes) {
   if (warp_publishes) asm volatile("barrier.cluster.arrive;" ::: "memory");
@@ -114,6 +148,23 @@ CX_GPU_INLINE void sync_cluster(bool warp_publishes) {
 template <class T> CX_GPU_INLINE T *in_block(u32 block, T *p) {
   asm("mapa.u64 %0, %0, %1;" : "+l"(p) : "r"(block));
   return p;
+}
+
+// Relaxed accesses to a shared variable: that of any block of the cluster, and this block's own.
+CX_GPU_INLINE void store_in_block(u32 block, word_pair *p, word_pair value) {
+  u32 address = u32(__cvta_generic_to_shared(p));
+  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(block));
+  asm volatile("st.relaxed.cluster.shared::cluster.v2.u64 [%0], {%1, %2};" ::"r"(address), "l"(value.x), "l"(value.y)
+               : "memory");
+}
+
+CX_GPU_INLINE word_pair load_in_block(const word_pair *p) {
+  word_pair value;
+  asm volatile("ld.relaxed.cluster.shared::cta.v2.u64 {%0, %1}, [%2];"
+               : "=l"(value.x), "=l"(value.y)
+               : "r"(u32(__cvta_generic_to_shared(p)))
+               : "memory");
+  return value;
 }
 
 } // namespace cx_gpu

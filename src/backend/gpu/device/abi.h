@@ -73,6 +73,33 @@ typedef struct gpu_loop {
   long long count;
 } gpu_loop;
 
+/* ---- What a persistent kernel holds on the chip; see backend/gpu/persistent/held.h ---- */
+
+/* With the accumulators of group.h, these stay within 48 KiB of block memory. */
+enum { MAX_HELD_SCALARS = 24, HELD_SCALAR_BYTES = 1024, HELD_SCALAR_ALIGNMENT = 64, MAX_EXCHANGED_BYTES = 64 };
+
+/* A block of a grid posts its part of a reduction this many times, so that fewer readers queue for each copy. */
+enum { BOX_SETS = 4 };
+
+typedef struct gpu_held_array {
+  gpu_space space;
+  long long first;             /* the address of the first iteration's element */
+  int scale[3];                /* in bytes, for each index */
+  unsigned block_step, length; /* a block's iterations start at a multiple of the step, and lie within the length */
+  unsigned thread_step;
+  unsigned offset, places; /* in block memory: a byte, and a number of elements */
+} gpu_held_array;
+
+typedef struct gpu_held_scalar {
+  char *home;
+  unsigned offset, bytes;
+} gpu_held_scalar;
+
+typedef struct gpu_held_scalars {
+  gpu_held_scalar at[MAX_HELD_SCALARS];
+  unsigned count;
+} gpu_held_scalars;
+
 /* ---- Tiled loops; see backend/gpu/tiles/ ---- */
 
 enum { MAX_TILE_STEPS = 48, MAX_RANGE_PARTS = 6 };

@@ -115,10 +115,11 @@ template <int Rank> CX_GPU_INLINE indices indices_of(const gpu_parts &parts, u64
   return indices_of<Rank>(*space, at);
 }
 
-CX_GPU_INLINE u64 limited_count(const gpu_space &space) {
-  const long long limit = *space.limit;
+CX_GPU_INLINE u64 limited_count(const gpu_space &space, long long limit) {
   return limit < 0 ? 0 : u64(limit) < space.count ? limit : space.count;
 }
+
+CX_GPU_INLINE u64 limited_count(const gpu_space &space) { return limited_count(space, *space.limit); }
 
 // ---- Copies ----
 

@@ -13,13 +13,24 @@ enum watching { FOR_NOTHING, FOR_STOP, FOR_STOP_OR_PAUSE };
 // The leader writes, in every block of a cluster. Alternate rounds use alternate flags.
 CX_GPU_BLOCK_MEMORY bool cluster_must_halt[2];
 
-template <team_kind Team> class persistent_team {
-  static constexpr bool IS_CLUSTER = Team == TEAM_CLUSTER, IS_GRID = Team == TEAM_GRID;
+// In an exchange, each block gets this many words from every block. Alternate exchanges use alternate boxes.
+template <u32 Words> CX_GPU_INLINE u64 *cluster_boxes() {
+  alignas(word_pair) CX_GPU_BLOCK_MEMORY u64 boxes[2 * MAX_CLUSTER_BLOCKS * Words];
+  return boxes;
+}
+
+template <team_kind Team, class Params> class persistent_team {
+  static constexpr u32 PART_WORDS = Params::PART_WORDS; // 0 if there is no exchange
 
 public:
+  static constexpr bool IS_BLOCK = Team == TEAM_BLOCK, IS_CLUSTER = Team == TEAM_CLUSTER, IS_GRID = Team == TEAM_GRID;
+
   CX_GPU_INLINE explicit persistent_team(const gpu_header &h) : header(h) {
     if constexpr (IS_CLUSTER) {
       if (thread_index() < 2) cluster_must_halt[thread_index()] = false;
+      if constexpr (PART_WORDS > 0)
+        if (thread_index() < 2 * MAX_CLUSTER_BLOCKS)
+          for (u32 k = 0; k < PART_WORDS; ++k) cluster_boxes<PART_WORDS>()[thread_index() * PART_WORDS + k] = 0;
       sync_cluster(true);
     }
   }
@@ -51,6 +62,26 @@ public:
 
   template <watching Watch = FOR_NOTHING> CX_GPU_INLINE void release() { barrier<Watch, false>(); }
 
+  // For a loop whose blocks each hold the scalars. True in the first thread of every block, once all have arrived; its
+  // `sums` are then the totals, with the same bits everywhere. The others wait in `go_on`. A fence takes longer than
+  // all the rest, so without `Publishes` no block sees what the others have written.
+  template <bool Publishes, watching Watch, class Sums> CX_GPU_INLINE bool exchange(Sums &sums) {
+    static_assert(sizeof(Sums) <= PART_WORDS * sizeof(u32));
+    merge_block(sums);
+    if constexpr (!IS_BLOCK) exchanges += 2;
+    if constexpr (IS_GRID) exchange_in_grid<Publishes, Watch>(sums);
+    else if constexpr (IS_CLUSTER) exchange_in_cluster<Publishes, Watch>(sums);
+    return thread_index() == 0;
+  }
+
+  template <watching Watch> CX_GPU_INLINE void go_on() {
+    if constexpr (IS_BLOCK) barrier<Watch, false>();
+    else if (Watch != FOR_NOTHING) halting |= sync_block_or(thread_index() == 0 && heard_halt);
+    else sync_block();
+  }
+
+  CX_GPU_INLINE bool is_halting() const { return halting; }
+
   // Between two rounds of a loop that cannot pause.
   CX_GPU_INLINE bool halts() const {
     if (halting && leads()) header.signals->halted = HALTED_BY_STOP;
@@ -58,9 +89,9 @@ public:
   }
 
   // After any round of a loop that can. Only the leader knows why they halt, so on leaving it is always a pause.
-  CX_GPU_INLINE bool halts(u32 point, bool leaves, const gpu_loop &loop, long long round) const {
+  CX_GPU_INLINE bool halts(u32 point, bool leaves, long long *saved_round, long long round) const {
     if (halting && leads()) {
-      if (!leaves) *loop.round = round + 1;
+      if (!leaves) *saved_round = round + 1;
       header.signals->halted = leaves ? point + 1 : stop_seen ? HALTED_BY_STOP : point;
     }
     return halting;
@@ -135,7 +166,7 @@ private:
   template <class Sums> CX_GPU_INLINE void gather_grid(Sums &sums) const {
     constexpr u32 WORDS = sizeof(words_of<Sums>) / sizeof(u32);
     constexpr u64 FULL = 1ULL << 32;
-    u64 *mailboxes = (u64 *)(header.scratch + SCRATCH_HEADER_BYTES);
+    u64 *mailboxes = (u64 *)(header.scratch + SCRATCH_HEADER_BYTES) + 2 * BOX_SETS * block_count() * PART_WORDS;
     auto part = pack(sums);
     if (block_index() > 0) {
       if (thread_index() > 0) return;
@@ -165,7 +196,106 @@ private:
     merge_block<FOR_BLOCKS>(sums, (block_count() + WARP - 1) / WARP);
   }
 
+  // In an exchange every word travels with a mark: the number of the exchange, in twos, plus one if the leader orders a
+  // halt. All words of a box are written each time, so that none grows old enough for its number to come round again.
+  // A block can be one exchange ahead of the slowest, and no more. Only its first warp takes part.
+  static constexpr u32 PAIRS = PART_WORDS ? PART_WORDS / 2 : 1;
+  static constexpr u32 POLLED_PAIRS = 5; // by a lane at once, which covers 160 blocks with one small sum each
+  struct box {
+    word_pair pairs[PAIRS];
+  };
+
+  template <watching Watch, class Sums> CX_GPU_INLINE box marked(const Sums &sums) {
+    const u64 mark = u64(exchanges + (Watch == FOR_NOTHING ? 0 : from_first_lane(orders_halt<Watch>()))) << 32;
+    u32 part[2 * PAIRS] = {};
+    memcpy(part, &sums, sizeof sums);
+    box filled;
+#pragma unroll
+    for (u32 k = 0; k < PAIRS; ++k)
+      filled.pairs[k] = {mark | from_first_lane(part[2 * k]), mark | from_first_lane(part[2 * k + 1])};
+    return filled;
+  }
+
+  CX_GPU_INLINE bool is_full(const box &b) const {
+    u32 wrong = 0;
+#pragma unroll
+    for (const word_pair &pair : b.pairs) wrong |= (u32(pair.x >> 32) ^ exchanges) | (u32(pair.y >> 32) ^ exchanges);
+    return wrong <= 1;
+  }
+
+  template <class Sums> CX_GPU_INLINE static Sums contents(const box &b) {
+    u32 part[2 * PAIRS];
+#pragma unroll
+    for (u32 k = 0; k < PAIRS; ++k) part[2 * k] = u32(b.pairs[k].x), part[2 * k + 1] = u32(b.pairs[k].y);
+    Sums sums;
+    memcpy(&sums, part, sizeof sums);
+    return sums;
+  }
+
+  CX_GPU_INLINE box *grid_boxes(u32 set) const {
+    return (box *)(header.scratch + SCRATCH_HEADER_BYTES) + (2 * set + exchanges / 2 % 2) * block_count();
+  }
+
+  template <bool Publishes, watching Watch, class Sums> CX_GPU_INLINE void exchange_in_grid(Sums &sums) {
+    constexpr u32 BATCH = PAIRS <= POLLED_PAIRS ? POLLED_PAIRS / PAIRS : 1;
+    if (thread_index() >= WARP) return;
+    const box own = marked<Watch>(sums);
+    if (Publishes) fence_in_gpu();
+#pragma unroll
+    for (u32 k = 0; k < PAIRS; ++k)
+      if (thread_index() < BOX_SETS) store_relaxed(grid_boxes(thread_index())[block_index()].pairs + k, own.pairs[k]);
+    sums = Sums();
+    const box *boxes = grid_boxes(block_index() % BOX_SETS);
+#pragma unroll 1
+    for (u32 first = thread_index(); first < block_count(); first += BATCH * WARP) {
+      box got[BATCH];
+      for (bool are_full = false; !are_full;) {
+#pragma unroll
+        for (u32 n = 0; n < BATCH; ++n)
+#pragma unroll
+          for (u32 k = 0; k < PAIRS; ++k)
+            got[n].pairs[k] =
+                first + n * WARP < block_count() ? load_relaxed(boxes[first + n * WARP].pairs + k) : own.pairs[k];
+        are_full = true;
+#pragma unroll
+        for (const box &b : got) are_full &= is_full(b);
+      }
+      if (Watch != FOR_NOTHING && first == 0) heard_halt = got[0].pairs[0].x >> 32 & 1;
+#pragma unroll
+      for (u32 n = 0; n < BATCH; ++n)
+        if (first + n * WARP < block_count()) sums.merge(contents<Sums>(got[n]));
+    }
+    if (Publishes) fence_in_gpu();
+    merge_warp(sums);
+  }
+
+  template <bool Publishes, watching Watch, class Sums> CX_GPU_INLINE void exchange_in_cluster(Sums &sums) {
+    box *boxes = (box *)cluster_boxes<PART_WORDS>() + exchanges / 2 % 2 * MAX_CLUSTER_BLOCKS;
+    if (thread_index() < WARP) {
+      const box own = marked<Watch>(sums);
+#pragma unroll
+      for (u32 k = 0; k < PAIRS; ++k)
+        if (thread_index() < block_count())
+          store_in_block(thread_index(), boxes[block_index()].pairs + k, own.pairs[k]);
+    }
+    if constexpr (Publishes) sync_cluster(thread_index() < WARP);
+    if (thread_index() >= WARP) return;
+    sums = Sums();
+    if (thread_index() < block_count()) {
+      box got;
+      do {
+#pragma unroll
+        for (u32 k = 0; k < PAIRS; ++k) got.pairs[k] = load_in_block(boxes[thread_index()].pairs + k);
+      } while (!is_full(got));
+      if (Watch != FOR_NOTHING) heard_halt = got.pairs[0].x >> 32 & 1;
+      sums = contents<Sums>(got);
+    }
+    merge_warp<MAX_CLUSTER_BLOCKS>(sums);
+  }
+
   const gpu_header &header;
+  u32 exchanges = 0;                       // the same in all threads
+  bool heard_halt = false;                 // in thread 0, from the leader's part of the latest exchange
   bool halting = false, odd_round = false; // the same in all threads
   u32 arrivals = 0;                        // in thread 0: the grid's counter when the latest barrier opened
   u32 polled_in = poll_period() - 1;       // in the leader, like these two

@@ -3,8 +3,10 @@
 #define CEXEC_GPU_PERSISTENT_GENERATE_H
 
 #include "backend/gpu/generate.h"
+#include "backend/gpu/persistent/room.h"
 
-/* The segment must be within the limits of group.h and generate.h. Returns false if memory ran out. */
-bool generate_persistent(draft *d);
+/* The segment must be within the limits of group.h and generate.h. `layout` is set to what the loops hold on the
+ * chip. Returns false if memory ran out. */
+bool generate_persistent(draft *d, bool may_hold, held_layout *layout);
 
 #endif

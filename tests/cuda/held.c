@@ -1,0 +1,235 @@
+/* What a persistent kernel keeps on the chip: which data that is, and that no result shows it. */
+#include "support.h"
+
+#include <string.h>
+
+/* ---- Solvers on integers, in the likeness of conjugate gradients ---- */
+
+CX_SHARED(
+    typedef struct progress { uint64_t total, rounds, wanted; } progress; typedef struct particle {
+      uint32_t position, speed;
+      uint8_t charge;
+    } particle;)
+
+enum { LOG_LENGTH = 1000 };
+
+typedef struct problem {
+  int64_t n;
+  uint64_t *x, *r, *p, *q, *log;
+  particle *particles;
+  progress *state;
+} problem;
+
+CX_FOR_KERNEL(reach_far, (i), ((uint64_t *, q), (const uint64_t *, p), (int64_t, n)),
+              { q[i] = 3 * p[i] + p[n - 1 - i] + p[p[i] % (uint64_t)n] + (uint64_t)i; })
+CX_REDUCE_KERNEL(product, (i), ((const uint64_t *, u), (const uint64_t *, v)), (uint64_t, sum, CX_SUM),
+                 { sum += u[i] * (v[i] | 1); })
+CX_FOR_KERNEL(add_scaled, (i), ((uint64_t *, to), (const uint64_t *, scale), (const uint64_t *, from)),
+              { to[i] = 5 * to[i] + *scale * from[i] + 1; })
+CX_FOR_KERNEL(add_to_some, (i), ((uint64_t *, to), (const uint64_t *, from)), {
+  if (from[i] % 3 == 0) to[i] += from[i];
+})
+CX_FOR_KERNEL(push, (row, col), ((particle *, all), (const uint64_t *, scale), (int64_t, cols)), {
+  particle *own = &all[row * cols + col];
+  own->speed += (uint32_t)*scale + own->charge + (uint32_t)col;
+  own->position += own->speed;
+  own->charge = (uint8_t)(own->position >> 3);
+})
+CX_THEN_KERNEL(find_scale, ((progress *, state), (const uint64_t *, sum), (uint64_t *, scale)), {
+  state->total = 7 * state->total + *sum;
+  *scale = state->total >> 5;
+})
+CX_THEN_KERNEL(end_round, ((progress *, state), (const uint64_t *, sum), (uint64_t *, log), (bool *, done)), {
+  state->total += *sum;
+  if (log) log[state->rounds % 1000] = *sum;
+  *done = ++state->rounds == state->wanted;
+})
+CX_THEN_KERNEL(add_round, ((progress *, state), (const int64_t *, round)), { state->total += (uint64_t)*round; })
+
+static cx_sender *scaled(const problem *a, uint64_t *to, const uint64_t *from) {
+  return CX_FOR(add_scaled, cx_range1(a->n), .to = to, .scale = CX_IN(0, uint64_t), .from = from);
+}
+
+static cx_sender *finding_scale(const problem *a) {
+  return cx_pipe(CX_FOR(reach_far, cx_range1(a->n), .q = a->q, .p = a->p, .n = a->n),
+                 CX_REDUCE(product, cx_range1(a->n), .u = a->p, .v = a->q),
+                 CX_THEN(find_scale, .state = a->state, .sum = CX_IN(0, uint64_t), .scale = CX_OUT(uint64_t)));
+}
+
+static cx_sender *ending_round(const problem *a, uint64_t *log) {
+  return cx_pipe(CX_REDUCE(product, cx_range1(a->n), .u = a->r, .v = a->x),
+                 CX_THEN(end_round, .state = a->state, .sum = CX_IN(0, uint64_t), .log = log, .done = CX_OUT(bool)));
+}
+
+static cx_sender *updates(const problem *a) {
+  return cx_pipe(finding_scale(a), scaled(a, a->x, a->p), scaled(a, a->r, a->q), scaled(a, a->p, a->r));
+}
+
+static cx_sender *plain(const problem *a) { return cx_repeat_until(cx_pipe(updates(a), ending_round(a, NULL))); }
+static cx_sender *logging(const problem *a) { return cx_repeat_until(cx_pipe(updates(a), ending_round(a, a->log))); }
+
+/* x and r are one array, under two names. */
+static cx_sender *aliased(const problem *a) {
+  problem same = *a;
+  same.r = a->x;
+  return plain(&same);
+}
+
+/* Each element of r is another iteration's element of x. */
+static cx_sender *shifted(const problem *a) {
+  problem overlapping = *a;
+  overlapping.r = a->x + 1;
+  return plain(&overlapping);
+}
+
+static cx_sender *sometimes_writing(const problem *a) {
+  return cx_repeat_until(cx_pipe(finding_scale(a), scaled(a, a->p, a->q),
+                                 CX_FOR(add_to_some, cx_range1(a->n), .to = a->x, .from = a->q),
+                                 ending_round(a, NULL)));
+}
+
+/* The members of a struct, in two dimensions, with an inner loop; and then a second loop, which reads the results. */
+static cx_sender *nested(const problem *a) {
+  cx_sender *pushing =
+      CX_FOR(push, cx_slice2(1, 3, 1, a->n / 3), .all = a->particles, .scale = CX_IN(0, uint64_t), .cols = a->n / 3);
+  cx_sender *counting_rounds =
+      cx_pipe(cx_iteration(), CX_THEN(add_round, .state = a->state, .round = CX_IN(0, int64_t)));
+  cx_sender *round =
+      cx_pipe(counting_rounds, cx_repeat_n(2, cx_pipe(finding_scale(a), pushing, scaled(a, a->x, a->q))));
+  return cx_pipe(cx_repeat_n(40, round),
+                 cx_repeat_until(cx_pipe(mirror((int64_t *)a->r, (int64_t *)a->x, a->n), ending_round(a, NULL))));
+}
+
+static cx_sender *(*const solvers[])(const problem *) = {plain, logging, aliased, shifted, sometimes_writing, nested};
+
+static problem new_problem(cx_scheduler *s, int64_t n, uint64_t rounds) {
+  const size_t bytes = (size_t)(n + 1) * sizeof(uint64_t);
+  const problem a = {.n = n,
+                     .x = device_bytes(s, bytes),
+                     .r = device_bytes(s, bytes),
+                     .p = device_bytes(s, bytes),
+                     .q = device_bytes(s, bytes),
+                     .log = device_bytes(s, LOG_LENGTH * sizeof(uint64_t)),
+                     .particles = device_bytes(s, (size_t)n * sizeof(particle)),
+                     .state = device_bytes(s, sizeof(progress))};
+  CHECK_RUN(s, cx_copy(&a.state->wanted, &rounds, sizeof rounds));
+  return a;
+}
+
+/* ---- Plans ---- */
+
+static const char *held_by(cx_scheduler *s, cx_sender *(*solver)(const problem *), int64_t n) {
+  static char line[256];
+  const problem a = new_problem(s, n, 9);
+  const char *held = strstr(explanation(s, solver(&a)), "on the chip: ");
+  held = held ? held + strlen("on the chip: ") : "";
+  (void)snprintf(line, sizeof line, "%.*s", (int)strcspn(held, "\n"), held);
+  return line;
+}
+
+#define EVERYTHING "reach_far's `q`, add_scaled's `to`, add_scaled's `to`, reach_far's `p` and the scalars"
+
+TEST_WITH(only_what_is_proved_stays_on_the_chip, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  CHECK_STR(held_by(s, plain, 1000), EVERYTHING);
+  CHECK_STR(held_by(s, logging, 1000), "reach_far's `q`, add_scaled's `to`, add_scaled's `to`, reach_far's `p`");
+  CHECK_STR(held_by(s, aliased, 1000), "reach_far's `q`, add_scaled's `to`, reach_far's `p` and the scalars");
+  CHECK_STR(held_by(s, shifted, 1000), "reach_far's `q`, reach_far's `p` and the scalars");
+  CHECK_STR(held_by(s, sometimes_writing, 1000), "reach_far's `q`, reach_far's `p`, product's `u` and the scalars");
+  CHECK_CONTAINS(held_by(s, nested, 1000), "push's `all`, push's `all`, push's `all`");
+}
+
+/* The host may be watching it. */
+TEST_WITH(pinned_memory_never_stays_on_the_chip, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  problem a = new_problem(s, 1000, 9);
+  a.state = pinned_bytes(s, sizeof *a.state);
+  a.q = pinned_bytes(s, 1000 * sizeof *a.q);
+  CHECK_CONTAINS(explanation(s, plain(&a)), "on the chip: add_scaled's `to`, add_scaled's `to`, reach_far's `p`\n");
+}
+
+TEST_WITH(kernel_that_is_short_of_registers_holds_nothing, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  make_kernels_spill();
+  CHECK_STR(held_by(s, plain, 1000), "");
+}
+
+TEST_WITH(share_on_the_chip_follows_the_size_with_no_new_code_for_a_team, OWN_PROCESS) {
+  use_fake_driver();
+  use_empty_cache();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  CHECK_CONTAINS(held_by(s, plain, 2000), "50% of reach_far's `q`");
+  const uint64_t compiles = cx_scheduler_count(s, CX_COUNT_COMPILES);
+  CHECK_STR(held_by(s, plain, 37), EVERYTHING);
+  CHECK_STR(held_by(s, plain, 20000), EVERYTHING);
+  CHECK_STR(held_by(s, plain, 1300000), "reach_far's `q`, add_scaled's `to`, 50% of add_scaled's `to` and the scalars");
+  CHECK_STR(held_by(s, plain, 1 << 24), "the scalars");
+  CHECK_EQ(cx_scheduler_count(s, CX_COUNT_COMPILES), compiles + 1); /* for the grid */
+}
+
+/* ---- Results ---- */
+
+static void check_same_bytes(cx_scheduler *s, const void *got, const void *wanted, size_t bytes) {
+  void *copy = host_bytes(bytes);
+  CHECK_RUN(s, cx_copy(copy, got, bytes));
+  CHECK(memcmp(copy, wanted, bytes) == 0);
+}
+
+/* `a` must be as the solver leaves it on the CPU. */
+static void check_problem(cx_scheduler *s, const problem *a, cx_sender *(*solver)(const problem *), uint64_t rounds) {
+  cx_scheduler *cpu = test_open("threads");
+  const problem b = new_problem(cpu, a->n, rounds);
+  CHECK_RUN(cpu, solver(&b));
+  const size_t bytes = (size_t)(a->n + 1) * sizeof(uint64_t);
+  check_same_bytes(s, a->state, b.state, offsetof(progress, wanted));
+  check_same_bytes(s, a->x, b.x, bytes);
+  check_same_bytes(s, a->r, b.r, bytes);
+  check_same_bytes(s, a->p, b.p, bytes);
+  check_same_bytes(s, a->q, b.q, bytes);
+  check_same_bytes(s, a->log, b.log, LOG_LENGTH * sizeof(uint64_t));
+  check_same_bytes(s, a->particles, b.particles, (size_t)a->n * sizeof(particle));
+}
+
+/* For each team, and for all or only some of the elements on the chip. */
+static const int64_t sizes[] = {37, 1024, 2345, 9001, 70001, 1300001};
+
+static void check_solvers(cx_scheduler *s, int64_t work) {
+  for (size_t k = 0; k < COUNT_OF(solvers); ++k) {
+    for (size_t size = 0; size < COUNT_OF(sizes); ++size) {
+      const uint64_t rounds = (uint64_t)(3 + work / (sizes[size] + 1000));
+      const problem a = new_problem(s, sizes[size], rounds);
+      CHECK_RUN(s, solvers[k](&a));
+      check_problem(s, &a, solvers[k], rounds);
+    }
+  }
+}
+
+TEST_ON(held_data_reaches_memory, ON_CUDA_PERSISTENT) { check_solvers(s, 0); }
+
+TEST_ON(held_data_outlasts_pauses, ON_CUDA_PERSISTENT | OWN_PROCESS) {
+  static atomic_bool done;
+  check_solvers(s, 0);
+  const pthread_t pauser = start_thread(pause_again_and_again, &done);
+  check_solvers(s, 2000000);
+  atomic_store(&done, true);
+  join_thread(pauser);
+}
+
+TEST_ON(stopped_loop_leaves_the_data_of_its_last_round, ON_CUDA_PERSISTENT) {
+  for (size_t size = 0; size < COUNT_OF(sizes); ++size) {
+    const problem a = new_problem(s, sizes[size], 0);
+    int64_t *ticks = pinned_array(s, 1);
+    cx_stop_source *stop = new_stop_source();
+    cx_op *op = start_on(s, cx_stoppable(stop, cx_pipe(tick(ticks), plain(&a))));
+    await_cell(ticks, 1);
+    sleep_microseconds(500);
+    cx_request_stop(stop);
+    CHECK_ENDS(op, CX_STOPPED);
+    const int64_t rounds = fetch(s, (const int64_t *)&a.state->rounds);
+    CHECK_LT(0, rounds);
+    check_problem(s, &a, plain, (uint64_t)rounds);
+  }
+}
