@@ -92,11 +92,10 @@ TEST_ON(row_of_an_array_is_not_taken_for_an_element_by_fusion, ON_ALL | ON_JIT) 
       s, cx_pipe(CX_FOR(fill_rows, cx_range1(N), .n = N, .a = a), CX_REDUCE(add_elements, cx_range1(N), .a = a)), N);
 }
 
-/* A body with a test has the ends of its rows run apart. The first array only suggests a width, which may be wrong.
- * A plane has more rows than are taken together. */
+/* A body with a test has the ends of its rows run apart. The first array only suggests a width, which may be wrong. */
 CX_FOR_KERNEL(add_neighbours, (z, y, x),
               ((int64_t, guess), (const int64_t, hint, [1][1][guess]), (int64_t, nx), (int64_t, shift),
-               (int64_t, u, [3][35][nx])),
+               (int64_t, u, [3][5][nx])),
               {
                 const int64_t col = x - shift, left = col == 0 ? nx - 1 : col - 1, right = x + 1 < guess ? x + 1 : 0;
                 u[z][y][col] += 1 + 10 * left + 1000 * right;
@@ -104,11 +103,11 @@ CX_FOR_KERNEL(add_neighbours, (z, y, x),
 
 static void check_slice(cx_scheduler *s, int64_t *u, int64_t nx, int64_t guess, int64_t shift, int64_t margin) {
   const int64_t begin = shift + margin, end = shift + nx - margin;
-  CHECK_RUN(s, CX_FOR(add_neighbours, cx_slice3(0, 3, margin, 35, begin, end), .guess = guess, .hint = NULL, .nx = nx,
+  CHECK_RUN(s, CX_FOR(add_neighbours, cx_slice3(0, 3, margin, 5, begin, end), .guess = guess, .hint = NULL, .nx = nx,
                       .shift = shift, .u = u));
-  for (int64_t k = 0; k < 3 * 35 * nx; ++k) {
+  for (int64_t k = 0; k < 15 * nx; ++k) {
     const int64_t x = k % nx + shift, right = x + 1 < guess ? x + 1 : 0;
-    const bool is_inside = x >= begin && x < end && k / nx % 35 >= margin;
+    const bool is_inside = x >= begin && x < end && k / nx % 5 >= margin;
     CHECK_EQ(u[k], is_inside ? 1 + 10 * ((k + nx - 1) % nx) + 1000 * right : 0);
     u[k] = 0;
   }
@@ -116,7 +115,7 @@ static void check_slice(cx_scheduler *s, int64_t *u, int64_t nx, int64_t guess, 
 
 TEST_ON(ends_and_interior_of_a_row_each_run_once, ON_CPU | ON_SHUFFLE) {
   const int64_t widths[] = {1, 2, 3, 4, 5, 37, 300};
-  int64_t *u = cells(s, 3 * 35 * 300);
+  int64_t *u = cells(s, 15 * 300);
   for (size_t k = 0; k < sizeof widths / sizeof *widths; ++k)
     for (int64_t guess = widths[k] - 1; guess <= widths[k] + 3; ++guess)
       for (int64_t shift = -1; shift <= 1; ++shift)

@@ -68,41 +68,38 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
   }
 #else
 /* GCC 12 cannot be told, and draws its own conclusions only from this form: the loop counts from 0, and its exit
- * compares x + 1 with a bound that was seen to be below width - 1. The caller tests that. */
-#define CX_INTERIOR_(from, to, width, body)                       \
-  const int64_t cx_second_ = (from) + 1;                          \
-  CX_PARTLY_UNROLLED_                                             \
-  for (int64_t cx_k_ = 0; cx_second_ + cx_k_ <= (to); ++cx_k_) {  \
-    const int64_t cx_next_ = cx_second_ + cx_k_;                  \
-    const int64_t cx_c_ = cx_next_ - 1;                           \
-    body;                                                         \
+ * compares x + 1 with a bound that was seen to be below width - 1. */
+#define CX_INTERIOR_(from, to, width, body)                         \
+  if ((to) < (width) - 1) {                                         \
+    const int64_t cx_second_ = (from) + 1;                          \
+    CX_PARTLY_UNROLLED_                                             \
+    for (int64_t cx_k_ = 0; cx_second_ + cx_k_ <= (to); ++cx_k_) {  \
+      const int64_t cx_next_ = cx_second_ + cx_k_;                  \
+      const int64_t cx_c_ = cx_next_ - 1;                           \
+      body;                                                         \
+    }                                                               \
   }
 #endif
 
-/* Runs `body` for each cx_row_ from `first` to `last`, and each cx_c_ from `begin` to before `end`, where
- * 0 <= begin < end <= width. The ends come last and column by column, which takes fewer instructions. */
-#define CX_ROWS_WITH_INTERIOR_(first, last, begin, end, width, body)                                   \
-  const int64_t cx_from_ = (begin) > 1 ? (begin) : 1;                                                  \
-  const int64_t cx_to_ = (end) < (width) - 2 ? (end) : (width) - 2;                                    \
-  if (cx_from_ + 1 <= cx_to_ && cx_to_ < (width) - 1)                                                  \
-    for (cx_row_ = first; cx_row_ <= (last); ++cx_row_) {                                              \
-      CX_INTERIOR_(cx_from_, cx_to_, width, body)                                                      \
-    }                                                                                                  \
-  const int64_t cx_rest_ = cx_to_ > cx_from_ ? cx_to_ : cx_from_;                                      \
-  for (int64_t cx_k_ = (begin) ? cx_rest_ : 0; cx_k_ < (end); cx_k_ = cx_k_ ? cx_k_ + 1 : cx_rest_) {  \
-    const int64_t cx_c_ = cx_hidden_(cx_k_);                                                           \
-    for (cx_row_ = first; cx_row_ <= (last); ++cx_row_) body;                                          \
-  }
-
-/* A part of CX_RANGE_LOOP_, whose variables it uses. Unless the current rows go beyond the width, it runs them and
- * continues the loop. */
+/* A part of CX_RANGE_LOOP_, whose variables it uses. If the current rows lie within the width and reach its interior,
+ * it runs them and continues the loop. Running the ends of all those rows afterwards would take fewer instructions, but
+ * half as long again at a width of 512, where they compete for a few sets of the cache. */
 #define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, params)                                                \
   const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));          \
-  const int64_t cx_stop_ = cx_col_ + cx_left_, cx_first_ = cx_row_;                                   \
+  const int64_t cx_stop_ = cx_col_ + cx_left_;                                                        \
   if (cx_is_usual_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {  \
-    CX_ROWS_WITH_INTERIOR_(cx_first_, cx_last_, cx_col_, cx_stop_, cx_width_,                         \
-                           CX_CALL_BODY_(name, rank, params, 0, cx_c_))                               \
-    continue;                                                                                         \
+    const int64_t cx_from_ = cx_col_ > 1 ? cx_col_ : 1;                                               \
+    const int64_t cx_to_ = cx_stop_ < cx_width_ - 2 ? cx_stop_ : cx_width_ - 2;                       \
+    if (__builtin_expect(cx_from_ < cx_to_, 1)) {                                                     \
+      const int64_t cx_zero_ = cx_hidden_(0), cx_rest_ = cx_hidden_(cx_to_);                          \
+      for (; cx_row_ <= cx_last_; ++cx_row_) {                                                        \
+        if (cx_col_ == 0) CX_CALL_BODY_(name, rank, params, 0, cx_zero_);                             \
+        CX_INTERIOR_(cx_from_, cx_to_, cx_width_, CX_CALL_BODY_(name, rank, params, 0, cx_c_))        \
+        for (int cx_k_ = 0; cx_k_ < 2; ++cx_k_)                                                       \
+          if (cx_rest_ + cx_k_ < cx_stop_) CX_CALL_BODY_(name, rank, params, 0, cx_rest_ + cx_k_);    \
+      }                                                                                               \
+      continue;                                                                                       \
+    }                                                                                                 \
   }
 /* clang-format on */
 

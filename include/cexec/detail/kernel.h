@@ -38,15 +38,11 @@ CX_INLINE_ void cx_cursor_next_row_(const cx_range *range, int rank, cx_cursor_ 
   }
 }
 
-/* Whole rows of one plane run together, so that the compiler works out their bounds once. No more than this, because
- * their ends may run last and should still be in cache. */
-enum { CX_MAX_ROWS_TOGETHER_ = 64 };
-
-/* How many whole rows can join the cursor's own, among the `cx_later_` iterations that follow that. */
+/* How many whole rows of the cursor's plane are among the `cx_later_` iterations after its own row. They run together
+ * with that one, so that the compiler works out their bounds once. */
 CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const cx_cursor_ *cursor, int64_t cx_later_) {
-  int64_t cx_rows_ = rank > 1 && cursor->col == 0 && cx_later_ > 0 ? cx_later_ / range->extent_[2] : 0;
-  if (rank > 2 && cx_rows_ >= range->extent_[1] - cursor->row) cx_rows_ = range->extent_[1] - cursor->row - 1;
-  return cx_rows_ < CX_MAX_ROWS_TOGETHER_ ? cx_rows_ : CX_MAX_ROWS_TOGETHER_ - 1;
+  const int64_t cx_rows_ = rank > 1 && cursor->col == 0 && cx_later_ > 0 ? cx_later_ / range->extent_[2] : 0;
+  return rank > 2 && cx_rows_ >= range->extent_[1] - cursor->row ? range->extent_[1] - cursor->row - 1 : cx_rows_;
 }
 
 /* The compiler is not told that iterations are independent, and checks for overlap at run time instead. Under `ivdep`
