@@ -49,6 +49,10 @@
 
 /* ---- The rows ---- */
 
+/* The interior of a long row starts where its vectors are aligned, if the row's are. That saves more than the columns
+ * before it cost. */
+enum { CX_LONG_ROW_ = 200, CX_ALIGNED_COLUMN_ = 8 };
+
 /* Many kernels never run at a row's end. If GCC knew the column there, it would warn that `u[y][x - 1]` is out of
  * bounds. */
 CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
@@ -88,12 +92,14 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
   const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));          \
   const int64_t cx_stop_ = cx_col_ + cx_left_;                                                        \
   if (cx_is_usual_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {  \
-    const int64_t cx_from_ = cx_col_ > 1 ? cx_col_ : 1;                                               \
+    const int64_t cx_head_ = cx_width_ >= CX_LONG_ROW_ ? CX_ALIGNED_COLUMN_ : 1;                      \
+    const int64_t cx_from_ = cx_col_ > cx_head_ ? cx_col_ : cx_head_;                                 \
     const int64_t cx_to_ = cx_stop_ < cx_width_ - 2 ? cx_stop_ : cx_width_ - 2;                       \
     if (__builtin_expect(cx_from_ < cx_to_, 1)) {                                                     \
-      const int64_t cx_zero_ = cx_hidden_(0), cx_rest_ = cx_hidden_(cx_to_);                          \
+      const int64_t cx_first_ = cx_hidden_(cx_col_), cx_rest_ = cx_hidden_(cx_to_);                   \
       for (; cx_row_ <= cx_last_; ++cx_row_) {                                                        \
-        if (cx_col_ == 0) CX_CALL_BODY_(name, rank, params, 0, cx_zero_);                             \
+        for (int64_t cx_k_ = cx_first_; cx_k_ < cx_from_; cx_k_ = cx_hidden_(cx_k_ + 1))              \
+          CX_CALL_BODY_(name, rank, params, 0, cx_k_);                                                \
         CX_INTERIOR_(cx_from_, cx_to_, cx_width_, CX_CALL_BODY_(name, rank, params, 0, cx_c_))        \
         for (int cx_k_ = 0; cx_k_ < 2; ++cx_k_)                                                       \
           if (cx_rest_ + cx_k_ < cx_stop_) CX_CALL_BODY_(name, rank, params, 0, cx_rest_ + cx_k_);    \
