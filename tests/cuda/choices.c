@@ -181,3 +181,18 @@ TEST_WITH(only_a_brief_inner_loop_is_unrolled_whole, OWN_PROCESS) {
   CHECK_EQ(conditions_of_nest(s, 3), 1);
   CHECK_EQ(conditions_of_nest(s, 300), 3);
 }
+
+static cx_sender *nest(cx_scheduler *s, int n, int inner_loops, int64_t inner_rounds, bool reduces) {
+  cx_sender *round = tinting(s, n, true);
+  for (int k = 0; k < inner_loops; ++k) round = cx_pipe(round, cx_repeat_n(inner_rounds, tinting(s, n, reduces)));
+  return cx_repeat_n(100, round);
+}
+
+TEST_WITH(many_steps_with_few_reductions_take_a_graph_in_place_of_a_grid, OWN_PROCESS) {
+  cx_scheduler *s = open_fake("cuda,tile=off");
+  CHECK_CONTAINS(explanation(s, nest(s, 200, 2, 8, false)), "because its rounds have many steps and few reductions");
+  CHECK_CONTAINS(explanation(s, nest(s, 64, 2, 8, false)), "in a cluster");
+  CHECK_CONTAINS(explanation(s, nest(s, 200, 2, 2, false)), "in a grid");
+  CHECK_CONTAINS(explanation(s, nest(s, 200, 2, 300, false)), "in a grid");
+  CHECK_CONTAINS(explanation(s, nest(s, 200, 3, 5, true)), "in a grid");
+}

@@ -256,8 +256,7 @@ static void lower_tested_loop(action_builder *b, list *to, const loop_node *loop
   append_nested(b, to, DO_WHILE, again, &body);
 }
 
-/* Whether all its rounds together are over so soon that nobody need look for a stop between them. */
-static bool is_brief(const loop_node *loop) {
+bool is_brief(const loop_node *loop) {
   if (loop->condition || loop->round_is_read || loop->count > MAX_INLINED_LAUNCHES) return false;
   double operations = 0;
   int64_t launches = 0;

@@ -111,4 +111,7 @@ launch copy_launch(const loaded_kernel *copy_kernel, gpu_copy *job);
 /* A launch with nothing to do, as for an empty range. It is still compiled, for the sake of other sizes. */
 bool launch_is_idle(const launch *l);
 
+/* Whether all its rounds together are over so soon that nobody need look for a stop between them. */
+bool is_brief(const loop_node *loop);
+
 #endif

@@ -32,6 +32,7 @@ static size_t iteration_bytes(const group *g) {
 typedef struct place {
   const segment *seg;
   bool in_loop, in_fork;
+  size_t repeats; /* in a round of the outermost loop */
 } place;
 
 static void survey_list(survey *facts, const node *n, place at);
@@ -54,6 +55,8 @@ static void survey_group(survey *facts, const group *g, place at) {
   find_arrays_for_bricks(at.seg, g, &arrays);
   facts->has_bricks |= at.in_loop && arrays.count;
   if (at.in_loop && group_gathers(g)) facts->only_sweeps = false;
+  if (at.in_loop) facts->round_steps += at.repeats;
+  if (at.in_loop && group_gathers(g)) facts->round_gatherings += at.repeats;
   for (const node *n = g->first; n != g->after; n = n->next)
     facts->prints |= effects_of_kernel(n->kernel.kernel)->prints;
 }
@@ -64,6 +67,8 @@ static void survey_loop(survey *facts, const loop_node *loop, place at) {
   facts->has_forked_loop |= at.in_fork;
   facts->longest_count = greatest(facts->longest_count, loop->count);
   if (loop->condition || at.in_loop) facts->only_sweeps = false;
+  if (at.in_loop && is_brief(loop)) at.repeats = (size_t)loop->count;
+  else facts->rounds_decide |= at.in_loop;
   at.in_loop = true;
   survey_list(facts, loop->head, at);
   survey_list(facts, loop->tail, at);
@@ -77,6 +82,7 @@ static void survey_fork(survey *facts, const fork_node *fork, place at) {
 static void survey_branch(survey *facts, const branch_node *branch, place at) {
   facts->has_branch = true;
   if (at.in_loop) facts->only_sweeps = false;
+  facts->rounds_decide |= at.in_loop;
   survey_list(facts, branch->yes, at);
   survey_list(facts, branch->no, at);
 }
@@ -101,7 +107,7 @@ static void survey_list(survey *facts, const node *n, place at) {
 
 survey survey_segment(const segment *seg) {
   survey facts = {.only_sweeps = true, .lightest_long_step = INT32_MAX};
-  survey_list(&facts, seg->first, (place){seg, false, false});
+  survey_list(&facts, seg->first, (place){.seg = seg, .repeats = 1});
   return facts;
 }
 
@@ -175,6 +181,11 @@ static bool keeps_memory_busy(const survey *facts, const gpu_traits *traits) {
   return facts->lightest_long_step * TEAM_THREADS * traits->multiprocessors >= traits->bytes_per_ns * MEMORY_LATENCY_NS;
 }
 
+static bool has_many_plain_steps(const survey *facts) {
+  return !facts->rounds_decide && facts->round_steps >= MANY_ROUND_STEPS &&
+         facts->round_steps >= facts->round_gatherings * STEPS_TO_REPAY_A_GATHERING;
+}
+
 /* Why a graph is quicker, or NULL. */
 static const char *graph_advantage(const segment *seg, const survey *facts, const gpu_traits *traits,
                                    const team_choice *team) {
@@ -186,6 +197,8 @@ static const char *graph_advantage(const segment *seg, const survey *facts, cons
   const bool is_long = facts->longest_count >= (seg->runs_once ? ROUNDS_TO_REPAY_A_GRAPH : ASSUMED_ROUNDS);
   if (facts->only_sweeps && is_long && team->team != TEAM_BLOCK && facts->widest <= SWEEP_ITERATIONS)
     return "its rounds only sweep ranges, and unrolled launches are quicker than barriers between blocks";
+  if (team->team == TEAM_GRID && !seg->runs_once && has_many_plain_steps(facts))
+    return "its rounds have many steps and few reductions, and launches are quicker than barriers across the GPU";
   return NULL;
 }
 

@@ -12,6 +12,9 @@ typedef struct survey {
   bool only_sweeps;    /* every loop is counted, and holds nothing but range kernels that reduce nothing */
   bool outgrows_block; /* a loop has a range of several dimensions, with more iterations than a block has threads */
   bool exchanges;      /* its persistent kernel finds totals in every block at once; known when that is written */
+  bool rounds_decide;  /* a loop holds a branch, or an inner loop that is not brief */
+  size_t round_steps,
+      round_gatherings; /* the groups in loops, with brief inner loops unrolled; and those that gather */
   size_t nodes, argument_bytes, sums_bytes;
   int64_t widest;             /* the most iterations in a step of a loop, or a share of those of a step outside */
   int64_t lightest_long_step; /* the fewest bytes that an iteration touches, among the long steps of loops */

@@ -28,6 +28,11 @@ enum {
   /* The rounds over which that gain repays a graph that is launched only once. */
   ROUNDS_TO_REPAY_A_GRAPH = 2048,
 
+  /* Launches also beat a grid where a round has this many steps, and this many for each that gathers: an iteration of
+   * multigrid at 32 x 32 x 32 takes 68 us against 85. */
+  MANY_ROUND_STEPS = 24,
+  STEPS_TO_REPAY_A_GATHERING = 8,
+
   /* What a loop is taken to run, for weighing the steps around it; and the least that is worth unrolling. */
   ASSUMED_ROUNDS = 64,
 
