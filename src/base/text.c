@@ -4,12 +4,11 @@
 
 #include <stdint.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SPARE_BYTES = 1024 };
 
-static bool grow(text_buffer *b, size_t bytes) {
+bool text_grow(text_buffer *b, size_t bytes) {
   const size_t capacity = 2 * b->size + bytes + SPARE_BYTES;
   char *data = heap_resize(b->data, capacity);
   if (data) *b = (text_buffer){data, b->size, capacity, false};
@@ -17,27 +16,22 @@ static bool grow(text_buffer *b, size_t bytes) {
   return !b->failed;
 }
 
-static inline bool make_room(text_buffer *b, size_t bytes) {
-  return !b->failed && (bytes < b->capacity - b->size || grow(b, bytes));
-}
-
 char *text_extend(text_buffer *b, size_t bytes) {
-  if (!make_room(b, bytes)) return NULL;
+  if (!text_make_room(b, bytes)) return NULL;
   b->size += bytes;
   return memset(b->data + b->size - bytes, 0, bytes + 1);
 }
 
 void text_add_bytes(text_buffer *b, const void *data, size_t bytes) {
-  if (!make_room(b, bytes)) return;
-  if (bytes) memcpy(b->data + b->size, data, bytes);
+  if (!text_make_room(b, bytes)) return;
+  char *at = b->data + b->size;
   b->size += bytes;
-  b->data[b->size] = 0;
+  at[bytes] = 0;
+  if (bytes) memcpy(at, data, bytes);
 }
 
-void text_add(text_buffer *b, const char *text) { text_add_bytes(b, text, strlen(text)); }
-
 static void add_by_library(text_buffer *b, const char *format, va_list args) {
-  for (size_t needed = 0; make_room(b, needed);) {
+  for (size_t needed = 0; text_make_room(b, needed);) {
     va_list copy;
     va_copy(copy, args);
     const int length = vsnprintf(b->data + b->size, b->capacity - b->size, format, copy);
@@ -51,19 +45,22 @@ static void add_by_library(text_buffer *b, const char *format, va_list args) {
   }
 }
 
-static void add_decimal(text_buffer *b, uint64_t number) {
-  char digits[sizeof "18446744073709551615"];
-  char *const end = digits + sizeof digits;
-  char *first = end;
-  do {
-    *--first = (char)('0' + number % 10);
-  } while (number /= 10);
-  text_add_bytes(b, first, (size_t)(end - first));
+char *put_decimal(char *at, uint64_t number, bool is_signed) {
+  if (is_signed && number > INT64_MAX) {
+    *at++ = '-';
+    number = -number;
+  }
+  char *end = at + 1;
+  for (uint64_t rest = number; rest >= 10; rest /= 10) ++end;
+  for (char *digit = end - 1; digit > at; --digit, number /= 10) *digit = (char)('0' + number % 10);
+  *at = (char)('0' + number);
+  return end;
 }
 
-static void add_int(text_buffer *b, int number) {
-  if (number < 0) text_add(b, "-");
-  add_decimal(b, (uint64_t)llabs(number));
+static void add_decimal(text_buffer *b, uint64_t number, bool is_signed) {
+  if (!text_make_room(b, MAX_DECIMAL_BYTES)) return;
+  b->size = (size_t)(put_decimal(b->data + b->size, number, is_signed) - b->data);
+  b->data[b->size] = 0;
 }
 
 /* Each connect on a GPU writes its kernel's text, and with vsnprintf that would be half of its time. So the commonest
@@ -74,9 +71,9 @@ void text_vprintf(text_buffer *b, const char *format, va_list args) {
     text_add_bytes(b, format, (size_t)(mark - format));
     if (!*mark) return;
     const bool is_size = mark[1] == 'z' && mark[2] == 'u';
-    if (is_size) add_decimal(b, va_arg(args, size_t));
-    else if (mark[1] == 'u') add_decimal(b, va_arg(args, unsigned));
-    else if (mark[1] == 'd') add_int(b, va_arg(args, int));
+    if (is_size) add_decimal(b, va_arg(args, size_t), false);
+    else if (mark[1] == 'u') add_decimal(b, va_arg(args, unsigned), false);
+    else if (mark[1] == 'd') add_decimal(b, (uint64_t)va_arg(args, int), true);
     else if (mark[1] == 's') text_add(b, va_arg(args, const char *));
     else {
       add_by_library(b, mark, args);

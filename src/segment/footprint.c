@@ -21,9 +21,11 @@ index_box box_of_range(const cx_range *range) {
 
 /* Whether each index steps over all that the finer ones cover, so that iterations touch different bytes. */
 static bool keeps_iterations_apart(const int64_t scale[DIMENSIONS], intptr_t low, intptr_t high, const index_box *box) {
+#pragma GCC unroll 3
   for (int d = 0; d < DIMENSIONS; ++d) {
     if (box->end[d] - box->begin[d] == 1) continue;
     uint64_t covered = (uint64_t)high - (uint64_t)low;
+#pragma GCC unroll 3
     for (int finer = 0; finer < DIMENSIONS; ++finer)
       if (finer != d && llabs(scale[finer]) <= llabs(scale[d]))
         covered += (uint64_t)llabs(scale[finer]) * (uint64_t)(box->end[finer] - box->begin[finer] - 1);

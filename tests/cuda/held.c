@@ -1,6 +1,8 @@
 /* What a persistent kernel keeps on the chip: which data that is, and that no result shows it. */
 #include "support.h"
 
+#include "backend/cuda/driver.h"
+
 #include <string.h>
 
 /* ---- Solvers on integers, in the likeness of conjugate gradients ---- */
@@ -138,6 +140,38 @@ TEST_WITH(only_what_is_proved_stays_on_the_chip, OWN_PROCESS) {
   CHECK_STR(held_by(s, shifted, 1000), "reach_far's `q`, reach_far's `p` and the scalars");
   CHECK_STR(held_by(s, sometimes_writing, 1000), "reach_far's `q`, reach_far's `p`, product's `u` and the scalars");
   CHECK_CONTAINS(held_by(s, nested, 1000), "push's `all`, push's `all`, push's `all`");
+}
+
+static char *const *neighbours;
+
+/* Describes two allocations, of which the second starts where the first ends. */
+static CUresult answer_neighbours(unsigned count, CUpointer_attribute *attributes, void **values, CUdeviceptr p) {
+  const int n = p >= (CUdeviceptr)neighbours[1];
+  const bool is_known = p >= (CUdeviceptr)neighbours[0] && p < (CUdeviceptr)neighbours[2];
+  for (unsigned k = 0; k < count && is_known; ++k) {
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *(unsigned *)values[k] = CU_MEMORYTYPE_DEVICE;
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) *(CUdeviceptr *)values[k] = (CUdeviceptr)neighbours[n];
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+      *(size_t *)values[k] = (size_t)(neighbours[n + 1] - neighbours[n]);
+  }
+  return CUDA_SUCCESS;
+}
+
+CX_FOR_KERNEL(look_back, (i), ((uint64_t *, to), (const uint64_t *, end), (const int64_t *, back)),
+              { to[i] = end[-back[i]]; })
+
+TEST_WITH(array_that_is_read_from_its_end_is_not_held_while_it_is_written, OWN_PROCESS) {
+  enum { N = 1000, BYTES = N * sizeof(uint64_t) };
+  static uint64_t memory[2][N];
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  const int64_t *back = device_bytes(s, BYTES);
+  neighbours = (char *const[]){(char *)memory, (char *)memory + BYTES, (char *)memory + sizeof memory};
+  cu.PointerGetAttributes = answer_neighbours;
+  cx_sender *apart = CX_FOR(look_back, cx_range1(N), .to = memory[0], .end = memory[1] + 1, .back = back);
+  CHECK_CONTAINS(explanation(s, cx_repeat_n(9, apart)), "look_back's `to`");
+  cx_sender *touching = CX_FOR(look_back, cx_range1(N), .to = memory[0], .end = memory[1], .back = back);
+  CHECK(!strstr(explanation(s, cx_repeat_n(9, touching)), "look_back's `to`"));
 }
 
 /* The host may be watching it. */

@@ -1,5 +1,5 @@
 /* What a generated kernel's text and key are made with. */
-#include "base/text.h"
+#include "base/text_numbers.h"
 #include "harness/harness.h"
 #include "jit/digest.h"
 
@@ -8,23 +8,28 @@
 #include <stdio.h>
 #include <string.h>
 
-#define CHECK_AS_PRINTF(...)                                                \
+#define CHECK_AS_PRINTF(print, ...)                                         \
   do {                                                                      \
     char expected[4096];                                                    \
     const int length = snprintf(expected, sizeof expected, __VA_ARGS__);    \
     text_buffer text = {0};                                                 \
-    text_printf(&text, __VA_ARGS__);                                        \
+    print(&text, __VA_ARGS__);                                              \
     CHECK(text.size == (size_t)length && strcmp(text.data, expected) == 0); \
     text_free(&text);                                                       \
   } while (0)
 
 TEST(formatted_text_is_what_printf_gives) {
-  CHECK_AS_PRINTF("%s", "");
-  CHECK_AS_PRINTF("no conversion");
-  CHECK_AS_PRINTF("%d %d %d %d%u %u", INT_MIN, -1, 0, INT_MAX, 0U, UINT_MAX);
-  CHECK_AS_PRINTF("k%zu_%s(%zu);", (size_t)10, "run", SIZE_MAX);
-  CHECK_AS_PRINTF("%d %zx %s %g %% %u", 1, (size_t)255, "then", 0.5, 7U);
-  CHECK_AS_PRINTF("%s%*d%s", "longer than the spare room:", 3000, 1, ".");
+  CHECK_AS_PRINTF(text_printf, "%s", "");
+  CHECK_AS_PRINTF(text_printf, "no conversion");
+  CHECK_AS_PRINTF(text_printf, "%d %d %d %d%u %u", INT_MIN, -1, 0, INT_MAX, 0U, UINT_MAX);
+  CHECK_AS_PRINTF(text_printf, "k%zu_%s(%zu);", (size_t)10, "run", SIZE_MAX);
+  CHECK_AS_PRINTF(text_printf, "%d %zx %s %g %% %u", 1, (size_t)255, "then", 0.5, 7U);
+  CHECK_AS_PRINTF(text_printf, "%s%*d%s", "longer than the spare room:", 3000, 1, ".");
+}
+
+TEST(numbers_are_written_as_printf_writes_them) {
+  CHECK_AS_PRINTF(TEXT_NUMBERS, "%d %d %d %d%u %u", INT_MIN, -1, 0, INT_MAX, 9U, UINT_MAX);
+  CHECK_AS_PRINTF(TEXT_NUMBERS, "k%zu_run(%zu);", (size_t)10, SIZE_MAX);
 }
 
 TEST(digests_differ_with_each_bit_and_each_length) {

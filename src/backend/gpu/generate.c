@@ -70,12 +70,12 @@ size_t draft_add_kernels(draft *d, const group *g) {
     d->moved[number] = NULL;
     const size_t offset = draft_add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
-    text_printf(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
+    TEXT_NUMBERS(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
     add_slot(d, "g", number, n->kernel.globals);
     add_slot(d, "f", number, n->kernel.failure);
     if (!results) continue;
     draft_add_bytes(d, n->kernel.results, results * sizeof(void *), sizeof(void *));
-    text_printf(&d->members, "  void *r%zu[%zu];\n", number, results);
+    TEXT_NUMBERS(&d->members, "  void *r%zu[%zu];\n", number, results);
   }
   return first;
 }
@@ -99,13 +99,13 @@ void emit_sums(draft *d, const group *g, size_t first) {
   const size_t end = first + g->ranged;
   emit(d, "struct all_sums {\n");
   for (size_t k = first; k < end; ++k)
-    if (reduces(d, k)) text_printf(&d->code, "  k%zu_sums s%zu;\n", code_of(d, k), k);
+    if (reduces(d, k)) TEXT_NUMBERS(&d->code, "  k%zu_sums s%zu;\n", code_of(d, k), k);
   emit(d, "  all_sums() {");
   for (size_t k = first; k < end; ++k)
-    if (reduces(d, k)) text_printf(&d->code, " k%zu_clear(&s%zu);", code_of(d, k), k);
+    if (reduces(d, k)) TEXT_NUMBERS(&d->code, " k%zu_clear(&s%zu);", code_of(d, k), k);
   emit(d, " }\n  void merge(const all_sums &later) {");
   for (size_t k = first; k < end; ++k)
-    if (reduces(d, k)) text_printf(&d->code, " k%zu_merge(&s%zu, &later.s%zu);", code_of(d, k), k, k);
+    if (reduces(d, k)) TEXT_NUMBERS(&d->code, " k%zu_merge(&s%zu, &later.s%zu);", code_of(d, k), k, k);
   emit(d, " }\n} sums;\n");
 }
 
@@ -122,8 +122,8 @@ static void emit_same_array(draft *d, size_t first, size_t k, size_t param, cons
       if (pointer_argument(d->steps[earlier], other) != p ||
           !(effects_of_kernel(d->kernels[earlier])->written_params >> other & 1))
         continue;
-      text_printf(&d->code, " point(a, %zu, pointer_at(p.a%zu, %zu));", d->kernels[k]->params[param].offset, earlier,
-                  d->kernels[earlier]->params[other].offset);
+      TEXT_NUMBERS(&d->code, " point(a, %zu, pointer_at(p.a%zu, %zu));", d->kernels[k]->params[param].offset, earlier,
+                   d->kernels[earlier]->params[other].offset);
       return;
     }
   }
@@ -134,8 +134,8 @@ static void emit_own_total(draft *d, size_t first, size_t k, size_t param, const
   for (size_t earlier = first; earlier < k; ++earlier)
     for (size_t result = 0; d->kernels[earlier]->results[result].name; ++result)
       if (d->steps[earlier]->results[result] == p)
-        text_printf(&d->code, " point(a, %zu, (const char *)&sums.s%zu + %zu);", d->kernels[k]->params[param].offset,
-                    earlier, d->kernels[earlier]->results[result].offset);
+        TEXT_NUMBERS(&d->code, " point(a, %zu, (const char *)&sums.s%zu + %zu);", d->kernels[k]->params[param].offset,
+                     earlier, d->kernels[earlier]->results[result].offset);
 }
 
 /* Makes the kernel read the launch's unchanged arrays through their own parameters, q<n>. */
@@ -143,7 +143,7 @@ static void emit_unchanged_arrays(draft *d, size_t k) {
   const kernel_accesses *seen = &effects_of_kernel(d->kernels[k])->accesses;
   for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access) {
     const int n = find_unchanged(&d->unchanged, pointer_in(d->steps[k]->args, access->pointer_at));
-    if (n >= 0) text_printf(&d->code, " point(a, %zu, q%d);", access->pointer_at, n);
+    if (n >= 0) TEXT_NUMBERS(&d->code, " point(a, %zu, q%d);", access->pointer_at, n);
   }
 }
 
@@ -158,13 +158,13 @@ static void emit_held_scalars(draft *d, size_t k) {
     size_t same = 0;
     while (list[same].pointer_at != list[n].pointer_at) ++same;
     const int place = same == n ? place_of_scalar(d, pointer_in(d->steps[k]->args, list[n].pointer_at)) : -1;
-    if (place >= 0) text_printf(&d->code, " point(a, %zu, held_scalars + %d);", list[n].pointer_at, place);
+    if (place >= 0) TEXT_NUMBERS(&d->code, " point(a, %zu, held_scalars + %d);", list[n].pointer_at, place);
   }
 }
 
 void emit_step_call(draft *d, size_t first, size_t k) {
   const kernel_info *kernel = d->kernels[k];
-  text_printf(&d->code, "  { auto a = p.a%zu;", k);
+  TEXT_NUMBERS(&d->code, "  { auto a = p.a%zu;", k);
   if (d->scalars.find) emit_held_scalars(d, k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
     const void *p = pointer_argument(d->steps[k], param);
@@ -173,22 +173,22 @@ void emit_step_call(draft *d, size_t first, size_t k) {
   }
   if (kernel->rank && d->unchanged.count) emit_unchanged_arrays(d, k);
   if (d->steps[k]->failure) emit(d, " const u32 failure =");
-  text_printf(&d->code, " k%zu_run(&a, ", code_of(d, k));
-  if (d->steps[k]->globals) text_printf(&d->code, "p.g%zu, ", k);
+  TEXT_NUMBERS(&d->code, " k%zu_run(&a, ", code_of(d, k));
+  if (d->steps[k]->globals) TEXT_NUMBERS(&d->code, "p.g%zu, ", k);
   else emit(d, "nullptr, ");
   emit(d, kernel->rank ? "at.plane, at.row, at.col, " : "0, 0, 0, ");
-  if (reduces(d, k)) text_printf(&d->code, "&sums.s%zu", k);
+  if (reduces(d, k)) TEXT_NUMBERS(&d->code, "&sums.s%zu", k);
   else emit(d, "nullptr");
   emit(d, d->moved[k] ? ", own);" : ");");
-  if (d->steps[k]->failure) text_printf(&d->code, " if (failure) cx_atomic_max_uint_(p.f%zu, ~failure);", k);
+  if (d->steps[k]->failure) TEXT_NUMBERS(&d->code, " if (failure) cx_atomic_max_uint_(p.f%zu, ~failure);", k);
   emit(d, " }\n");
 }
 
 static void emit_pass_over_bricks(draft *d, const group *g) {
   const size_t member = draft_add_member(d, "gpu_bricks", NULL, sizeof(gpu_bricks));
   d->bricks_offset = d->params.size - sizeof(gpu_bricks);
-  text_printf(&d->code, "team.walk_bricks<%d>(p.a0.space, p.m%zu, [&](indices at) CX_GPU_INLINE_LAMBDA {\n",
-              d->kernels[0]->rank, member);
+  TEXT_NUMBERS(&d->code, "team.walk_bricks<%d>(p.a0.space, p.m%zu, [&](indices at) CX_GPU_INLINE_LAMBDA {\n",
+               d->kernels[0]->rank, member);
   for (size_t k = 0; k < g->ranged; ++k) emit_step_call(d, 0, k);
   emit(d, "});\n");
 }
@@ -199,20 +199,20 @@ static void emit_pass_over_parts(draft *d, const kernel_node *step) {
   for (int k = 0; k < step->part_count; ++k) parts.spaces[k] = space_of(&step->parts[k], false);
   const size_t member = draft_add_member(d, "gpu_parts", &parts, sizeof parts);
   emit(d, "team.walk<1, 1, false>(p.a0.space, p.a0.space.count, [&](indices number) {\n");
-  text_printf(&d->code, "  const indices at = indices_of<%d>(p.m%zu, number.col);\n", step->kernel->rank, member);
+  TEXT_NUMBERS(&d->code, "  const indices at = indices_of<%d>(p.m%zu, number.col);\n", step->kernel->rank, member);
   emit_step_call(d, 0, 0);
   emit(d, "});\n");
 }
 
 void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
-  text_printf(&d->code, "const gpu_space &space = p.a%zu.space;\nconst u64 count = ", first);
+  TEXT_NUMBERS(&d->code, "const gpu_space &space = p.a%zu.space;\nconst u64 count = ", first);
   const int limit = place_of_scalar(d, group_range(g)->limit_);
-  if (limit >= 0) text_printf(&d->code, "limited_count(space, *(long long *)(held_scalars + %d));\n", limit);
+  if (limit >= 0) TEXT_NUMBERS(&d->code, "limited_count(space, *(long long *)(held_scalars + %d));\n", limit);
   else emit(d, group_range(g)->limit_ ? "team.read_limit(space);\n" : "space.count;\n");
   if (persistent && group_limit_may_change(g, d->seg)) emit(d, "team.sync();\n");
   const int rank = d->kernels[first]->rank;
-  if (persistent) text_printf(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
-  else text_printf(&d->code, "team.walk<%d, %d, %d>", rank, group_unroll(g), group_gathers(g));
+  if (persistent) TEXT_NUMBERS(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
+  else TEXT_NUMBERS(&d->code, "team.walk<%d, %d, %d>", rank, group_unroll(g), group_gathers(g));
   emit(d, "(space, count, [&](indices at) {\n");
   for (size_t k = first; k < first + g->ranged; ++k) emit_step_call(d, first, k);
   emit(d, "});\n");
@@ -225,13 +225,13 @@ static void emit_tile(draft *d) {
 
 static void emit_results(draft *d, size_t k) {
   if (!d->scalars.find) {
-    text_printf(&d->code, "  k%zu_store(&sums.s%zu, p.r%zu);\n", code_of(d, k), k, k);
+    TEXT_NUMBERS(&d->code, "  k%zu_store(&sums.s%zu, p.r%zu);\n", code_of(d, k), k, k);
     return;
   }
   emit(d, "  { void *const slots[] = {");
   for (size_t n = 0; d->kernels[k]->results[n].name; ++n)
-    text_printf(&d->code, "held_scalars + %d, ", place_of_scalar(d, d->steps[k]->results[n]));
-  text_printf(&d->code, "}; k%zu_store(&sums.s%zu, slots); }\n", code_of(d, k), k);
+    TEXT_NUMBERS(&d->code, "held_scalars + %d, ", place_of_scalar(d, d->steps[k]->results[n]));
+  TEXT_NUMBERS(&d->code, "}; k%zu_store(&sums.s%zu, slots); }\n", code_of(d, k), k);
 }
 
 void emit_ending(draft *d, const group *g, size_t first) {

@@ -5,6 +5,7 @@
 
 #include "backend/gpu/bricks.h"
 #include "backend/gpu/device.h"
+#include "base/text_numbers.h"
 #include "lang/lang.h"
 
 /* The most nodes in a persistent kernel. Compiling slows faster than it grows. */
@@ -59,7 +60,7 @@ size_t draft_add_member(draft *d, const char *type, const void *data, size_t byt
  * slot p.f<n>. Returns the first n. */
 size_t draft_add_kernels(draft *d, const group *g);
 
-static inline void emit(draft *d, const char *code) { text_add(&d->code, code); }
+static inline void emit(draft *d, const char *code) { text_add_numbers(&d->code, code, NULL, 0); }
 
 /* The parts of a group whose kernels start at `first`: its accumulators, its pass over the range, and what one thread
  * does when that has finished. */

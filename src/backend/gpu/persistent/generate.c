@@ -76,14 +76,14 @@ static bool emit_group(writer *w, const group *g, const char *watch) {
 static void emit_copy_alone(writer *w, const copy_node *copy, size_t member) {
   draft *d = w->draft;
   if (!holds_scalars(&w->held)) {
-    text_printf(&d->code, "  copy_alone(p.m%zu);\n", member);
+    TEXT_NUMBERS(&d->code, "  copy_alone(p.m%zu);\n", member);
     return;
   }
   emit(d, "  memcpy(");
   emit_address(&w->held, "char *", copy->dst, member, ".dst");
   emit(d, ", ");
   emit_address(&w->held, "const char *", copy->src, member, ".src");
-  text_printf(&d->code, ", %zu);\n", copy->bytes);
+  TEXT_NUMBERS(&d->code, ", %zu);\n", copy->bytes);
 }
 
 /* Slots are written only by the leader or between two barriers, so a condition can be read with no barrier before. */
@@ -110,13 +110,13 @@ static bool emit_copy(writer *w, const copy_node *copy, const char *watch) {
 static void emit_halting(writer *w, const loop_node *loop, size_t member, unsigned pause_point) {
   draft *d = w->draft;
   if (pause_point) {
-    text_printf(&d->code, "if (team.halts(%u, leaves, ", pause_point);
+    TEXT_NUMBERS(&d->code, "if (team.halts(%u, leaves, ", pause_point);
     emit_address(&w->held, "long long *", loop->round, member, ".round");
     emit(d, ", round)) ");
   } else {
     emit(d, "if (leaves) break;\nif (team.halts()) ");
   }
-  if (holds_anything(&w->held)) text_printf(&d->code, "goto ended%u;\n", w->pause_point);
+  if (holds_anything(&w->held)) TEXT_NUMBERS(&d->code, "goto ended%u;\n", w->pause_point);
   else emit(d, "return;\n");
   if (pause_point) emit(d, "if (leaves) break;\n");
 }
@@ -124,12 +124,12 @@ static void emit_halting(writer *w, const loop_node *loop, size_t member, unsign
 static void emit_test(writer *w, const loop_node *loop, size_t member) {
   draft *d = w->draft;
   if (!loop->condition) {
-    text_printf(&d->code, "const bool leaves = round + 1 == p.m%zu.count;\n", member);
+    TEXT_NUMBERS(&d->code, "const bool leaves = round + 1 == p.m%zu.count;\n", member);
     return;
   }
   emit(d, "const bool leaves = *");
   emit_address(&w->held, "const bool *", loop->condition, member, ".condition");
-  text_printf(&d->code, " == %d;\n", loop->exit_on);
+  TEXT_NUMBERS(&d->code, " == %d;\n", loop->exit_on);
   if (!loop->tail) return;
   emit_barrier_if_needed(d);
   emit(d, "if (leaves) break;\n");
@@ -159,7 +159,7 @@ static void emit_loop(writer *w, const loop_node *loop, unsigned pause_point) {
   const size_t member = draft_add_member(d, "gpu_loop", &facts, sizeof facts);
   const bool was_in_loop = d->in_loop;
   emit(d, "{\nlong long round = ");
-  if (pause_point) text_printf(&d->code, "p.header.resume_point == %u ? *p.m%zu.round : ", pause_point, member);
+  if (pause_point) TEXT_NUMBERS(&d->code, "p.header.resume_point == %u ? *p.m%zu.round : ", pause_point, member);
   emit(d, "0;\n");
   if (!loop->round_is_read || holds_scalars(&w->held)) emit_barrier_if_needed(d);
   emit(d, "for (;; ++round) {\n");
@@ -176,7 +176,7 @@ static void emit_top_level_loop(writer *w, const node *n) {
   d->needs_barrier |= holds_scalars(&w->held);
   emit_loop(w, &n->loop, w->pause_point);
   if (holds_anything(&w->held)) {
-    text_printf(&d->code, "ended%u:\n", w->pause_point);
+    TEXT_NUMBERS(&d->code, "ended%u:\n", w->pause_point);
     emit_held_storing(&w->held);
     if (n->next) emit(d, "if (team.is_halting()) return;\nteam.sync();\n");
   }
@@ -241,11 +241,11 @@ static bool emit_list(writer *w, const node *n, const char *watch) {
 static void emit_top_level(writer *w, const node *n) {
   draft *d = w->draft;
   for (w->pause_point = FIRST_PAUSE_POINT; n; w->pause_point += POINTS_PER_LOOP) {
-    text_printf(&d->code, "if (p.header.resume_point < %u) {\n", w->pause_point);
+    TEXT_NUMBERS(&d->code, "if (p.header.resume_point < %u) {\n", w->pause_point);
     while (n && n->kind != NODE_LOOP) emit_step(w, &n, NULL);
     emit(d, "}\n");
     if (!n) return;
-    text_printf(&d->code, "if (p.header.resume_point <= %u) {\n", w->pause_point);
+    TEXT_NUMBERS(&d->code, "if (p.header.resume_point <= %u) {\n", w->pause_point);
     emit_top_level_loop(w, n);
     emit(d, "}\n");
     n = n->next;
@@ -257,6 +257,6 @@ bool generate_persistent(draft *d, bool may_hold, held_layout *layout) {
   writer w = {.draft = d, .held = {.draft = d, .layout = layout, .may_hold = may_hold}};
   draft_begin(d);
   emit_top_level(&w, d->seg->first);
-  text_printf(&d->members, "  static constexpr u32 PART_WORDS = %zu;\n", layout->part_words);
+  TEXT_NUMBERS(&d->members, "  static constexpr u32 PART_WORDS = %zu;\n", layout->part_words);
   return draft_finish(d);
 }

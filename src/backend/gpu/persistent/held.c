@@ -3,7 +3,8 @@
 #include "backend/gpu/tuning.h"
 #include "base/heap.h"
 
-#define EACH_TOUCH(t, held) for (touch *t = (held)->touches.begin; t < (held)->touches.end; ++t)
+#define EACH_TOUCH(t, held) \
+  for (touch *t = (held)->touches.begin, *const t##_end = (held)->touches.end; t < t##_end; ++t)
 
 /* ---- Arrays ---- */
 
@@ -25,6 +26,7 @@ static holding holding_of(const segment *seg, const held_data *held, const touch
   /* An element that the loop leaves alone may be another pipeline's to write. */
   if (is_written != is_always_written) return HOLDINGS;
   EACH_TOUCH(t, held) {
+    if (lies_outside(t, cell->use.begin, cell->use.end)) continue;
     if (t->first_of_cell == cell || !(is_written || t->use.writes) || !may_overlap(seg, cell, t)) continue;
     /* An iteration's stores reach memory only at its end, which is too late for its own other reads. */
     if (t->use.writes || t->is_atomic || (t->by == BY_PASS && group_writes(held, t->group, cell))) return HOLDINGS;
@@ -71,7 +73,7 @@ static held_scalar hull_of(held_scalar a, held_scalar b) {
 static bool reaches_a_scalar(const segment *seg, const held_data *held, const touch *t) {
   for (const held_scalar *s = held->scalars; s < held->scalars + held->scalar_count; ++s) {
     if (contains(s, (uintptr_t)t->use.base)) return true;
-    if (t->use.bounds == BOUNDS_KNOWN && (t->use.end <= s->begin || s->end <= t->use.begin)) continue;
+    if (lies_outside(t, s->begin, s->end)) continue;
     const touch whole = {.use = {.begin = s->begin, .end = s->end, .role = ROLE_LIMIT, .bounds = BOUNDS_KNOWN}};
     if (may_overlap(seg, &whole, t)) return true;
   }
@@ -161,12 +163,14 @@ int find_held_scalar(const held_data *held, const void *p) {
   return -1;
 }
 
-unsigned held_arrays_of(const held_data *held, const kernel_node *step, bool only_written) {
-  unsigned arrays = 0;
+array_sets held_arrays_of(const held_data *held, const group *g) {
+  array_sets sets = {0, 0};
   EACH_TOUCH(t, held) {
-    if (t->step == step && t->array >= 0 && (t->use.writes || !only_written)) arrays |= 1U << t->array;
+    if (t->group != g->first || t->array < 0) continue;
+    sets.touched |= 1U << t->array;
+    sets.written |= (unsigned)t->use.writes << t->array;
   }
-  return arrays;
+  return sets;
 }
 
 bool reads_memory(const held_data *held, const group *g) {

@@ -43,8 +43,12 @@ void held_data_free(held_data *held);
 /* The place of this address in the block's copy of the scalars, or -1. */
 int find_held_scalar(const held_data *held, const void *p);
 
-/* The held arrays that the kernel touches, or only those that it writes, as bits. */
-unsigned held_arrays_of(const held_data *held, const kernel_node *step, bool only_written);
+/* Of held arrays, as bits. */
+typedef struct array_sets {
+  unsigned touched, written;
+} array_sets;
+
+array_sets held_arrays_of(const held_data *held, const group *g);
 
 /* Whether the group's pass reads anything that is not held. */
 bool reads_memory(const held_data *held, const group *g);

@@ -32,8 +32,8 @@ static void declare_array(held_writer *w, int n) {
                                                                .parameter_offset = d->params.size - sizeof facts,
                                                                .cell_bytes = array->cell->bytes,
                                                                .starts_loop = n == 0};
-  text_printf(&d->code, "held_array<%zu, %d, %d> h%d(p.m%zu);\n", array->cell->bytes, range->rank_,
-              array->holding == HELD_WRITTEN_THROUGH, n, w->members[n]);
+  TEXT_NUMBERS(&d->code, "held_array<%zu, %d, %d> h%d(p.m%zu);\n", array->cell->bytes, range->rank_,
+               array->holding == HELD_WRITTEN_THROUGH, n, w->members[n]);
 }
 
 /* Calls `method` for each element of the arrays in the set, with one walk for each range. */
@@ -41,8 +41,8 @@ static void emit_for_arrays(held_writer *w, unsigned arrays, const char *method)
   text_buffer *code = &w->draft->code;
   while (arrays) {
     const int first = __builtin_ctz(arrays);
-    text_printf(code, "walk_held<%d>(team, p.m%zu, [&](position at, auto place) {", range_of(w, first)->rank_,
-                w->members[first]);
+    TEXT_NUMBERS(code, "walk_held<%d>(team, p.m%zu, [&](position at, auto place) {", range_of(w, first)->rank_,
+                 w->members[first]);
     EACH_ARRAY(n, arrays) {
       if (!same_range(range_of(w, first), range_of(w, n))) continue;
       text_printf(code, " h%d.%s(at, place);", n, method);
@@ -75,7 +75,7 @@ void emit_held_loading(held_writer *w, const loop_node *loop) {
   emit_for_arrays(w, (1U << w->data.array_count) - 1, "fetch");
   if (holds_scalars(w)) {
     declare_scalars(w);
-    text_printf(&w->draft->code, "char *const held_scalars = fetch_scalars(p.m%zu);\n", w->scalars_member);
+    TEXT_NUMBERS(&w->draft->code, "char *const held_scalars = fetch_scalars(p.m%zu);\n", w->scalars_member);
   }
 }
 
@@ -83,7 +83,7 @@ void emit_held_storing(held_writer *w) {
   unsigned arrays = 0;
   for (int n = 0; n < w->data.array_count; ++n) arrays |= (unsigned)(w->data.arrays[n].holding == HELD_ALONE) << n;
   emit_for_arrays(w, arrays, "put_back");
-  if (holds_scalars(w)) text_printf(&w->draft->code, "put_back_scalars(p.m%zu);\n", w->scalars_member);
+  if (holds_scalars(w)) TEXT_NUMBERS(&w->draft->code, "put_back_scalars(p.m%zu);\n", w->scalars_member);
 }
 
 /* ---- Kernels ---- */
@@ -96,37 +96,34 @@ void emit_address(held_writer *w, const char *type, const void *p, size_t parame
 
 static void move_sites(held_writer *w, size_t k) {
   draft *d = w->draft;
+  const touch *t = w->data.touches.begin, *end = w->data.touches.end;
+  while (t < end && (t->step != d->steps[k] || t->array < 0)) ++t;
+  if (t == end) return;
   d->moved[k] = movable_code_of_kernel(d->kernels[k]);
-  text_printf(&d->moves, "CX_ALWAYS_INLINE int k%zu_moved_to(int site) {\n", k);
-  for (const touch *t = w->data.touches.begin; t < w->data.touches.end; ++t)
-    if (t->step == d->steps[k] && t->array >= 0)
-      text_printf(&d->moves, "  if (site == %d) return %d;\n", t->site, t->array * CELL_SPACING);
+  TEXT_NUMBERS(&d->moves, "CX_ALWAYS_INLINE int k%zu_moved_to(int site) {\n", k);
+  for (; t < end && t->step == d->steps[k]; ++t) /* a kernel's accesses are listed together */
+    if (t->array >= 0) TEXT_NUMBERS(&d->moves, "  if (site == %d) return %d;\n", t->site, t->array * CELL_SPACING);
   text_add(&d->moves, "  return -1;\n}\n");
 }
 
 static int place_of_scalar(const void *data, const void *p) { return find_held_scalar(data, p); }
 
 void move_group_to_chip(held_writer *w, const group *g, size_t first) {
-  for (size_t k = first; k < first + g->ranged; ++k)
-    if (held_arrays_of(&w->data, w->draft->steps[k], false)) move_sites(w, k);
+  for (size_t k = first; k < first + g->ranged; ++k) move_sites(w, k);
   w->draft->scalars = (scalar_finder){holds_scalars(w) ? place_of_scalar : NULL, &w->data};
 }
 
 bool emit_held_pass(held_writer *w, const group *g, size_t first) {
   draft *d = w->draft;
-  unsigned touched = 0, written = 0;
-  for (size_t k = first; k < first + g->ranged; ++k) {
-    touched |= held_arrays_of(&w->data, d->steps[k], false);
-    written |= held_arrays_of(&w->data, d->steps[k], true);
-  }
-  if (!touched) return false;
-  text_printf(&d->code, "run_held<%d, %d, %d>(team, p.m%zu, [&](position at, auto place, char *own) {\n",
-              d->kernels[first]->rank, w->data.array_count * CELL_SPACING, reads_memory(&w->data, g),
-              w->members[__builtin_ctz(touched)]);
-  EACH_ARRAY(n, touched) text_printf(&d->code, "  h%d.load(at, place, own + %d);\n", n, n * CELL_SPACING);
+  const array_sets arrays = held_arrays_of(&w->data, g);
+  if (!arrays.touched) return false;
+  TEXT_NUMBERS(&d->code, "run_held<%d, %d, %d>(team, p.m%zu, [&](position at, auto place, char *own) {\n",
+               d->kernels[first]->rank, w->data.array_count * CELL_SPACING, reads_memory(&w->data, g),
+               w->members[__builtin_ctz(arrays.touched)]);
+  EACH_ARRAY(n, arrays.touched) TEXT_NUMBERS(&d->code, "  h%d.load(at, place, own + %d);\n", n, n * CELL_SPACING);
   emit(d, "}, [&](position at, auto place, char *own) CX_GPU_INLINE_LAMBDA {\n");
   for (size_t k = first; k < first + g->ranged; ++k) emit_step_call(d, first, k);
-  EACH_ARRAY(n, written) text_printf(&d->code, "  h%d.store(at, place, own + %d);\n", n, n * CELL_SPACING);
+  EACH_ARRAY(n, arrays.written) TEXT_NUMBERS(&d->code, "  h%d.store(at, place, own + %d);\n", n, n * CELL_SPACING);
   emit(d, "});\n");
   return true;
 }

@@ -1,5 +1,6 @@
 #include "backend/gpu/persistent/touches.h"
 
+#include "backend/gpu/device/abi.h"
 #include "backend/gpu/tuning.h"
 #include "backend/memory.h"
 #include "base/heap.h"
@@ -62,14 +63,48 @@ static void keep_mixed_sites(touch *first, const touch *end) {
       if (other->site == t->site) t->is_cell = is_same_cell(t, other);
 }
 
-static void bound_use(const segment *seg, use *u) {
-  if (u->bounds == BOUNDS_KNOWN || !is_slot(seg, u->base)) {
+/* An array that is only read, and is too long to be held among the scalars, matters only where it meets a write. */
+static bool bound_for_now(const segment *seg, use *u) {
+  return !u->writes && seg->find_allocation(seg->scheduler, u->base, &u->begin, &u->end) &&
+         u->end - u->begin > HELD_SCALAR_BYTES;
+}
+
+static void bound_touch(const segment *seg, touch *t) {
+  use *u = &t->use;
+  if (u->bounds == BOUNDS_KNOWN) return;
+  if (is_slot(seg, u->base)) {
+    u->begin = (uintptr_t)seg->slots;
+    u->end = u->begin + seg->slot_bytes;
+    u->bounds = BOUNDS_KNOWN;
+  } else if (bound_for_now(seg, u)) {
+    u->bounds = BOUNDS_KNOWN;
+    t->may_reach_back = true;
+  } else {
     seek_bounds(seg, u);
-    return;
   }
-  u->begin = (uintptr_t)seg->slots;
-  u->end = u->begin + seg->slot_bytes;
-  u->bounds = BOUNDS_KNOWN;
+}
+
+static bool stays_in_our_memory(const segment *seg, const use *u) {
+  if (u->bounds != BOUNDS_KNOWN) return false;
+  if (is_slot(seg, (const void *)u->begin)) return is_slot(seg, (const void *)(u->end - 1));
+  const size_t room = memory_room_at((const void *)u->begin);
+  return room != SIZE_MAX && u->end - u->begin <= room;
+}
+
+/* A pointer to the start of one allocation may be meant as the end of another, which only the driver knows. cx_alloc
+ * leaves a gap after each of its own, so a loop that writes only to those and to slots need not ask. */
+static void finish_bounds(const segment *seg, const touch_list *list) {
+  touch *t = list->begin;
+  while (t < list->end && !t->may_reach_back) ++t;
+  if (t == list->end) return;
+  const touch *other = list->begin;
+  while (other < list->end && (!other->use.writes || stays_in_our_memory(seg, &other->use))) ++other;
+  if (other == list->end) return;
+  for (; t < list->end; ++t) {
+    if (!t->may_reach_back) continue;
+    t->use.bounds = BOUNDS_NOT_SOUGHT;
+    seek_bounds(seg, &t->use);
+  }
 }
 
 static void add_accesses(lister *l, const kernel_node *step, const node *group_start) {
@@ -93,7 +128,7 @@ static void add_accesses(lister *l, const kernel_node *step, const node *group_s
                .array = -1};
     if (!t.use.base || values[a->offset].kind == AFFINE_NONE) continue; /* NULL is an optional array */
     t.use.is_own &= is_pass;
-    bound_use(l->seg, &t.use);
+    bound_touch(l->seg, &t);
     if (code) note_site(&t, code, a);
     add(l, &t);
   }
@@ -184,6 +219,7 @@ bool list_touches(const segment *seg, const loop_node *loop, touch_list *list) {
   *list = (touch_list){room, room, 0};
   lister l = {seg, list, !list->begin};
   if (!l.has_failed) add_loop(&l, loop);
+  if (!l.has_failed) finish_bounds(seg, list);
   for (touch *t = list->begin; t < list->end && !l.has_failed; ++t)
     for (const touch *first = list->begin; t->is_cell && !t->first_of_cell; ++first)
       if (is_same_cell(first, t)) t->first_of_cell = first;

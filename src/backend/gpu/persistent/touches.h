@@ -22,7 +22,8 @@ typedef struct touch {
   const node *group; /* its first kernel */
   int site;
   bool is_atomic, always_writes;
-  bool is_cell;                      /* its site can move, and is one aligned element that belongs to the iteration */
+  bool may_reach_back; /* into the allocation before; its bounds include that only if the loop might write there */
+  bool is_cell;        /* its site can move, and is one aligned element that belongs to the iteration */
   const struct touch *first_of_cell; /* if so, the first in the list with the same elements and range; else NULL */
 
   /* Where it is sent; see held.h. */
@@ -37,6 +38,11 @@ typedef struct touch_list {
 
 /* False if something is in doubt, there is too much, or there is no memory. */
 bool list_touches(const segment *seg, const loop_node *loop, touch_list *list);
+
+/* Settles most pairs, without a call. */
+static inline bool lies_outside(const touch *t, uintptr_t begin, uintptr_t end) {
+  return (t->use.end <= begin || end <= t->use.begin) && t->use.bounds == BOUNDS_KNOWN;
+}
 
 bool may_overlap(const segment *seg, const touch *a, const touch *b);
 
