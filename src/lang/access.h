@@ -56,6 +56,7 @@ typedef struct kernel_access {
   const char *pointer_name; /* "u" or "level.u" */
   const char *text;         /* "u[y][x + 1]" */
   int site;                 /* only in movable code; see lang/lang.h */
+  size_t struct_alignment;  /* the strictest of the structs that it lies in, or 1 */
 } kernel_access;
 
 /* What makes one or more of the accesses: a load or a store in the text, reached in one way. */

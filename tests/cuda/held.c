@@ -184,6 +184,90 @@ TEST_WITH(pinned_memory_never_stays_on_the_chip, OWN_PROCESS) {
   CHECK_CONTAINS(explanation(s, plain(&a)), "on the chip: add_scaled's `to`, add_scaled's `to`, reach_far's `p`\n");
 }
 
+CX_THEN_KERNEL(test_cell, ((const uint64_t *, cell), (bool *, is_set)), { *is_set = *cell != 0; })
+CX_FOR_KERNEL(store_if_asked, (i), ((uint64_t *, to), (int64_t, is_asked)), {
+  if (is_asked) to[i] = 1;
+})
+
+static cx_sender *testing(const uint64_t *cell) { return CX_THEN(test_cell, .cell = cell, .is_set = CX_OUT(bool)); }
+
+static cx_sender *adding(const problem *a, uint64_t *to, const uint64_t *scale) {
+  return CX_FOR(add_scaled, cx_range1(a->n), .to = to, .scale = scale, .from = a->p);
+}
+
+/* Blocks that each read it for themselves could disagree on when to leave. */
+TEST_WITH(scalars_that_follow_pinned_memory_stay_in_memory, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  const problem a = new_problem(s, 1000, 9);
+  const uint64_t *pinned = pinned_bytes(s, sizeof *pinned);
+  CHECK_CONTAINS(explanation(s, cx_repeat_until(cx_pipe(adding(&a, a.x, a.log), testing(a.log)))),
+                 "`from` and the scalars\n");
+  CHECK_CONTAINS(explanation(s, cx_repeat_until(cx_pipe(adding(&a, a.x, a.log), testing(pinned)))), "`from`\n");
+}
+
+static cx_sender *writing_in_branch(const problem *a) {
+  return cx_repeat_n(9, cx_pipe(testing(a->log), cx_if(adding(a, a->x, a->log), adding(a, a->r, a->log))));
+}
+
+static cx_sender *writing_while(const problem *a) { return cx_repeat_while(testing(a->log), adding(a, a->x, a->log)); }
+static cx_sender *writing_in_inner_loop(const problem *a) { return cx_repeat_n(9, writing_while(a)); }
+
+TEST_WITH(array_whose_writer_may_never_run_stays_in_memory, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  CHECK_STR(held_by(s, writing_in_branch, 1000), "the scalars");
+  CHECK_STR(held_by(s, writing_in_inner_loop, 1000), "the scalars");
+}
+
+static cx_sender *with_unreached_store(const problem *a) {
+  uint64_t *total = &a->state->total;
+  return cx_repeat_until(cx_pipe(CX_FOR(store_if_asked, cx_range1(a->n), .to = total, .is_asked = 0),
+                                 adding(a, a->x, total), ending_round(a, NULL)));
+}
+
+TEST_WITH(scalar_that_a_pass_could_write_stays_in_memory, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  CHECK_STR(held_by(s, with_unreached_store, 1000), "add_scaled's `to`, add_scaled's `from`, product's `u`");
+}
+
+CX_SHARED(typedef struct tally {
+  int32_t rounds, total;
+  double unused;
+} tally;)
+
+CX_REDUCE_KERNEL(count_narrowly, (i), ((const uint64_t *, u)), (int32_t, count, CX_SUM), { count += u[i] != 0; })
+CX_THEN_KERNEL(add_to_tally, ((tally *, t), (const int32_t *, count)), {
+  t->rounds += 1;
+  t->total += *count;
+})
+
+static cx_sender *tallying(const problem *a) {
+  return cx_repeat_n(9, cx_pipe(adding(a, a->x, a->log), CX_REDUCE(count_narrowly, cx_range1(a->n), .u = a->x),
+                                CX_THEN(add_to_tally, .t = (tally *)a->state, .count = CX_IN(0, int32_t))));
+}
+
+/* It would follow the four bytes of the count, and its two members are loaded as one. */
+TEST_WITH(struct_that_would_lose_its_alignment_stays_in_memory, OWN_PROCESS) {
+  use_fake_driver();
+  CHECK_STR(held_by(test_open("cuda,mode=persistent"), tallying, 1000), "add_scaled's `to`, add_scaled's `from`");
+}
+
+static cx_sender *plain_test(const problem *a) { return cx_pipe(writing_while(a), adding(a, a->r, a->log)); }
+
+static cx_sender *looping_test(const problem *a) {
+  cx_sender *test = cx_pipe(cx_repeat_n(3, adding(a, a->q, a->log)), testing(a->log));
+  return cx_pipe(cx_repeat_while(test, adding(a, a->x, a->log)), adding(a, a->r, a->log));
+}
+
+TEST_WITH(loop_that_may_leave_with_a_stop_unreported_holds_nothing, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=persistent");
+  CHECK_STR(held_by(s, plain_test, 1000), "add_scaled's `to`, add_scaled's `from` and the scalars");
+  CHECK_STR(held_by(s, looping_test, 1000), "");
+}
+
 TEST_WITH(kernel_that_is_short_of_registers_holds_nothing, OWN_PROCESS) {
   use_fake_driver();
   cx_scheduler *s = test_open("cuda,mode=persistent");

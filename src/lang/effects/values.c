@@ -23,11 +23,24 @@ typedef struct touch {
   int site;
 } touch;
 
+static size_t struct_alignment(const expr *e) {
+  size_t most = 1;
+  for (; e->kind == EXPR_MEMBER || e->kind == EXPR_DEREF || e->kind == EXPR_OFFSET || e->kind == EXPR_ADDRESS; e = e->a)
+    if (e->kind == EXPR_MEMBER && align_of(e->a->type) > most) most = align_of(e->a->type);
+  return most;
+}
+
 static void note_access(follower *f, const touch *t, term_id pointer, term_id offset) {
   const named_pointer named = f->terms[pointer].pointer;
-  const kernel_access access = {
-      named.param,    (size_t)term_at(f, pointer).value, offset, t->size, t->writes, t->is_atomic, named.name,
-      .site = t->site};
+  const kernel_access access = {named.param,
+                                (size_t)term_at(f, pointer).value,
+                                offset,
+                                t->size,
+                                t->writes,
+                                t->is_atomic,
+                                named.name,
+                                .site = t->site,
+                                .struct_alignment = struct_alignment(t->source)};
   take_steps(f, f->access_count / 8);
   for (kernel_access *known = f->accesses; known < f->accesses + f->access_count; ++known) {
     if (known->pointer_at != access.pointer_at || known->offset != offset || known->size != access.size ||
@@ -35,6 +48,7 @@ static void note_access(follower *f, const touch *t, term_id pointer, term_id of
       continue;
     known->writes |= access.writes;
     known->is_atomic |= access.is_atomic;
+    if (access.struct_alignment > known->struct_alignment) known->struct_alignment = access.struct_alignment;
     return;
   }
   if (f->access_count == MAX_ACCESSES) stop_following(f);

@@ -6,6 +6,7 @@ typedef struct writer {
   draft *draft;
   held_writer held;
   unsigned pause_point; /* of the loop at the top level that is being written */
+  bool has_inner_loop;  /* so far */
 } writer;
 
 /* What comes last in a round is given `watch`, the requests to look for, and returns whether its own barrier did. */
@@ -158,6 +159,7 @@ static void emit_loop(writer *w, const loop_node *loop, unsigned pause_point) {
   const gpu_loop facts = {loop->condition, (long long *)loop->round, loop->count};
   const size_t member = draft_add_member(d, "gpu_loop", &facts, sizeof facts);
   const bool was_in_loop = d->in_loop;
+  w->has_inner_loop |= !pause_point;
   emit(d, "{\nlong long round = ");
   if (pause_point) TEXT_NUMBERS(&d->code, "p.header.resume_point == %u ? *p.m%zu.round : ", pause_point, member);
   emit(d, "0;\n");
@@ -169,9 +171,23 @@ static void emit_loop(writer *w, const loop_node *loop, unsigned pause_point) {
   emit(d, "}\n}\n");
 }
 
+/* A fork has none. */
+static bool has_loop(const node *n) {
+  for (; n; n = n->next)
+    if (n->kind == NODE_LOOP || (n->kind == NODE_BRANCH && (has_loop(n->branch.yes) || has_loop(n->branch.no))))
+      return true;
+  return false;
+}
+
+/* A stop that an inner loop sees in its last round is reported at the end of a later round. A loop that leaves at its
+ * test may reach none; if it held data, it would then skip the rest of the segment and not tell the host. */
+static bool may_hide_a_stop(const writer *w, const node *n) {
+  return n->next && n->loop.condition && n->loop.tail && (w->has_inner_loop || has_loop(n->loop.head));
+}
+
 static void emit_top_level_loop(writer *w, const node *n) {
   draft *d = w->draft;
-  emit_held_loading(&w->held, &n->loop);
+  if (!may_hide_a_stop(w, n)) emit_held_loading(&w->held, &n->loop);
   /* Every block must have its scalars before one of them uses or stores any. */
   d->needs_barrier |= holds_scalars(&w->held);
   emit_loop(w, &n->loop, w->pause_point);

@@ -123,6 +123,16 @@ static bool lay_out_scalars(held_data *held) {
   return used <= HELD_SCALAR_BYTES;
 }
 
+/* The compiler joins accesses to neighbouring members, trusting the alignment of their struct. */
+static bool keeps_structs_aligned(const held_data *held) {
+  EACH_TOUCH(t, held) {
+    if (!t->is_scalar || t->struct_alignment <= 1) continue;
+    const uintptr_t moved_by = (uintptr_t)find_held_scalar(held, t->use.base) - (uintptr_t)t->use.base;
+    if (t->struct_alignment > HELD_SCALAR_ALIGNMENT || moved_by % t->struct_alignment) return false;
+  }
+  return true;
+}
+
 static bool find_scalars(const segment *seg, held_data *held) {
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
@@ -132,11 +142,13 @@ static bool find_scalars(const segment *seg, held_data *held) {
       has_grown = t->is_scalar = true;
     }
   }
-  /* The blocks do not run the leader's work at the same time. */
+  /* The blocks do not run the leader's work at the same time, so neither the loop nor the host may change its input. */
   EACH_TOUCH(t, held) {
-    if (t->by == BY_LEADER && !t->is_scalar && is_ever_written(seg, held, t)) return false;
+    if (t->by != BY_LEADER || t->is_scalar) continue;
+    const uintptr_t base = (uintptr_t)t->use.base;
+    if (is_ever_written(seg, held, t) || !is_device_memory(seg, t->use.base, base, base)) return false;
   }
-  return lay_out_scalars(held);
+  return lay_out_scalars(held) && keeps_structs_aligned(held);
 }
 
 /* ---- The whole ---- */

@@ -124,6 +124,7 @@ static void add_accesses(lister *l, const kernel_node *step, const node *group_s
                .bytes = (size_t)a->size,
                .step = step,
                .group = group_start,
+               .struct_alignment = a->struct_alignment,
                .is_atomic = a->is_atomic,
                .array = -1};
     if (!t.use.base || values[a->offset].kind == AFFINE_NONE) continue; /* NULL is an optional array */
@@ -132,8 +133,12 @@ static void add_accesses(lister *l, const kernel_node *step, const node *group_s
     if (code) note_site(&t, code, a);
     add(l, &t);
   }
-  heap_free(values);
   keep_mixed_sites(first, l->list->end);
+  /* Even a store that is never reached lends its pointer to the later kernels of the pass, past any held scalar. */
+  for (const kernel_access *a = seen->list; is_pass && a < seen->list + seen->count; ++a)
+    if (a->writes && values[a->offset].kind == AFFINE_NONE)
+      add_bytes(l, BY_PASS, accessed_pointer(a, step->args), 0, true);
+  heap_free(values);
 }
 
 static void add_kernel(lister *l, const kernel_node *step, const node *group_start) {
@@ -183,17 +188,25 @@ static void add_copy(lister *l, const copy_node *copy) {
 
 static void add_list(lister *l, const node *n);
 
-static void add_loop(lister *l, const loop_node *loop) {
+/* For a list that may never run. */
+static void add_optional_list(lister *l, const node *n) {
+  touch *first = l->list->end;
+  add_list(l, n);
+  for (touch *t = first; t < l->list->end; ++t) t->always_writes = false;
+}
+
+static void add_loop(lister *l, const loop_node *loop, bool is_inner) {
   if (loop->round_is_read) add_bytes(l, BY_LEADER, loop->round, sizeof *loop->round, true);
   add_list(l, loop->head);
   add_bytes(l, BY_CONTROL, loop->condition, sizeof *loop->condition, false);
-  add_list(l, loop->tail);
+  if (is_inner && loop->condition) add_optional_list(l, loop->tail);
+  else add_list(l, loop->tail);
 }
 
 static void add_branch(lister *l, const branch_node *branch) {
   add_bytes(l, BY_CONTROL, branch->condition, sizeof *branch->condition, false);
-  add_list(l, branch->yes);
-  add_list(l, branch->no);
+  add_optional_list(l, branch->yes);
+  add_optional_list(l, branch->no);
 }
 
 static void add_list(lister *l, const node *n) {
@@ -205,7 +218,7 @@ static void add_list(lister *l, const node *n) {
     case NODE_FORK:
       for (size_t k = 0; k < n->fork.count; ++k) add_list(l, n->fork.branches[k]);
       break;
-    case NODE_LOOP: add_loop(l, &n->loop); break;
+    case NODE_LOOP: add_loop(l, &n->loop, true); break;
     case NODE_BRANCH: add_branch(l, &n->branch); break;
     case NODE_TILES:
     case NODE_FOREIGN: l->has_failed = true; break;
@@ -218,7 +231,7 @@ bool list_touches(const segment *seg, const loop_node *loop, touch_list *list) {
   touch *room = heap_alloc(MAX_TOUCHES * sizeof *room);
   *list = (touch_list){room, room, 0};
   lister l = {seg, list, !list->begin};
-  if (!l.has_failed) add_loop(&l, loop);
+  if (!l.has_failed) add_loop(&l, loop, false);
   if (!l.has_failed) finish_bounds(seg, list);
   for (touch *t = list->begin; t < list->end && !l.has_failed; ++t)
     for (const touch *first = list->begin; t->is_cell && !t->first_of_cell; ++first)

@@ -20,6 +20,7 @@ typedef struct touch {
   /* Of a kernel's accesses. */
   const kernel_node *step;
   const node *group; /* its first kernel */
+  size_t struct_alignment;
   int site;
   bool is_atomic, always_writes;
   bool may_reach_back; /* into the allocation before; its bounds include that only if the loop might write there */
