@@ -96,10 +96,10 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
     const int64_t cx_from_ = cx_col_ > cx_head_ ? cx_col_ : cx_head_;                                 \
     const int64_t cx_to_ = cx_stop_ < cx_width_ - 2 ? cx_stop_ : cx_width_ - 2;                       \
     if (__builtin_expect(cx_from_ < cx_to_, 1)) {                                                     \
-      const int64_t cx_first_ = cx_hidden_(cx_col_), cx_rest_ = cx_hidden_(cx_to_);                   \
+      const int64_t cx_rest_ = cx_hidden_(cx_to_);                                                    \
       for (; cx_row_ <= cx_last_; ++cx_row_) {                                                        \
-        for (int64_t cx_k_ = cx_first_; cx_k_ < cx_from_; cx_k_ = cx_hidden_(cx_k_ + 1))              \
-          CX_CALL_BODY_(name, rank, params, 0, cx_k_);                                                \
+        for (int64_t cx_k_ = cx_col_; cx_k_ < cx_from_; ++cx_k_)                                      \
+          CX_CALL_BODY_(name, rank, params, 0, cx_hidden_(cx_k_));                                    \
         CX_INTERIOR_(cx_from_, cx_to_, cx_width_, CX_CALL_BODY_(name, rank, params, 0, cx_c_))        \
         for (int cx_k_ = 0; cx_k_ < 2; ++cx_k_)                                                       \
           if (cx_rest_ + cx_k_ < cx_stop_) CX_CALL_BODY_(name, rank, params, 0, cx_rest_ + cx_k_);    \
