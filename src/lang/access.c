@@ -2,6 +2,8 @@
  * AFFINE_ANY. */
 #include "lang/access.h"
 
+#include "base/division.h"
+
 #include <string.h>
 
 static const affine any = {.kind = AFFINE_ANY}, none = {.kind = AFFINE_NONE};
@@ -99,8 +101,6 @@ static affine product(const affine *a, const affine *b, const index_box *box) {
 
 /* ---- Division ---- */
 
-static int64_t floor_quotient(int64_t a, int64_t b) { return a / b - (a % b < 0); }
-
 /* As a term's type reads it: an unsigned number that looks negative is huge. */
 static bool bounds_as_typed(const term *t, const affine *l, const index_box *box, int64_t *least, int64_t *greatest) {
   return affine_bounds(l, box, least, greatest) && (!t->is_unsigned || *least >= 0);
@@ -112,7 +112,7 @@ static affine quotient(const term *t, const affine *a, const affine *b, const in
   if (t->kind == TERM_QUOTIENT) return b->base > 0 ? interval(least / b->base, greatest / b->base, NULL) : any;
   if (b->base < 0 || b->base > 62) return any;
   const int64_t divisor = INT64_C(1) << b->base;
-  return interval(floor_quotient(least, divisor), floor_quotient(greatest, divisor), NULL);
+  return interval(divide_down(least, divisor), divide_down(greatest, divisor), NULL);
 }
 
 /* Brings `a` into the `period` numbers from `first`. It keeps its scales if it lies within one period, as a wrapped
@@ -122,8 +122,8 @@ static affine modulo(const affine *a, int64_t first, int64_t period, const index
   const bool is_one_period = affine_bounds(a, box, &least, &greatest) &&
                              !__builtin_sub_overflow(least, first, &least) &&
                              !__builtin_sub_overflow(greatest, first, &greatest) &&
-                             floor_quotient(least, period) == floor_quotient(greatest, period) &&
-                             !__builtin_mul_overflow(floor_quotient(least, period), -period, &shift);
+                             divide_down(least, period) == divide_down(greatest, period) &&
+                             !__builtin_mul_overflow(divide_down(least, period), -period, &shift);
   const affine moved = number(shift);
   return is_one_period ? sum(a, &moved) : interval(first, first + (period - 1), NULL);
 }

@@ -14,10 +14,12 @@
 
 /* ---- Questions ---- */
 
+/* Copies what it finds into `memory`, since the job's own is freed afterwards. */
+typedef void answer_fn(job *j, const program *whole, arena *memory, void *result);
+
 typedef struct question {
   parser_input input;
-  /* Copies what it finds into `memory`, since the job's own is freed afterwards. It may be NULL. */
-  void (*answer)(job *j, const program *whole, arena *memory, void *result);
+  answer_fn *answer; /* or NULL */
   arena *memory;
   void *result;
 } question;
@@ -110,20 +112,25 @@ const kernel_effects *effects_of_kernel(const kernel_info *kernel) {
 /* ---- Code ---- */
 
 typedef struct code_request {
-  kernel_code *code;
+  kept_answer *kept;
   emitter_buffers buffers;
 } code_request;
 
+/* `answer` is given a code_request, whose buffers must be freed even if the job fails. */
+static bool fill_by_emitter(const kernel_info *kernel, kept_answer *kept, answer_fn *answer) {
+  code_request request = {.kept = kept};
+  const cx_status status = ask((question){{.kernel = kernel}, answer, &kept->memory, &request}, &kept->refusal);
+  emitter_buffers_free(&request.buffers);
+  return status != CX_ERR_NO_MEMORY;
+}
+
 static void answer_code(job *j, const program *whole, arena *memory, void *result) {
   code_request *request = result;
-  *request->code = emit_program(j, whole, check_effects(j, whole), NULL, &request->buffers, memory);
+  request->kept->code = emit_program(j, whole, check_effects(j, whole), NULL, &request->buffers, memory);
 }
 
 static bool fill_code(const kernel_info *kernel, kept_answer *kept) {
-  code_request request = {.code = &kept->code};
-  const cx_status status = ask((question){{.kernel = kernel}, answer_code, &kept->memory, &request}, &kept->refusal);
-  emitter_buffers_free(&request.buffers);
-  return status != CX_ERR_NO_MEMORY;
+  return fill_by_emitter(kernel, kept, answer_code);
 }
 
 cx_status code_of_kernel(const kernel_info *kernel, const kernel_code **code, cx_error *err) {
@@ -144,27 +151,19 @@ void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer 
   }
 }
 
-typedef struct movable_request {
-  movable_code *movable;
-  emitter_buffers buffers;
-} movable_request;
-
 static void answer_movable(job *j, const program *whole, arena *memory, void *result) {
-  movable_request *request = result;
+  code_request *request = result;
   kernel_accesses accesses;
   route_map map;
   if (!follow_accesses(j, whole, &accesses, &map)) job_refuse(j, "", 0, "cannot be followed");
   const kernel_code code = emit_program(j, whole, check_effects(j, whole), &map, &request->buffers, memory);
   accesses = keep_accesses(j, memory, accesses);
   const access_site *sites = job_keep(j, memory, map.sites, (size_t)map.site_count * sizeof *sites);
-  *request->movable = (movable_code){code, accesses, sites, map.site_count, map.data_cost};
+  request->kept->movable = (movable_code){code, accesses, sites, map.site_count, map.data_cost};
 }
 
 static bool fill_movable(const kernel_info *kernel, kept_answer *kept) {
-  movable_request request = {.movable = &kept->movable};
-  const cx_status status = ask((question){{.kernel = kernel}, answer_movable, &kept->memory, &request}, &kept->refusal);
-  emitter_buffers_free(&request.buffers);
-  return status != CX_ERR_NO_MEMORY;
+  return fill_by_emitter(kernel, kept, answer_movable);
 }
 
 const movable_code *movable_code_of_kernel(const kernel_info *kernel) {

@@ -26,13 +26,6 @@ static bool may_synchronise(const kernel_effects *effects) {
   return effects->uses_volatile;
 }
 
-static bool is_surely_there(const segment *seg, const grid_access *a) {
-  uintptr_t begin = (uintptr_t)seg->slots, end = begin + seg->slot_bytes;
-  const bool is_slot = (uintptr_t)a->begin - begin < seg->slot_bytes;
-  if (!is_slot && !seg->find_allocation(seg->scheduler, (const void *)(uintptr_t)a->begin, &begin, &end)) return false;
-  return (uintptr_t)a->end <= end;
-}
-
 /* A subscript from data is only trusted to stay in its array, which it need not in a round that never runs. */
 static bool is_exact(const grid_access *a) {
   for (int k = 0; k < MAX_SPREADS; ++k)
@@ -68,7 +61,7 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
 
 bool is_safe_on_any_data(const overtaker *o) {
   size_t k = 0;
-  while (k < o->count && is_surely_there(o->seg, &o->accesses[k])) ++k;
+  while (k < o->count && can_be_read(o->seg, o->accesses[k].begin, o->accesses[k].end)) ++k;
   return k == o->count && !o->may_fault;
 }
 
@@ -80,14 +73,10 @@ static bool has_small_indices(const grid_access *a) {
   return true;
 }
 
-static void note_meeting(void *met, const index_box *positions) { *(bool *)met |= !box_is_empty(positions); }
-
 static bool meets(const overtaker *o, const grid_access *other) {
   bool met = false;
-  for (const grid_access *own = o->accesses; own < o->accesses + o->count && !met; ++own) {
-    if (has_small_indices(own) && has_small_indices(other)) find_meetings(other, own, note_meeting, &met);
-    else met = may_conflict(other, own);
-  }
+  for (const grid_access *own = o->accesses; own < o->accesses + o->count && !met; ++own)
+    met = has_small_indices(own) && has_small_indices(other) ? accesses_meet(other, own) : may_conflict(other, own);
   return met;
 }
 

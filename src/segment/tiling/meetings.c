@@ -109,6 +109,14 @@ void find_meetings(const grid_access *a, const grid_access *b, meeting_fn *found
   solve(&e, ALL_DIMENSIONS, set, b->box);
 }
 
+static void note_meeting(void *has_met, const index_box *positions) { *(bool *)has_met |= !box_is_empty(positions); }
+
+bool accesses_meet(const grid_access *a, const grid_access *b) {
+  bool has_met = false;
+  find_meetings(a, b, note_meeting, &has_met);
+  return has_met;
+}
+
 void avoid_meeting(void *box, const index_box *positions) { box_avoid(box, positions); }
 
 static void include(void *whole, const index_box *part) { box_include(whole, part); }

@@ -31,6 +31,9 @@ void avoid_meeting(void *box, const index_box *positions);
 /* Calls `found` with boxes that hold every position at which `b` meets any iteration of `a`. */
 void find_meetings(const grid_access *a, const grid_access *b, meeting_fn *found, void *context);
 
+/* Whether it would find any. */
+bool accesses_meet(const grid_access *a, const grid_access *b);
+
 /* A box that holds `b`'s position less `a`'s, wherever they meet. It is empty if they never do. */
 index_box meeting_distances(const grid_access *a, const grid_access *b);
 

@@ -25,14 +25,6 @@ static void describe_field(const grid_field *f, field_access *out) {
     out->access.end += f->size;
 }
 
-static void note_meeting(void *has_met, const index_box *positions) { *(bool *)has_met |= !box_is_empty(positions); }
-
-static bool meet(const grid_access *a, const grid_access *b) {
-  bool has_met = false;
-  find_meetings(a, b, note_meeting, &has_met);
-  return has_met;
-}
-
 /* ---- Fields ---- */
 
 /* Otherwise the end of one row is also the start of the next. */
@@ -67,7 +59,8 @@ static bool check_fields(region_search *r) {
     }
     if (is_written(f) && !has_distinct_cells(f)) return blame_field(r, k, "is read beyond the ends of its rows");
     for (int earlier = 0; earlier < k; ++earlier)
-      if (meet(&r->fields[earlier].access, whole)) return blame_field(r, k, "overlaps another array of the loop");
+      if (accesses_meet(&r->fields[earlier].access, whole))
+        return blame_field(r, k, "overlaps another array of the loop");
   }
   return true;
 }
@@ -77,7 +70,7 @@ static bool check_fields(region_search *r) {
 static void check_stays_against(region_search *r, const grid_access *other) {
   EACH_FIELD_STAGE(s, r->loop)
   EACH_ACCESS(a, &s->stage)
-  if (s->moves[a->source->site].use == STAYS && !r->search->obstacle && meet(a, other))
+  if (s->moves[a->source->site].use == STAYS && !r->search->obstacle && accesses_meet(a, other))
     r->search->obstacle = not_a_fixed_neighbour(r->search, &s->stage, a->source);
 }
 

@@ -175,15 +175,10 @@ bool leader_copies(const segment *seg, const copy_node *copy) {
   return (is_slot(seg, copy->dst) || is_slot(seg, copy->src)) && copy->bytes <= MAX_LEADER_COPY_BYTES;
 }
 
-static size_t span_of(const copy_node *copy, size_t pitch) {
-  const size_t row = copy->rows.row_bytes;
-  return row ? (copy->bytes / row - 1) * pitch + row : copy->bytes;
-}
-
 static void add_copy(lister *l, const copy_node *copy) {
   const toucher by = leader_copies(l->seg, copy) ? BY_LEADER : BY_COPY;
-  add_bytes(l, by, copy->src, span_of(copy, copy->rows.src_pitch), false);
-  add_bytes(l, by, copy->dst, span_of(copy, copy->rows.dst_pitch), true);
+  add_bytes(l, by, copy->src, src_span(&copy->rows, copy->bytes), false);
+  add_bytes(l, by, copy->dst, dst_span(&copy->rows, copy->bytes), true);
 }
 
 static void add_list(lister *l, const node *n);
