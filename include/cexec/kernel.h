@@ -55,6 +55,15 @@ enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };
 #define cx_atomic_add(p, value) CX_ATOMIC_(add, p)((p), (value))
 #define cx_atomic_min(p, value) CX_ATOMIC_(min, p)((p), (value))
 #define cx_atomic_max(p, value) CX_ATOMIC_(max, p)((p), (value))
+#define cx_atomic_exchange(p, value) CX_ATOMIC_(exchange, p)((p), (value))
+
+/** The same, storing `desired` only if `*p` has the bits of `expected`. */
+#define cx_atomic_cas(p, expected, desired) CX_ATOMIC_(cas, p)((p), (expected), (desired))
+
+/** The same, for the integers only. */
+#define cx_atomic_and(p, value) CX_BITWISE_ATOMIC_(cx_atomic_and_, p)((p), (value))
+#define cx_atomic_or(p, value) CX_BITWISE_ATOMIC_(cx_atomic_or_, p)((p), (value))
+#define cx_atomic_xor(p, value) CX_BITWISE_ATOMIC_(cx_atomic_xor_, p)((p), (value))
 
 /* ---- Kernels as steps. Arguments are copied, and leaving one out is an error at connect. ---- */
 

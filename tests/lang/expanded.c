@@ -20,6 +20,12 @@ CX_FOR_KERNEL(histogram, (i), ((const int *, x), (int *, y), (double *, z)), {
   cx_atomic_min(z, 1.0);
 })
 
+CX_FOR_KERNEL(swap_bits, (i), ((float *, a), (double *, b), (int *, c), (long *, d), (unsigned *, e)), {
+  cx_atomic_exchange(a, 1);
+  cx_atomic_cas(b + i, 1, 2);
+  cx_atomic_and(c, (int)cx_atomic_or(d, cx_atomic_xor(e, 1)));
+})
+
 CX_FOR_KERNEL(add_to_own, (i), ((int *, x)), { cx_atomic_add(&x[i], 1); })
 CX_FOR_KERNEL(add_to_loaded, (i), ((int *const *, x)), { cx_atomic_add(x[i], 1); })
 CX_FOR_KERNEL(add_to_row, (row, col), ((double *, x), (double *, y)), { x[row] = y[col]; })
@@ -32,6 +38,12 @@ TEST(atomics_count_as_writes) {
   CHECK_STR(effects_text(KERNEL(histogram)), "x[4i+0:4] y[any]! z[0i+0:8]!");
   CHECK_STR(effects_text(KERNEL(add_to_own)), "x[4i+0:4]!");
   CHECK_CONTAINS(effects_text(KERNEL(add_to_loaded)), "follows a pointer that is not an argument");
+}
+
+TEST(every_atomic_is_known_as_one) {
+  const kernel_accesses *seen = &effects_of_kernel(KERNEL(swap_bits))->accesses;
+  CHECK_EQ(seen->count, 5);
+  for (size_t k = 0; k < seen->count; ++k) CHECK(seen->list[k].is_atomic && seen->list[k].writes);
 }
 
 TEST(the_last_index_is_the_fastest) { CHECK_STR(effects_text(KERNEL(add_to_row)), "x[0i+0:8]! y[8i+0:8]"); }

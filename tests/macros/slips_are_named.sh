@@ -102,6 +102,8 @@ first_names 'advance: CX_SUM does not take struct pair' \
   "struct pair { int a, b; }; CX_REDUCE_KERNEL(advance, (i), $params, (struct pair, s, CX_SUM), $body)" "$reduce"
 names 'atomics_take_only_32_or_64_bit_integers_float_or_double' \
   'CX_FOR_KERNEL(advance, (i), ((double *, v), (short *, n)), { cx_atomic_add(n, 1); })'
+names 'atomics_take_only_32_or_64_bit_integers_for_and_or_xor' \
+  'CX_FOR_KERNEL(advance, (i), ((double *, v)), { cx_atomic_or(v, 1); })'
 first_names 'an_extent_cannot_follow_a_pointer' "CX_FOR_KERNEL(advance, (i), ((int *, n), (double, v, [n[0]])), $body)"
 first_names 'an_extent_cannot_follow_a_pointer|not an integer' \
   "CX_FOR_KERNEL(advance, (i), ((int, n, [1]), (double, v, [*n])), $body)"

@@ -13,6 +13,8 @@ CX_FOR_KERNEL(atomics, (plane, row, col), ((const interval *, bounds), (int64_t 
   cx_atomic_add(hits, plane + row + col);
   cx_atomic_min(&extremes[0], width(*bounds));
   cx_atomic_max(&extremes[1], width(*bounds));
+  cx_atomic_cas(extremes, cx_atomic_exchange(extremes, 1), 2);
+  cx_atomic_and(hits, cx_atomic_or(hits, cx_atomic_xor(hits, 1)));
 })
 CX_REDUCE_KERNEL(every_reducer, (row, col), ((const int *, x)),
                  ((int, least, CX_MIN), (float, most, CX_MAX), (int64_t, product, CX_PRODUCT), (uint8_t, n, CX_SUM)), {

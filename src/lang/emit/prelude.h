@@ -65,17 +65,31 @@ CX_REAL_PRIMITIVES(long double, l)
     }                                                                                                         \
     return old;                                                                                               \
   }
-#define CX_ATOMIC_EXTREMES(suffix, type)                                 \
-  CX_ATOMIC_UPDATE(cx_atomic_min_##suffix, type, operand < old, operand) \
-  CX_ATOMIC_UPDATE(cx_atomic_max_##suffix, type, operand > old, operand)
-#define CX_INTEGER_ATOMICS(suffix, type)                                 \
-  CX_ALWAYS_INLINE type cx_atomic_add_##suffix(char *at, type operand) { \
-    return __atomic_fetch_add((type *)at, operand, __ATOMIC_RELAXED);    \
-  }                                                                      \
-  CX_ATOMIC_EXTREMES(suffix, type)
+#define CX_ATOMICS(suffix, type)                                                                 \
+  CX_ATOMIC_UPDATE(cx_atomic_min_##suffix, type, operand < old, operand)                         \
+  CX_ATOMIC_UPDATE(cx_atomic_max_##suffix, type, operand > old, operand)                         \
+  CX_ALWAYS_INLINE type cx_atomic_exchange_##suffix(char *at, type operand) {                    \
+    type old;                                                                                    \
+    __atomic_exchange((type *)at, &operand, &old, __ATOMIC_RELAXED);                             \
+    return old;                                                                                  \
+  }                                                                                              \
+  CX_ALWAYS_INLINE type cx_atomic_cas_##suffix(char *at, type old, type wanted) {                \
+    __atomic_compare_exchange((type *)at, &old, &wanted, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
+    return old;                                                                                  \
+  }
+#define CX_ATOMIC_FETCH(op, suffix, type)                                   \
+  CX_ALWAYS_INLINE type cx_atomic_##op##_##suffix(char *at, type operand) { \
+    return __atomic_fetch_##op((type *)at, operand, __ATOMIC_RELAXED);      \
+  }
+#define CX_INTEGER_ATOMICS(suffix, type) \
+  CX_ATOMIC_FETCH(add, suffix, type)     \
+  CX_ATOMIC_FETCH(and, suffix, type)     \
+  CX_ATOMIC_FETCH(or, suffix, type)      \
+  CX_ATOMIC_FETCH(xor, suffix, type)     \
+  CX_ATOMICS(suffix, type)
 #define CX_REAL_ATOMICS(suffix, type)                              \
   CX_ATOMIC_UPDATE(cx_atomic_add_##suffix, type, 1, old + operand) \
-  CX_ATOMIC_EXTREMES(suffix, type)
+  CX_ATOMICS(suffix, type)
 CX_INTEGER_ATOMICS(int_, int)
 CX_INTEGER_ATOMICS(uint_, unsigned)
 CX_INTEGER_ATOMICS(long_, long)

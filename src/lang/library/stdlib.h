@@ -100,19 +100,27 @@ size_t strcspn(const char *text, const char *set) {
 
 /* ---- cexec's ---- */
 
-#define ATOMIC(op)                                                                       \
-  int cx_atomic_##op##_int_(int *, int);                                                 \
-  unsigned cx_atomic_##op##_uint_(unsigned *, unsigned);                                 \
-  long cx_atomic_##op##_long_(long *, long);                                             \
-  unsigned long cx_atomic_##op##_ulong_(unsigned long *, unsigned long);                 \
-  long long cx_atomic_##op##_llong_(long long *, long long);                             \
-  unsigned long long cx_atomic_##op##_ullong_(unsigned long long *, unsigned long long); \
-  float cx_atomic_##op##_float_(float *, float);                                         \
-  double cx_atomic_##op##_double_(double *, double);
+#define ATOMICS(suffix, type)                     \
+  type cx_atomic_add_##suffix(type *, type);      \
+  type cx_atomic_min_##suffix(type *, type);      \
+  type cx_atomic_max_##suffix(type *, type);      \
+  type cx_atomic_exchange_##suffix(type *, type); \
+  type cx_atomic_cas_##suffix(type *, type, type);
 
-ATOMIC(add)
-ATOMIC(min)
-ATOMIC(max)
+#define INTEGER_ATOMICS(suffix, type)        \
+  ATOMICS(suffix, type)                      \
+  type cx_atomic_and_##suffix(type *, type); \
+  type cx_atomic_or_##suffix(type *, type);  \
+  type cx_atomic_xor_##suffix(type *, type);
+
+INTEGER_ATOMICS(int_, int)
+INTEGER_ATOMICS(uint_, unsigned)
+INTEGER_ATOMICS(long_, long)
+INTEGER_ATOMICS(ulong_, unsigned long)
+INTEGER_ATOMICS(llong_, long long)
+INTEGER_ATOMICS(ullong_, unsigned long long)
+ATOMICS(float_, float)
+ATOMICS(double_, double)
 
 /* Nanoseconds, for the tracer's marks. */
 int64_t cx_clock_(void);

@@ -88,25 +88,46 @@ template <bool Least, class T, class Bits> T cx_atomic_extreme(char *at, T value
   }
 }
 
-// With the types that CUDA's atomics take: for an order, for a sum, and for the bits.
-#define CX_ATOMICS(name, T, Sum, Bits)                                                                               \
-  CX_ALWAYS_INLINE T cx_atomic_add_##name(char *at, T value) { return cx_atomic_sum<Sum>(at, value); }               \
-  CX_ALWAYS_INLINE T cx_atomic_min_##name(char *at, T value) { return cx_atomic_extreme<true, T, Bits>(at, value); } \
-  CX_ALWAYS_INLINE T cx_atomic_max_##name(char *at, T value) { return cx_atomic_extreme<false, T, Bits>(at, value); }
+template <class T, class Bits> T cx_atomic_swap(char *at, T value) {
+  if (__isLocal(at)) return cx_exchange_local(at, value);
+  return __builtin_bit_cast(T, atomicExch((Bits *)at, __builtin_bit_cast(Bits, value)));
+}
 
-CX_ATOMICS(int_, int, unsigned, unsigned)
-CX_ATOMICS(uint_, unsigned, unsigned, unsigned)
-CX_ATOMICS(long_, long long, unsigned long long, unsigned long long)
-CX_ATOMICS(ulong_, unsigned long long, unsigned long long, unsigned long long)
+template <class T, class Bits> T cx_atomic_swap_if(char *at, T expected, T value) {
+  const Bits wanted = __builtin_bit_cast(Bits, expected);
+  if (__isLocal(at)) return cx_exchange_local(at, __builtin_bit_cast(Bits, *(T *)at) == wanted ? value : *(T *)at);
+  return __builtin_bit_cast(T, atomicCAS((Bits *)at, wanted, __builtin_bit_cast(Bits, value)));
+}
+
+// With the types that CUDA's atomics take: for an order, for a sum, and for the bits.
+#define CX_ATOMICS(name, T, Sum, Bits)                                                                                \
+  CX_ALWAYS_INLINE T cx_atomic_add_##name(char *at, T value) { return cx_atomic_sum<Sum>(at, value); }                \
+  CX_ALWAYS_INLINE T cx_atomic_min_##name(char *at, T value) { return cx_atomic_extreme<true, T, Bits>(at, value); }  \
+  CX_ALWAYS_INLINE T cx_atomic_max_##name(char *at, T value) { return cx_atomic_extreme<false, T, Bits>(at, value); } \
+  CX_ALWAYS_INLINE T cx_atomic_exchange_##name(char *at, T value) { return cx_atomic_swap<T, Bits>(at, value); }      \
+  CX_ALWAYS_INLINE T cx_atomic_cas_##name(char *at, T old, T value) {                                                 \
+    return cx_atomic_swap_if<T, Bits>(at, old, value);                                                                \
+  }
+
+#define CX_BITWISE_ATOMIC(name, T, Bits, op, function)                                                         \
+  CX_ALWAYS_INLINE T name(char *at, T value) {                                                                 \
+    return __isLocal(at) ? cx_exchange_local<T>(at, *(T *)at op value) : (T)function((Bits *)at, (Bits)value); \
+  }
+
+#define CX_INTEGER_ATOMICS(name, T, Bits)                        \
+  CX_ATOMICS(name, T, Bits, Bits)                                \
+  CX_BITWISE_ATOMIC(cx_atomic_and_##name, T, Bits, &, atomicAnd) \
+  CX_BITWISE_ATOMIC(cx_atomic_or_##name, T, Bits, |, atomicOr)   \
+  CX_BITWISE_ATOMIC(cx_atomic_xor_##name, T, Bits, ^, atomicXor)
+
+CX_INTEGER_ATOMICS(int_, int, unsigned)
+CX_INTEGER_ATOMICS(uint_, unsigned, unsigned)
+CX_INTEGER_ATOMICS(long_, long long, unsigned long long)
+CX_INTEGER_ATOMICS(ulong_, unsigned long long, unsigned long long)
+CX_INTEGER_ATOMICS(llong_, long long, unsigned long long)
+CX_INTEGER_ATOMICS(ullong_, unsigned long long, unsigned long long)
 CX_ATOMICS(float_, float, float, unsigned)
 CX_ATOMICS(double_, double, double, unsigned long long)
-
-#define cx_atomic_add_llong_ cx_atomic_add_long_
-#define cx_atomic_min_llong_ cx_atomic_min_long_
-#define cx_atomic_max_llong_ cx_atomic_max_long_
-#define cx_atomic_add_ullong_ cx_atomic_add_ulong_
-#define cx_atomic_min_ullong_ cx_atomic_min_ulong_
-#define cx_atomic_max_ullong_ cx_atomic_max_ulong_
 
 // ---- The rest ----
 
