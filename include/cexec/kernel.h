@@ -3,6 +3,7 @@
 #define CEXEC_KERNEL_H
 
 #include <cexec/detail/atomic.h>
+#include <cexec/detail/each.h>
 #include <cexec/detail/kernel.h>
 #include <cexec/status.h>
 
@@ -21,6 +22,10 @@ CX_API_ cx_range cx_slice3(int64_t plane_begin, int64_t plane_end, int64_t row_b
 
 /** The indices 0..min(*n, most)-1. `*n` is read when the step runs, where the kernel runs; `n` may be a CX_IN. */
 CX_API_ cx_range cx_range_at(const int64_t *n, int64_t most);
+
+/** The same range, with the advice to give each iteration `lanes` threads of a GPU for its CX_EACH loops. That is
+ *  rounded up to a power of two, and is at most 1,024. With 0, the library chooses, as it does without advice. */
+CX_API_ cx_range cx_lanes(cx_range range, int64_t lanes);
 
 /* ---- Defining kernels, at file scope ---- */
 
@@ -50,6 +55,14 @@ CX_API_ cx_range cx_range_at(const int64_t *n, int64_t most);
 
 /** How the parts of an accumulator are combined. CX_REDUCER defines other ways. */
 enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };
+
+/** In a body, or in a function that it calls: `for (int64_t k = begin; k < end; ++k)`, with rounds that are
+ * independent. A GPU shares them among a team of threads. Do not leave the loop early, or assign an outer variable in
+ * it. */
+#define CX_EACH(k, begin, end) CX_EACH_LOOP_(k, begin, end, ++k)
+
+/** The same, where the rounds fold into the outer local `acc`. `op` is as for a kernel's accumulator. */
+#define CX_EACH_REDUCE(k, begin, end, acc, op) CX_EACH_LOOP_(k, begin, end, CX_FOLDING_STEP_(k, acc, op))
 
 /** In a body: updates `*p` atomically and returns its old value. For 32- and 64-bit integers, float and double. */
 #define cx_atomic_add(p, value) CX_ATOMIC_(add, p)((p), (value))

@@ -154,7 +154,13 @@ const char *kernel_name(const kernel_info *kernel, char buffer[KERNEL_NAME_BYTES
 
 /* ---- Ranges ---- */
 
-typedef enum range_flaw { RANGE_SOUND, RANGE_OVERFLOWS, RANGE_WITHOUT_LIMIT, RANGE_WITHOUT_NUMBER } range_flaw;
+typedef enum range_flaw {
+  RANGE_SOUND,
+  RANGE_OVERFLOWS,
+  RANGE_WITHOUT_LIMIT,
+  RANGE_WITHOUT_NUMBER,
+  RANGE_WITHOUT_LANES
+} range_flaw;
 
 /* The number of iterations; for cx_range_at, the most. It cannot overflow in a sound range. */
 static inline int64_t range_most(const cx_range *range) {

@@ -40,6 +40,7 @@ static cx_status ask(question q, cx_error *err) {
   const cx_status status = job_run(&scratch, err, parse_and_answer, &q);
   arena_free(&scratch);
   text_free(&q.input.lexemes);
+  text_free(&q.input.spare_lexemes);
   return status;
 }
 
@@ -91,6 +92,7 @@ static void answer_effects(job *j, const program *whole, arena *memory, void *re
   kernel_effects found = find_effects(j, whole);
   found.accesses = keep_accesses(j, memory, found.accesses);
   found.doubt = job_keep_text(j, memory, found.doubt);
+  found.misused_each = job_keep_text(j, memory, found.misused_each);
   *(kernel_effects *)result = found;
 }
 

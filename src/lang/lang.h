@@ -23,7 +23,9 @@ typedef struct kernel_effects {
   bool can_fail;
   bool may_fault; /* given the wrong data, it may trap or never end, even if its accesses are in bounds */
   bool uses_volatile;
-  bool has_device_code; /* it is one of the library's, with text that only a GPU's compiler reads */
+  bool has_each;
+  const char *misused_each; /* NULL, or why a device refuses one of its CX_EACH loops */
+  bool has_device_code;     /* it is one of the library's, with text that only a GPU's compiler reads */
 } kernel_effects;
 
 /* Never NULL. A kernel that is refused, or for which there is no memory, has a doubt. */

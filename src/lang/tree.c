@@ -155,6 +155,7 @@ void refuse_expr(job *j, const expr *e, const char *format, ...) {
 
 typedef struct walk {
   job *job;
+  bool (*enter)(const stmt *s, void *context);
   void (*visit)(expr *e, void *context);
   void *context;
 } walk;
@@ -165,7 +166,7 @@ static void walk_statement(const walk *w, const stmt *s);
 static void walk_list(const walk *w, expr *e) {
   for (; e; e = e->next) {
     job_descend(w->job, MAX_TREE_DEPTH, e->first->file, e->first->line);
-    w->visit(e, w->context);
+    if (w->visit) w->visit(e, w->context);
     if (e->kind == EXPR_BLOCK) walk_statement(w, e->block);
     for (const initial_value *v = e->kind == EXPR_LITERAL ? e->symbol->initial : NULL; v; v = v->next)
       walk_list(w, v->value);
@@ -177,7 +178,7 @@ static void walk_list(const walk *w, expr *e) {
 }
 
 static void walk_statement(const walk *w, const stmt *s) {
-  for (; s; s = s->otherwise) {
+  for (; s && (!w->enter || w->enter(s, w->context)); s = s->otherwise) {
     job_descend(w->job, MAX_TREE_DEPTH, s->first->file, s->first->line);
     walk_list(w, s->value);
     for (const stmt *inner = s->body; inner; inner = inner->next) walk_statement(w, inner);
@@ -186,5 +187,10 @@ static void walk_statement(const walk *w, const stmt *s) {
 }
 
 void visit_expressions(job *j, const stmt *s, void (*visit)(expr *e, void *context), void *context) {
-  walk_statement(&(walk){j, visit, context}, s);
+  visit_tree(j, s, NULL, visit, context);
+}
+
+void visit_tree(job *j, const stmt *s, bool (*enter)(const stmt *s, void *context),
+                void (*visit)(expr *e, void *context), void *context) {
+  walk_statement(&(walk){j, enter, visit, context}, s);
 }

@@ -15,6 +15,7 @@ typedef struct ctype ctype;
 typedef struct expr expr;
 typedef struct stmt stmt;
 typedef struct symbol symbol;
+typedef struct each_loop each_loop;
 
 /* ---- Types ---- */
 
@@ -146,6 +147,7 @@ struct symbol {
   bool is_pointed_to; /* a function that may be called through a pointer */
   initial_value *initial;
   struct label *label;
+  const each_loop *each; /* the innermost one that it is declared in, or counts; or NULL */
 
   /* Static objects. */
   bool is_at_file_scope, is_defined, has_initialiser, is_thread_local;
@@ -251,6 +253,7 @@ typedef struct label {
   const lexeme *name; /* NULL for one that the parser made */
   int number;
   bool is_used, is_placed;
+  const each_loop *within; /* the innermost one around its place, or NULL */
 } label;
 
 typedef struct switch_case {
@@ -278,10 +281,36 @@ struct stmt {
   stmt *body, *otherwise;
   label *target;
   switch_case *cases;
+  const each_loop *each;   /* set in the STMT_LOOP of a CX_EACH */
+  const each_loop *within; /* the innermost one whose body it is in, or NULL */
 };
+
+/* How the lanes of a team fold into a variable. Only a team runs the two expressions. */
+typedef struct each_fold {
+  const struct each_fold *next; /* among a kernel's accumulators */
+  symbol *accumulator, *later;
+  expr *clear, *merge; /* assign it the identity; and combine `later` into it */
+} each_fold;
+
+/* A CX_EACH is in the tree as the plain loop that it means, after a statement that evaluates `start`. */
+struct each_loop {
+  const stmt *loop; /* its list holds the test, the body, the label for `continue`, and the step */
+  symbol *index;
+  expr *start; /* assigns the index */
+  expr *end;   /* in the type in which the index is compared with it */
+  const each_fold *fold;
+  const each_loop *outer; /* in the same function */
+  const each_loop *inner; /* if that is the whole of its body */
+};
+
+static inline const stmt *body_of_each(const each_loop *each) { return each->loop->body->next; }
 
 /* Calls `visit` for each expression inside a statement, the outer ones first. */
 void visit_expressions(job *j, const stmt *s, void (*visit)(expr *e, void *context), void *context);
+
+/* The same, and `enter` for each statement, whose inside is skipped if that returns false. Either may be NULL. */
+void visit_tree(job *j, const stmt *s, bool (*enter)(const stmt *s, void *context),
+                void (*visit)(expr *e, void *context), void *context);
 
 /* ---- Programs ---- */
 
@@ -294,6 +323,9 @@ typedef struct program {
   symbol *run;       /* calls it, with the argument struct */
   symbol *clear, *merge, *store; /* NULL unless it is a reduction */
   const ctype *sums_type;
+  bool has_each;
+  const char *misused_each;      /* NULL, or "file:line: `text` cause; remedy", for which a device refuses the kernel */
+  const each_fold *accumulators; /* the kernel's, if its body itself has a CX_EACH */
 } program;
 
 /* Whether the call passes what the function takes, and expects what it returns. */

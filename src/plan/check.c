@@ -51,6 +51,13 @@ static void check_array_shape(builder *b, const cx_sender *s, const field_info *
   if (status != CX_OK) builder_blame(b, s, status);
 }
 
+/* A stand-in for a GPU refuses these too, though it runs the loops one round after another. */
+static void check_each_loops(builder *b, const cx_sender *s) {
+  if (b->status != CX_OK || b->context->only_inspected || !scheduler_is_device(b->scheduler)) return;
+  const char *misuse = s->kernel->is_host_only ? NULL : effects_of_kernel(s->kernel)->misused_each;
+  if (misuse) builder_blame(b, s, error_set(b->err, CX_ERR_COMPILE, "%s", misuse));
+}
+
 const shape *check_kernel(builder *b, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   const cx_range *range = sender_data(s);
@@ -63,6 +70,7 @@ const shape *check_kernel(builder *b, const cx_sender *s) {
     if (param->shape) check_array_shape(b, s, param, p);
     if (p.kind == PLACEHOLDER_OUT) sent[count++] = p.type;
   }
+  check_each_loops(b, s);
   for (const field_info *result = kernel->results; result->name; ++result) sent[count++] = result->type;
   if (count == 0) return &no_values;
   cx_type_ *types = NULL;

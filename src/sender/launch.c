@@ -62,6 +62,8 @@ static cx_status check_range(const kernel_info *kernel, const cx_range *range, c
   if (range->flaw_ == RANGE_WITHOUT_NUMBER)
     return error_set(err, CX_ERR_INVALID,
                      "a bound of its range is CX_IN, CX_OUT or NaN; give a number, or use cx_range_at");
+  if (range->flaw_ == RANGE_WITHOUT_LANES)
+    return error_set(err, CX_ERR_INVALID, "the count of cx_lanes is negative, CX_IN, CX_OUT or NaN; give 0 or more");
   if (range->flaw_ == RANGE_WITHOUT_LIMIT) return error_set(err, CX_ERR_INVALID, "the count of cx_range_at is NULL");
   return check_placeholder(placeholder_read(range->limit_), "n of cx_range_at", ROUND_TYPE, false, err);
 }

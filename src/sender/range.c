@@ -46,3 +46,9 @@ cx_range cx_range_at(const int64_t *n, int64_t most) {
   if (!n) range.flaw_ = RANGE_WITHOUT_LIMIT;
   return range;
 }
+
+cx_range cx_lanes(cx_range range, int64_t lanes) {
+  range.lanes_ = lanes;
+  if (!range.flaw_ && (lanes < 0 || is_not_a_count(lanes))) range.flaw_ = RANGE_WITHOUT_LANES;
+  return range;
+}

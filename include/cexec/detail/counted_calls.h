@@ -57,6 +57,12 @@ CX_ONLY_INLINE_ cx_range cx_range_at_(const int64_t *n, cx_number_not_pointer_ m
 }
 #define cx_range_at(...) CX_COUNTED_(2, CX_RANGE_AT_APART_, cx_range_at_, __VA_ARGS__)
 
+#define CX_LANES_APART_(range, lanes) cx_lanes(range, cx_count_of_(lanes))
+CX_ONLY_INLINE_ cx_range cx_with_lanes_(cx_range range, cx_number_not_pointer_ lanes) {
+  return CX_LANES_APART_(range, lanes);
+}
+#define cx_lanes(...) CX_COUNTED_(2, CX_LANES_APART_, cx_with_lanes_, __VA_ARGS__)
+
 #define CX_ALLOC_APART_(s, bytes) cx_alloc(s, cx_size_of_(bytes))
 CX_ONLY_INLINE_ void *cx_alloc_(cx_scheduler *s, cx_number_not_pointer_ bytes) { return CX_ALLOC_APART_(s, bytes); }
 #define cx_alloc(...) CX_COUNTED_(2, CX_ALLOC_APART_, cx_alloc_, __VA_ARGS__)

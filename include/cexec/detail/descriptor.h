@@ -24,7 +24,8 @@ typedef struct cx_range {
   const int64_t *limit_; /* cx_range_at: caps extent_[2] when the step runs */
   int32_t rank_;
   int32_t flaw_; /* why the range cannot be used, or 0 */
-  int64_t reserved_[2];
+  int64_t reserved_[1];
+  int64_t lanes_; /* cx_lanes, or 0 */
 } cx_range;
 
 /* A list of macros as it was written, "N, SQUARE(x)", and as the compiler expanded it, "16, ((x) * (x))". */

@@ -167,6 +167,7 @@ CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *varia
   scalbn(cx_a, cx_b), fma(cx_a, cx_b, cx_c), remquo(cx_a, cx_b, cx_c),                                                 \
   cosf(cx_a), expf(cx_a), fabsf(cx_a), floorf(cx_a), logf(cx_a), sinf(cx_a), sqrtf(cx_a), tanf(cx_a), tanhf(cx_a),     \
   fmaxf(cx_a, cx_b), fminf(cx_a, cx_b), powf(cx_a, cx_b), fmaf(cx_a, cx_b, cx_c),                                      \
+  CX_EACH(cx_a, cx_b, cx_c), CX_EACH_REDUCE(cx_a, cx_b, cx_c, cx_d, cx_e),                                             \
   cx_atomic_add(cx_a, cx_b), cx_atomic_min(cx_a, cx_b), cx_atomic_max(cx_a, cx_b), cx_atomic_exchange(cx_a, cx_b),     \
   cx_atomic_cas(cx_a, cx_b, cx_c), cx_atomic_and(cx_a, cx_b), cx_atomic_or(cx_a, cx_b), cx_atomic_xor(cx_a, cx_b))
 /* clang-format on */

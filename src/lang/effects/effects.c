@@ -335,6 +335,8 @@ static kernel_accesses rough_accesses(const analysis *a) {
 
 kernel_effects find_effects(job *j, const program *whole) {
   analysis a = analyse(j, whole);
+  a.found.has_each = whole->has_each;
+  a.found.misused_each = whole->misused_each;
   a.found.cost = estimate_cost(j, whole);
   find_hazards(j, whole, &a.found);
   if (a.found.doubt || follow_accesses(j, whole, &a.found.accesses, NULL)) return a.found;

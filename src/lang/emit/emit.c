@@ -83,6 +83,7 @@ static kernel_code keep_code(emitter *x, arena *memory) {
 kernel_code emit_program(job *j, const program *whole, bool can_fail, const route_map *map, emitter_buffers *buffers,
                          arena *memory) {
   emitter x = {j, whole, buffers, .can_fail = can_fail, .map = map};
+  x.code.refusal_on_gpu = whole->misused_each;
   x.trusts_pointers = !passes_misaligned_pointers(&x);
   name_functions(&x);
   emit_static_objects(&x);

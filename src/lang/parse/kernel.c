@@ -26,11 +26,7 @@ __attribute__((format(printf, 2, 3))) static void write_text(kernel_writer *w, c
   lexemes_add_text(&w->builder, text, w->kernel->file, w->kernel->line);
 }
 
-/* ---- Reducers, in terms of cx_like, cx_a and cx_b ---- */
-
-typedef struct reducer_text {
-  const char *name, *identity, *combine, *after_iteration;
-} reducer_text;
+/* ---- Reducers ---- */
 
 #define EXPANDED(...) CX_TEXT_(__VA_ARGS__)
 #define REDUCER_TEXT(op)                                                             \
@@ -39,7 +35,7 @@ typedef struct reducer_text {
         EXPANDED(CX_AFTER_ITERATION_(op, cx_a, cx_b))                                \
   }
 
-static reducer_text text_of_reducer(job *j, const char *name) {
+reducer_text text_of_reducer(job *j, const char *name) {
   static const reducer_text builtins[] = {REDUCER_TEXT(CX_SUM), REDUCER_TEXT(CX_PRODUCT), REDUCER_TEXT(CX_MIN),
                                           REDUCER_TEXT(CX_MAX)};
   for (size_t k = 0; k < sizeof builtins / sizeof *builtins; ++k)
@@ -159,7 +155,7 @@ static const ctype *plain_char(job *j, compiler_facts compiler) {
   return t;
 }
 
-static const lexeme *name_at_kernel(parser *p, const char *text) {
+const lexeme *made_up_name(parser *p, const char *text) {
   lexeme *name = NEW(p, lexeme);
   *name = (lexeme){.t = {TOKEN_NAME, text, strlen(text)}, .file = p->at->file, .line = p->at->line, .id = ID_NAME};
   return name;
@@ -174,7 +170,11 @@ program parse_kernel(job *j, parser_input *input) {
   write_run(&w);
   if (reduces) write_reducing(&w);
 
-  parser p = {.job = j, .compiler = kernel->compiler, .char_type = plain_char(j, kernel->compiler)};
+  parser p = {.job = j,
+              .compiler = kernel->compiler,
+              .char_type = plain_char(j, kernel->compiler),
+              .kernel = kernel,
+              .spare_lexemes = &input->spare_lexemes};
   open_file_scope(&p, &p.user, input->user, input->is_parsed);
   open_file_scope(&p, &p.library, input->library, NULL);
   p.kernel_text = lexemes_finish(&w.builder);
@@ -191,8 +191,11 @@ program parse_kernel(job *j, parser_input *input) {
                     .sums_type = named(&p, "__cx_sums_type")->type};
   if (!kernel->is_only_text) check_fields(&p, kernel, result.sums_type);
   result.iteration->is_at_file_scope = false;
-  result.iteration->name = name_at_kernel(&p, kernel->name);
-  reach_from_entries(&p, &result, name_at_kernel(&p, "__cx_end"));
+  result.iteration->name = made_up_name(&p, kernel->name);
+  reach_from_entries(&p, &result, made_up_name(&p, "__cx_end"));
   leave_frame(&p);
+  result.has_each = p.has_each;
+  result.misused_each = p.misused_each;
+  result.accumulators = p.accumulators;
   return result;
 }

@@ -43,6 +43,8 @@ typedef struct frame {
   label *labels, *break_target, *continue_target;
   label *return_target; /* in a kernel's body, where the accumulators are stored */
   switch_context *inner_switch;
+  const each_loop *each; /* the innermost one whose body is being parsed */
+  bool has_each;
 } frame;
 
 typedef struct parser {
@@ -56,6 +58,11 @@ typedef struct parser {
   int label_count;
   size_t entry_point_count; /* labels and cases so far; a branch without any can be dropped */
   size_t initialised_count;
+  const kernel_info *kernel;
+  text_buffer *spare_lexemes;
+  bool has_each; /* these three are for the `program` */
+  const char *misused_each;
+  const each_fold *accumulators;
 } parser;
 
 /* ---- cursor.c ---- */
@@ -99,6 +106,7 @@ void bind_tag(parser *p, const lexeme *tag, const ctype *type);
 /* These return NULL if there is none. */
 symbol *find_symbol(parser *p, token name);
 symbol *find_local_symbol(parser *p, token name);
+symbol *find_outermost_local(parser *p, token name);
 symbol *find_file_symbol(parser *p, token name);
 symbol *find_library_symbol(parser *p, token name);
 const ctype *find_typedef(parser *p, token name);
@@ -325,6 +333,25 @@ expr *parse_statement_expression(parser *p);
 
 /* If `return_label` is given, `return` jumps to the label with that name. */
 void parse_function_body(parser *p, symbol *function, const lexeme *return_label);
+
+/* ---- each.c ---- */
+
+/* From after `for (` up to the closing parenthesis. NULL, with the cursor unmoved, unless the loop is a CX_EACH. */
+each_loop *parse_each_head(parser *p, expr **test, expr **step);
+void finish_each(parser *p, each_loop *each, stmt *loop);
+void check_jumps_around_each(parser *p, const stmt *body);
+
+/* ---- kernel.c ---- */
+
+/* In terms of cx_like, cx_a and cx_b. */
+typedef struct reducer_text {
+  const char *name, *identity, *combine, *after_iteration;
+} reducer_text;
+
+reducer_text text_of_reducer(job *j, const char *name);
+
+/* One that is not in the text, at the place of the cursor. */
+const lexeme *made_up_name(parser *p, const char *text);
 
 /* ---- reach.c ---- */
 

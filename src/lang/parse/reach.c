@@ -73,6 +73,14 @@ static void visit(expr *e, void *context) {
   add(s, e->symbol);
 }
 
+static bool visit_fold(const stmt *s, void *context) {
+  const each_fold *fold = s->each ? s->each->fold : NULL;
+  job *j = ((search *)context)->p->job;
+  if (fold) visit_expressions(j, &(stmt){STMT_EXPRESSION, .first = s->first, .value = fold->clear}, visit, context);
+  if (fold) visit_expressions(j, &(stmt){STMT_EXPRESSION, .first = s->first, .value = fold->merge}, visit, context);
+  return true;
+}
+
 static void follow_initial_values(search *s, const symbol *object) {
   for (const initial_value *v = object->initial; v; v = v->next)
     if (v->value && !is_constant(v->value))
@@ -86,7 +94,7 @@ static void reach_from(search *s, symbol *entry, const program *whole, const lex
     if (at->kind == SYMBOL_STATIC && residence_of(at) != RESIDENCE_HOST) follow_initial_values(s, at);
     if (!at->body_text) continue;
     parse_function_body(s->p, at, at == whole->iteration ? return_label : NULL);
-    visit_expressions(s->p->job, at->body, visit, s);
+    visit_tree(s->p->job, at->body, visit_fold, visit, s);
   }
 }
 

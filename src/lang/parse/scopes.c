@@ -74,7 +74,7 @@ static bool is_visible(const parser *p, const binding *b) { return b && b->frame
 
 symbol *new_symbol(parser *p, symbol_kind kind, const lexeme *name, const ctype *type) {
   symbol *s = NEW(p, symbol);
-  *s = (symbol){.kind = kind, .name = name, .type = type, .from = p->frame->from};
+  *s = (symbol){.kind = kind, .name = name, .type = type, .from = p->frame->from, .each = p->frame->each};
   return s;
 }
 
@@ -136,6 +136,12 @@ symbol *find_library_symbol(parser *p, token name) { return find_in(p, &p->libra
 static bool has_own_declaration(const parser *p, token name) {
   const declared_name *declared = p->frame->file == &p->user ? declarations_of(&p->user, name) : NULL;
   return declared && declared->is_own && !token_starts_with(name, "__") && !token_starts_with(name, "cx_");
+}
+
+symbol *find_outermost_local(parser *p, token name) {
+  const binding *b = meanings_of(p, p->frame->file, name)->ordinary;
+  while (is_visible(p, b) && is_visible(p, b->hidden)) b = b->hidden;
+  return is_visible(p, b) ? b->symbol : NULL;
 }
 
 symbol *find_file_symbol(parser *p, token name) {

@@ -7,7 +7,7 @@ static stmt *parse_statement(parser *p);
 
 stmt *new_statement(parser *p, stmt_kind kind, expr *value) {
   stmt *s = NEW(p, stmt);
-  *s = (stmt){kind, .first = p->at, .value = value};
+  *s = (stmt){kind, .first = p->at, .value = value, .within = p->frame->each};
   return s;
 }
 
@@ -71,6 +71,7 @@ static stmt *place(parser *p, label *l) {
   if (l->is_placed) refuse_syntax(p);
   stmt *s = new_statement(p, STMT_LABEL, NULL);
   l->is_placed = true;
+  l->within = p->frame->each;
   s->target = l;
   return s;
 }
@@ -182,8 +183,9 @@ static stmt *parse_if(parser *p) {
 
 static stmt *parse_switch(parser *p) {
   frame *f = p->frame;
-  expect(p, '(');
+  const lexeme *keyword = expect(p, '(') - 1;
   stmt *s = new_statement(p, STMT_SWITCH, promote(p, parse_expression(p)));
+  s->first = keyword;
   if (!is_integer(s->value->type)) refuse_operand(p, s->value);
   expect(p, ')');
   label *outer_break = f->break_target, *end = f->break_target = s->target = new_label(p);
@@ -218,9 +220,25 @@ static void parse_loop_body(parser *p, stmt_list *loop, label *end) {
   f->continue_target = outer_continue;
 }
 
+static bool parse_each(parser *p, stmt_list *before, stmt_list *loop, label *end) {
+  expr *test = NULL, *step = NULL;
+  each_loop *each = parse_each_head(p, &test, &step);
+  if (!each) return false;
+  expect(p, ')');
+  add(before, evaluate(p, each->start));
+  add(loop, leave_unless(p, test, end));
+  p->frame->each = each;
+  parse_loop_body(p, loop, end);
+  p->frame->each = each->outer;
+  add(loop, evaluate(p, step));
+  finish_each(p, each, loop->block);
+  return true;
+}
+
 /* for ( ( declaration | expression? ; ) expression? ; expression? ) statement */
 static void parse_for(parser *p, stmt_list *before, stmt_list *loop, label *end) {
   expect(p, '(');
+  if (parse_each(p, before, loop, end)) return;
   add(before, is_at_declaration(p) ? parse_declaration(p) : parse_statement(p));
   if (p->at->id != ';') add(loop, leave_unless(p, parse_expression(p), end));
   expect(p, ';');
@@ -255,8 +273,10 @@ static stmt *parse_return(parser *p) {
   stmt_list list = new_list(p, STMT_BLOCK);
   expr *value = p->at->id == ';' ? NULL : convert(p, parse_expression(p), type);
   if (value && type->kind == TYPE_VOID) add(&list, evaluate(p, value));
-  if (p->frame->return_target) add(&list, jump(p, p->frame->return_target));
-  else add(&list, new_statement(p, STMT_RETURN, type->kind == TYPE_VOID ? NULL : value));
+  stmt *leave = p->frame->return_target ? jump(p, p->frame->return_target)
+                                        : new_statement(p, STMT_RETURN, type->kind == TYPE_VOID ? NULL : value);
+  leave->first = list.block->first - 1;
+  add(&list, leave);
   return list.block;
 }
 
@@ -301,7 +321,9 @@ static stmt *parse_unlabelled(parser *p) {
   const int id = p->at->id;
   if (id == '{') return parse_block(p, &(stmt *){NULL});
   if (id == KW_IF || id == KW_SWITCH || id == KW_FOR || id == KW_WHILE || id == KW_DO) return parse_choice_or_loop(p);
+  const lexeme *first = p->at;
   stmt *s = parse_simple_statement(p);
+  if (s->kind == STMT_GOTO) s->first = first;
   expect(p, ';');
   return s;
 }
@@ -337,5 +359,6 @@ void parse_function_body(parser *p, symbol *function, const lexeme *return_label
   for (const label *l = f.labels; l; l = l->next)
     if (l->is_used && !l->is_placed) refuse_unknown(p, l->name);
   function->body = list.block;
+  check_jumps_around_each(p, function->body);
   leave_frame(p);
 }

@@ -1,0 +1,1 @@
+cexec_add_test(teams INTERNAL SOURCES refusals.c)
