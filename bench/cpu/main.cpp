@@ -5,6 +5,7 @@
 #include "cpu/two_cores.hpp"
 #include "harness/process.hpp"
 #include "harness/suite.hpp"
+#include "subjects/projection_trial.hpp"
 #include "subjects/solvers.hpp"
 
 #include <algorithm>
@@ -28,6 +29,14 @@ Row updates(bool chained, int64_t n, const Specs &specs) {
   row.tolerance = 1e-9;
   add_subjects(row, specs, cexec_updates, problem);
   row.contenders.push_back({"OpenMP", openmp_updates(usable_cpu_count(), problem)});
+  return row;
+}
+
+Row projection(int64_t m, int64_t n, const Specs &specs) {
+  Row row{"project-" + std::to_string(m), n, microseconds, "pass", 1};
+  row.tolerance = 1e-9;
+  add_subjects(row, specs, trial<CexecHostProjection, std::string, int64_t, int64_t>, m, n);
+  row.contenders.push_back({"OpenMP", openmp_projection(usable_cpu_count(), m, n)});
   return row;
 }
 
@@ -60,6 +69,7 @@ std::vector<Row> cpu_rows(const Specs &added) {
   for (const int64_t side : {32, 128, 512, 1024, 2048, 4096}) rows.push_back(cg("cg", side, specs, true));
   for (const bool chained : {false, true})
     for (const int64_t n : {1 << 10, 1 << 24}) rows.push_back(updates(chained, n, specs));
+  for (const int64_t n : {10000, 1000000}) rows.push_back(projection(30, n, specs));
   for (const int64_t n : {1000, 6000}) rows.push_back(stencil("waves", Stencil::waves, n, specs));
   for (const int64_t n : {1000, 6000}) rows.push_back(stencil("heat-2d", Stencil::plate, n, specs));
   for (const int64_t n : {100, 400}) rows.push_back(stencil("heat-3d", Stencil::cube, n, specs));

@@ -7,4 +7,5 @@
 
 MakeTrial openmp_cg(int threads, const CgProblem &problem);
 MakeTrial openmp_updates(int threads, const UpdateProblem &problem);
+MakeTrial openmp_projection(int threads, int64_t m, int64_t n);
 MakeTrial openmp_stencil(int threads, const StencilProblem &problem, const Shared<StencilArrays> &input);

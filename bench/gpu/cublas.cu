@@ -1,15 +1,12 @@
 // Conjugate gradients from library calls alone, so the scalars are on the host.
 #include "gpu/cg.cuh"
+#include "gpu/cublas.cuh"
 
-#include <cublas_v2.h>
 #include <cusparse.h>
 
 namespace {
 
-void check(cublasStatus_t status, const char *call) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(std::string(call) + ": " + cublasGetStatusString(status));
-}
+using ::check;
 
 void check(cusparseStatus_t status, const char *call) {
   if (status != CUSPARSE_STATUS_SUCCESS)
@@ -39,10 +36,7 @@ class Libraries : public CgTrial {
   }
 
   void open_libraries() {
-    cublasHandle_t blas_handle = nullptr;
-    CHECK(cublasCreate(&blas_handle));
-    blas = {blas_handle, cublasDestroy};
-    CHECK(cublasSetStream(blas_handle, stream));
+    blas = open_cublas(stream);
     cusparseHandle_t sparse_handle = nullptr;
     CHECK(cusparseCreate(&sparse_handle));
     sparse = {sparse_handle, cusparseDestroy};

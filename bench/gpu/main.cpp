@@ -2,6 +2,7 @@
 #include "gpu/baselines.hpp"
 #include "gpu/generated/rows.hpp"
 #include "gpu/grids/rows.hpp"
+#include "gpu/projection.hpp"
 #include "harness/suite.hpp"
 #include "subjects/connect.hpp"
 #include "subjects/handles.hpp"
@@ -93,6 +94,8 @@ std::vector<Row> gpu_rows(const Specs &added) {
   for (const int64_t side : {64, 256}) rows.push_back(nonlinear_heat_row(side, every_mode));
   rows.push_back(vector_row<CexecTriad>("triad", 3, plain, triad_baselines));
   rows.push_back(vector_row<CexecDot>("dot", 2, plain, dot_baselines));
+  for (const int64_t n : {1 << 20, 1 << 24}) rows.push_back(projection_row(30, n, plain));
+  rows.push_back(projection_row(200, 1 << 20, plain));
   // The memory's bandwidth is a yardstick only where the data is larger than the GPU's cache.
   for (Row &row : rows)
     if (row.bytes_per_item >= 64 << 20) row.contenders.push_back(copy_baseline(row));

@@ -2,6 +2,7 @@
 #ifndef CEXEC_KERNEL_H
 #define CEXEC_KERNEL_H
 
+#include <cexec/detail/array_accumulator.h>
 #include <cexec/detail/atomic.h>
 #include <cexec/detail/each.h>
 #include <cexec/detail/kernel.h>
@@ -44,10 +45,11 @@ CX_API_ cx_range cx_lanes(cx_range range, int64_t lanes);
   (name, CX_KIND_FOR_, indices, params, (), __VA_ARGS__)
 
 /** CX_REDUCE_KERNEL(name, (i), (params), (type, acc, CX_SUM), { body }), or with a list of such accumulators.
- *  The body folds its iteration into each accumulator. */
-#define CX_REDUCE_KERNEL(name, indices, params, accumulators, ...)                                      \
-  CX_UNLESS_SLIP_(CX_RANGE_KERNEL_, name, CX_REDUCE_SLIPS_(indices, params, accumulators, __VA_ARGS__)) \
-  (name, CX_KIND_REDUCE_, indices, params, CX_AS_TUPLES_(accumulators), __VA_ARGS__)
+ *  The body folds its iteration into each accumulator. One such as (double, h, CX_SUM, [m]) is an array: its
+ *  totals are not sent, but stored where the argument `h` points. */
+#define CX_REDUCE_KERNEL(name, indices, params, accumulators, ...)                                   \
+  CX_UNLESS_SLIP_(CX_REDUCTION_, name, CX_REDUCE_SLIPS_(indices, params, accumulators, __VA_ARGS__)) \
+  (name, indices, params, CX_AS_TUPLES_(accumulators), __VA_ARGS__)
 
 /** CX_THEN_KERNEL(name, (params), { body }): runs once, where the scheduler runs. */
 #define CX_THEN_KERNEL(name, params, ...) \
@@ -83,7 +85,8 @@ enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };
 /** CX_FOR(name, range, .param = value, ...) passes. */
 #define CX_FOR(name, ...) CX_LAUNCH_(name, CX_KIND_FOR_, .cx_range_ = __VA_ARGS__)
 
-/** CX_REDUCE(name, range, .param = value, ...) sends its accumulators. */
+/** CX_REDUCE(name, range, .param = value, ...) sends its accumulators, other than arrays. If all are arrays, it passes.
+ */
 #define CX_REDUCE(name, ...) CX_LAUNCH_(name, CX_KIND_REDUCE_, .cx_range_ = __VA_ARGS__)
 
 /** CX_THEN(name, .param = value, ...) sends its CX_OUT values, in parameter order. */

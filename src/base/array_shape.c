@@ -36,6 +36,13 @@ array_shape array_shape_of(const kernel_info *kernel, const field_info *param, c
   return shape;
 }
 
+int64_t array_shape_length(const kernel_info *kernel, const field_info *param, const void *args) {
+  const array_shape shape = array_shape_of(kernel, param, args);
+  uint64_t length = 1;
+  for (int k = 0; k < shape.rank; ++k) length *= (uint64_t)shape.extents[k];
+  return (int64_t)length;
+}
+
 static bool is_negative(const array_shape *shape) {
   for (int k = 0; k < shape->rank; ++k)
     if (shape->extents[k] < 0) return true;

@@ -74,7 +74,8 @@ static const field_info *read_fields(field_list list, cx_pointee_sizes_fn_ *find
                            .offset = field.offset,
                            .is_pointer = field.is_pointer,
                            .shape = field.shape,
-                           .pointee_size = pointee_sizes[k] == SIZE_MAX ? 0 : pointee_sizes[k]};
+                           .pointee_size = pointee_sizes[k] == SIZE_MAX ? 0 : pointee_sizes[k],
+                           .merge = field.merge};
   }
   return room;
 }
@@ -247,6 +248,8 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
                                  .source = &file->source,
                                  .memo = &stored->memo,
                                  .compiler = read_facts(d.facts, d.pack)};
+  for (size_t k = 0; k < params.count; ++k)
+    stored->kernel.array_accumulators |= (uint64_t) !!stored->fields[k].merge << k;
   *made = stored;
   return CX_OK;
 }

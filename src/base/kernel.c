@@ -7,6 +7,8 @@ void kernel_memo_release(kernel_memo *memo) {
   attachment_release(&memo->effects);
   attachment_release(&memo->code);
   attachment_release(&memo->movable);
+  attachment_release(&memo->for_arrays[0]);
+  attachment_release(&memo->for_arrays[1]);
 }
 
 void source_file_release(source_file *source) {

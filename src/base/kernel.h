@@ -62,7 +62,8 @@ typedef struct source_file {
 
 /* ---- Kernels ---- */
 
-/* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. */
+/* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. An accumulator
+ * that is an array is a parameter with a `shape` and a `reducer`; see base/array_accumulators.h. */
 typedef struct field_info {
   const char *name; /* NULL ends a list */
   const char *type_name;
@@ -73,6 +74,7 @@ typedef struct field_info {
   bool is_pointer;
   const char *shape;   /* "[ny][nx]" or NULL. With a shape, `type_name` is that of an element */
   size_t pointee_size; /* of what it points to. 0 for void, a function or an incomplete type, or if not recorded */
+  cx_merge_fn_ *merge; /* of an array accumulator */
 } field_info;
 
 /* What the user's compiler did where C leaves it a choice. All zero is GCC with no flags. */
@@ -92,6 +94,7 @@ typedef struct compiler_facts {
 typedef struct kernel_memo {
   _Atomic uint64_t digest[2];                    /* of the text, which names the kernel's compiled code */
   attachment_slot effects, code, movable;        /* from lang/ */
+  attachment_slot for_arrays[2];                 /* likewise: with private copies, and with a shared one */
   _Atomic(const struct native_code *) native[2]; /* for jit=on: without and with fma=on */
 } kernel_memo;
 
@@ -106,6 +109,7 @@ typedef struct kernel_info {
   cx_run_fn_ *run; /* the version that suits this CPU */
   cx_fold_fn_ *fold;
   cx_subscript_fn_ *subscript; /* for base/array_shape.h; NULL if no parameter has a shape */
+  uint64_t array_accumulators; /* bit k: parameter k is one */
   const char *name;
   const char *file;
   int line;
@@ -138,6 +142,11 @@ void kernel_memo_release(kernel_memo *memo);
 void source_file_release(source_file *source);
 
 size_t field_count(const field_info *fields);
+
+/* Whether its step sends nothing, so that the incoming values go on. */
+static inline bool kernel_passes(const kernel_info *kernel) {
+  return kernel->kind == CX_KIND_FOR_ || (kernel->array_accumulators && !kernel->results[0].name);
+}
 
 /* The pointer at an offset in an argument struct. */
 static inline char *pointer_in(const void *args, size_t offset) {

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/heap.h"
 #include "base/system.h"
+#include "lang/arrays/arrays.h"
 #include "lang/effects/effects.h"
 #include "lang/emit/emit.h"
 #include "lang/parse/parse.h"
@@ -135,12 +136,15 @@ static bool fill_code(const kernel_info *kernel, kept_answer *kept) {
   return fill_by_emitter(kernel, kept, answer_code);
 }
 
-cx_status code_of_kernel(const kernel_info *kernel, const kernel_code **code, cx_error *err) {
-  const kept_answer *kept = ask_once(&kernel->memo->code, kernel, fill_code);
+static cx_status code_in(const kept_answer *kept, const kernel_code **code, cx_error *err) {
   if (!kept) return error_no_memory(err);
   if (kept->refusal.code != CX_OK) return error_copy(err, &kept->refusal);
   *code = &kept->code;
   return CX_OK;
+}
+
+cx_status code_of_kernel(const kernel_info *kernel, const kernel_code **code, cx_error *err) {
+  return code_in(ask_once(&kernel->memo->code, kernel, fill_code), code, err);
 }
 
 void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer *out) {
@@ -151,6 +155,34 @@ void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer 
     if (!*at) return;
     text_add(out, prefix);
   }
+}
+
+static void answer_for_arrays(job *j, const program *whole, arena *memory, code_request *request, bool is_shared) {
+  const bool can_fail = check_effects(j, whole);
+  if (is_shared) make_folds_atomic(j, whole);
+  else if (!can_fail) batch_counted_loops(j, whole); /* copies of a failure would change the numbers */
+  request->kept->code = emit_program(j, whole, can_fail, NULL, &request->buffers, memory);
+}
+
+static void answer_private(job *j, const program *whole, arena *memory, void *result) {
+  answer_for_arrays(j, whole, memory, result, false);
+}
+
+static void answer_shared(job *j, const program *whole, arena *memory, void *result) {
+  answer_for_arrays(j, whole, memory, result, true);
+}
+
+static bool fill_private(const kernel_info *kernel, kept_answer *kept) {
+  return fill_by_emitter(kernel, kept, answer_private);
+}
+
+static bool fill_shared(const kernel_info *kernel, kept_answer *kept) {
+  return fill_by_emitter(kernel, kept, answer_shared);
+}
+
+cx_status code_for_arrays(const kernel_info *kernel, bool is_shared, const kernel_code **code, cx_error *err) {
+  return code_in(ask_once(&kernel->memo->for_arrays[is_shared], kernel, is_shared ? fill_shared : fill_private), code,
+                 err);
 }
 
 static void answer_movable(job *j, const program *whole, arena *memory, void *result) {

@@ -12,6 +12,12 @@
 
 /* ---- Effects ---- */
 
+/* How a body uses its array accumulators. A fold is a statement that changes one element: see lang/arrays/folds.c. */
+typedef struct fold_facts {
+  bool only_folds; /* it uses them in no other way, so threads can share a copy */
+  bool is_sparse;  /* it only folds, and no loop counts through the elements */
+} fold_facts;
+
 typedef struct kernel_effects {
   /* NULL, or why it may touch other memory or have other effects, such as "calls `printf`". */
   const char *doubt;
@@ -26,6 +32,7 @@ typedef struct kernel_effects {
   bool has_each;
   const char *misused_each; /* NULL, or why a device refuses one of its CX_EACH loops */
   bool has_device_code;     /* it is one of the library's, with text that only a GPU's compiler reads */
+  fold_facts folds;
 } kernel_effects;
 
 /* Never NULL. A kernel that is refused, or for which there is no memory, has a doubt. */
@@ -51,7 +58,14 @@ typedef struct copied_variable {
  *   k_sums                                                   plain data, with each accumulator at its host offset
  *   void k_clear(k_sums *sums);                              sets the identities
  *   void k_merge(k_sums *sums, const k_sums *later);
- *   void k_store(const k_sums *sums, void *const *slots);    one slot for each accumulator */
+ *   void k_store(const k_sums *sums, void *const *slots);    one slot for each accumulator
+ *
+ * An array accumulator is not in k_sums: its argument points to the copy that the iteration folds into. If parameter
+ * n is one, there are also:
+ *
+ *   k_element<n>                                             the type of its elements
+ *   void k_clear_element(int n, void *at);
+ *   void k_merge_element(int n, void *at, const void *later); */
 typedef struct kernel_code {
   const char *text; /* with `$` for the prefix. It holds no file names or lines, so it can name a cache's entry */
   size_t length;
@@ -68,6 +82,14 @@ typedef struct kernel_code {
 cx_status code_of_kernel(const kernel_info *kernel, const kernel_code **code, cx_error *err);
 
 void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer *out);
+
+/* A GPU's code for a kernel with array accumulators, with the same failures and variables as its plain code. If it only
+ * folds, its threads may share one copy. It then calls
+ *
+ *   void cx_fold_element(int n, char *at, char *value);
+ *
+ * which must merge the value into the element atomically. */
+cx_status code_for_arrays(const kernel_info *kernel, bool is_shared, const kernel_code **code, cx_error *err);
 
 /* Code whose loads and stores can be sent to a private copy, such as one in registers. Its user first defines
  *

@@ -194,3 +194,11 @@ void visit_tree(job *j, const stmt *s, bool (*enter)(const stmt *s, void *contex
                 void (*visit)(expr *e, void *context), void *context) {
   walk_statement(&(walk){j, enter, visit, context}, s);
 }
+
+/* ---- Programs ---- */
+
+symbol *symbol_of_param(const program *whole, int k) {
+  symbol *param = whole->iteration->type->signature->params;
+  for (int earlier = whole->kernel->rank + k; earlier > 0; --earlier) param = param->next;
+  return param;
+}

@@ -56,6 +56,7 @@ typedef struct record {
   size_t size, align;
   int depth;                /* of the records inside it */
   const char *emitted_name; /* the emitter's */
+  bool is_accumulator;      /* likewise */
 } record;
 
 typedef struct signature {
@@ -321,12 +322,16 @@ typedef struct program {
   symbol *pointed_to, *host_variables; /* two kinds among them, linked by `next_of_kind` */
   symbol *iteration; /* the body. It takes the indices, the parameters and then a pointer to the accumulators */
   symbol *run;       /* calls it, with the argument struct */
-  symbol *clear, *merge, *store; /* NULL unless it is a reduction */
+  symbol *clear, *merge, *store;         /* NULL unless it is a reduction */
+  symbol *clear_element, *merge_element; /* NULL unless it has array accumulators */
   const ctype *sums_type;
   bool has_each;
   const char *misused_each;      /* NULL, or "file:line: `text` cause; remedy", for which a device refuses the kernel */
   const each_fold *accumulators; /* the kernel's, if its body itself has a CX_EACH */
 } program;
+
+/* The parameter of `iteration` for the kernel's parameter `k`. */
+symbol *symbol_of_param(const program *whole, int k);
 
 /* Whether the call passes what the function takes, and expects what it returns. */
 bool takes_arguments_of(const expr *call, const symbol *function);

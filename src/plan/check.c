@@ -1,6 +1,7 @@
 /* What connecting checks about kernels and values. */
 #include "backend/memory.h"
 #include "base/array_shape.h"
+#include "base/error.h"
 #include "lang/lang.h"
 #include "plan/builder.h"
 #include "sender/placeholder.h"
@@ -46,8 +47,11 @@ static void check_array_shape(builder *b, const cx_sender *s, const field_info *
   if (b->status != CX_OK || b->context->only_inspected) return;
   const bool is_value = p.kind != PLACEHOLDER_NONE;
   const size_t room = is_value ? type_size(p.type) : memory_room_at(field_pointer(param, sender_data(s)));
-  const cx_status status =
+  cx_status status =
       array_shape_check(s->kernel, param, sender_data(s), room, is_value ? "its value" : "its allocation", b->err);
+  if (status == CX_OK && param->merge && !field_pointer(param, sender_data(s)) &&
+      array_shape_length(s->kernel, param, sender_data(s)) > 0)
+    status = error_set(b->err, CX_ERR_INVALID, "argument %s is NULL, but totals are stored there", param->name);
   if (status != CX_OK) builder_blame(b, s, status);
 }
 

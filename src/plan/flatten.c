@@ -168,7 +168,7 @@ static void add_kernel(builder *b, const cx_sender *s) {
   emit(b, STEP_KERNEL, s);
   b->has_segments = true;
   const shape *results = check_kernel(b, s);
-  if (s->kernel->kind != CX_KIND_FOR_) send(b, results);
+  if (!kernel_passes(s->kernel)) send(b, results);
 }
 
 static void add_into(builder *b, const cx_sender *s) {

@@ -172,7 +172,7 @@ bool lower_kernel(lowering *l, const cx_sender *s) {
     sent[count] = (item){kernel->results[r].type, false, new_slot(l, kernel->results[r].type)};
     use_slot(l, (void *)&results[r], sent[count++].at);
   }
-  if (kernel->kind == CX_KIND_FOR_) return true;
+  if (kernel_passes(kernel)) return true;
   item *items = send_items(l, count);
   return items && memcpy(items, sent, count * sizeof *items);
 }

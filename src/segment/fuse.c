@@ -74,7 +74,9 @@ static const char *try_to_join(fused_group *g, const kernel_node *launch, arena 
   if (g->kernels == MAX_FUSED_KERNELS || g->argument_bytes + argument_bytes(launch) > MAX_GROUP_ARGUMENT_BYTES)
     return group_is_full;
   const char *reason = NULL;
-  if (!is_run_once(launch)) reason = prove_range_kernel(g, launch, memory);
+  if (g->first->kernel->array_accumulators)
+    reason = "the totals of an array accumulator are stored in a step of their own";
+  else if (!is_run_once(launch)) reason = prove_range_kernel(g, launch, memory);
   /* A reduction already finds out which block ends last. Anything else would pay for that. */
   else if (!g->reduces && !g->runs_once) reason = "a run-once kernel joins only a group with a reduction";
   if (!reason) count_member(g, launch);

@@ -85,6 +85,9 @@ static cx_status check_launch(const kernel_info *kernel, int kind, const void *a
           error_set(err, CX_ERR_INVALID, "argument %s is CX_IN or CX_OUT; make the parameter a pointer", param->name);
     else if (param->is_pointer && type_size(param->type) != sizeof(void *))
       status = error_set(err, CX_ERR_INVALID, "parameter %s is an array; put it in a struct", param->name);
+    else if (param->merge && is_placeholder(field_pointer(param, args)))
+      status = error_set(err, CX_ERR_INVALID,
+                         "argument %s is CX_IN or CX_OUT, but totals are stored there; give memory", param->name);
     else if (param->is_pointer)
       status = check_placeholder(placeholder_read(field_pointer(param, args)), param->name, param->pointee,
                                  kind == CX_KIND_THEN_, err);

@@ -21,6 +21,13 @@ SCENARIO(kernels_and_copies) {
                  cx_label("total", sum_of(w->pinned, ELEMENTS)), CX_INTO(w->x), device_load(w->x));
 }
 
+CX_REDUCE_KERNEL(sum_by_parity, (i), ((const int64_t *, x)), (int64_t, sums, CX_SUM, [2]), { sums[i % 2] += x[i]; })
+
+SCENARIO(array_accumulators) {
+  return cx_pipe(fill(w->x, ELEMENTS, 7), CX_REDUCE(sum_by_parity, cx_range1(ELEMENTS), .x = w->x, .sums = w->pinned),
+                 sum_of(w->pinned, 2));
+}
+
 CX_FOR_KERNEL(add_norm, (i), ((int64_t *, x), (vector, v)), { x[i] += (int64_t)norm(v); })
 
 SCENARIO(kernels_with_a_header) {

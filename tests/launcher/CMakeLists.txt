@@ -1,5 +1,5 @@
 # cexec-cc. These kernels have no CX_SHARED and no CX_INCLUDE.
-set(sources cglm.c intrinsics.c philox.c perlin.c whole_file.c)
+set(sources array_accumulator.c cglm.c intrinsics.c philox.c perlin.c whole_file.c)
 cexec_add_test(launcher SOURCES ${sources} LIBRARIES cexec_test_steps)
 cexec_kernels(test-launcher DEVICE_ERRORS)
 set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/bin/cexec-cc)

@@ -90,6 +90,19 @@ names 'parentheses are missing round the accumulator' \
 names 'parentheses is missing round the list of accumulators' \
   "CX_REDUCE_KERNEL(advance, (i), $params, (int, s, CX_SUM), (int, t, CX_SUM), $body)" "$reduce"
 
+# Array accumulators.
+into() {
+  echo "CX_REDUCE_KERNEL(advance, (i), ((int, m)), $1, $body)"
+}
+for accumulator in '(double, v, [m], CX_SUM)' '(double, v, [m])' '(double, v, CX_SUM [m])' '(double, v, CX_SUM, m)' \
+  '(double, v[m], CX_SUM)'; do
+  first_names 'advance: the shape of the accumulator v.* is misplaced' "$(into "$accumulator")" "$reduce"
+done
+names 'or four for an array' "$(into '(double, v, CX_SUM, [m], [m])')" "$reduce"
+names '(unknown_reducer|reducer_named)_CX_SUMM' "$(into '(double, v, CX_SUMM, [m])')" "$reduce"
+first_names 'advance: CX_MIN does not take double _Complex' "$(into '(double _Complex, v, CX_MIN, [m])')" "$reduce"
+first_names 'more than 64 parameters and array accumulators' "$(into "($(repeat 64 '(int, s%g, CX_SUM, [m])'))")" "$reduce"
+
 # Names and types.
 names '(unknown_reducer|reducer_named)_CX_SUMM' \
   "CX_REDUCE_KERNEL(advance, (i), $params, ((int, s, CX_MAX), (int, t, CX_SUMM)), $body)" "$reduce"

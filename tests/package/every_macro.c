@@ -41,13 +41,18 @@ CX_REDUCER(hull, (interval, a, b), (1e300, -1e300), {
   return (interval){a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
 })
 CX_REDUCE_KERNEL(own_reducer, (i), ((const interval *, v)), (interval, all, hull), { all = hull(all, v[i]); })
+CX_REDUCE_KERNEL(into_arrays, (i), ((int, m)), ((int, x, CX_MAX, [3][2]), (int, n, CX_SUM), (interval, v, hull, [2])), {
+  x[i][1] = m + ++n;
+  v[i] = hull(v[i], (interval){0, 1});
+})
 
 cx_sender *algorithms(int *x, interval *v);
 cx_sender *algorithms(int *x, interval *v) {
   return cx_pipe(CX_FILL(v, 2, (interval){1, 2}), CX_SEQUENCE(x, 2, 0, 1), CX_SORT(x, 2), CX_SORT(x, 2, CX_DESCENDING),
                  CX_SORT_BY_KEY(x, v, 2, nearer, .to = 3), CX_COPY_IF(v, v, 2, is_wide),
                  CX_INCLUSIVE_SCAN(v, v, 2, hull), CX_REDUCE_ARRAY(double, x, 2, CX_SUM),
-                 CX_HISTOGRAM(x, 1, x + 1, 1, 0.5f, INT64_MAX), CX_REDUCE(own_reducer, cx_range1(2), .v = v));
+                 CX_HISTOGRAM(x, 1, x + 1, 1, 0.5f, INT64_MAX), CX_REDUCE(own_reducer, cx_range1(2), .v = v),
+                 CX_REDUCE(into_arrays, cx_range1(1), .m = 1, .x = x, .v = v));
 }
 
 cx_sender *every_macro(int *x, int64_t *hits, double *extremes, interval *bounds, int **address);

@@ -9,9 +9,10 @@
 #include <cexec/detail/types.h>
 
 /* The bits of `features` that this version understands. */
-#define CX_FEATURE_PREPROCESSED_ UINT64_C(1) /* a block with `preprocessed` and `variables` */
-#define CX_FEATURE_SHAPES_ UINT64_C(2)       /* a kernel with `subscript`, and a `shape` in some parameter */
-#define CX_KNOWN_FEATURES_ (CX_FEATURE_PREPROCESSED_ | CX_FEATURE_SHAPES_)
+#define CX_FEATURE_PREPROCESSED_ UINT64_C(1)       /* a block with `preprocessed` and `variables` */
+#define CX_FEATURE_SHAPES_ UINT64_C(2)             /* a kernel with `subscript`, and a `shape` in some parameter */
+#define CX_FEATURE_ARRAY_ACCUMULATORS_ UINT64_C(4) /* a kernel with `reducer` and `merge` in some parameter */
+#define CX_KNOWN_FEATURES_ (CX_FEATURE_PREPROCESSED_ | CX_FEATURE_SHAPES_ | CX_FEATURE_ARRAY_ACCUMULATORS_)
 
 /* Version 0.1.0 reads neither sizes nor features. It lacks this symbol, so the loader refuses to pair it with a program
  * whose descriptors hold the address. */
@@ -70,7 +71,11 @@ typedef struct cx_shared_ {
   size_t variable_stride;        /* sizeof(cx_variable_) */
 } cx_shared_;
 
-/* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. */
+/* Combines each of `count` elements of `into` with that of `later`. Without `later`, it sets them to the identity. */
+typedef void cx_merge_fn_(void *into, const void *later, int64_t count);
+
+/* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. An accumulator
+ * that is an array counts as a parameter. */
 typedef struct cx_field_ {
   const char *name; /* NULL ends a list */
   const char *type_name;
@@ -81,7 +86,8 @@ typedef struct cx_field_ {
   bool is_pointer;
 
   /* Since version 0.2. */
-  const char *shape; /* "[ny][nx]" or NULL. With one, `type_name` is an element's, and the rest describes a pointer */
+  const char *shape;   /* "[ny][nx]" or NULL. With one, `type_name` is an element's, and the rest describes a pointer */
+  cx_merge_fn_ *merge; /* NULL unless it is an array accumulator */
 } cx_field_;
 
 enum { CX_KIND_FOR_ = 0, CX_KIND_REDUCE_ = 1, CX_KIND_THEN_ = 2 };

@@ -125,7 +125,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
     ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                               \
   }
 #define CX_RESULT_FIELD_(name, type, acc, op) \
-  {#acc, #type, #op, CX_TYPE_(type), 0, offsetof(struct cx_results_##name, acc), false, NULL},
+  {#acc, #type, #op, CX_TYPE_(type), 0, offsetof(struct cx_results_##name, acc), false, NULL, NULL},
 
 /* An unknown reducer is reported once, by the check. */
 /* clang-format off */
@@ -194,7 +194,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
       __extension__ #__VA_ARGS__, &cx_file_shared_, cx_param_list_##name, cx_result_list_##name,                   \
       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), results_size,                                \
       cx_run_of_##name, run_wide, fold, &cx_memo_##name,                                                           \
-      CX_SINCE_0_2_(CX_IF_ANY_SHAPE_(params, CX_FEATURE_SHAPES_, 0), cx_pointee_sizes_of_##name),                  \
+      CX_SINCE_0_2_(0 CX_EACH_TUPLE_(CX_PARAM_FEATURE_, ~, params), cx_pointee_sizes_of_##name),                   \
       CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL)};                                                     \
   CX_EMBEDDING_POINT_(cx_kernel_of_##name)
 

@@ -5,9 +5,9 @@
 #include <cexec/detail/compiler.h>
 #include <cexec/detail/preprocessor.h>
 
-/* Expands CX_SHAPED_piece or CX_UNSHAPED_piece, by the number of parts. */
+/* Expands CX_UNSHAPED_piece, CX_SHAPED_piece or array_accumulator.h's CX_FOLDED_piece, by the number of parts. */
 #define CX_BY_SHAPE_(piece, context, ...) \
-  CX_FOURTH_(__VA_ARGS__, CX_SHAPED_##piece, CX_UNSHAPED_##piece, ~)(context, __VA_ARGS__)
+  CX_FIFTH_(__VA_ARGS__, CX_FOLDED_##piece, CX_SHAPED_##piece, CX_UNSHAPED_##piece, ~)(context, __VA_ARGS__)
 
 /* ---- On its way to the body. An array is a pointer to its first element, then a `void *`, and then has its shape.
  * ---- */
@@ -33,13 +33,18 @@
 /* ---- In the descriptor ---- */
 
 #define CX_PARAM_FIELD_(...) CX_BY_SHAPE_(FIELD_, __VA_ARGS__)
-#define CX_UNSHAPED_FIELD_(name, type, param) CX_FIELD_(name, #param, #type, type, param, NULL)
-#define CX_SHAPED_FIELD_(name, type, param, shape) CX_FIELD_(name, #param, #type, __typeof__(type) *, param, #shape)
+#define CX_UNSHAPED_FIELD_(name, type, param) CX_FIELD_(name, #param, #type, NULL, type, param, NULL, NULL)
+#define CX_SHAPED_FIELD_(name, type, param, shape) \
+  CX_FIELD_(name, #param, #type, NULL, __typeof__(type) *, param, #shape, NULL)
 /* clang-format off */
-#define CX_FIELD_(name, param_text, type_text, type, param, shape_text)          \
-  {param_text, type_text, NULL, CX_TYPE_(type), CX_POINTEE_OF_(CX_ANY_(type)),   \
-   offsetof(struct cx_args_##name, param), CX_IS_POINTER_(type), shape_text},
-#define CX_NO_FIELD_ {NULL, NULL, NULL, 0, 0, 0, false, NULL}
+#define CX_FIELD_(name, param_text, type_text, op_text, type, param, shape_text, merge) \
+  {param_text, type_text, op_text, CX_TYPE_(type), CX_POINTEE_OF_(CX_ANY_(type)),       \
+   offsetof(struct cx_args_##name, param), CX_IS_POINTER_(type), shape_text, merge},
+#define CX_NO_FIELD_ {NULL, NULL, NULL, 0, 0, 0, false, NULL, NULL}
+
+#define CX_PARAM_FEATURE_(...) CX_BY_SHAPE_(FEATURE_, __VA_ARGS__)
+#define CX_UNSHAPED_FEATURE_(unused, type, param)
+#define CX_SHAPED_FEATURE_(unused, type, param, shape) | CX_FEATURE_SHAPES_
 
 #define CX_POINTEE_NAME_(name, ...) CX_PASTE_(cx_pointee_##name##_cx_, CX_FIRST_(__VA_ARGS__, ~))
 #define CX_PARAM_POINTEE_(name, type, ...) \

@@ -13,6 +13,7 @@
 #define CX_SECOND_(...) CX_SECOND_NOW_(__VA_ARGS__)
 #define CX_SECOND_NOW_(first, second, ...) second
 #define CX_FOURTH_(first, second, third, fourth, ...) fourth
+#define CX_FIFTH_(first, second, third, fourth, fifth, ...) fifth
 #define CX_IGNORE_(...)
 
 /* 1 if the first argument starts with a parenthesis, else 0. */

@@ -104,8 +104,10 @@
 #define CX_ACCUMULATORS_(list) CX_LIST_SLIPS_(CX_AS_TUPLES_(list), CX_ACCUMULATOR_, "accumulators")
 #define CX_ACCUMULATOR_(acc) CX_CASE_(CX_ACCUMULATOR_OF_, CX_COUNT_ acc, CX_BAD_ACCUMULATOR_)(acc)
 #define CX_ACCUMULATOR_OF_3 ~, CX_IGNORE_
-#define CX_BAD_ACCUMULATOR_(acc) \
-  ("the accumulator " #acc " needs three parts with commas between: (type, name, reducer)"),
+#define CX_ACCUMULATOR_OF_4 ~, CX_IGNORE_
+#define CX_BAD_ACCUMULATOR_(acc)                                                              \
+  ("the accumulator " #acc " needs three parts with commas between, (type, name, reducer), " \
+   "or four for an array, (type, name, reducer, [extent]...)"),
 
 /* ---- Whole definitions ---- */
 
@@ -118,6 +120,8 @@
 /* True also if the compiler cannot tell. */
 #define CX_LACKS_(text, letter) \
   (__builtin_constant_p(!__builtin_strchr(text, letter)) ? !__builtin_strchr(text, letter) : 1)
+#define CX_MAY_HAVE_(text, letter) \
+  (__builtin_constant_p(!__builtin_strchr(text, letter)) ? !!__builtin_strchr(text, letter) : 1)
 
 #define CX_CHECK_INDEX_(name, index)                   \
   __extension__ _Static_assert(CX_LACKS_(#index, ' '), \
@@ -129,6 +133,13 @@
   __extension__ _Static_assert(CX_LACKS_(text, '*') && CX_LACKS_(text, '['),                      \
                                #name ": " text " is not a name; a comma is missing or misplaced. " \
                                "Write (double *, x) or (double, x, [n])");
+
+/* Takes (name, type, acc, op) and perhaps a shape. */
+#define CX_CHECK_ACCUMULATOR_(...) CX_CHECK_ACCUMULATOR_PARTS_(__VA_ARGS__, [], ~)
+#define CX_CHECK_ACCUMULATOR_PARTS_(name, type, acc, op, shape, ...)                                             \
+  __extension__ _Static_assert(CX_LACKS_(#acc #op, '[') && CX_MAY_HAVE_(#shape, '['),                            \
+                               #name ": the shape of the accumulator " #acc " is misplaced or lacks brackets. " \
+                               "Write (double, h, CX_SUM, [m])");
 
 /* ---- Names that may be unknown ----
  *

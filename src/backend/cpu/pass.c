@@ -32,6 +32,7 @@ static int64_t block_size_for(int64_t count) {
 static void cut(pass *p, int64_t count) {
   p->count = count;
   p->block_size = p->first->kind == NODE_COPY ? LEAST_COPY_BLOCK : block_size_for(count);
+  if (p->arrays) p->block_size = private_arrays_block_size(p->arrays, count);
   while (count / p->block_size >= MOST_BLOCKS) p->block_size *= 2;
   p->blocks = (uint32_t)(count / p->block_size + (count % p->block_size != 0));
 }
@@ -47,6 +48,8 @@ bool pass_init(pass *p, const segment *seg, const node **at, arena *memory) {
     return true;
   }
   const cx_range *range = first->kernel.args;
+  if (first->kernel.kernel->array_accumulators && !(p->arrays = private_arrays_make(&first->kernel, memory)))
+    return false;
   cut(p, is_range_kernel(first) ? range_most(range) : 1);
   p->size_varies = is_range_kernel(first) && range->limit_;
   for (p->kernel_count = 1; is_range_kernel(first) && is_range_kernel(*at) && (*at)->kernel.fused; *at = (*at)->next)
@@ -104,8 +107,8 @@ static void run_kernel(const pass *p, const pass_kernel *k, uint32_t begin, uint
   }
   const size_t part_size = k->node->kernel->results_size;
   for (uint32_t block = begin; block < end; ++block)
-    pass_run_iterations(k, k->node->args, block_start(p, block), block_start(p, block + 1),
-                        k->parts + block * part_size);
+    pass_run_iterations(k, p->arrays ? private_arrays_open(p->arrays, block) : k->node->args, block_start(p, block),
+                        block_start(p, block + 1), k->parts + block * part_size);
 }
 
 void pass_run(const pass *p, uint32_t begin, uint32_t end) {
@@ -123,6 +126,7 @@ void pass_run(const pass *p, uint32_t begin, uint32_t end) {
 }
 
 void pass_finish(const pass *p) {
+  if (p->arrays) private_arrays_store(p->arrays, p->blocks);
   for (const pass_kernel *k = p->kernels; k && k < p->kernels + p->kernel_count; ++k) {
     if (!k->parts) continue;
     if (k->native) {

@@ -2,6 +2,7 @@
 #ifndef CEXEC_BACKEND_CPU_PASS_H
 #define CEXEC_BACKEND_CPU_PASS_H
 
+#include "backend/cpu/private_arrays.h"
 #include "base/arena.h"
 #include "jit/native_code.h"
 #include "segment/segment.h"
@@ -20,7 +21,8 @@ typedef struct pass {
   uint32_t blocks;
   int64_t count; /* iterations or bytes */
   int64_t block_size;
-  bool size_varies; /* cx_range_at: call pass_measure before each run */
+  private_arrays *arrays; /* NULL unless its kernel, which is then the only one, has array accumulators */
+  bool size_varies;       /* cx_range_at: call pass_measure before each run */
 } pass;
 
 /* Takes the kernel or copy at `*at`, with the range kernels fused to it, and moves past them. */

@@ -1,5 +1,6 @@
 #include "backend/gpu/actions.h"
 
+#include "backend/gpu/arrays.h"
 #include "backend/gpu/tiles/rewrite.h"
 #include "backend/gpu/tuning.h"
 #include "lang/lang.h"
@@ -104,12 +105,22 @@ static void lower_copy(action_builder *b, list *to, const copy_node *copy) {
   else append(b, to, (action){.kind = DO_COPY, .copy = copy});
 }
 
+static void append_array_phases(action_builder *b, list *to, launch pass) {
+  array_plan *plan = pass.arrays = allocate(b, sizeof *plan);
+  if (b->failed) return;
+  plan_arrays(plan, &pass.group.first->kernel, &b->device->traits);
+  if (!plan->is_in_block) append_launch(b, to, (launch){.group = pass.group, .arrays = plan, .phase = PHASE_CLEAR});
+  plan->pass = append_launch(b, to, pass);
+  append_launch(b, to, (launch){.group = pass.group, .arrays = plan, .phase = PHASE_STORE});
+}
+
 static void lower_group(action_builder *b, list *to, const group *g) {
   launch l = {.group = *g};
   if (group_limit_may_change(g, b->seg))
     l.limit_copy =
         append_copy_kernel(b, to, (gpu_copy){.src = (const char *)group_range(g)->limit_, .bytes = sizeof(int64_t)});
-  append_launch(b, to, l);
+  if (group_has_arrays(g)) append_array_phases(b, to, l);
+  else append_launch(b, to, l);
   b->out->user_launches += !group_is_idle(g) && !g->first->kernel.is_mark;
 }
 
@@ -164,7 +175,8 @@ static launch *append_steering(action_builder *b, list *to, gpu_steering steerin
 static void fold_steering(action_builder *b, list *to, gpu_steering steering, bool round_is_read,
                           graph_condition *first, graph_condition *second) {
   launch *last = !b->failed && to->last && to->last->kind == DO_LAUNCH ? to->last->launch : NULL;
-  if (!last || !last->group.first || launch_steers(last) || (round_is_read && !group_gathers(&last->group))) {
+  if (!last || !last->group.first || last->arrays || launch_steers(last) ||
+      (round_is_read && !group_gathers(&last->group))) {
     append_steering(b, to, steering, first, second);
     return;
   }

@@ -24,6 +24,8 @@ typedef struct launch {
   group group;                    /* of user kernels; may be empty */
   const struct tile_sweep *sweep; /* or else this, or NULL */
   size_t space_offset, bricks_offset, scratch_offset;
+  struct array_plan *arrays; /* NULL unless the group has array accumulators. Each phase of it is a launch */
+  array_phase phase;
   struct launch *limit_copy; /* saves the range's limit beforehand */
 
   gpu_steering steering; /* if `after` is set; `conditions` and the scratch memory complete it */

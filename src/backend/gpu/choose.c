@@ -47,6 +47,7 @@ static void survey_group(survey *facts, const group *g, place at) {
   facts->argument_bytes += g->argument_bytes;
   facts->sums_bytes += g->sums_bytes;
   facts->has_tiles |= group_takes_tiles(g);
+  facts->has_arrays |= group_has_arrays(g);
   note_work(facts, group_iterations(g), at);
   if (at.in_loop && group_iterations(g) > TEAM_THREADS && group_range(g)->rank_ > 1) facts->outgrows_block = true;
   if (at.in_loop && group_iterations(g) > GRID_ITERATIONS)
@@ -117,6 +118,7 @@ static const char *persistence_obstacle(const survey *facts, const gpu_traits *t
   if (!traits->has_persistent_kernels) return "this GPU has no persistent kernels";
   if (facts->has_foreign) return "a persistent kernel cannot hold another library's work";
   if (facts->has_tiles) return "a persistent kernel cannot hold a one-pass algorithm";
+  if (facts->has_arrays) return "an array accumulator needs launches of its own";
   if (facts->has_tiled_loop) return "a tiled loop needs launches of its own";
   if (facts->has_forked_loop) return "a persistent kernel cannot run loops side by side";
   if (facts->has_huge_range) return "a persistent kernel counts iterations in 32 bits";

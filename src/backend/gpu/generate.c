@@ -168,7 +168,9 @@ void emit_step_call(draft *d, size_t first, size_t k) {
   if (d->scalars.find) emit_held_scalars(d, k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
     const void *p = pointer_argument(d->steps[k], param);
-    if (p && kernel->rank) emit_same_array(d, first, k, param, p);
+    if (d->has_copies && kernel->params[param].merge)
+      TEXT_NUMBERS(&d->code, " point(a, %zu, copy%zu);", kernel->params[param].offset, param);
+    else if (p && kernel->rank) emit_same_array(d, first, k, param, p);
     else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
   }
   if (kernel->rank && d->unchanged.count) emit_unchanged_arrays(d, k);
@@ -236,7 +238,7 @@ static void emit_results(draft *d, size_t k) {
 
 void emit_ending(draft *d, const group *g, size_t first) {
   for (size_t k = first; k < first + g->ranged; ++k)
-    if (reduces(d, k)) emit_results(d, k);
+    if (d->kernels[k]->results[0].name) emit_results(d, k);
   for (size_t k = first + g->ranged; k < first + g->ranged + g->once; ++k) emit_step_call(d, first, k);
 }
 
@@ -245,7 +247,7 @@ void emit_ending(draft *d, const group *g, size_t first) {
 void draft_begin(draft *d) {
   d->members.size = d->code.size = d->params.size = d->own_kernels.size = d->moves.size = d->block_memory_bytes = 0;
   d->kernel_count = d->member_count = d->params_align = 0;
-  d->needs_barrier = false;
+  d->needs_barrier = d->has_copies = false;
   d->unchanged.count = 0;
   d->scalars.find = NULL;
   draft_add_bytes(d, NULL, sizeof(gpu_header), _Alignof(gpu_header));
@@ -294,6 +296,7 @@ static const struct {
 } forms[] = {
     [FORM_LAUNCH] = {"cexec_step", "launch.hpp", "LAUNCH_THREADS", "launch_team"},
     [FORM_SWEEP] = {"cexec_tiles", "stencil.hpp", "SWEEP_BOUNDS", "launch_team"},
+    [FORM_ARRAYS] = {"cexec_arrays", "arrays.hpp", "LAUNCH_THREADS, 3", "launch_team"},
     [TEAM_BLOCK] = {"cexec_block", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK, params>"},
     [TEAM_CLUSTER] = {"cexec_cluster", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER, params>"},
     [TEAM_GRID] = {"cexec_grid", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID, params>"},

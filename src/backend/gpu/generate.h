@@ -37,6 +37,7 @@ typedef struct draft {
   digest key;
   bool went_forwards; /* the latest pass, also of an earlier draft */
   bool in_loop;
+  bool has_copies;    /* the array accumulator that is parameter n folds into copy<n> */
   bool needs_barrier; /* before anything else reads or writes */
 } draft;
 

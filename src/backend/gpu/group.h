@@ -29,6 +29,9 @@ static inline int64_t group_iterations(const group *g) { return g->ranged ? rang
 /* Such a kernel is alone in its group, since nothing can be proved about its accesses. */
 bool group_takes_tiles(const group *g);
 
+/* Whether it is a kernel with array accumulators, which nothing is fused with. */
+static inline bool group_has_arrays(const group *g) { return g->ranged && g->first->kernel.kernel->array_accumulators; }
+
 /* The iterations that each thread of an ordinary launch has in flight. */
 int group_unroll(const group *g);
 

@@ -1,6 +1,7 @@
 #include "backend/gpu/launch_plan.h"
 
 #include "backend/backend.h"
+#include "backend/gpu/arrays.h"
 #include "backend/gpu/kernel_table.h"
 #include "backend/gpu/persistent/generate.h"
 #include "backend/gpu/tiles/generate.h"
@@ -35,6 +36,8 @@ static bool is_generated(const launch_plan *plan, const launch *l) { return l->k
 
 /* ---- Kernels ---- */
 
+static kernel_form form_of(const launch *l) { return l->sweep ? FORM_SWEEP : l->arrays ? FORM_ARRAYS : FORM_LAUNCH; }
+
 static cx_status request_launches(kernel_maker *maker, cx_error *err) {
   launch_plan *plan = maker->plan;
   if (!lower_segment(plan->seg, plan->choice.method == BY_HOST, plan->device, plan->memory, &plan->lowering))
@@ -44,10 +47,12 @@ static cx_status request_launches(kernel_maker *maker, cx_error *err) {
     if (!is_generated(plan, l)) continue;
     cx_status status = check_argument_bytes(&l->group, err);
     if (status != CX_OK) return status;
-    const bool is_written = l->sweep ? generate_sweep(&maker->draft, l->sweep)
-                                     : generate_launch(&maker->draft, &l->group, launch_steers(l));
-    if (!is_written || !keep_params(maker, l)) return error_no_memory(err);
-    status = batch_request(&maker->batch, &maker->draft, l->sweep ? FORM_SWEEP : FORM_LAUNCH, &l->kernel, err);
+    if (l->arrays) status = generate_array_launch(&maker->draft, l, err);
+    else if (l->sweep ? !generate_sweep(&maker->draft, l->sweep)
+                      : !generate_launch(&maker->draft, &l->group, launch_steers(l)))
+      status = error_no_memory(err);
+    if (status == CX_OK && !keep_params(maker, l)) status = error_no_memory(err);
+    if (status == CX_OK) status = batch_request(&maker->batch, &maker->draft, form_of(l), &l->kernel, err);
     if (status != CX_OK) return status;
   }
   return CX_OK;
@@ -57,7 +62,8 @@ static cx_status make_launches(kernel_maker *maker, cx_error *err) {
   cx_status status = request_launches(maker, err);
   if (status == CX_OK) status = batch_resolve(&maker->batch, err);
   for (launch *l = maker->plan->lowering.launches; l && status == CX_OK; l = l->next)
-    if (is_generated(maker->plan, l)) choose_size(l, &maker->plan->device->traits);
+    if (l->arrays) choose_array_size(l, &maker->plan->device->traits);
+    else if (is_generated(maker->plan, l)) choose_size(l, &maker->plan->device->traits);
   return status;
 }
 
@@ -137,6 +143,7 @@ static size_t scratch_need(const launch_plan *plan, const launch *l) {
   const size_t exchanged = plan->held.part_words * sizeof(uint32_t) * 2 * BOX_SETS;
   if (l->cooperative)
     return SCRATCH_HEADER_BYTES + l->blocks * 2 * (plan->facts.sums_bytes + sizeof(uint32_t) + exchanged);
+  if (l->arrays) return array_scratch_need(l);
   if (l->blocks > 1 && group_gathers(&l->group)) return SCRATCH_HEADER_BYTES + l->blocks * l->group.sums_bytes;
   return l->limit_copy || l->clock_owner == l ? SCRATCH_HEADER_BYTES : 0;
 }
@@ -156,6 +163,7 @@ static void bind_launch(const launch_plan *plan, launch *l) {
     ((gpu_copy *)(void *)l->limit_copy->params)->dst = spare_word(plan, l);
     space_in(l)->limit = spare_word(plan, l);
   }
+  if (l->arrays) bind_array_launch(l, plan->scratch);
   if (launch_steers(l)) {
     l->steering.watch = (gpu_watch *)(void *)plan->scratch;
     l->steering.paced_at_ns = l->clock_owner ? spare_word(plan, l->clock_owner) : NULL;

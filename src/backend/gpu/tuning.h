@@ -109,6 +109,24 @@ enum {
   MAX_RUN_OF_A_BLOCK = 32768
 };
 
+/* Array accumulators. */
+enum {
+  /* Up to here each thread has a copy, so that the bits repeat. The manual promises this size. */
+  MAX_PRIVATE_COPY_BYTES = 4096,
+
+  /* Integers repeat anyway, and atomics on block memory leave room for more threads than longer copies do. */
+  MAX_PRIVATE_COUNTER_BYTES = 128,
+
+  /* Each block clears such a copy, and leaves it as a part. */
+  MAX_SHARED_BLOCK_COPY_BYTES = 32 << 10,
+
+  /* For the private copies that block memory cannot hold. Fewer threads work if there would be more. */
+  MAX_PRIVATE_PARTS_BYTES = 128 << 20,
+
+  /* What a multiprocessor keeps of its block memory for each block. */
+  RESERVED_BLOCK_BYTES = 1024
+};
+
 /* Tiled loops. */
 enum {
   /* In a smaller loop, nobody looks for tiles. */

@@ -5,6 +5,8 @@
  * The program is walked until no fact grows, and then once more to record its accesses. */
 #include "lang/effects/effects.h"
 
+#include "lang/arrays/arrays.h"
+
 enum { MAX_WALKS = 48 }; /* after which no variable is trusted */
 
 /* All zero is a value that has not been seen yet, or a pointer to memory that no other kernel can change. */
@@ -339,6 +341,11 @@ kernel_effects find_effects(job *j, const program *whole) {
   a.found.misused_each = whole->misused_each;
   a.found.cost = estimate_cost(j, whole);
   find_hazards(j, whole, &a.found);
+  if (whole->merge_element) {
+    a.found.folds = survey_folds(j, whole);
+    a.found.written_params |= whole->kernel->array_accumulators;
+    a.found.doubt = "stores the totals of an array accumulator"; /* in no iteration, and even if there is none */
+  }
   if (a.found.doubt || follow_accesses(j, whole, &a.found.accesses, NULL)) return a.found;
   if (a.wild_access) doubt(&a, "follows a pointer that is not an argument, in", a.wild_access, "");
   else a.found.accesses = rough_accesses(&a);

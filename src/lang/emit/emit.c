@@ -22,6 +22,20 @@ void emit_failure(emitter *x, const char *message) {
   emit_line(x, "goto end;");
 }
 
+static void emit_entries_for_elements(emitter *x, const char *start, const char *context) {
+  const program *whole = x->program;
+  text_buffer *out = &x->out->functions;
+  for (int k = 0; whole->kernel->params[k].name; ++k)
+    if (whole->kernel->params[k].reducer)
+      text_printf(out, "typedef %s $_element%d;\n", type_text(x, innermost(symbol_of_param(whole, k)->type->base)), k);
+  text_printf(out, "CX_ALWAYS_INLINE void $_clear_element(int k, void *at) { %s%s(%sk, (char *)at); }\n", start,
+              whole->clear_element->emitted->name, context);
+  text_printf(out,
+              "CX_ALWAYS_INLINE void $_merge_element(int k, void *at, const void *later) { %s%s(%sk, (char *)at, (char "
+              "*)later); }\n",
+              start, whole->merge_element->emitted->name, context);
+}
+
 static void emit_entries(emitter *x) {
   const program *whole = x->program;
   text_buffer *out = &x->out->functions;
@@ -47,6 +61,7 @@ static void emit_entries(emitter *x) {
               "CX_ALWAYS_INLINE void $_store(const $_sums *sums, void *const *slots) { %s%s(%s(char *)sums, (char "
               "*)slots); }\n",
               start, whole->store->emitted->name, context);
+  if (whole->merge_element) emit_entries_for_elements(x, start, context);
 }
 
 static void name_functions(emitter *x) {
@@ -85,6 +100,7 @@ kernel_code emit_program(job *j, const program *whole, bool can_fail, const rout
   emitter x = {j, whole, buffers, .can_fail = can_fail, .map = map};
   x.code.refusal_on_gpu = whole->misused_each;
   x.trusts_pointers = !passes_misaligned_pointers(&x);
+  note_accumulator_types(whole);
   name_functions(&x);
   emit_static_objects(&x);
   x.has_context = can_fail || x.code.variable_count || map;

@@ -52,6 +52,9 @@ void emit_failure(emitter *x, const char *message);
 /* Not for arrays and functions. */
 const char *type_text(emitter *x, const ctype *t);
 
+/* Before any type is written. */
+void note_accumulator_types(const program *whole);
+
 /* What the target's compiler assumes of an object of that type. */
 size_t emitted_alignment(const ctype *t);
 

@@ -102,7 +102,8 @@ static void emit_head(emitter *x, const symbol *function) {
 }
 
 static bool is_entry(const program *whole, const symbol *function) {
-  return function == whole->run || function == whole->clear || function == whole->merge || function == whole->store;
+  return function == whole->run || function == whole->clear || function == whole->merge || function == whole->store ||
+         function == whole->clear_element || function == whole->merge_element;
 }
 
 void emit_function(emitter *x, const symbol *function) {

@@ -19,6 +19,8 @@ size_t emitted_alignment(const ctype *t) {
 
 /* ---- Structs ---- */
 
+enum { MAX_UNROLLED_COPY_BYTES = 640 };
+
 static size_t round_up(size_t value, size_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 /* Whether any compiler would put these members where they are, in a struct with the alignment that it has. */
@@ -60,9 +62,30 @@ static const char *members_text(emitter *x, const record *r) {
   return text;
 }
 
+/* A GPU's compiler writes out each word of each copy, and a reduction makes many copies. That takes minutes for a few
+ * kilobytes. */
+static const char *large_accumulator_text(emitter *x, record *r) {
+  const char *members = members_text(x, r), *name = TEXT(x, "$_t%d", ++x->name_count);
+  text_printf(&x->out->types, "typedef struct CX_ALIGNED(%zu) %s { %sCX_COPIED_IN_A_LOOP(%s) } %s;\n", r->align, name,
+              members, name, name);
+  return r->emitted_name = name;
+}
+
+void note_accumulator_types(const program *whole) {
+  whole->sums_type->record->is_accumulator = true;
+  for (const member *m = whole->sums_type->record->members; m; m = m->next)
+    if (m->type->kind == TYPE_RECORD) m->type->record->is_accumulator = true;
+  for (int k = 0; whole->merge_element && whole->kernel->params[k].name; ++k) {
+    const ctype *element =
+        whole->kernel->params[k].reducer ? innermost(symbol_of_param(whole, k)->type->base) : &void_type;
+    if (element->kind == TYPE_RECORD) element->record->is_accumulator = true;
+  }
+}
+
 /* Types with one definition get one name, so the many copies of `double _Complex` can be assigned to one another. */
 static const char *record_text(emitter *x, record *r) {
   if (r->emitted_name) return r->emitted_name;
+  if (r->is_accumulator && r->size > MAX_UNROLLED_COPY_BYTES) return large_accumulator_text(x, r);
   const char *definition = TEXT(x, "struct CX_ALIGNED(%zu) { %s}", r->align, members_text(x, r));
   const char **name =
       token_map_enter(x->job, &x->records, (token){TOKEN_NAME, definition, strlen(definition)}, sizeof *name);

@@ -7,7 +7,7 @@
  *     __cx_sums->r0 = accumulator; ...
  *   }
  *
- * and __cx_run, __cx_clear, __cx_merge and __cx_store for lang/lang.h. */
+ * and __cx_run, __cx_clear, __cx_merge, __cx_store, __cx_clear_element and __cx_merge_element for lang/lang.h. */
 #include "lang/parse/parse.h"
 #include "lang/parse/parser.h"
 
@@ -109,6 +109,31 @@ static void write_reducing(kernel_writer *w) {
   write_text(w, "}");
 }
 
+/* From the text, which is all that cexec-cc has. */
+static bool has_array_accumulator(const kernel_info *kernel) {
+  const field_info *param = kernel->params;
+  while (param->name && !param->reducer) ++param;
+  return param->name != NULL;
+}
+
+static void write_reducing_of_elements(kernel_writer *w) {
+  const field_info *params = w->kernel->params;
+  job *j = w->builder.job;
+  write_text(w, "__attribute__((always_inline)) void __cx_clear_element(int __cx_k, void *__cx_at) {");
+  for (size_t k = 0; params[k].name; ++k)
+    if (params[k].reducer)
+      write_text(w, "if (__cx_k == %zu) { __cx_param_%zu *cx_like = __cx_at; *cx_like = %s; }", k, k,
+                 text_of_reducer(j, params[k].reducer).identity);
+  write_text(w,
+             "} __attribute__((always_inline)) void __cx_merge_element(int __cx_k, void *__cx_at, void *__cx_later) {");
+  for (size_t k = 0; params[k].name; ++k) {
+    if (!params[k].reducer) continue;
+    write_text(w, "if (__cx_k == %zu) { __cx_param_%zu *cx_to = __cx_at, *cx_from = __cx_later,", k, k);
+    write_text(w, "cx_a = *cx_to, cx_b = *cx_from; *cx_to = %s; }", text_of_reducer(j, params[k].reducer).combine);
+  }
+  write_text(w, "}");
+}
+
 /* ---- The host's compiler recorded some sizes, which show whether the text was read in the same way ---- */
 
 static symbol *named(parser *p, const char *name) {
@@ -163,12 +188,13 @@ const lexeme *made_up_name(parser *p, const char *text) {
 
 program parse_kernel(job *j, parser_input *input) {
   const kernel_info *kernel = input->kernel;
-  const bool reduces = kernel->kind == CX_KIND_REDUCE_;
+  const bool reduces = kernel->kind == CX_KIND_REDUCE_, has_array = has_array_accumulator(kernel);
   kernel_writer w = {kernel, {.job = j, .list = &input->lexemes}};
   write_types(&w);
   write_iteration(&w);
   write_run(&w);
   if (reduces) write_reducing(&w);
+  if (has_array) write_reducing_of_elements(&w);
 
   parser p = {.job = j,
               .compiler = kernel->compiler,
@@ -188,6 +214,8 @@ program parse_kernel(job *j, parser_input *input) {
                     .clear = reduces ? named(&p, "__cx_clear") : NULL,
                     .merge = reduces ? named(&p, "__cx_merge") : NULL,
                     .store = reduces ? named(&p, "__cx_store") : NULL,
+                    .clear_element = has_array ? named(&p, "__cx_clear_element") : NULL,
+                    .merge_element = has_array ? named(&p, "__cx_merge_element") : NULL,
                     .sums_type = named(&p, "__cx_sums_type")->type};
   if (!kernel->is_only_text) check_fields(&p, kernel, result.sums_type);
   result.iteration->is_at_file_scope = false;

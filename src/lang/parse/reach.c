@@ -103,6 +103,8 @@ void reach_from_entries(parser *p, program *result, const lexeme *return_label) 
   reach_from(&s, result->clear, result, NULL);
   reach_from(&s, result->merge, result, NULL);
   reach_from(&s, result->store, result, NULL);
+  reach_from(&s, result->clear_element, result, NULL);
+  reach_from(&s, result->merge_element, result, NULL);
   s.is_in_reducer = false;
   reach_from(&s, result->run, result, return_label);
 }

@@ -4,10 +4,33 @@
 #define CX_GPU_BOUNDS(...) __launch_bounds__(__VA_ARGS__) // the most threads in a block, and then the resident blocks
 #define CX_GPU_IN_PLACE __grid_constant__                 // a parameter that is not copied if its address is taken
 #define CX_GPU_INLINE __forceinline__
+#define CX_GPU_NEVER_INLINE __noinline__
 #define CX_GPU_INLINE_LAMBDA __attribute__((always_inline))
 #define CX_GPU_BLOCK_MEMORY __shared__
 
 extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
+
+// ---- Large structs, of which the compiler would write out each word of each copy. Emitted code uses these too. ----
+
+template <class Word> __noinline__ void cx_copy_in_a_loop(Word *to, const Word *from, unsigned count) {
+#pragma unroll 4
+  for (unsigned k = 0; k < count; ++k) to[k] = from[k];
+}
+
+// Copies as many bytes as both have.
+template <class To, class From> void cx_copy_large(To *to, const From *from) {
+  constexpr unsigned BYTES = sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From);
+  constexpr unsigned UNEVEN = alignof(To) | alignof(From) | BYTES;
+  if constexpr (UNEVEN % 8 == 0) cx_copy_in_a_loop((long *)to, (const long *)from, BYTES / 8);
+  else if constexpr (UNEVEN % 4 == 0) cx_copy_in_a_loop((int *)to, (const int *)from, BYTES / 4);
+  else cx_copy_in_a_loop((char *)to, (const char *)from, BYTES);
+}
+
+// Among the members of a large struct.
+#define CX_COPIED_IN_A_LOOP(T)                     \
+  T() = default;                                   \
+  T(const T &from) { cx_copy_large(this, &from); } \
+  void operator=(const T &from) { cx_copy_large(this, &from); }
 
 namespace cx_gpu {
 
@@ -30,6 +53,18 @@ CX_GPU_INLINE bool sync_block_or(bool vote) { return __syncthreads_or(vote); }
 // The whole warp calls it together.
 CX_GPU_INLINE u32 from_later_lane(u32 word, u32 distance) { return __shfl_down_sync(~0U, word, distance); }
 CX_GPU_INLINE u32 from_first_lane(u32 word) { return __shfl_sync(~0U, word, 0); }
+
+// Whether all lanes of the warp are here at once, with this value. They all get the same answer.
+CX_GPU_INLINE bool whole_warp_has(u64 value) {
+  int is_alike = 0;
+  if (__activemask() == ~0U) __match_all_sync(~0U, value, &is_alike);
+  return is_alike;
+}
+
+// Atomic across the whole GPU, and relaxed. Returns what was there.
+template <class Word> CX_GPU_INLINE Word compare_exchange(Word *p, Word expected, Word desired) {
+  return atomicCAS(p, expected, desired);
+}
 
 // Returns the counter, and adds one to it or wraps it from `last` to zero. It both acquires and releases.
 CX_GPU_INLINE u32 count_arrival(u32 *counter, u32 last) {

@@ -133,6 +133,23 @@ typedef struct gpu_field_view {
   gpu_box cells, skipped;
 } gpu_field_view;
 
+/* ---- Array accumulators; see backend/gpu/arrays.h ---- */
+
+typedef enum array_phase { PHASE_PASS, PHASE_CLEAR, PHASE_STORE } array_phase;
+
+typedef struct gpu_copies {
+  char *parts;
+  unsigned long long stride; /* in bytes, between parts and between a block's copies */
+  unsigned part_count;
+  unsigned workers; /* the first threads of each block, which run the iterations */
+  unsigned phase;
+} gpu_copies;
+
+typedef struct gpu_array {
+  char *totals;
+  unsigned long long length, offset; /* in elements; and in bytes, within a copy */
+} gpu_array;
+
 /* ---- Graphs ---- */
 
 /* What the loops of one graph share. Zero at each submit, but kept over a pause. */

@@ -31,24 +31,51 @@ CX_GPU_INLINE u32 read_from_host(const u32 *word) { return *(const volatile u32 
 // The accumulators of a pass that has none. Any others start as identities, and have a `merge`.
 struct no_sums {};
 
+// Larger accumulators lie in local memory anyway. Their words move in loops, and through block memory in pieces.
+constexpr int MAX_UNROLLED_WORDS = 160;
+template <class Sums> constexpr bool IS_LARGE = sizeof(Sums) > 4 * MAX_UNROLLED_WORDS;
+
 // Accumulators as they travel between threads.
 template <int Count> struct alignas(Count % 2 ? 4 : 8) words { u32 at[Count]; };
+template <int Count>
+requires(Count > MAX_UNROLLED_WORDS) struct alignas(Count % 2 ? 4 : 8) words<Count> {
+  u32 at[Count];
+  CX_COPIED_IN_A_LOOP(words)
+};
 template <class Sums> using words_of = words<(sizeof(Sums) + 3) / 4>;
 
 template <class Sums> CX_GPU_INLINE words_of<Sums> pack(const Sums &sums) {
-  words_of<Sums> packed = {};
-  memcpy(&packed, &sums, sizeof sums);
-  return packed;
+  if constexpr (IS_LARGE<Sums>) {
+    words_of<Sums> packed;
+    cx_copy_large(&packed, &sums);
+    return packed;
+  } else {
+    words_of<Sums> packed = {};
+    memcpy(&packed, &sums, sizeof sums);
+    return packed;
+  }
 }
 
 template <class Sums> CX_GPU_INLINE Sums unpack(words_of<Sums> packed) {
   Sums sums;
-  memcpy(&sums, &packed, sizeof sums);
+  if constexpr (IS_LARGE<Sums>) cx_copy_large(&sums, &packed);
+  else memcpy(&sums, &packed, sizeof sums);
   return sums;
+}
+
+template <class Sums> CX_GPU_NEVER_INLINE void merge_large_warp(Sums &sums, u32 lanes) {
+#pragma unroll 1
+  for (u32 distance = lanes / 2; distance > 0; distance /= 2) {
+    auto theirs = pack(sums);
+#pragma unroll 4
+    for (u32 &word : theirs.at) word = from_later_lane(word, distance);
+    sums.merge(unpack<Sums>(theirs));
+  }
 }
 
 // Leaves the total of the first `Lanes` lanes in lane 0. The order is fixed, so the bits are too.
 template <u32 Lanes = WARP, class Sums> CX_GPU_INLINE void merge_warp(Sums &sums) {
+  if constexpr (IS_LARGE<Sums>) return merge_large_warp(sums, Lanes);
 #pragma unroll
   for (u32 distance = Lanes / 2; distance > 0; distance /= 2) {
     auto theirs = pack(sums);
@@ -65,11 +92,33 @@ template <class Words, purpose> CX_GPU_INLINE Words *stage() {
   return places;
 }
 
+// As merge_block.
+template <class Sums> CX_GPU_NEVER_INLINE void merge_large_block(Sums &sums, u32 warps) {
+  constexpr u32 PIECE = 128;
+  auto *places = stage<words<PIECE>, FOR_WARPS>();
+  merge_warp(sums);
+  auto own = pack(sums);
+#pragma unroll 1
+  for (u32 first = 0; first < sizeof own / 4; first += PIECE) {
+    const u32 count = sizeof own / 4 - first < PIECE ? sizeof own / 4 - first : PIECE;
+    for (u32 k = 0; k < count && thread_index() % WARP == 0; ++k)
+      places[thread_index() / WARP].at[k] = own.at[first + k];
+    sync_block();
+    for (u32 k = 0; k < count && thread_index() < warps; ++k) own.at[first + k] = places[thread_index()].at[k];
+    sync_block();
+  }
+  if (thread_index() >= WARP) return;
+  sums = thread_index() < warps ? unpack<Sums>(own) : Sums();
+  merge_warp(sums);
+}
+
 // A barrier for the block, which leaves the total of its first `warps` warps in thread 0.
 template <purpose Purpose = FOR_WARPS, class Sums>
 CX_GPU_INLINE void merge_block(Sums &sums, u32 warps = block_threads() / WARP) {
   if constexpr (__is_empty(Sums)) {
     sync_block();
+  } else if constexpr (IS_LARGE<Sums>) {
+    merge_large_block(sums, warps);
   } else {
     auto *places = stage<words_of<Sums>, Purpose>();
     if (Purpose == FOR_WARPS || thread_index() / WARP < warps) {
