@@ -33,6 +33,9 @@ void csr_destroy(csr_matrix *a);
 /** The entry at (row, column), or 0 if none is stored. */
 double csr_at(const csr_matrix *a, int32_t row, int32_t column);
 
+/** How many threads of a GPU should share a row of a product: a power of two, up to 32. */
+int csr_lanes_for_a_row(const csr_matrix *a);
+
 /** b = A·1. */
 void csr_row_sums(const csr_matrix *a, double *b);
 

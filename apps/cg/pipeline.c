@@ -15,6 +15,16 @@ CX_FOR_KERNEL(multiply, (i),
                 ap[i] = sum;
               })
 
+/* The same, for rows that are worth sharing among a GPU's threads. It is not fused there, and counts in 64 bits. */
+CX_FOR_KERNEL(multiply_long_rows, (i),
+              ((const int32_t *, row_start), (const int32_t *, columns), (const double *, values), (const double *, p),
+               (double *, ap)),
+              {
+                double sum = 0;
+                CX_EACH_REDUCE(k, row_start[i], row_start[i + 1], sum, CX_SUM) sum += values[k] * p[columns[k]];
+                ap[i] = sum;
+              })
+
 CX_REDUCE_KERNEL(dot, (i), ((const double *, u), (const double *, v)), (double, sum, CX_SUM), { sum += u[i] * v[i]; })
 
 CX_REDUCE_KERNEL(two_dots, (i), ((const double *, r), (const double *, z)),
@@ -93,6 +103,15 @@ CX_THEN_KERNEL(find_beta,
 
 /* ---- The pipeline ---- */
 
+static cx_sender *find_ap(const cg_system *s) {
+  cx_range all = cx_range1(s->n);
+  if (s->lanes > 1)
+    return CX_FOR(multiply_long_rows, cx_lanes(all, s->lanes), .row_start = s->row_start, .columns = s->columns,
+                  .values = s->values, .p = s->p, .ap = s->ap);
+  return CX_FOR(multiply, all, .row_start = s->row_start, .columns = s->columns, .values = s->values, .p = s->p,
+                .ap = s->ap);
+}
+
 /* Finds z, and sends r·r and r·z. Without a preconditioner z is r, and one value is both. */
 static cx_sender *precondition(const cg_system *s) {
   cx_range all = cx_range1(s->n);
@@ -117,8 +136,7 @@ cx_sender *cg_pipeline(const cg_system *s, double tolerance, int64_t max_iterati
 
   /* A CX_FOR passes its incoming values on: alpha reaches both updates, and `done` reaches the loop. */
   cx_sender *iteration = cx_pipe(
-      CX_FOR(multiply, all, .row_start = s->row_start, .columns = s->columns, .values = s->values, .p = s->p,
-             .ap = s->ap),
+      find_ap(s),
       CX_REDUCE(dot, all, .u = s->p, .v = s->ap),
       CX_THEN(find_alpha, .state = s->state, .pap = CX_IN(0, double), .alpha = CX_OUT(double)),
       CX_FOR(update_x, all, .x = s->x, .alpha = CX_IN(0, double), .p = s->p),

@@ -23,6 +23,7 @@ CX_SHARED(
 /** Every pointer comes from its own cx_alloc, which lets the library prove that the steps can be fused. */
 typedef struct cg_system {
   int64_t n;
+  int lanes; /**< the threads of a GPU that share a row */
   int32_t *row_start, *columns;
   double *values, *b;
   double *diagonal, *z; /**< for Jacobi's preconditioner; NULL without it */

@@ -38,6 +38,7 @@ static cx_status allocate(cg_solver *solver, const csr_matrix *a, const cg_optio
   cg_system *s = &solver->system;
   size_t n = (size_t)a->n, entries = (size_t)a->row_start[n];
   s->n = a->n;
+  s->lanes = csr_lanes_for_a_row(a);
   s->row_start = new_array(solver, n + 1, sizeof *s->row_start);
   s->columns = new_array(solver, entries, sizeof *s->columns);
   s->values = new_array(solver, entries, sizeof *s->values);

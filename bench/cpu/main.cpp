@@ -50,6 +50,12 @@ Row stencil(const char *group, Stencil kind, int64_t n, const Specs &specs) {
   return row;
 }
 
+Row teams(TeamWork work, int64_t n, const Specs &specs) {
+  auto [row, arrays] = team_row(work, n, specs);
+  row.contenders.push_back({"OpenMP", openmp_teams(usable_cpu_count(), arrays)});
+  return row;
+}
+
 class Compile : public Trial {
   TemporaryFolder folder;
 
@@ -73,6 +79,8 @@ std::vector<Row> cpu_rows(const Specs &added) {
   for (const int64_t n : {1000, 6000}) rows.push_back(stencil("waves", Stencil::waves, n, specs));
   for (const int64_t n : {1000, 6000}) rows.push_back(stencil("heat-2d", Stencil::plate, n, specs));
   for (const int64_t n : {100, 400}) rows.push_back(stencil("heat-3d", Stencil::cube, n, specs));
+  rows.push_back(teams(TeamWork::lu, 16384, specs + Specs{"threads,jit=on,fma=on"}));
+  rows.push_back(teams(TeamWork::transpose, 4096, specs));
   for (const Row &row : task_rows(specs, usable_cpu_count())) rows.push_back(row);
   for (const Row &row : array_rows(specs, usable_cpu_count())) rows.push_back(row);
 

@@ -20,6 +20,7 @@ MakeTrial openmp_cg(int, const CgProblem &) { return {}; }
 MakeTrial openmp_updates(int, const UpdateProblem &) { return {}; }
 MakeTrial openmp_projection(int, int64_t, int64_t) { return {}; }
 MakeTrial openmp_stencil(int, const StencilProblem &, const Shared<StencilArrays> &) { return {}; }
+MakeTrial openmp_teams(int, const Shared<TeamArrays> &) { return {}; }
 #endif
 
 #ifndef HAVE_PTHREADPOOL

@@ -3,9 +3,11 @@
 
 #include "inputs/poisson.hpp"
 #include "subjects/stencils.hpp"
+#include "subjects/team_rows.hpp"
 #include "subjects/updates.hpp"
 
 MakeTrial openmp_cg(int threads, const CgProblem &problem);
 MakeTrial openmp_updates(int threads, const UpdateProblem &problem);
 MakeTrial openmp_projection(int threads, int64_t m, int64_t n);
 MakeTrial openmp_stencil(int threads, const StencilProblem &problem, const Shared<StencilArrays> &input);
+MakeTrial openmp_teams(int threads, const Shared<TeamArrays> &input); // LU and the transpose

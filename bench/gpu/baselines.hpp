@@ -8,6 +8,7 @@
 bool introduce_gpu();
 
 std::vector<Contender> cg_baselines(const CgProblem &problem);
+Contender cg_by_libraries(const CgProblem &problem);
 std::vector<Contender> maxwell_baselines(const MaxwellProblem &problem);
 
 // The time that `bytes_per_item` of reads and writes take, for each item, at the bandwidth of a large copy.

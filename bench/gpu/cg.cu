@@ -181,3 +181,7 @@ std::vector<Contender> cg_baselines(const CgProblem &problem) {
           {"Thrust", thrust_cg(problem, system)},
           {"cuBLAS and cuSPARSE", cublas_cg(problem, system)}};
 }
+
+Contender cg_by_libraries(const CgProblem &problem) {
+  return {"cuBLAS and cuSPARSE", cublas_cg(problem, shared<DeviceSystem>(problem.system))};
+}

@@ -3,6 +3,7 @@
 #include "gpu/generated/rows.hpp"
 #include "gpu/grids/rows.hpp"
 #include "gpu/projection.hpp"
+#include "gpu/teams/rows.hpp"
 #include "harness/suite.hpp"
 #include "subjects/connect.hpp"
 #include "subjects/handles.hpp"
@@ -57,6 +58,16 @@ Row cg(int64_t side, const Specs &specs) {
   return row;
 }
 
+// Each unknown is coupled to the 9 x 9 points around it.
+Row cg_with_long_rows(int64_t side, const Specs &specs) {
+  const CgProblem problem{shared<Poisson>(side, 4), 40};
+  Row row{"cg-long-rows", side * side, microseconds, "iteration", problem.iterations};
+  row.tolerance = 1e-6;
+  add_subjects(row, specs, cexec_cg, problem);
+  row.contenders.push_back(cg_by_libraries(problem));
+  return row;
+}
+
 Row maxwell(int64_t size, const Specs &specs) {
   const MaxwellProblem problem{shared<Fields>(size), std::clamp<int64_t>((800 << 20) / (size * size), 96, 2000)};
   Row row{"maxwell", size, microseconds, "step", problem.steps};
@@ -100,6 +111,8 @@ std::vector<Row> gpu_rows(const Specs &added) {
   for (Row &row : rows)
     if (row.bytes_per_item >= 64 << 20) row.contenders.push_back(copy_baseline(row));
 
+  for (const Row &row : team_rows(Specs{"cuda,fma=on", "cuda"} + added)) rows.push_back(row);
+  for (const int64_t side : {64, 1024}) rows.push_back(cg_with_long_rows(side, with_unfused));
   rows.push_back(long_body_row(1 << 23, plain));
   rows.push_back(warm_sort_row(1000, plain));
 

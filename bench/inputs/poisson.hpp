@@ -9,6 +9,7 @@ extern "C" {
 
 struct Poisson {
   explicit Poisson(int64_t grid_side);
+  Poisson(int64_t grid_side, int reach); // with all points that near in both directions, and not five
   Poisson(const Poisson &) = delete;
   ~Poisson();
 

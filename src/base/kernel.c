@@ -9,6 +9,8 @@ void kernel_memo_release(kernel_memo *memo) {
   attachment_release(&memo->movable);
   attachment_release(&memo->for_arrays[0]);
   attachment_release(&memo->for_arrays[1]);
+  attachment_release(&memo->team_survey);
+  for (int k = 0; k < TEAM_SIZES; ++k) attachment_release(&memo->team_code[k]);
 }
 
 void source_file_release(source_file *source) {

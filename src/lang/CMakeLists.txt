@@ -6,5 +6,5 @@ add_custom_command(OUTPUT library.i
   VERBATIM)
 cexec_embed_text(library_text ${CMAKE_CURRENT_BINARY_DIR}/library.i)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c preprocess/*.c parse/*.c effects/*.c arrays/*.c emit/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c preprocess/*.c parse/*.c effects/*.c arrays/*.c teams/*.c emit/*.c)
 target_sources(cexec_objects PRIVATE ${sources})

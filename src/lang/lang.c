@@ -8,6 +8,7 @@
 #include "lang/effects/effects.h"
 #include "lang/emit/emit.h"
 #include "lang/parse/parse.h"
+#include "lang/teams/teams.h"
 
 #include "library_text.h"
 
@@ -48,12 +49,15 @@ static cx_status ask(question q, cx_error *err) {
 /* An answer or a refusal, in a kernel's memo. */
 typedef struct kept_answer {
   attachment attachment;
+  const attachment_slot *slot; /* for which it is made */
   arena memory;
   cx_error refusal;
   union {
     kernel_effects effects;
     kernel_code code;
     movable_code movable;
+    const team_survey *survey;
+    team_code team;
   };
 } kept_answer;
 
@@ -71,6 +75,7 @@ static const kept_answer *ask_once(attachment_slot *slot, const kernel_info *ker
     kept_answer *made = heap_alloc_zero(1, sizeof *made);
     if (!made) return NULL;
     made->attachment.destroy = destroy_answer;
+    made->slot = slot;
     if (fill(kernel, made)) known = attachment_publish(slot, &made->attachment);
     else destroy_answer(&made->attachment);
   }
@@ -203,6 +208,41 @@ static bool fill_movable(const kernel_info *kernel, kept_answer *kept) {
 const movable_code *movable_code_of_kernel(const kernel_info *kernel) {
   const kept_answer *kept = ask_once(&kernel->memo->movable, kernel, fill_movable);
   return kept && kept->refusal.code == CX_OK ? &kept->movable : NULL;
+}
+
+/* ---- Teams ---- */
+
+static void answer_survey(job *j, const program *whole, arena *memory, void *result) {
+  team_survey found = survey_team(j, whole);
+  found.obstacle = job_keep_text(j, memory, found.obstacle);
+  ((kept_answer *)result)->survey = job_keep(j, memory, &found, sizeof found);
+}
+
+static bool fill_survey(const kernel_info *kernel, kept_answer *kept) {
+  return ask((question){{.kernel = kernel}, answer_survey, &kept->memory, kept}, &kept->refusal) != CX_ERR_NO_MEMORY;
+}
+
+const team_survey *team_survey_of_kernel(const kernel_info *kernel) {
+  static const team_survey unknown = {.obstacle = "its text could not be read"};
+  const kept_answer *kept = ask_once(&kernel->memo->team_survey, kernel, fill_survey);
+  return kept && kept->refusal.code == CX_OK ? kept->survey : &unknown;
+}
+
+static void answer_team_code(job *j, const program *whole, arena *memory, void *result) {
+  code_request *request = result;
+  team_plan *plan = plan_team(j, whole, 1 << (request->kept->slot - whole->kernel->memo->team_code));
+  if (plan->obstacle) job_refuse(j, "", 0, plan->obstacle);
+  request->kept->team = emit_team_program(plan, check_effects(j, whole), &request->buffers, memory);
+}
+
+static bool fill_team_code(const kernel_info *kernel, kept_answer *kept) {
+  return fill_by_emitter(kernel, kept, answer_team_code);
+}
+
+const team_code *team_code_of_kernel(const kernel_info *kernel, int lanes) {
+  _Static_assert(MAX_LANES < 1 << TEAM_SIZES, "each size of team has a slot");
+  const kept_answer *kept = ask_once(&kernel->memo->team_code[__builtin_ctz((unsigned)lanes)], kernel, fill_team_code);
+  return kept && kept->refusal.code == CX_OK ? &kept->team : NULL;
 }
 
 /* ---- Declarations ---- */

@@ -7,6 +7,7 @@
 #include "base/kernel.h"
 #include "base/text.h"
 #include "lang/access.h"
+#include "lang/limits.h"
 
 #include <cexec/status.h>
 
@@ -107,6 +108,57 @@ typedef struct movable_code {
 
 /* For a kernel whose effects are in no doubt. NULL if it has too many sites, or there is no memory. */
 const movable_code *movable_code_of_kernel(const kernel_info *kernel);
+
+/* ---- Teams, for a kernel that has a CX_EACH ---- */
+
+enum { MAX_SURVEYED_NESTS = 24, SURVEYED_RANK = 3 };
+
+/* About how many rounds a loop has: a constant, or an integer in the argument struct. All zero is unknown. */
+typedef struct team_extent {
+  int64_t rounds;
+  size_t argument_at, argument_bytes;
+} team_extent;
+
+/* A CX_EACH with those directly inside it. */
+typedef struct surveyed_nest {
+  int64_t weight; /* about how often an iteration runs it */
+  int64_t cost;   /* of one round */
+  int rank;
+  team_extent extents[SURVEYED_RANK];
+} surveyed_nest;
+
+typedef struct team_survey {
+  const char *obstacle; /* NULL, or why it has no team code */
+  int64_t outer_cost;   /* of what every lane would repeat */
+  size_t array_bytes;   /* of the outer objects that its rounds write */
+  int nest_count;
+  surveyed_nest nests[MAX_SURVEYED_NESTS];
+} team_survey;
+
+/* Never NULL. */
+const team_survey *team_survey_of_kernel(const kernel_info *kernel);
+
+/* Code in which `lanes` threads run each iteration together. All call k_run, with a last argument `cx_team *team`, and
+ * all get its result. Only the first adds to its `sums`. The code's user first defines:
+ *
+ *   cx_team                        with `unsigned lane, pending`, `char **accumulators`, and `char *memory`, which
+ *                                  the lanes have in common
+ *   cx_sync_lanes(team, lanes)     a barrier, which clears `pending`
+ *   cx_hand_out(team, lanes, x)    gives the variable `x` the value that it has in the first lane
+ *   cx_take_from_later_lane(team, lanes, step, own, later, padding)
+ *                                  sets `later` to `own` of the lane 2 ^ step further on. The code combines the two,
+ *                                  for each step from 0; only lanes that are multiples of 2 ^ (step + 1) matter.
+ *                                  If bit k of `padding` is set, the four bytes from 4 k do not
+ *   cx_hand_out_total(team, lanes, own)    ends those steps, as cx_hand_out would */
+typedef struct team_code {
+  kernel_code code;
+  int lanes;
+  size_t memory_bytes, memory_align;
+  size_t exchanged_bytes; /* of the largest variable that goes from one lane to another */
+} team_code;
+
+/* `lanes` is a power of two, up to MAX_LANES. NULL if there is an obstacle, or no memory. */
+const team_code *team_code_of_kernel(const kernel_info *kernel, int lanes);
 
 /* ---- For cexec-cc ---- */
 

@@ -21,6 +21,12 @@ enum {
   MAX_GLOBAL_BYTES = 1 << 16  /* in the host's variables that one kernel reads */
 };
 
+enum {
+  MAX_LANES = 1024,   /* in the team of one iteration */
+  MAX_EXCHANGED_BETWEEN_LANES = 256, /* bytes of an accumulator that a team folds into */
+  MIN_WARP_LANES = 32 /* so many run in step */
+};
+
 /* Of any type. Its bits can be counted without overflow. */
 #define MAX_OBJECT_BYTES ((size_t)1 << 56)
 

@@ -151,6 +151,11 @@ void refuse_expr(job *j, const expr *e, const char *format, ...) {
   job_refuse(j, e->first->file, e->first->line, job_print(j, "`%s` %s", lexemes_spell(j, e->first, e->end), message));
 }
 
+const each_loop *only_each_in(const stmt *s) {
+  while (s->kind == STMT_BLOCK && s->body && !s->body->next) s = s->body;
+  return s->kind == STMT_BLOCK && s->body && s->body->next ? s->body->next->each : NULL;
+}
+
 /* ---- Walking ---- */
 
 typedef struct walk {

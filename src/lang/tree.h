@@ -148,6 +148,7 @@ struct symbol {
   bool is_pointed_to; /* a function that may be called through a pointer */
   initial_value *initial;
   struct label *label;
+  const char *reducer; /* its name, for an accumulator of the kernel */
   const each_loop *each; /* the innermost one that it is declared in, or counts; or NULL */
 
   /* Static objects. */
@@ -164,6 +165,8 @@ struct symbol {
 
   struct tracked_symbol *tracked; /* the effects' */
   struct emitted_symbol *emitted; /* the emitter's */
+  struct team_symbol *team;       /* these two are set in teams/ */
+  uint64_t object_bit;            /* by which the effects tell what may point to it */
 };
 
 /* What a device has of a static object. */
@@ -255,6 +258,7 @@ typedef struct label {
   int number;
   bool is_used, is_placed;
   const each_loop *within; /* the innermost one around its place, or NULL */
+  size_t jump_count, stamp; /* for teams/ */
 } label;
 
 typedef struct switch_case {
@@ -306,6 +310,9 @@ struct each_loop {
 
 static inline const stmt *body_of_each(const each_loop *each) { return each->loop->body->next; }
 
+/* The CX_EACH that the statement is, perhaps in braces; or NULL. */
+const each_loop *only_each_in(const stmt *s);
+
 /* Calls `visit` for each expression inside a statement, the outer ones first. */
 void visit_expressions(job *j, const stmt *s, void (*visit)(expr *e, void *context), void *context);
 
@@ -327,7 +334,7 @@ typedef struct program {
   const ctype *sums_type;
   bool has_each;
   const char *misused_each;      /* NULL, or "file:line: `text` cause; remedy", for which a device refuses the kernel */
-  const each_fold *accumulators; /* the kernel's, if its body itself has a CX_EACH */
+  const each_fold *accumulators; /* the kernel's, if there is a CX_EACH */
 } program;
 
 /* The parameter of `iteration` for the kernel's parameter `k`. */

@@ -82,9 +82,13 @@ static int setting(const char *variable, int usual) {
 CUresult cuDriverGetVersion(int *driverVersion) { return answer(driverVersion, setting("FAKE_CUDA_VERSION", 13000)); }
 
 static CUresult succeed(void) { return CUDA_SUCCESS; }
-static CUresult zero(int *out) { return answer(out, 0); }
 static CUresult three(int *out) { return answer(out, 3); }
 static CUresult cluster_size(int *out) { return answer(out, 16); }
+
+static CUresult function_attribute(int *value, CUfunction_attribute which) {
+  *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 256 : 0;
+  return CUDA_SUCCESS;
+}
 
 static CUresult occupancy(int *out, CUfunction function, int threads) {
   (void)function;
@@ -234,7 +238,7 @@ static const struct {
     AS(EventCreate, new_handle),
     AS(ModuleLoadData, new_handle),
     AS(ModuleGetFunction, new_handle),
-    AS(FuncGetAttribute, zero),
+    AS(FuncGetAttribute, function_attribute),
     AS(OccupancyMaxActiveBlocksPerMultiprocessor, occupancy),
     AS(OccupancyMaxPotentialClusterSize, cluster_size),
     AS(GraphCreate, new_handle),

@@ -4,6 +4,10 @@
 
 #include <cexec/detail/api.h>
 
+/* Declared here, since the head of a `for` may not declare a struct. */
+struct cx_atomics_take_only_32_or_64_bit_integers_float_or_double;
+struct cx_atomics_take_only_32_or_64_bit_integers_for_and_or_xor;
+
 /* A function that cannot be called, since its result is incomplete. The compiler's error quotes the name. */
 #define CX_UNSUITABLE_ATOMIC_(advice) (struct cx_atomics_take_only_##advice(*)(const volatile void *, ...))0
 

@@ -27,12 +27,14 @@ static CUresult measure_clusters(CUfunction function, int block_bytes, int *bloc
 /* Asking about a function also makes the driver load it now, and not at its first launch. */
 static CUresult describe(const gpu_traits *traits, CUmodule module, const char *name, kernel_form form,
                          loaded_kernel *kernel) {
-  const int threads = form >= FORM_LAUNCH ? LAUNCH_THREADS : TEAM_THREADS;
+  int threads = form >= FORM_LAUNCH ? LAUNCH_THREADS : TEAM_THREADS;
   CUfunction function = NULL;
   CUresult result = cu.ModuleGetFunction(&function, module, name);
   kernel->function = function;
   if (result == CUDA_SUCCESS)
     result = cu.FuncGetAttribute(&kernel->local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function);
+  if (result == CUDA_SUCCESS && form == FORM_LANES)
+    result = cu.FuncGetAttribute(&threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function);
   if (result == CUDA_SUCCESS)
     result = cu.OccupancyMaxActiveBlocksPerMultiprocessor(&kernel->resident_blocks, function, threads, 0);
   if (result == CUDA_SUCCESS && form != FORM_LAUNCH)

@@ -26,6 +26,7 @@ typedef struct launch {
   size_t space_offset, bricks_offset, scratch_offset;
   struct array_plan *arrays; /* NULL unless the group has array accumulators. Each phase of it is a launch */
   array_phase phase;
+  team_launch lanes; /* if the group has a team */
   struct launch *limit_copy; /* saves the range's limit beforehand */
 
   gpu_steering steering; /* if `after` is set; `conditions` and the scratch memory complete it */

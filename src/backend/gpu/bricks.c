@@ -41,7 +41,7 @@ static int count_neighbours(const group *g, const unchanged_arrays *arrays) {
 
 void find_arrays_for_bricks(const segment *seg, const group *g, unchanged_arrays *arrays) {
   arrays->count = 0;
-  if (!seg->find_allocation || !g->ranged || g->first->kernel.kernel->rank < 2 || g->first->kernel.parts ||
+  if (!seg->find_allocation || !g->ranged || g->team || g->first->kernel.kernel->rank < 2 || g->first->kernel.parts ||
       group_iterations(g) < (g->reductions ? MIN_REDUCED_BRICK_ITERATIONS : MIN_BRICK_ITERATIONS) ||
       g->cost > MAX_BRICK_COST)
     return;

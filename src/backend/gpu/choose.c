@@ -42,6 +42,16 @@ static void note_work(survey *facts, int64_t iterations, place at) {
   facts->widest = greatest(facts->widest, at.in_loop ? iterations : iterations / ASSUMED_ROUNDS);
 }
 
+static void survey_lanes(survey *facts, const group *g, place at) {
+  for (const node *n = g->first; n != g->after; n = n->next)
+    if (may_take_teams(n->kernel.kernel) && facts->each_step_count < MAX_EXPLAINED_TEAMS)
+      facts->each_steps[facts->each_step_count++] = &n->kernel;
+  if (!g->team) return;
+  note_work(facts, least(group_iterations(g), INT32_MAX / MAX_LANES) * g->team->lanes, at);
+  facts->most_lanes = (int)greatest(facts->most_lanes, g->team->lanes);
+  if (!facts->largest_team || g->team->memory_bytes > facts->largest_team->memory_bytes) facts->largest_team = g->team;
+}
+
 static void survey_group(survey *facts, const group *g, place at) {
   facts->nodes += g->ranged + g->once - 1;
   facts->argument_bytes += g->argument_bytes;
@@ -49,6 +59,7 @@ static void survey_group(survey *facts, const group *g, place at) {
   facts->has_tiles |= group_takes_tiles(g);
   facts->has_arrays |= group_has_arrays(g);
   note_work(facts, group_iterations(g), at);
+  survey_lanes(facts, g, at);
   if (at.in_loop && group_iterations(g) > TEAM_THREADS && group_range(g)->rank_ > 1) facts->outgrows_block = true;
   if (at.in_loop && group_iterations(g) > GRID_ITERATIONS)
     facts->lightest_long_step = least(facts->lightest_long_step, (int64_t)iteration_bytes(g));
@@ -122,6 +133,8 @@ static const char *persistence_obstacle(const survey *facts, const gpu_traits *t
   if (facts->has_tiled_loop) return "a tiled loop needs launches of its own";
   if (facts->has_forked_loop) return "a persistent kernel cannot run loops side by side";
   if (facts->has_huge_range) return "a persistent kernel counts iterations in 32 bits";
+  if (facts->largest_team && !team_fits_persistent_kernel(facts->largest_team, traits->block_memory_bytes))
+    return "a persistent kernel has no room for a team's arrays";
   if (traits->has_watchdog) return "the display's watchdog would end a persistent kernel";
   if (facts->nodes > MAX_PERSISTENT_NODES || facts->argument_bytes > MAX_ARGUMENT_BYTES ||
       facts->sums_bytes > MAX_SUMS_BYTES)
@@ -194,6 +207,8 @@ static const char *graph_advantage(const segment *seg, const survey *facts, cons
   if (team->team == TEAM_GRID && spills(team->kernel)) return "a persistent kernel would be short of registers";
   if (facts->widest > GRID_ITERATIONS && (facts->only_sweeps || !keeps_memory_busy(facts, traits)))
     return "its rounds are long, and separate kernels move more bytes a second";
+  if (facts->most_lanes && facts->widest > MAX_PERSISTENT_LANES)
+    return "its teams are many, and separate kernels have more of them in flight";
   if (facts->has_bricks && (facts->widest > GRID_ITERATIONS || facts->nodes <= MAX_NODES_BESIDE_SMALL_BRICKS))
     return "its stencils run quicker in launches of their own";
   const bool is_long = facts->longest_count >= (seg->runs_once ? ROUNDS_TO_REPAY_A_GRAPH : ASSUMED_ROUNDS);
@@ -209,6 +224,7 @@ team_choice choose_team(const segment *seg, const survey *facts, const gpu_trait
   const bool is_free = seg->scheduler->spec.mode == MODE_AUTO;
   team_choice team = smallest_team(seg, facts, traits, builds);
   team.kernel = builds[team.team];
+  if (facts->most_lanes) team.threads = (unsigned)round_up(team.threads, (size_t)facts->most_lanes);
   const char *for_graph = is_free ? graph_advantage(seg, facts, traits, &team) : NULL;
   if (team.team == TEAM_GRID && seg->own_queue) for_graph = "a persistent kernel would hold up the work beside it";
   if (team.team == TEAM_GRID && !traits->cooperates) for_graph = "this GPU has no cooperative launches";
@@ -218,6 +234,18 @@ team_choice choose_team(const segment *seg, const survey *facts, const gpu_trait
 
 /* ---- Ordinary launches ---- */
 
+static void choose_size_for_teams(launch *l, const gpu_traits *traits) {
+  const group *g = &l->group;
+  const team_layout *layout = &l->lanes.layout;
+  l->threads = layout->teams * (unsigned)g->team->lanes;
+  int64_t resident = greatest(l->kernel->resident_blocks, 1);
+  if (layout->block_bytes) resident = least(resident, traits->block_memory_bytes / (int64_t)layout->block_bytes);
+  int64_t most = group_gathers(g) || group_range(g)->limit_ || layout->far_bytes ? resident * traits->multiprocessors
+                                                                                   : MAX_GRID_BLOCKS;
+  if (layout->far_bytes) most = least(most, parts_of(MAX_FAR_TEAM_BYTES, (int64_t)layout->far_bytes * layout->teams));
+  l->blocks = (unsigned)least(parts_of(group_iterations(g), layout->teams), most);
+}
+
 void choose_size(launch *l, const gpu_traits *traits) {
   const group *g = &l->group;
   l->blocks = l->threads = 1;
@@ -225,7 +253,8 @@ void choose_size(launch *l, const gpu_traits *traits) {
     l->blocks = (unsigned)tiles_of_sweep(l->sweep);
     l->threads = (unsigned)threads_of_tile(&l->sweep->layout->shape);
   }
-  if (!g->ranged) return;
+  if (g->team) choose_size_for_teams(l, traits);
+  if (!g->ranged || g->team) return;
   l->threads = LAUNCH_THREADS;
   if (group_takes_tiles(g)) {
     l->blocks = (unsigned)(group_iterations(g) / LAUNCH_THREADS);

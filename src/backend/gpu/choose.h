@@ -4,6 +4,8 @@
 
 #include "backend/gpu/actions.h"
 
+enum { MAX_EXPLAINED_TEAMS = 8 };
+
 typedef struct survey {
   bool has_loop, has_branch, prints;
   bool has_forked_loop, has_huge_range;
@@ -19,6 +21,11 @@ typedef struct survey {
   int64_t widest;             /* the most iterations in a step of a loop, or a share of those of a step outside */
   int64_t lightest_long_step; /* the fewest bytes that an iteration touches, among the long steps of loops */
   int64_t longest_count;      /* of a counted loop */
+
+  int most_lanes;                /* of a team, or 0 */
+  const team_code *largest_team; /* in memory, or NULL */
+  const kernel_node *each_steps[MAX_EXPLAINED_TEAMS]; /* the first few that may take teams */
+  size_t each_step_count;
 } survey;
 
 survey survey_segment(const segment *seg);

@@ -55,7 +55,7 @@ typedef struct gpu_compiler {
 
 /* A team_kind, for a persistent kernel; or one of these. */
 typedef int kernel_form;
-enum { FORM_LAUNCH = TEAM_KINDS, FORM_SWEEP, FORM_ARRAYS };
+enum { FORM_LAUNCH = TEAM_KINDS, FORM_SWEEP, FORM_ARRAYS, FORM_LANES };
 
 typedef struct loaded_kernel {
   struct loaded_kernel *next; /* in its bucket */

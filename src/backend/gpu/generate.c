@@ -68,6 +68,8 @@ size_t draft_add_kernels(draft *d, const group *g) {
     d->digests[number] = kernel_digest(kernel);
     d->steps[number] = &n->kernel;
     d->moved[number] = NULL;
+    d->teams[number] = n == g->first ? g->team : NULL;
+    if (d->teams[number]) d->digests[number] = digest_add_text(d->digests[number], g->team->code.text);
     const size_t offset = draft_add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
     TEXT_NUMBERS(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
@@ -181,7 +183,7 @@ void emit_step_call(draft *d, size_t first, size_t k) {
   emit(d, kernel->rank ? "at.plane, at.row, at.col, " : "0, 0, 0, ");
   if (reduces(d, k)) TEXT_NUMBERS(&d->code, "&sums.s%zu", k);
   else emit(d, "nullptr");
-  emit(d, d->moved[k] ? ", own);" : ");");
+  emit(d, d->moved[k] ? ", own);" : d->teams[k] ? ", lanes);" : ");");
   if (d->steps[k]->failure) TEXT_NUMBERS(&d->code, " if (failure) cx_atomic_max_uint_(p.f%zu, ~failure);", k);
   emit(d, " }\n");
 }
@@ -206,6 +208,19 @@ static void emit_pass_over_parts(draft *d, const kernel_node *step) {
   emit(d, "});\n");
 }
 
+static void emit_walk_of_teams(draft *d, const group *g, size_t first, bool persistent) {
+  const size_t declared = persistent || g->reductions ? DECLARED_BLOCK_BYTES : 0;
+  const size_t room = d->block_memory_limit > declared ? d->block_memory_limit - declared : 0;
+  const team_layout l = d->lanes.layout = lay_out_teams(g->team, room, persistent);
+  if (l.block_bytes > d->block_memory_bytes) d->block_memory_bytes = l.block_bytes;
+  text_printf(&d->code, "lane_teams<%d, %u, %zu, %zu, %zu, %zu>::walk<%d, %d>(space, count, ", g->team->lanes, l.teams,
+              l.stride, l.exchange_at, l.alignment, l.far_bytes, d->kernels[first]->rank, persistent);
+  if (l.far_bytes) TEXT_NUMBERS(&d->code, "p.m%zu", draft_add_member(d, "char *", NULL, sizeof(char *)));
+  else emit(d, "nullptr");
+  d->lanes.far_memory_offset = d->params.size - sizeof(char *);
+  emit(d, ", [&](indices at, cx_team *lanes) CX_GPU_INLINE_LAMBDA {\n");
+}
+
 void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
   TEXT_NUMBERS(&d->code, "const gpu_space &space = p.a%zu.space;\nconst u64 count = ", first);
   const int limit = place_of_scalar(d, group_range(g)->limit_);
@@ -213,9 +228,10 @@ void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
   else emit(d, group_range(g)->limit_ ? "team.read_limit(space);\n" : "space.count;\n");
   if (persistent && group_limit_may_change(g, d->seg)) emit(d, "team.sync();\n");
   const int rank = d->kernels[first]->rank;
-  if (persistent) TEXT_NUMBERS(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
+  if (g->team) emit_walk_of_teams(d, g, first, persistent);
+  else if (persistent) TEXT_NUMBERS(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
   else TEXT_NUMBERS(&d->code, "team.walk<%d, %d, %d>", rank, group_unroll(g), group_gathers(g));
-  emit(d, "(space, count, [&](indices at) {\n");
+  if (!g->team) emit(d, "(space, count, [&](indices at) {\n");
   for (size_t k = first; k < first + g->ranged; ++k) emit_step_call(d, first, k);
   emit(d, "});\n");
 }
@@ -297,6 +313,7 @@ static const struct {
     [FORM_LAUNCH] = {"cexec_step", "launch.hpp", "LAUNCH_THREADS", "launch_team"},
     [FORM_SWEEP] = {"cexec_tiles", "stencil.hpp", "SWEEP_BOUNDS", "launch_team"},
     [FORM_ARRAYS] = {"cexec_arrays", "arrays.hpp", "LAUNCH_THREADS, 3", "launch_team"},
+    [FORM_LANES] = {"cexec_lanes", "launch.hpp", NULL, "launch_team"},
     [TEAM_BLOCK] = {"cexec_block", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK, params>"},
     [TEAM_CLUSTER] = {"cexec_cluster", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_CLUSTER, params>"},
     [TEAM_GRID] = {"cexec_grid", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_GRID, params>"},
@@ -319,8 +336,16 @@ static void write_kernels(const draft *d, text_buffer *source) {
     char prefix[32];
     (void)snprintf(prefix, sizeof prefix, "k%zu", k);
     if (d->moved[k]) write_kernel_code(&d->moved[k]->code, prefix, source);
-    else if (code_of(d, k) == k) kernel_text_write(d->kernels[k], prefix, source);
+    else if (code_of(d, k) != k) continue;
+    else if (d->teams[k]) write_kernel_code(&d->teams[k]->code, prefix, source);
+    else kernel_text_write(d->kernels[k], prefix, source);
   }
+}
+
+static bool has_teams(const draft *d) {
+  size_t k = 0;
+  while (k < d->kernel_count && !d->teams[k]) ++k;
+  return k < d->kernel_count;
 }
 
 cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dialect, text_buffer *source,
@@ -331,12 +356,15 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
               forms[form].file);
   const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
   if (takes_tiles) text_printf(source, "#include \"%s\"\n", dialect->tiles);
+  if (has_teams(d)) text_add(source, "#include \"lanes.hpp\"\n");
   if (d->own_kernels.size) text_add(source, d->own_kernels.data);
   else write_kernels(d, source);
   text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
-  text_printf(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(%s) %s(const CX_GPU_IN_PLACE params p",
-              takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds, name);
+  text_add(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(");
+  if (form == FORM_LANES) text_printf(source, "%u", d->lanes.layout.teams * (unsigned)d->teams[0]->lanes);
+  else text_add(source, takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds);
+  text_printf(source, ") %s(const CX_GPU_IN_PLACE params p", name);
   for (int n = 0; n < d->unchanged.count; ++n) text_printf(source, ", const char *__restrict__ q%d", n);
   text_printf(source, ") {\n%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);
   return source->failed ? error_no_memory(err) : CX_OK;

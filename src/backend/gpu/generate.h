@@ -17,9 +17,10 @@ typedef struct scalar_finder {
   const void *data;
 } scalar_finder;
 
-/* Set `seg` and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
+/* Set the first two members and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
 typedef struct draft {
   const segment *seg;
+  size_t block_memory_limit; /* the device's */
   text_buffer members, code; /* of the parameter struct and of the kernel */
   text_buffer own_kernels;   /* if not empty, it takes the place of the kernels' usual code */
   size_t block_memory_bytes; /* that the launch must ask for */
@@ -32,6 +33,8 @@ typedef struct draft {
   digest digests[MAX_PERSISTENT_NODES];
   const movable_code *moved[MAX_PERSISTENT_NODES]; /* NULL, or the kernel runs this code on the cells at `own` */
   text_buffer moves;                               /* the k<n>_moved_to of those */
+  const team_code *teams[MAX_PERSISTENT_NODES];    /* NULL, or the kernel runs this code, on the team `lanes` */
+  team_launch lanes; /* of a launch whose group has a team */
   scalar_finder scalars;
   size_t kernel_count, member_count;
   digest key;
@@ -45,6 +48,8 @@ gpu_space space_of(const cx_range *range, bool backwards);
 
 /* One launch for `g`, which may hold no kernels. Returns false if memory ran out. */
 bool generate_launch(draft *d, const group *g, bool steers);
+
+static inline kernel_form form_of_launch(const group *g) { return g->team ? FORM_LANES : FORM_LAUNCH; }
 
 void draft_free(draft *d);
 

@@ -23,7 +23,7 @@ static group with_kernel(group g, const node *n) {
 static bool may_join(const group *g, const node *n, bool takes_any_once) {
   if (!n || n->kind != NODE_KERNEL || g->ranged + g->once == MAX_GROUP_KERNELS) return false;
   if (n->kernel.kernel->kind == CX_KIND_THEN_) return n->kernel.fused || takes_any_once;
-  return n->kernel.fused && !g->once;
+  return n->kernel.fused && !g->once && !g->team && !choose_team_code(&n->kernel);
 }
 
 bool group_takes_tiles(const group *g) { return g->ranged && kernel_takes_tiles(g->first->kernel.kernel); }
@@ -36,7 +36,7 @@ int group_unroll(const group *g) {
 }
 
 group group_at(const node *first, bool takes_any_once) {
-  group g = with_kernel((group){.first = first}, first);
+  group g = with_kernel((group){.first = first, .team = choose_team_code(&first->kernel)}, first);
   while (may_join(&g, g.after, takes_any_once)) {
     const group larger = with_kernel(g, g.after);
     if (larger.argument_bytes > MAX_ARGUMENT_BYTES || larger.sums_bytes > MAX_SUMS_BYTES) break;

@@ -2,6 +2,7 @@
 #ifndef CEXEC_GPU_GROUP_H
 #define CEXEC_GPU_GROUP_H
 
+#include "backend/gpu/lanes.h"
 #include "segment/segment.h"
 
 enum {
@@ -17,6 +18,7 @@ typedef struct group {
   size_t reductions;
   size_t argument_bytes, sums_bytes; /* upper bounds */
   int64_t cost;                      /* of one iteration of the range kernels, in operations */
+  const team_code *team; /* NULL, or that of its only range kernel */
 } group;
 
 /* The group that starts at the kernel `first`. With `takes_any_once`, unfused run-once kernels join it too: they

@@ -83,9 +83,9 @@ static cx_status compile_alone(const group *g, const gpu_compiler *compiler, int
   const segment no_slots = {0};
   draft d = {.seg = &no_slots};
   text_buffer source = {0};
-  cx_status status = generate_launch(&d, g, false) ? draft_source(&d, FORM_LAUNCH, &compiler->dialect, &source, err)
+  cx_status status = generate_launch(&d, g, false) ? draft_source(&d, form_of_launch(g), &compiler->dialect, &source, err)
                                                    : error_no_memory(err);
-  compilation job = {.source = source.data, .key = draft_key(&d, FORM_LAUNCH), .architecture = architecture};
+  compilation job = {.source = source.data, .key = draft_key(&d, form_of_launch(g)), .architecture = architecture};
   if (status == CX_OK) status = blame_kernel(g->first->kernel.kernel, compiler->compile(&job, err), err);
   text_free(&job.code);
   text_free(&source);

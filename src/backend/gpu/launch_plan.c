@@ -24,6 +24,7 @@ static bool keep_params(kernel_maker *maker, launch *l) {
   const draft *d = &maker->draft;
   l->params = arena_alloc(maker->plan->memory, d->params.size);
   l->block_memory_bytes = (unsigned)d->block_memory_bytes;
+  l->lanes = d->lanes;
   l->space_offset = d->space_offset;
   l->unchanged = d->unchanged;
   l->bricks_offset = d->bricks_offset;
@@ -36,7 +37,7 @@ static bool is_generated(const launch_plan *plan, const launch *l) { return l->k
 
 /* ---- Kernels ---- */
 
-static kernel_form form_of(const launch *l) { return l->sweep ? FORM_SWEEP : l->arrays ? FORM_ARRAYS : FORM_LAUNCH; }
+static kernel_form form_of(const launch *l) { return l->sweep ? FORM_SWEEP : l->arrays ? FORM_ARRAYS : form_of_launch(&l->group); }
 
 static cx_status request_launches(kernel_maker *maker, cx_error *err) {
   launch_plan *plan = maker->plan;
@@ -127,7 +128,7 @@ static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
 static cx_status make_kernels(launch_plan *plan, cx_error *err) {
   cx_scheduler *s = plan->seg->scheduler;
   kernel_maker maker = {
-      plan, {.seg = plan->seg}, {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
+      plan, {plan->seg, .block_memory_limit = (size_t)plan->device->traits.block_memory_bytes}, {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
   cx_status status = plan->choice.method == BY_PERSISTENT_KERNEL ? try_persistent_kernel(&maker, err) : CX_OK;
   if (status == CX_OK && plan->choice.method != BY_PERSISTENT_KERNEL) status = make_launches(&maker, err);
   batch_abandon(&maker.batch);
@@ -148,6 +149,13 @@ static size_t scratch_need(const launch_plan *plan, const launch *l) {
   return l->limit_copy || l->clock_owner == l ? SCRATCH_HEADER_BYTES : 0;
 }
 
+/* It comes before the launch's other scratch memory. */
+static size_t far_team_bytes(const launch *l) {
+  const team_layout *layout = &l->lanes.layout;
+  const size_t bytes = l->group.team ? layout->far_bytes * layout->teams * l->blocks : 0;
+  return bytes ? round_up(bytes + layout->alignment, SCRATCH_HEADER_BYTES) : 0;
+}
+
 static void *spare_word(const launch_plan *plan, const launch *l) {
   return plan->scratch + l->scratch_offset + SPARE_WORD_OFFSET;
 }
@@ -159,6 +167,10 @@ static void bind_launch(const launch_plan *plan, launch *l) {
   /* What the caller has queued behind a loop would run during its pause. */
   header_of(l)->pause =
       (const unsigned *)(seg->scheduler->spec.borrows_stream ? plan->device->no_pause : plan->device->pause);
+  if (far_team_bytes(l)) {
+    const char *far_memory = header_of(l)->scratch - far_team_bytes(l);
+    memcpy(l->params + l->lanes.far_memory_offset, (const void *)&far_memory, sizeof far_memory);
+  }
   if (l->limit_copy) {
     ((gpu_copy *)(void *)l->limit_copy->params)->dst = spare_word(plan, l);
     space_in(l)->limit = spare_word(plan, l);
@@ -176,7 +188,8 @@ static void lay_out_scratch(launch_plan *plan) {
   plan->scratch_bytes = is_steered ? SCRATCH_HEADER_BYTES : 0;
   for (launch *l = plan->lowering.launches; l; l = l->next) {
     const size_t need = round_up(scratch_need(plan, l), SCRATCH_HEADER_BYTES);
-    l->scratch_offset = need ? plan->scratch_bytes : 0;
+    plan->scratch_bytes += far_team_bytes(l);
+    l->scratch_offset = need || far_team_bytes(l) ? plan->scratch_bytes : 0;
     plan->scratch_bytes += need;
   }
 }
@@ -243,4 +256,5 @@ void launch_plan_explain(const launch_plan *plan, FILE *out) {
   }
   fprintf(out, ", because %s", plan->choice.reason);
   if (plan->choice.method == BY_PERSISTENT_KERNEL) explain_held(&plan->held, out);
+  for (size_t k = 0; k < plan->facts.each_step_count; ++k) explain_lanes(plan->facts.each_steps[k], out);
 }

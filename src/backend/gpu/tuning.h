@@ -2,6 +2,8 @@
 #ifndef CEXEC_GPU_TUNING_H
 #define CEXEC_GPU_TUNING_H
 
+#include "lang/limits.h"
+
 enum {
   /* The widest step for each team. A smaller team has quicker barriers and less bandwidth: CG on 2,025 unknowns takes
    * 4.3 us in a block and 5.5 in a cluster; on 16,384, 7.4 in a cluster and 9.0 in a grid; on 32,761, 9.9 and 9.5. */
@@ -154,6 +156,35 @@ enum {
   /* Each cell of a strip gets a copy of the kernels' code, and compiling this much of it takes some seconds. */
   MAX_TILED_TEXT_BYTES = 400000,
   TEXT_BYTES_OF_A_SITE = 100 /* stands for the rounds of unrolled loops */
+};
+
+/* Teams of lanes. */
+enum {
+  USUAL_LANES = MIN_WARP_LANES, /* the most whose barrier is free */
+  ASSUMED_ROUNDS_OF_A_LANE = 8, /* in a loop of unknown length */
+
+  /* A team is as large as it can be with this share of its lanes' time well spent. Up to a warp, idle lanes are repaid
+   * by neighbours that read neighbouring memory. */
+  USEFUL_PERCENT_OF_TEAM = 50,
+  USEFUL_PERCENT_OF_LARGE_TEAM = 75,
+
+  /* With more of the outer arrays than this for each lane, block memory limits the threads that run at once. */
+  ARRAY_BYTES_OF_A_LANE = 48,
+  THREADS_TO_FILL_A_GPU = 1 << 17,
+
+  /* A block of a launch has fewer teams if they would take more, so that several blocks fit on a multiprocessor. */
+  TEAM_BYTES_OF_A_BLOCK = 32 << 10,
+
+  /* Block memory is declared for accumulators and held scalars, and the teams get the rest. */
+  DECLARED_BLOCK_BYTES = 48 << 10,
+  MAX_TEAM_EXCHANGE_BYTES = 8 << 10,
+  MAX_TEAM_ALIGNMENT = 1 << 10,
+  MAX_BARRIERS_OF_TEAMS = 15, /* a block has one more, for itself */
+
+  /* With more lanes than this in a step, a loop is a graph. */
+  MAX_PERSISTENT_LANES = 1 << 19,
+
+  MAX_FAR_TEAM_BYTES = 128 << 20 /* of a launch, whose teams' memory does not fit in a block */
 };
 
 /* A guess, from a sort, that limits how far a loop with a cx_capture is unrolled. */

@@ -47,8 +47,8 @@ static int64_t cost_of(estimate sum, const stmt *s) {
   return sum.cost < MAX_COST ? sum.cost : MAX_COST;
 }
 
-int estimate_cost(job *j, const program *whole) {
+int cost_of_statement(job *j, const stmt *s) {
   int64_t steps_left = 1 << 14;
-  const int64_t cost = cost_of((estimate){j, 0, 0, &steps_left}, whole->iteration->body);
+  const int64_t cost = cost_of((estimate){j, 0, 0, &steps_left}, s);
   return steps_left > 0 ? (int)cost : MAX_COST;
 }

@@ -14,12 +14,13 @@ typedef struct fact {
   uint64_t params;     /* bit k: it may point into the allocation of parameter k */
   bool may_be_any;     /* pointer, as one that is read from memory may */
   const symbol *fixed; /* a variable that it may point into, and that no kernel may write */
+  uint64_t objects;    /* as in `pointees` */
 } fact;
 
 static fact any_value(void) { return (fact){.may_be_any = true}; }
 
 static fact fact_union(fact a, fact b) {
-  return (fact){a.params | b.params, a.may_be_any || b.may_be_any, a.fixed ? a.fixed : b.fixed};
+  return (fact){a.params | b.params, a.may_be_any || b.may_be_any, a.fixed ? a.fixed : b.fixed, a.objects | b.objects};
 }
 
 /* Inlined into `evaluate`, these would make each level of an expression take the stack that they all need together. */
@@ -40,6 +41,7 @@ typedef struct analysis {
   const expr *wild_access; /* through a pointer that may be any */
   const symbol *escaped;   /* a variable that must not be written, and whose address is in memory */
   const expr *wild_write;  /* likewise */
+  uint64_t escaped_objects;
 } analysis;
 
 static fact evaluate(analysis *a, const expr *e);
@@ -61,6 +63,7 @@ static bool is_tracked(const analysis *a, const symbol *s) {
 static void lose_sight_of(analysis *a, fact value, const ctype *t) {
   const bool is_read_only = t->kind == TYPE_POINTER && (innermost(t->base)->qualifiers & QUALIFIER_CONST);
   if (value.fixed && !is_read_only) a->escaped = value.fixed;
+  a->escaped_objects |= value.objects;
 }
 
 static fact value_in(const analysis *a, const symbol *s) {
@@ -74,7 +77,7 @@ static void assign_to(analysis *a, symbol *s, fact value) {
   }
   if (!s->tracked) s->tracked = job_alloc(a->job, sizeof *s->tracked);
   const fact old = s->tracked->value, grown = s->tracked->value = fact_union(old, value);
-  a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed;
+  a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed || grown.objects != old.objects;
 }
 
 /* ---- Memory ---- */
@@ -106,7 +109,8 @@ static fact address_of_variable(analysis *a, const expr *e) {
   const residence where = e->symbol->kind == SYMBOL_STATIC ? residence_of(e->symbol) : RESIDENCE_CONSTANT;
   if (where != RESIDENCE_CONSTANT)
     doubt(a, "uses the variable", e, ", which is not an argument, a local or a constant");
-  return (fact){.fixed = where == RESIDENCE_HOST || where == RESIDENCE_UNCHANGED ? e->symbol : NULL};
+  return (fact){.fixed = where == RESIDENCE_HOST || where == RESIDENCE_UNCHANGED ? e->symbol : NULL,
+.objects = where == RESIDENCE_OWN_COPY ? STATIC_OBJECTS : e->symbol->object_bit};
 }
 
 static fact address_of_place(analysis *a, const expr *e) {
@@ -120,7 +124,7 @@ static fact address_of_place(analysis *a, const expr *e) {
     for (const initial_value *v = e->symbol->initial; v; v = v->next)
       if (v->value) lose_sight_of(a, evaluate(a, v->value), v->type);
     assign_to(a, e->symbol, any_value());
-    return (fact){0};
+    return (fact){.objects = e->symbol->object_bit};
   default: evaluate(a, e); return (fact){0}; /* a struct that a call returned */
   }
 }
@@ -293,7 +297,8 @@ static void assign_arguments(analysis *a) {
   for (int k = 0; k < kernel->rank && param; ++k, param = param->next) assign_to(a, param, any_value());
   for (size_t k = 0; kernel->params[k].name && param; ++k, param = param->next) {
     if (param->type->kind != TYPE_POINTER) assign_to(a, param, any_value());
-    else if (!is_copied_array(param, &kernel->params[k])) assign_to(a, param, (fact){.params = UINT64_C(1) << k});
+    else if (is_copied_array(param, &kernel->params[k])) assign_to(a, param, (fact){.objects = COPIED_ARGUMENTS});
+    else assign_to(a, param, (fact){.params = UINT64_C(1) << k});
   }
 }
 
@@ -322,6 +327,21 @@ static analysis analyse(job *j, const program *whole) {
 
 bool check_effects(job *j, const program *whole) { return analyse(j, whole).found.can_fail; }
 
+/* The facts are complete by then, so evaluating again changes none. A `return` is credited to no real function. */
+analysis *analyse_pointers(job *j, const program *whole) {
+  analysis *a = job_alloc(j, sizeof *a);
+  *a = analyse(j, whole);
+  a->is_recording = false;
+  a->function = job_alloc(j, sizeof *a->function);
+  *a->function = (symbol){.kind = SYMBOL_FUNCTION, .type = &void_type};
+  return a;
+}
+
+static pointees pointees_of(fact f) { return (pointees){f.params, f.objects, f.may_be_any}; }
+pointees pointees_of_value(analysis *a, const expr *e) { return pointees_of(evaluate(a, e)); }
+pointees pointees_of_place(analysis *a, const expr *e) { return pointees_of(address_of_place(a, e)); }
+uint64_t escaped_objects(const analysis *a) { return a->escaped_objects; }
+
 /* Each parameter that is used, anywhere in its allocation. */
 static kernel_accesses rough_accesses(const analysis *a) {
   static const term anywhere = {.kind = TERM_ANY};
@@ -339,7 +359,7 @@ kernel_effects find_effects(job *j, const program *whole) {
   analysis a = analyse(j, whole);
   a.found.has_each = whole->has_each;
   a.found.misused_each = whole->misused_each;
-  a.found.cost = estimate_cost(j, whole);
+  a.found.cost = cost_of_statement(j, whole->iteration->body);
   find_hazards(j, whole, &a.found);
   if (whole->merge_element) {
     a.found.folds = survey_folds(j, whole);

@@ -12,11 +12,29 @@ bool check_effects(job *j, const program *whole);
 /* Refuses likewise. The result lives in the job's memory. */
 kernel_effects find_effects(job *j, const program *whole);
 
+/* ---- Where pointers may point, for teams/ ---- */
+
+/* The bits of a team's outer objects come after these. */
+enum { STATIC_OBJECTS = 1, COPIED_ARGUMENTS = 2, FIRST_OWN_OBJECT = 4 };
+
+typedef struct pointees {
+  uint64_t params;  /* bit k: into the allocation of parameter k */
+  uint64_t objects; /* by their `object_bit` */
+  bool may_be_any;  /* also any object that has escaped */
+} pointees;
+
+struct analysis *analyse_pointers(job *j, const program *whole);
+pointees pointees_of_value(struct analysis *a, const expr *e);
+pointees pointees_of_place(struct analysis *a, const expr *e);
+
+/* Those whose addresses are in memory, or have become numbers. */
+uint64_t escaped_objects(const struct analysis *a);
+
 /* ---- Parts of that ---- */
 
 enum { ROUNDS_OF_A_LOOP = 8 }; /* for a cost, where they are not known */
 
-int estimate_cost(job *j, const program *whole);
+int cost_of_statement(job *j, const stmt *s);
 
 /* Without its operands. */
 int cost_of_operation(const expr *e);

@@ -38,6 +38,7 @@ static const char *emit_arguments(emitter *x, const expr *call) {
 }
 
 static const char *call_text(emitter *x, const expr *call, const symbol *function, const char *arguments) {
+  if (x->is_outer) return TEXT(x, "%s(%steam%s)", function->team->emitted_name, x->has_context ? "cx, " : "", arguments);
   if (x->has_context && !is_primitive(function)) return TEXT(x, "%s(cx%s)", function->emitted->name, arguments);
   const char *text = TEXT(x, "%s(%s)", function->emitted->name, arguments + (*arguments ? strlen(", ") : 0));
   return is_primitive(function) ? TEXT(x, "((%s)%s)", type_text(x, call->type), text) : text;
@@ -46,7 +47,7 @@ static const char *call_text(emitter *x, const expr *call, const symbol *functio
 static void emit_call_to(emitter *x, const expr *call, const symbol *function, const char *arguments,
                          const char *result) {
   emit_line(x, "%s%s%s;", result, *result ? " = " : "", call_text(x, call, function, arguments));
-  if (x->can_fail && function->from != ORIGIN_LIBRARY) emit_line(x, "if (cx->failure) goto end;");
+  if (x->can_fail && function->from != ORIGIN_LIBRARY) emit_line(x, "if (cx->failure) goto %s;", x->failure_label);
 }
 
 static void emit_call_through_pointer(emitter *x, const expr *call, const char *pointer, const char *arguments,
@@ -70,18 +71,26 @@ static bool only_computes(const expr *call, const symbol *function) {
   return function && is_primitive(function) && call->b && is_number(call->type);
 }
 
-const char *emit_call(emitter *x, const expr *call) {
+static const char *emit_call_with(emitter *x, const expr *call, const char *pointer, const char *arguments) {
   const symbol *function = direct_callee(call);
-  if (function && !is_primitive(function) && !takes_arguments_of(call, function))
-    refuse_expr(x->job, call, "does not match the function's definition; give the function a prototype");
-  const char *pointer = function ? NULL : emit_value(x, call->a);
-  const char *arguments = emit_arguments(x, call);
   if (only_computes(call, function)) return call_text(x, call, function, arguments);
   const char *result = call->type->kind == TYPE_VOID ? "" : new_local(x, call->type);
   emit_route_of_call(x, call);
   if (function) emit_call_to(x, call, function, arguments, result);
   else emit_call_through_pointer(x, call, pointer, arguments, result);
   return result;
+}
+
+const char *emit_call(emitter *x, const expr *call) {
+  const symbol *function = direct_callee(call);
+  if (function && !is_primitive(function) && !takes_arguments_of(call, function))
+    refuse_expr(x->job, call, "does not match the function's definition; give the function a prototype");
+  const char *pointer = function ? NULL : emit_value(x, call->a);
+  const char *arguments = emit_arguments(x, call);
+  if (!x->is_outer || is_team_call(call)) return emit_call_with(x, call, pointer, arguments);
+  const deeds d = own_deeds(x->team, call);
+  const whole_piece w = begin_whole_piece(x, &d);
+  return end_whole_piece(x, w, call->type, emit_call_with(x, call, pointer, arguments));
 }
 
 static const char *name_in_device_code(emitter *x, symbol *s) {

@@ -217,7 +217,7 @@ void emit_static_objects(emitter *x) {
       continue;
     }
     const char *name = TEXT(x, "$_d%d", ++x->name_count);
-    *s->emitted = (emitted_symbol){name, TEXT(x, "((char *)&%s)", name), image_of(x, s, &room)};
+    *s->emitted = (emitted_symbol){name, TEXT(x, "((char *)&%s)", name), .image = image_of(x, s, &room)};
   }
   for (const symbol *s = x->program->reached; s; s = s->next_reached)
     if (s->kind == SYMBOL_STATIC && s->emitted->image) emit_object(x, s->emitted->image, 0);

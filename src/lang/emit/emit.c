@@ -19,7 +19,7 @@ void refuse_on_target(emitter *x, const char **refusal, const expr *e, const cha
 void emit_failure(emitter *x, const char *message) {
   text_add_bytes(&x->out->failures, &message, sizeof message);
   emit_line(x, "cx->failure = %zu;", ++x->code.failure_count);
-  emit_line(x, "goto end;");
+  emit_line(x, "goto %s;", x->failure_label);
 }
 
 static void emit_entries_for_elements(emitter *x, const char *start, const char *context) {
@@ -36,7 +36,7 @@ static void emit_entries_for_elements(emitter *x, const char *start, const char 
               start, whole->merge_element->emitted->name, context);
 }
 
-static void emit_entries(emitter *x) {
+static void emit_run_entry(emitter *x) {
   const program *whole = x->program;
   text_buffer *out = &x->out->functions;
   const char *context = x->has_context ? "&cx, " : "";
@@ -48,7 +48,12 @@ static void emit_entries(emitter *x) {
               "  return cx.failure;\n"
               "}\n",
               x->map ? ", char *cells" : "", x->map ? ", 0, cells" : "", whole->run->emitted->name, context);
-  if (!whole->merge) return;
+}
+
+static void emit_reducing_entries(emitter *x) {
+  const program *whole = x->program;
+  text_buffer *out = &x->out->functions;
+  const char *context = x->has_context ? "&cx, " : "";
   const char *start = x->has_context ? "cx_context cx = {0, 0}; " : "";
   text_printf(out, "typedef %s $_sums;\n", type_text(x, whole->sums_type));
   text_printf(out, "CX_ALWAYS_INLINE void $_clear($_sums *sums) { %s%s(%s(char *)sums); }\n", start,
@@ -69,6 +74,7 @@ static void name_functions(emitter *x) {
     if (s->kind != SYMBOL_FUNCTION) continue;
     s->emitted = job_alloc(x->job, sizeof *s->emitted);
     s->emitted->name = is_primitive(s) ? TEXT(x, "%.*s", NAME_OF(s->name)) : TEXT(x, "$_f%d", ++x->name_count);
+    if (is_run_by_team(s)) s->team->emitted_name = TEXT(x, "%s_team", s->emitted->name);
   }
 }
 
@@ -95,23 +101,37 @@ static kernel_code keep_code(emitter *x, arena *memory) {
   return code;
 }
 
+static kernel_code emit_whole(emitter *x, arena *memory) {
+  const program *whole = x->program;
+  x->code.refusal_on_gpu = whole->misused_each;
+  x->trusts_pointers = !passes_misaligned_pointers(x);
+  note_accumulator_types(whole);
+  name_functions(x);
+  emit_static_objects(x);
+  x->has_context = x->can_fail || x->code.variable_count || x->map;
+  for (const symbol *s = whole->reached; s; s = s->next_reached) {
+    if (is_run_by_team(s)) emit_function(x, s, true);
+    if (s->body && !(x->team && (s == whole->run || s == whole->iteration))) emit_function(x, s, false);
+  }
+  if (whole->merge) emit_reducing_entries(x);
+  if (x->team) emit_team_entry(x);
+  else emit_run_entry(x);
+  /* cexec-cc lists no variables for a kernel that it refuses, so any other cause comes first. */
+  if (x->unlisted)
+    refuse_expr(x->job, &(expr){.first = x->unlisted->name, .end = lexeme_skip(x->unlisted->name)},
+                "is a variable that cexec-cc did not list; build the file again");
+  return keep_code(x, memory);
+}
+
 kernel_code emit_program(job *j, const program *whole, bool can_fail, const route_map *map, emitter_buffers *buffers,
                          arena *memory) {
-  emitter x = {j, whole, buffers, .can_fail = can_fail, .map = map};
-  x.code.refusal_on_gpu = whole->misused_each;
-  x.trusts_pointers = !passes_misaligned_pointers(&x);
-  note_accumulator_types(whole);
-  name_functions(&x);
-  emit_static_objects(&x);
-  x.has_context = can_fail || x.code.variable_count || map;
-  for (const symbol *s = whole->reached; s; s = s->next_reached)
-    if (s->body) emit_function(&x, s);
-  emit_entries(&x);
-  /* cexec-cc lists no variables for a kernel that it refuses, so any other cause comes first. */
-  if (x.unlisted)
-    refuse_expr(j, &(expr){.first = x.unlisted->name, .end = lexeme_skip(x.unlisted->name)},
-                "is a variable that cexec-cc did not list; build the file again");
-  return keep_code(&x, memory);
+  return emit_whole(&(emitter){j, whole, buffers, .can_fail = can_fail, .map = map}, memory);
+}
+
+team_code emit_team_program(team_plan *plan, bool can_fail, emitter_buffers *buffers, arena *memory) {
+  emitter x = {plan->job, plan->program, buffers, .can_fail = can_fail, .team = plan};
+  const kernel_code code = emit_whole(&x, memory);
+  return (team_code){code, plan->lanes, plan->memory_bytes, plan->memory_align, x.exchanged_bytes};
 }
 
 void emitter_buffers_free(emitter_buffers *b) {

@@ -4,6 +4,7 @@
 
 #include "lang/lang.h"
 #include "lang/routes.h"
+#include "lang/teams/teams.h"
 #include "lang/tree.h"
 
 /* The parts of the text, which grow side by side. All zero is empty. The caller frees them, also if the job fails. */
@@ -19,5 +20,7 @@ void emitter_buffers_free(emitter_buffers *b);
 /* The result lives in `memory`. With a `map`, the code is movable. */
 kernel_code emit_program(job *j, const program *whole, bool can_fail, const route_map *map, emitter_buffers *buffers,
                          arena *memory);
+
+team_code emit_team_program(team_plan *plan, bool can_fail, emitter_buffers *buffers, arena *memory);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct emitted_symbol {
   const char *name;
   const char *address;        /* of a static object */
   struct object_image *image; /* its initial bytes, unless it is a variable of the host's */
+  int version;                /* of the function in which a local has this name */
 } emitted_symbol;
 
 typedef struct emitter {
@@ -33,6 +34,16 @@ typedef struct emitter {
   const symbol *unlisted; /* a variable of the host's whose address is unknown, or NULL */
   const route_map *map;   /* NULL unless the code is movable */
   const char *route;      /* the local that holds it at this point */
+  const char *failure_label;
+
+  /* Code for a team has a second version of each function that the lanes run together. */
+  team_plan *team; /* NULL in other code */
+  int version;     /* counts the functions that have been written */
+  bool is_team_version;
+  bool is_outer;    /* every lane gets here, and the accesses have not been ordered yet */
+  const nest *nest; /* the one with constant bounds that is being written, or NULL */
+  const char *slot; /* the local that counts a lane's rounds of that */
+  size_t exchanged_bytes;
 } emitter;
 
 #define TEXT(x, ...) job_print((x)->job, __VA_ARGS__)
@@ -60,6 +71,7 @@ size_t emitted_alignment(const ctype *t);
 
 /* These declare a variable in the function that is being written, if it is new, and return its name. */
 const char *local_name(emitter *x, symbol *s);
+const char *local_name_of_part(emitter *x, symbol *s, size_t bytes);
 const char *new_local(emitter *x, const ctype *t);
 
 /* A new local that holds the value. */
@@ -88,6 +100,7 @@ typedef struct place {
 bool passes_misaligned_pointers(emitter *x);
 
 place emit_place(emitter *x, const expr *e);
+place part_of(emitter *x, place whole, const ctype *type, size_t offset, const member *bit_field);
 const char *emit_load(emitter *x, place from);
 void emit_store(emitter *x, place to, const char *value);
 
@@ -105,6 +118,45 @@ void emit_route_of_round(emitter *x, const stmt *loop);
 
 /* For a place that is loaded or stored. */
 place emit_accessed_place(emitter *x, const expr *e);
+
+/* ---- outer.c, homes.c, nests.c: the version of a function for a team ---- */
+
+/* These return false or NULL if the caller is to write it as usual, which makes its parts outer code in their turn. */
+bool emit_outer_statement(emitter *x, const stmt *s);
+const char *emit_outer_expression(emitter *x, const expr *e, bool is_used);
+bool emit_place_of_team(emitter *x, const expr *e, place *found);
+
+/* A barrier, if what comes next needs one. */
+void emit_ordering(emitter *x, const deeds *d, bool is_first_lane_alone);
+
+/* Between these two, some lanes may fail and others not. */
+typedef struct divergence {
+  bool was_outer;
+  const char *failure_label;
+  bool can_fail;
+} divergence;
+
+divergence begin_divergence(emitter *x, const deeds *d);
+void end_divergence(emitter *x, divergence v);
+
+/* Between these two is plain code, which every lane runs, or the first alone. All get its `value`, which may be NULL. */
+typedef struct whole_piece {
+  divergence divergence;
+  bool runs_once;
+} whole_piece;
+
+whole_piece begin_whole_piece(emitter *x, const deeds *d);
+const char *end_whole_piece(emitter *x, whole_piece w, const ctype *type, const char *value);
+void emit_ordered_store(emitter *x, place to, const char *value, const deeds *access);
+
+/* Leaves the lanes' total in `own`. With no `merge`, that is the least number other than 0. */
+void emit_merging(emitter *x, const ctype *type, const char *own, const char *later, const expr *merge);
+
+void emit_shared_parameter(emitter *x, symbol *param);
+void emit_lending_of_accumulators(emitter *x);
+void emit_hint_for_outer_loop(emitter *x, const stmt *loop);
+void emit_nest(emitter *x, const each_loop *outermost);
+void emit_team_entry(emitter *x);
 
 /* ---- expressions.c ---- */
 
@@ -125,6 +177,6 @@ void emit_device_code(emitter *x, const expr *e);
 /* ---- statements.c ---- */
 
 void emit_statement(emitter *x, const stmt *s);
-void emit_function(emitter *x, const symbol *function);
+void emit_function(emitter *x, const symbol *function, bool for_team);
 
 #endif

@@ -167,11 +167,13 @@ static const char *text_of(emitter *x, const expr *e) {
 const char *emit_value(emitter *x, const expr *e) {
   /* Long text goes into a variable, or each level of a deep expression would copy all that lies below it. */
   enum { MAX_TEXT = 400 };
-  const char *text = text_of(x, e);
+  const char *text = x->is_outer ? emit_outer_expression(x, e, true) : NULL;
+  if (!text) text = text_of(x, e);
   return strlen(text) > MAX_TEXT ? kept(x, e->type, text) : text;
 }
 
 void emit_effects(emitter *x, const expr *e) {
+  if (x->is_outer && emit_outer_expression(x, e, false)) return;
   if (e->kind == EXPR_ASSIGN) emit_assignment(x, e, false);
   else if (e->kind == EXPR_UPDATE) emit_update(x, e, false);
   else if (e->kind != EXPR_SEQUENCE) text_of(x, e);

@@ -58,7 +58,7 @@ static place local_place(emitter *x, const expr *e, const char *name) {
   return (place){e, e->type, name, TEXT(x, "((char *)&%s)", name), emitted_alignment(e->type), NULL};
 }
 
-static place part_of(emitter *x, place whole, const ctype *type, size_t offset, const member *bit_field) {
+place part_of(emitter *x, place whole, const ctype *type, size_t offset, const member *bit_field) {
   const char *address = offset ? TEXT(x, "(%s + %zu)", whole.address, offset) : whole.address;
   return (place){whole.source, type, NULL, address, alignment_after(whole.align, offset), bit_field};
 }
@@ -75,6 +75,8 @@ static place emit_literal(emitter *x, const expr *e) {
 }
 
 place emit_place(emitter *x, const expr *e) {
+  place of_team;
+  if (x->is_team_version && emit_place_of_team(x, e, &of_team)) return of_team;
   if (e->kind == EXPR_LITERAL) return emit_literal(x, e);
   if (e->kind == EXPR_DEREF)
     return (place){e, e->type, NULL, emit_value(x, e->a), x->trusts_pointers ? alignment_of_pointer(e->a) : 1, NULL};

@@ -13,6 +13,7 @@
 #define CX_STATIC_DATA static
 #define CX_UNROLL
 #define CX_COPIED_IN_A_LOOP(type)
+#define CX_UNROLL_BY_16
 #define CX_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define CX_LONG_DOUBLE(digits) digits##L
 

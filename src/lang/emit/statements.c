@@ -48,6 +48,7 @@ static void emit_list(emitter *x, const stmt *s) {
 
 static void emit_loop(emitter *x, const stmt *s) {
   const char *outer_route = x->route;
+  if (x->is_outer) emit_hint_for_outer_loop(x, s);
   emit_line(x, "for (%s) {", emit_route_of_loop(x, s));
   ++x->indent;
   emit_route_of_round(x, s);
@@ -58,6 +59,7 @@ static void emit_loop(emitter *x, const stmt *s) {
 }
 
 void emit_statement(emitter *x, const stmt *s) {
+  if (x->is_outer && emit_outer_statement(x, s)) return;
   switch (s->kind) {
   case STMT_EXPRESSION: emit_effects(x, s->value); break;
   case STMT_BLOCK: emit_list(x, s->body); break;
@@ -79,6 +81,7 @@ void emit_statement(emitter *x, const stmt *s) {
 
 static void emit_parameter(emitter *x, symbol *param, bool is_first) {
   param->emitted = job_alloc(x->job, sizeof *param->emitted);
+  param->emitted->version = x->version;
   param->emitted->name = TEXT(x, "p%d", ++x->name_count);
   text_printf(&x->out->functions, "%s%s %s", is_first ? "" : ", ", type_text(x, param->type), param->emitted->name);
 }
@@ -89,11 +92,13 @@ static void emit_head(emitter *x, const symbol *function) {
   text_buffer *out = &x->out->functions;
   const size_t start = out->size;
   /* A call through a pointer becomes a direct one, which may be recursive. */
-  const inlining wish = x->map && function->from != ORIGIN_LIBRARY ? INLINE_ALWAYS : function->inlining;
-  const bool may_recurse = function->is_pointed_to && wish == INLINE_ALWAYS;
+  const bool must_inline = x->is_team_version || (x->map && function->from != ORIGIN_LIBRARY);
+  const inlining wish = must_inline ? INLINE_ALWAYS : function->inlining;
+  const bool may_recurse = function->is_pointed_to && wish == INLINE_ALWAYS && !x->is_team_version;
   text_printf(out, "%s %s %s(%s", markers[may_recurse ? INLINE_IF_WORTHWHILE : wish],
-              type_text(x, function->type->base), function->emitted->name, x->has_context ? "cx_context *cx" : "");
-  bool is_first = !x->has_context;
+              type_text(x, function->type->base), x->is_team_version ? function->team->emitted_name : function->emitted->name, x->has_context ? "cx_context *cx" : "");
+  if (x->is_team_version) text_add(out, x->has_context ? ", cx_team *team" : "cx_team *team");
+  bool is_first = !x->has_context && !x->is_team_version;
   for (symbol *param = function->type->signature->params; param; param = param->next, is_first = false)
     emit_parameter(x, param, is_first);
   if (function->varargs) emit_parameter(x, function->varargs, false);
@@ -106,14 +111,20 @@ static bool is_entry(const program *whole, const symbol *function) {
          function == whole->clear_element || function == whole->merge_element;
 }
 
-void emit_function(emitter *x, const symbol *function) {
+void emit_function(emitter *x, const symbol *function, bool for_team) {
   emitter_buffers *b = x->out;
   b->locals.size = b->statements.size = 0;
   x->function = function;
   x->indent = 1;
+  x->failure_label = "end";
+  x->is_outer = x->is_team_version = for_team;
+  ++x->version;
   emit_head(x, function);
   if (b->late_pointers.size && is_entry(x->program, function)) emit_line(x, "$_link();");
   emit_route_of_function(x);
+  for (symbol *param = function->type->signature->params; param && for_team; param = param->next)
+    emit_shared_parameter(x, param);
+  if (for_team && function == x->program->iteration) emit_lending_of_accumulators(x);
   emit_statement(x, function->body);
   emit_line(x, "end:;");
   /* C lets a function end without its value, and C++ does not. */

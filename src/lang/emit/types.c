@@ -115,9 +115,11 @@ static const char *declare(emitter *x, const ctype *t, size_t bytes, size_t alig
   return name;
 }
 
-const char *local_name(emitter *x, symbol *s) {
-  if (s->emitted) return s->emitted->name;
-  const size_t bytes = storage_size(s->type), align = align_of(s->type);
+const char *local_name(emitter *x, symbol *s) { return local_name_of_part(x, s, storage_size(s->type)); }
+
+const char *local_name_of_part(emitter *x, symbol *s, size_t bytes) {
+  if (s->emitted && s->emitted->version == x->version) return s->emitted->name;
+  const size_t align = align_of(s->type);
   const expr name = {.first = s->name, .end = s->name + 1};
   if (bytes == SIZE_MAX)
     refuse_expr(x->job, &name,
@@ -128,6 +130,7 @@ const char *local_name(emitter *x, symbol *s) {
                 "takes %zu bytes, and a local variable on a device at most %d; pass memory from cx_alloc", bytes,
                 MAX_LOCAL_BYTES);
   s->emitted = job_alloc(x->job, sizeof *s->emitted);
+  s->emitted->version = x->version;
   return s->emitted->name = declare(x, s->type, bytes, s->align > align ? s->align : align);
 }
 

@@ -104,6 +104,7 @@ static expr *initialise_local(parser *p, symbol *s) {
 static expr *declare_local(parser *p, declarator d) {
   symbol *s = bind_symbol(p, new_symbol(p, SYMBOL_LOCAL, d.name, sized(p, d.type)));
   s->align = d.attributes.align;
+  note_accumulator(p, s);
   if (d.type->kind == TYPE_VOID) refuse_syntax(p);
   return take(p, '=') ? initialise_local(p, s) : nothing(p);
 }

@@ -40,13 +40,25 @@ static each_fold *new_fold(parser *p, symbol *accumulator, const char *reducer) 
   return fold;
 }
 
-static void add_folds_of_kernel(parser *p) {
-  for (const field_info *result = p->kernel->results; result->name; ++result) {
-    symbol *accumulator = find_outermost_local(p, (token){TOKEN_NAME, result->name, strlen(result->name)});
-    each_fold *fold = new_fold(p, accumulator, result->reducer);
-    fold->next = p->accumulators;
-    p->accumulators = fold;
+/* They are the only locals of the body's outermost block. */
+void note_accumulator(parser *p, symbol *local) {
+  if (!p->frame->return_target || p->frame->block_depth != 2) return;
+  for (const field_info *result = p->kernel->results; result->name; ++result)
+    if (token_is(local->name->t, result->name)) local->reducer = result->reducer;
+  if (!local->reducer) return;
+  local->next_of_kind = p->accumulators;
+  p->accumulators = local;
+}
+
+const each_fold *folds_of_kernel(parser *p, symbol *iteration) {
+  const each_fold *list = NULL;
+  p->frame->function = iteration;
+  for (symbol *s = p->accumulators; s && p->has_each; s = s->next_of_kind) {
+    each_fold *fold = new_fold(p, s, s->reducer);
+    fold->next = list;
+    list = fold;
   }
+  return list;
 }
 
 static void note_misuse(parser *p, const lexeme *first, const lexeme *end, const char *what) {
@@ -84,7 +96,6 @@ static each_fold *parse_fold(parser *p) {
 each_loop *parse_each_head(parser *p, expr **test, expr **step) {
   if (!take_name(p, "cx_round_")) return NULL;
   frame *f = p->frame;
-  if (!f->has_each && f->return_target) add_folds_of_kernel(p);
   f->has_each = p->has_each = true;
   each_loop *each = NEW(p, each_loop);
   const lexeme *name = expect(p, ID_NAME);
@@ -110,9 +121,7 @@ static bool is_within(const each_loop *inner, const each_loop *outer) {
   return inner != NULL;
 }
 
-static bool is_folded(const parser *p, const each_loop *each, const symbol *s) {
-  for (const each_fold *fold = p->accumulators; fold; fold = fold->next)
-    if (fold->accumulator == s) return true;
+static bool is_folded(const each_loop *each, const symbol *s) {
   while (each->inner) each = each->inner;
   while (each && !(each->fold && each->fold->accumulator == s)) each = each->outer;
   return each != NULL;
@@ -129,7 +138,7 @@ static void check_assignment(expr *e, void *context) {
   const symbol *s = e->a->symbol;
   if (s == c->each->index)
     note_misuse(c->p, e->a->first, e->a->end, "is changed in the CX_EACH that counts it; use a plain loop");
-  else if (s->kind == SYMBOL_LOCAL && !is_within(s->each, c->each) && !is_folded(c->p, c->each, s))
+  else if (s->kind == SYMBOL_LOCAL && !is_within(s->each, c->each) && !s->reducer && !is_folded(c->each, s))
     note_misuse(c->p, e->a->first, e->a->end,
                 "is assigned in a CX_EACH but declared outside it; declare it inside, or use CX_EACH_REDUCE");
 }
@@ -137,10 +146,7 @@ static void check_assignment(expr *e, void *context) {
 void finish_each(parser *p, each_loop *each, stmt *loop) {
   loop->each = each;
   each->loop = loop;
-  const stmt *only = body_of_each(each);
-  while (only->kind == STMT_BLOCK && only->body && !only->body->next) only = only->body;
-  const stmt *inner = only->kind == STMT_BLOCK && only->body ? only->body->next : NULL;
-  if (inner && inner->each) each->inner = inner->each;
+  each->inner = only_each_in(body_of_each(each));
   visit_expressions(p->job, body_of_each(each), check_assignment, &(body_check){p, each});
 }
 

@@ -221,9 +221,9 @@ program parse_kernel(job *j, parser_input *input) {
   result.iteration->is_at_file_scope = false;
   result.iteration->name = made_up_name(&p, kernel->name);
   reach_from_entries(&p, &result, made_up_name(&p, "__cx_end"));
+  result.accumulators = folds_of_kernel(&p, result.iteration);
   leave_frame(&p);
   result.has_each = p.has_each;
   result.misused_each = p.misused_each;
-  result.accumulators = p.accumulators;
   return result;
 }

@@ -62,7 +62,7 @@ typedef struct parser {
   text_buffer *spare_lexemes;
   bool has_each; /* these three are for the `program` */
   const char *misused_each;
-  const each_fold *accumulators;
+  symbol *accumulators; /* linked by `next_of_kind` */
 } parser;
 
 /* ---- cursor.c ---- */
@@ -106,7 +106,6 @@ void bind_tag(parser *p, const lexeme *tag, const ctype *type);
 /* These return NULL if there is none. */
 symbol *find_symbol(parser *p, token name);
 symbol *find_local_symbol(parser *p, token name);
-symbol *find_outermost_local(parser *p, token name);
 symbol *find_file_symbol(parser *p, token name);
 symbol *find_library_symbol(parser *p, token name);
 const ctype *find_typedef(parser *p, token name);
@@ -340,6 +339,10 @@ void parse_function_body(parser *p, symbol *function, const lexeme *return_label
 each_loop *parse_each_head(parser *p, expr **test, expr **step);
 void finish_each(parser *p, each_loop *each, stmt *loop);
 void check_jumps_around_each(parser *p, const stmt *body);
+void note_accumulator(parser *p, symbol *local);
+
+/* When all has been parsed. NULL unless there is a CX_EACH. */
+const each_fold *folds_of_kernel(parser *p, symbol *iteration);
 
 /* ---- kernel.c ---- */
 

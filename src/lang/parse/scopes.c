@@ -138,12 +138,6 @@ static bool has_own_declaration(const parser *p, token name) {
   return declared && declared->is_own && !token_starts_with(name, "__") && !token_starts_with(name, "cx_");
 }
 
-symbol *find_outermost_local(parser *p, token name) {
-  const binding *b = meanings_of(p, p->frame->file, name)->ordinary;
-  while (is_visible(p, b) && is_visible(p, b->hidden)) b = b->hidden;
-  return is_visible(p, b) ? b->symbol : NULL;
-}
-
 symbol *find_file_symbol(parser *p, token name) {
   const declared_name *in_library = declarations_of(&p->library, name_in_library(p, name));
   if (in_library && in_library->ordinary && !has_own_declaration(p, name)) return find_library_symbol(p, name);

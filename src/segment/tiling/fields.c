@@ -106,6 +106,10 @@ static size_t list_field_stages(stencil_search *search, field_loop *loop) {
     const stage *original = &loop->stencil->stages[k];
     if (original->accesses->term_count > most_terms) most_terms = original->accesses->term_count;
     if (box_is_empty(&original->core)) continue;
+    if (effects_of_kernel(original->launch->kernel)->has_each) {
+      search->obstacle = reason_for_doubt(search->memory, original->launch->kernel, "has a CX_EACH");
+      return 0;
+    }
     const movable_code *code = movable_code_of_kernel(original->launch->kernel);
     if (!code) {
       search->obstacle = reason_for_doubt(search->memory, original->launch->kernel, "has too many loads and stores");

@@ -66,6 +66,18 @@ template <class Word> CX_GPU_INLINE Word compare_exchange(Word *p, Word expected
   return atomicCAS(p, expected, desired);
 }
 
+// For a part of a warp: `width` neighbouring lanes, which are those in `mask`.
+CX_GPU_INLINE void sync_in_warp(u32 mask) { __syncwarp(mask); }
+CX_GPU_INLINE u32 from_first_of_lanes(u32 mask, u32 word, u32 width) { return __shfl_sync(mask, word, 0, width); }
+CX_GPU_INLINE u32 from_later_of_lanes(u32 mask, u32 word, u32 distance, u32 width) {
+  return __shfl_down_sync(mask, word, distance, width);
+}
+
+// For some whole warps of a block. `barrier` is from 1 to 15.
+CX_GPU_INLINE void sync_warps(u32 barrier, u32 threads) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
 // Returns the counter, and adds one to it or wraps it from `last` to zero. It both acquires and releases.
 CX_GPU_INLINE u32 count_arrival(u32 *counter, u32 last) {
   u32 earlier;

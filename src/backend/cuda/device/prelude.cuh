@@ -3,6 +3,7 @@
 #define CX_ALWAYS_INLINE static __forceinline__
 #define CX_NEVER_INLINE static __noinline__
 #define CX_UNROLL _Pragma("unroll")
+#define CX_UNROLL_BY_16 _Pragma("unroll 16")
 #define CX_STATIC_DATA static __device__
 #define CX_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define CX_LONG_DOUBLE(digits) digits

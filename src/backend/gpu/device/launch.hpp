@@ -90,7 +90,7 @@ public:
     if (!sync_block_or(thread_index() == 0 && arrives_last())) return false;
     if constexpr (!__is_empty(Sums)) {
       sums = Sums();
-      for (u32 block = thread_index(); block < block_count(); block += LAUNCH_THREADS)
+      for (u32 block = thread_index(); block < block_count(); block += block_threads())
         sums.merge(unpack<Sums>(parts[block]));
       merge_block(sums);
     }

@@ -109,7 +109,7 @@ static void finish_bounds(const segment *seg, const touch_list *list) {
 
 static void add_accesses(lister *l, const kernel_node *step, const node *group_start) {
   const bool is_pass = step->kernel->rank > 0;
-  const movable_code *code = is_pass ? movable_code_of_kernel(step->kernel) : NULL;
+  const movable_code *code = is_pass && !choose_team_code(step) ? movable_code_of_kernel(step->kernel) : NULL;
   const kernel_accesses *seen = code ? &code->accesses : &effects_of_kernel(step->kernel)->accesses;
   affine *values = heap_alloc((seen->term_count + 1) * sizeof *values);
   l->has_failed |= !values;
@@ -154,6 +154,8 @@ static void add_kernel(lister *l, const kernel_node *step, const node *group_sta
 }
 
 static void add_group(lister *l, const group *g) {
+  /* Such teams take the block memory. */
+  l->has_failed |= g->team && (g->team->memory_bytes || g->team->lanes > USUAL_LANES);
   size_t bytes = 0;
   bool are_narrow = true; /* and so aligned to 8 bytes at most */
   for (const node *n = g->first; n != g->after; n = n->next) {

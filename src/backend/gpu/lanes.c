@@ -1,0 +1,113 @@
+#include "backend/gpu/lanes.h"
+
+#include "backend/gpu/device/abi.h"
+#include "backend/gpu/tuning.h"
+#include "base/division.h"
+#include "base/heap.h"
+
+#include <string.h>
+
+/* ---- How many lanes ---- */
+
+static int64_t rounds_along(const team_extent *extent, const char *args) {
+  int32_t narrow = 0;
+  int64_t rounds = extent->rounds;
+  if (extent->argument_bytes == sizeof rounds) memcpy(&rounds, args + extent->argument_at, sizeof rounds);
+  if (extent->argument_bytes == sizeof narrow) memcpy(&narrow, args + extent->argument_at, sizeof narrow);
+  if (extent->argument_bytes == sizeof narrow) rounds = narrow;
+  return !extent->argument_bytes && !rounds ? -1 : rounds < 1 ? 1 : rounds;
+}
+
+/* The share of the lanes' time that goes into work which a single thread would do too. A loop of unknown length is
+ * taken to suit a warp. */
+static double useful_share(const team_survey *survey, const char *args, int lanes) {
+  double useful = (double)survey->outer_cost, spent = useful * lanes;
+  for (const surveyed_nest *n = survey->nests; n < survey->nests + survey->nest_count; ++n) {
+    double rounds = 1, weight = (double)n->weight;
+    for (int d = 0; d < n->rank; ++d) {
+      const int64_t known = rounds_along(&n->extents[d], args);
+      rounds *= known < 0 ? USUAL_LANES : (double)known;
+      weight *= known < 0 ? ASSUMED_ROUNDS_OF_A_LANE : 1;
+    }
+    const double filled = rounds < 1e15 ? (double)(divide_up((int64_t)rounds, lanes) * lanes) : rounds;
+    useful += weight * (double)n->cost * rounds;
+    spent += weight * (double)n->cost * filled;
+  }
+  return spent > 0 ? useful / spent : 0;
+}
+
+/* Beyond a warp, barriers and reductions are slower. So a team grows further only if its arrays, or the number of
+ * iterations, would leave the GPU short of threads. */
+static bool wants_more(const team_survey *survey, int64_t iterations, int lanes) {
+  if (lanes < USUAL_LANES) return true;
+  if (lanes < LAUNCH_THREADS && survey->array_bytes > (size_t)lanes * ARRAY_BYTES_OF_A_LANE) return true;
+  return lanes < MAX_LANES && iterations < THREADS_TO_FILL_A_GPU / lanes;
+}
+
+static int choose_lanes(const kernel_node *step, const team_survey *survey) {
+  const cx_range *range = step->args;
+  int lanes = 1;
+  while (lanes < range->lanes_ && lanes < MAX_LANES) lanes *= 2;
+  if (range->lanes_) return lanes;
+  for (int more = 2; wants_more(survey, range_most(range), more / 2); more *= 2) {
+    const int wanted = more > USUAL_LANES ? USEFUL_PERCENT_OF_LARGE_TEAM : USEFUL_PERCENT_OF_TEAM;
+    if (100 * useful_share(survey, step->args, more) >= wanted) lanes = more;
+  }
+  return lanes;
+}
+
+static size_t exchange_bytes(const team_code *code) {
+  const size_t warps = (size_t)code->lanes / USUAL_LANES;
+  return warps > 1 ? warps * round_up(code->exchanged_bytes, sizeof(uint64_t)) : 0;
+}
+
+const team_code *choose_team_code(const kernel_node *step) {
+  if (!may_take_teams(step->kernel)) return NULL;
+  const team_survey *survey = team_survey_of_kernel(step->kernel);
+  for (int lanes = survey->obstacle ? 1 : choose_lanes(step, survey); lanes > 1; lanes /= 2) {
+    const team_code *code = team_code_of_kernel(step->kernel, lanes);
+    if (code && exchange_bytes(code) <= MAX_TEAM_EXCHANGE_BYTES && code->memory_align <= MAX_TEAM_ALIGNMENT) return code;
+  }
+  return NULL;
+}
+
+void explain_lanes(const kernel_node *step, FILE *out) {
+  const team_code *code = choose_team_code(step);
+  const char *obstacle = team_survey_of_kernel(step->kernel)->obstacle;
+  fprintf(out, "; %s has teams of %d", step->kernel->name, code ? code->lanes : 1);
+  if (code && code->memory_bytes) fprintf(out, ", with %zu bytes in common", code->memory_bytes);
+  if (obstacle) fprintf(out, ", because %s", obstacle);
+}
+
+/* ---- Their memory ---- */
+
+static unsigned most_teams(int lanes, bool is_persistent) {
+  if (!is_persistent) return lanes > USUAL_LANES ? 1 : LAUNCH_THREADS / (unsigned)lanes;
+  const unsigned teams = TEAM_THREADS / (unsigned)lanes;
+  return lanes > USUAL_LANES && teams > MAX_BARRIERS_OF_TEAMS ? MAX_BARRIERS_OF_TEAMS : teams;
+}
+
+team_layout lay_out_teams(const team_code *code, size_t room, bool is_persistent) {
+  enum { NATURAL_ALIGNMENT = 16 };
+  const size_t alignment = code->memory_align > NATURAL_ALIGNMENT ? code->memory_align : NATURAL_ALIGNMENT;
+  const size_t slack = alignment - NATURAL_ALIGNMENT, bytes = round_up(code->memory_bytes, alignment);
+  team_layout l = {.teams = most_teams(code->lanes, is_persistent), .exchange_at = bytes, .alignment = alignment};
+  l.stride = round_up(bytes + exchange_bytes(code), alignment);
+  /* A launch has whole warps, and a persistent kernel leaves the rest of its threads idle. */
+  const unsigned fewest = is_persistent || code->lanes >= USUAL_LANES ? 1 : USUAL_LANES / (unsigned)code->lanes;
+  if (fewest * l.stride + slack > room) {
+    l.far_bytes = bytes;
+    l.exchange_at = 0;
+    l.stride = round_up(exchange_bytes(code), alignment);
+  }
+  const size_t wanted = is_persistent || room < TEAM_BYTES_OF_A_BLOCK ? room : TEAM_BYTES_OF_A_BLOCK;
+  while (l.teams > fewest && l.teams * (l.stride + l.far_bytes) + slack > wanted)
+    l.teams = is_persistent ? l.teams - 1 : l.teams / 2;
+  l.block_bytes = l.stride ? l.teams * l.stride + slack : 0;
+  return l;
+}
+
+bool team_fits_persistent_kernel(const team_code *code, int block_memory_bytes) {
+  const size_t spare = DECLARED_BLOCK_BYTES + MAX_TEAM_EXCHANGE_BYTES + 4 * MAX_TEAM_ALIGNMENT;
+  return !code->memory_bytes || code->memory_bytes + spare <= (size_t)block_memory_bytes;
+}
