@@ -4,7 +4,7 @@ function(add_example name source)
   target_link_libraries(example_${name} PRIVATE cexec::cexec Threads::Threads m ${ARGN})
   add_test(NAME example.${name}
     COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:example_${name}> ${source}
-            serial threads shuffle shuffle,mode=stream)
+            serial threads shuffle shuffle,mode=stream shuffle,check=on)
   set_tests_properties(example.${name} PROPERTIES TIMEOUT 120)
 endfunction()
 

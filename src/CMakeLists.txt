@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   run/*.c run/*/*.c algorithm/*.c algorithm/cpu/*.c
   algorithm/generic/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c
+  backend/shuffle/check/*.c
   backend/gpu/*.c backend/gpu/persistent/*.c backend/gpu/tiles/*.c jit/*.c)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -18,7 +18,8 @@ enum {
   CX_ERR_UNAVAILABLE = -10005,  /**< the scheduler cannot work in this process */
   CX_ERR_COMPILE = -10006,      /**< a kernel does not compile for the GPU, or for jit=on */
   CX_ERR_DEVICE = -10007,       /**< the GPU or its driver failed */
-  CX_ERR_LIMIT = -10008         /**< a documented limit was passed */
+  CX_ERR_LIMIT = -10008,        /**< a documented limit was passed */
+  CX_ERR_CHECK = -10009         /**< check=on found a race or a bad access */
 };
 
 /** A status with a message that names the step, the cause and the remedy. Every `err` argument may be NULL. */

@@ -72,7 +72,8 @@ typedef struct device_ops {
   cx_status (*copy_now)(const copy_node *copy, cx_error *err);
 
   /* The device has no stream to hand out, so a foreign function is called when its turn comes. To report how that
-   * ends, the submit of a segment that holds one blocks until the segment has finished. */
+   * ends, the submit of a segment that holds one blocks until the segment has finished. Under check=on, every submit
+   * does. */
   bool calls_in_turn;
 } device_ops;
 

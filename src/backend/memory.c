@@ -2,6 +2,7 @@
 #include "backend/memory.h"
 
 #include "backend/scheduler.h"
+#include "backend/shuffle/check/regions.h"
 #include "base/error.h"
 
 #include <cexec/memory.h>
@@ -77,6 +78,16 @@ void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
   else if (!scheduler_is_inherited(s)) s->backend->free(scheduler_root(s), p, bytes, use);
 }
 
+static void *take_for_user(cx_scheduler *s, size_t bytes, memory_use use) {
+  if (s->spec.check) return region_create(use == USE_DEVICE ? REGION_DEVICE : REGION_PINNED, bytes);
+  return memory_take(s, bytes + GAP_BYTES, use);
+}
+
+static void give_back_from_user(const allocation *a) {
+  if (!a->scheduler->spec.check) memory_give_back(a->scheduler, a->begin, a->bytes + GAP_BYTES, a->use);
+  else if (a->begin) region_destroy(a->begin);
+}
+
 static void report(cx_event_kind kind, const allocation *a) {
   const char *name = a->use == USE_DEVICE ? "cx_alloc" : "cx_alloc_host";
   trace_report_now(&(trace_event){.shown = {kind, name, a->scheduler, .count = 1, .bytes = a->bytes},
@@ -88,12 +99,12 @@ static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
   allocation *a = heap_alloc(sizeof *a);
   if (!a) return NULL;
   if (bytes == 0) bytes = 1;
-  *a = (allocation){memory_take(s, bytes + GAP_BYTES, use), bytes, s, use};
+  *a = (allocation){take_for_user(s, bytes, use), bytes, s, use};
   mutex_lock(&lock);
   const bool listed = a->begin && tsearch(a, &allocations, compare);
   mutex_unlock(&lock);
   if (!listed) {
-    memory_give_back(s, a->begin, bytes + GAP_BYTES, use);
+    give_back_from_user(a);
     heap_free(a);
     return NULL;
   }
@@ -115,7 +126,7 @@ void cx_free(void *p) {
   mutex_unlock(&lock);
   if (!known) return;
   if (trace_is_on()) report(CX_EVENT_FREE, a);
-  memory_give_back(a->scheduler, p, a->bytes + GAP_BYTES, a->use);
+  give_back_from_user(a);
   cx_scheduler_close(a->scheduler);
   heap_free(a);
 }

@@ -27,6 +27,7 @@ static const option known_options[] = {
     {OPTION_TILE, "tile", {"on", "off", NULL}, 0, 0},
     {OPTION_JIT, "jit", {"on", "off", NULL}, 0, 0},
     {OPTION_FMA, "fma", {"on", "off", NULL}, 0, 0},
+    {OPTION_CHECK, "check", {"on", "off", NULL}, 0, 0},
 };
 enum { OPTION_KINDS = sizeof known_options / sizeof *known_options, USAGE_BYTES = 128 };
 
@@ -83,6 +84,7 @@ static void store(spec *out, unsigned bit, uint64_t value) {
   case OPTION_TILE: out->untiled = value != 0; break;
   case OPTION_JIT: out->jit = value == 0; break;
   case OPTION_FMA: out->fma = value == 0; break;
+  case OPTION_CHECK: out->check = value == 0; break;
   default: out->fuse = value == 0;
   }
 }

@@ -17,7 +17,8 @@ enum {
   OPTION_CALLERS_STREAM = 1 << 6, /* cx_scheduler_from_stream */
   OPTION_JIT = 1 << 7,
   OPTION_FMA = 1 << 8,
-  OPTION_TILE = 1 << 9
+  OPTION_TILE = 1 << 9,
+  OPTION_CHECK = 1 << 10
 };
 
 /* What `device` may be until the back end has opened it. */
@@ -28,7 +29,7 @@ typedef struct spec {
   int device;
   uint64_t seed;
   launch_mode mode;
-  bool fuse, untiled, jit, fma, names_device;
+  bool fuse, untiled, jit, fma, check, names_device;
   int64_t tile_bytes;  /* only tests set it: tile whatever can be, as if a core's cache were this small */
   bool borrows_stream; /* from cx_scheduler_from_stream, whose argument is `stream` */
   void *stream;

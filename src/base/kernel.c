@@ -11,6 +11,7 @@ void kernel_memo_release(kernel_memo *memo) {
   attachment_release(&memo->for_arrays[1]);
   attachment_release(&memo->team_survey);
   for (int k = 0; k < TEAM_SIZES; ++k) attachment_release(&memo->team_code[k]);
+  attachment_release(&memo->checked);
 }
 
 void source_file_release(source_file *source) {

@@ -8,6 +8,8 @@
 #include "lang/lang.h"
 
 #include "c_prelude_text.h"
+#include "check_prelude_text.h"
+#include "check_state_text.h"
 #include "range_loop_text.h"
 
 #include <dlfcn.h>
@@ -53,6 +55,9 @@ static cx_status load(table_entry *entry, const text_buffer *object, cx_error *e
   if (status != CX_OK) return status;
   *(void **)&entry->code.run = dlsym(handle, "cx_native_run");
   *(void **)&entry->code.finish = dlsym(handle, "cx_native_finish");
+  struct cx_check_state *(*find_check_state)(void) = NULL;
+  *(void **)&find_check_state = dlsym(handle, "cx_native_check_state");
+  entry->code.check_state = find_check_state ? find_check_state() : NULL;
   entry->is_loaded = entry->code.run != NULL;
   return entry->is_loaded ? CX_OK : error_set(err, CX_ERR_COMPILE, "the compiler's output lacks the kernel");
 }
@@ -62,7 +67,7 @@ static cx_status load(table_entry *entry, const text_buffer *object, cx_error *e
 typedef struct native_request {
   struct native_request *next;
   const kernel_info *kernel;
-  bool fma;
+  native_variant variant;
   counters *counts;
   const c_compiler *compiler;
   table_entry *entry;
@@ -79,31 +84,46 @@ static cx_status blame(const kernel_info *kernel, cx_status status, cx_error *er
   return status;
 }
 
-static cx_status write_source(const kernel_info *kernel, text_buffer *out, cx_error *err) {
+/* Adds what checked code needs, and points `*code` to that code. */
+static cx_status write_check_prelude(const kernel_info *kernel, const kernel_code **code, text_buffer *out,
+                                     cx_error *err) {
+  const instrumented_code *checked = NULL;
+  const cx_status status = instrumented_code_of_kernel(kernel, &checked, err);
+  if (status != CX_OK) return status;
+  text_printf(out, "#define CX_HAS_ROUNDS %d\n#define CX_SITE_COUNT %d\n%s%s", checked->has_rounds, checked->site_count,
+              check_state_text, check_prelude_text);
+  *code = &checked->code;
+  return CX_OK;
+}
+
+static cx_status write_source(const kernel_info *kernel, native_variant variant, text_buffer *out, cx_error *err) {
   const kernel_code *code = NULL;
-  const cx_status status = code_of_kernel(kernel, &code, err);
+  cx_status status = code_of_kernel(kernel, &code, err);
   if (status != CX_OK) return status;
   if (code->refusal_on_cpu) return error_set(err, CX_ERR_COMPILE, "%s", code->refusal_on_cpu);
   text_add(out, c_prelude_text);
+  if (variant & NATIVE_CHECKED) status = write_check_prelude(kernel, &code, out, err);
+  if (status != CX_OK) return status;
   write_kernel_code(code, "k", out);
   text_printf(out, "#define CX_RANK %d\n#define CX_REDUCES %d\n#define CX_PART_BYTES %zu\n%s", kernel->rank,
               kernel->kind == CX_KIND_REDUCE_, kernel->results_size, range_loop_text);
   return out->failed ? error_no_memory(err) : CX_OK;
 }
 
-cx_status native_batch_add(native_batch *batch, const kernel_info *kernel, bool fma, counters *counts, cx_error *err) {
-  if (native_code_of(kernel, fma)) return CX_OK;
+cx_status native_batch_add(native_batch *batch, const kernel_info *kernel, native_variant variant, counters *counts,
+                           cx_error *err) {
+  if (native_code_of(kernel, variant)) return CX_OK;
   for (const native_request *r = batch->first; r; r = r->next)
-    if (r->kernel->memo == kernel->memo && r->fma == fma) return CX_OK;
+    if (r->kernel->memo == kernel->memo && r->variant == variant) return CX_OK;
   native_request *r = heap_alloc(sizeof *r);
   if (!r) return error_no_memory(err);
   /* A scheduler with jit=on is open, so the compiler has been found. */
-  *r = (native_request){.kernel = kernel, .fma = fma, .counts = counts, .compiler = c_compiler_find(NULL)};
+  *r = (native_request){.kernel = kernel, .variant = variant, .counts = counts, .compiler = c_compiler_find(NULL)};
   *(batch->last ? &batch->last->next : &batch->first) = r;
   batch->last = r;
-  const cx_status status = write_source(kernel, &r->source, err);
+  const cx_status status = write_source(kernel, variant, &r->source, err);
   if (status != CX_OK) return blame(kernel, status, err);
-  r->entry = entry_for(c_compiler_key(r->compiler, &r->source, fma));
+  r->entry = entry_for(c_compiler_key(r->compiler, &r->source, variant & NATIVE_FMA));
   return r->entry ? CX_OK : error_no_memory(err);
 }
 
@@ -126,7 +146,8 @@ static bool load_from_cache(table_entry *entry) {
 
 static cx_status start_compiler(native_request *r, cx_error *err) {
   compiler_run *run = heap_alloc(sizeof *run);
-  const cx_status status = run ? compiler_run_start(run, r->compiler, &r->source, r->fma, err) : error_no_memory(err);
+  const cx_status status =
+      run ? compiler_run_start(run, r->compiler, &r->source, r->variant & NATIVE_FMA, err) : error_no_memory(err);
   if (status != CX_OK) {
     heap_free(run);
     return status;
@@ -186,7 +207,8 @@ cx_status native_batch_resolve(native_batch *batch, cx_error *err) {
   cx_status status = batch->first ? make_side_by_side(batch, err) : CX_OK;
   for (native_request *r = batch->first; r && status == CX_OK; r = r->next) {
     if (!r->entry->is_loaded) status = make_in_turn(r, err);
-    if (status == CX_OK) atomic_store_explicit(&r->kernel->memo->native[r->fma], &r->entry->code, memory_order_release);
+    if (status == CX_OK)
+      atomic_store_explicit(&r->kernel->memo->native[r->variant], &r->entry->code, memory_order_release);
   }
   return status;
 }

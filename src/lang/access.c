@@ -245,3 +245,11 @@ void evaluate_terms(const kernel_accesses *accesses, const void *args, const ind
     else values[k] = t->kind == TERM_NONE ? none : any;
   }
 }
+
+bool is_certain(const kernel_accesses *accesses, const kernel_access *access, const affine *values) {
+  if (!access->is_exact || values[access->offset].kind == AFFINE_NONE) return false;
+  if (accesses->terms[access->offset].kind != TERM_WHEN) return true;
+  for (const term *t = accesses->terms; t <= accesses->terms + accesses->terms[access->offset].a; ++t)
+    if (t->kind == TERM_WHEN && values[t->a].kind != AFFINE_NONE && !is_number(&values[t->a])) return false;
+  return is_number(&values[accesses->terms[access->offset].a]);
+}

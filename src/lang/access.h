@@ -57,6 +57,7 @@ typedef struct kernel_access {
   const char *text;         /* "u[y][x + 1]" */
   int site;                 /* only in movable code; see lang/lang.h */
   size_t struct_alignment;  /* the strictest of the structs that it lies in, or 1 */
+  bool is_exact;            /* whether it is made depends on nothing but the conditions in `offset` */
 } kernel_access;
 
 /* What makes one or more of the accesses: a load or a store in the text, reached in one way. */
@@ -98,6 +99,9 @@ typedef struct affine {
 
 /* Fills `values`, which has room for every term. `box` is not empty. */
 void evaluate_terms(const kernel_accesses *accesses, const void *args, const index_box *box, affine *values);
+
+/* Whether every iteration of the box that `values` are for makes the access. */
+bool is_certain(const kernel_accesses *accesses, const kernel_access *access, const affine *values);
 
 /* The least and the greatest value in the box. False if they are not known, or do not fit. */
 bool affine_bounds(const affine *l, const index_box *box, int64_t *least, int64_t *greatest);

@@ -58,6 +58,7 @@ typedef struct kept_answer {
     movable_code movable;
     const team_survey *survey;
     team_code team;
+    instrumented_code checked;
   };
 } kept_answer;
 
@@ -243,6 +244,25 @@ const team_code *team_code_of_kernel(const kernel_info *kernel, int lanes) {
   _Static_assert(MAX_LANES < 1 << TEAM_SIZES, "each size of team has a slot");
   const kept_answer *kept = ask_once(&kernel->memo->team_code[__builtin_ctz((unsigned)lanes)], kernel, fill_team_code);
   return kept && kept->refusal.code == CX_OK ? &kept->team : NULL;
+}
+
+/* ---- Checks ---- */
+
+static void answer_checked(job *j, const program *whole, arena *memory, void *result) {
+  code_request *request = result;
+  request->kept->checked = emit_checked_program(j, whole, check_effects(j, whole), &request->buffers, memory);
+}
+
+static bool fill_checked(const kernel_info *kernel, kept_answer *kept) {
+  return fill_by_emitter(kernel, kept, answer_checked);
+}
+
+cx_status instrumented_code_of_kernel(const kernel_info *kernel, const instrumented_code **code, cx_error *err) {
+  const kept_answer *kept = ask_once(&kernel->memo->checked, kernel, fill_checked);
+  if (!kept) return error_no_memory(err);
+  if (kept->refusal.code != CX_OK) return error_copy(err, &kept->refusal);
+  *code = &kept->checked;
+  return CX_OK;
 }
 
 /* ---- Declarations ---- */

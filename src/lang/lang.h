@@ -160,6 +160,30 @@ typedef struct team_code {
 /* `lanes` is a power of two, up to MAX_LANES. NULL if there is an obstacle, or no memory. */
 const team_code *team_code_of_kernel(const kernel_info *kernel, int lanes);
 
+/* ---- For check=on ---- */
+
+/* An expression whose access is checked, or the name of a local. */
+typedef struct checked_site {
+  const char *text;
+  const char *file; /* without its folder */
+  int line;
+  size_t element_size; /* of the array that it is in; or 0 */
+} checked_site;
+
+/* All sites from this one on share its number. */
+enum { MAX_CHECK_SITES = 8000 };
+
+/* Code for check=on, which also needs jit/check_prelude.h. Its failures and variables are those of the plain code. It
+ * defines `cx_native_check_state`, which returns its cx_check_state. */
+typedef struct instrumented_code {
+  kernel_code code;
+  const checked_site *sites; /* the code numbers them from 1 */
+  int site_count;
+  bool has_rounds; /* of a CX_EACH */
+} instrumented_code;
+
+cx_status instrumented_code_of_kernel(const kernel_info *kernel, const instrumented_code **code, cx_error *err);
+
 /* ---- For cexec-cc ---- */
 
 /* Writes the declarations that any of the kernels needs, as a source_file's `preprocessed`. They have one source file.

@@ -6,7 +6,7 @@
 
 static bool needs_staging(const message *m, operand b) {
   return b.use != 0 && m->count > 0 && m->peer != MPI_PROC_NULL && cx_is_on_device_(b.data) &&
-         !mpi_takes_device_memory(m->kind == CX_MPI_COLLECTIVE);
+         (!mpi_takes_device_memory(m->kind == CX_MPI_COLLECTIVE) || cx_is_checked_memory_(b.data));
 }
 
 /* Where MPI cannot be asked, copying both ways is right for every rank. */

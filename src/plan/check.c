@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "lang/lang.h"
 #include "plan/builder.h"
+#include "plan/member_pointers.h"
 #include "sender/placeholder.h"
 
 void check_incoming(builder *b, const cx_sender *s, size_t k, cx_type_ wanted) {
@@ -62,6 +63,13 @@ static void check_each_loops(builder *b, const cx_sender *s) {
   if (misuse) builder_blame(b, s, error_set(b->err, CX_ERR_COMPILE, "%s", misuse));
 }
 
+static void check_pointers_in_structs(builder *b, const cx_sender *s) {
+  if (b->status != CX_OK || b->context->only_inspected || !scheduler_is_device(b->scheduler)) return;
+  const char *name = NULL;
+  const char *address = find_unreachable_member(b->scheduler, s->kernel, sender_data(s), &name);
+  if (address) check_memory(b, s, name, address);
+}
+
 const shape *check_kernel(builder *b, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   const cx_range *range = sender_data(s);
@@ -75,6 +83,7 @@ const shape *check_kernel(builder *b, const cx_sender *s) {
     if (p.kind == PLACEHOLDER_OUT) sent[count++] = p.type;
   }
   check_each_loops(b, s);
+  check_pointers_in_structs(b, s);
   for (const field_info *result = kernel->results; result->name; ++result) sent[count++] = result->type;
   if (count == 0) return &no_values;
   cx_type_ *types = NULL;

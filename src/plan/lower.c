@@ -135,6 +135,17 @@ static void bind_failure(lowering *l, kernel_node *launch, const cx_sender *s) {
   use_slot(l, (void *)&launch->failure, l->now.failure_slot);
 }
 
+static void describe_for_checks(lowering *l, kernel_node *launch, const cx_sender *s) {
+  const field_info *params = s->kernel->params;
+  size_t *value_bytes = lowering_alloc(l, (field_count(params) + 1) * sizeof *value_bytes);
+  for (size_t k = 0; value_bytes && params[k].name; ++k)
+    if (params[k].is_pointer)
+      value_bytes[k] = type_size(placeholder_read(field_pointer(&params[k], sender_data(s))).type);
+  launch->value_bytes = value_bytes;
+  swapped_pair pair;
+  if (read_swap(s, &pair)) launch->swapped_bytes = pair.bytes;
+}
+
 bool lower_kernel(lowering *l, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   const size_t result_count = field_count(kernel->results);
@@ -146,6 +157,7 @@ bool lower_kernel(lowering *l, const cx_sender *s) {
   n->kernel =
       (kernel_node){.kernel = kernel, .args = memcpy(args, sender_data(s), kernel->args_size), .results = results};
   if (l->renaming) rename_arguments(l->renaming, kernel, args);
+  if (l->scheduler->spec.check) describe_for_checks(l, &n->kernel, s);
   note_work(l, s);
   const kernel_code *code = emitted_code(l->scheduler, kernel);
   if (code && code->variable_count > 0 && !bind_variables(l, &n->kernel, code, s)) return false;

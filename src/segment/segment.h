@@ -35,6 +35,10 @@ typedef struct kernel_node {
   bool is_mark;               /* a probe's kernel that reads the clock; it is not counted as a launch */
   const char *barrier_reason; /* if it follows a kernel and is not fused: why, for cx_op_explain */
 
+  /* Only under check=on. */
+  const size_t *value_bytes; /* for each parameter among `inputs` and `outputs` */
+  size_t swapped_bytes;      /* not 0 in a cx_swap, whose first two parameters are its ranges */
+
   /* Only in a loop's `tiled` nodes. If set, the kernel runs over these, and the range in `args` only counts them. */
   const cx_range *parts;
   int part_count;
@@ -175,6 +179,7 @@ typedef struct submission {
   const void *owner;  /* the same for all segments of one operation */
   uint64_t start;     /* for a queue of its own: the same for all segments of one start of it, and never used again */
   bool *left_running; /* unless NULL, a submit that fails may set it and not wait; `wait` then ends what it queued */
+  struct past **past; /* for check=on: what the fiber comes after, to which the segment is added */
 } submission;
 
 #endif

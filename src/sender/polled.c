@@ -15,4 +15,9 @@ bool cx_call_has_failed_(const cx_call *call) { return call->failure != NULL; }
 
 bool cx_is_on_device_(const void *p) { return memory_device_of(p) != NULL; }
 
+bool cx_is_checked_memory_(const void *p) {
+  const cx_scheduler *owner = cx_scheduler_of(p);
+  return owner && owner->spec.check;
+}
+
 bool cx_is_placeholder_(const void *p) { return is_placeholder(p); }

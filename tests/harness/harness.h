@@ -27,7 +27,8 @@ enum {
   NEEDS_GPU = 1 << 10,   /* opens cuda by itself; skipped where there is no GPU */
   OWN_PROCESS = 1 << 11, /* forks, ruins the context, counts compiles or changes the process in some other way */
 
-  ON_JIT = 1 << 12, /* also with jit=on, as every test of threads or shuffle is under --jit */
+  ON_JIT = 1 << 12,   /* also with jit=on, as every test of threads or shuffle is under --jit */
+  ON_CHECK = 1 << 13, /* likewise with check=on, and --check */
 };
 
 /* TEST(name) { ... } runs once. */

@@ -14,6 +14,7 @@ static const char usage[] = "usage: %s [OPTION]... [NAME]...\n"
                             "Runs the tests whose names contain a NAME, or all.\n"
                             "  -s, --scheduler TEXT  only on specs that contain TEXT\n"
                             "  -J, --jit             on specs with jit=on instead, for tests of threads or shuffle\n"
+                            "  -C, --check           on a spec with check=on instead, for tests of shuffle\n"
                             "  -x, --exclude TEXT    not the tests whose names contain TEXT\n"
                             "  -j, --jobs N          processes at once (default: one for each CPU)\n"
                             "  -t, --timeout N       seconds for each test (default 60; 0 for no limit)\n"
@@ -26,7 +27,8 @@ typedef struct command {
   const char *scheduler;
   const char *excluded;
   char **names; /* ends with NULL */
-  bool list, only_jit;
+  bool list;
+  unsigned only; /* ON_JIT, ON_CHECK or 0 */
 } command;
 
 static test_definition *tests;
@@ -53,6 +55,7 @@ static command parse_command(int argc, char **argv) {
   static const struct option names[] = {
       {"scheduler", required_argument, NULL, 's'},
       {"jit", no_argument, NULL, 'J'},
+      {"check", no_argument, NULL, 'C'},
       {"exclude", required_argument, NULL, 'x'},
       {"jobs", required_argument, NULL, 'j'},
       {"timeout", required_argument, NULL, 't'},
@@ -65,10 +68,11 @@ static command parse_command(int argc, char **argv) {
   command cmd = {.run = {.jobs = 1, .timeout_seconds = 60}};
   cpu_set_t cpus;
   if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) cmd.run.jobs = CPU_COUNT(&cpus);
-  for (int letter; (letter = getopt_long(argc, argv, "s:Jx:j:t:1lvh", names, NULL)) != -1;) {
+  for (int letter; (letter = getopt_long(argc, argv, "s:JCx:j:t:1lvh", names, NULL)) != -1;) {
     switch (letter) {
     case 's': cmd.scheduler = optarg; break;
-    case 'J': cmd.only_jit = true; break;
+    case 'J': cmd.only = ON_JIT; break;
+    case 'C': cmd.only = ON_CHECK; break;
     case 'x': cmd.excluded = optarg; break;
     case 'j': cmd.run.jobs = parse_number(argv[0], optarg, 1); break;
     case 't': cmd.run.timeout_seconds = parse_number(argv[0], optarg, 0); break;
@@ -96,7 +100,7 @@ static size_t choose_cases(test_case *cases, const command *cmd) {
   size_t count = 0;
   for (const test_definition *test = tests; test; test = test->next) {
     test_case c = {.test = test};
-    for (size_t n = 0; assign_spec(&c, n, cmd->only_jit); ++n) {
+    for (size_t n = 0; assign_spec(&c, n, cmd->only); ++n) {
       if (!is_chosen(&c, cmd)) continue;
       if (cases) cases[count] = c;
       ++count;

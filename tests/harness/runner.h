@@ -36,6 +36,6 @@ void *alloc_shared(size_t bytes);
 void run_cases(test_case *cases, size_t count, const run_options *options);
 
 /* schedulers.c: gives `c` its test's n-th spec. Returns false if there is none. */
-bool assign_spec(test_case *c, size_t n, bool only_jit);
+bool assign_spec(test_case *c, size_t n, unsigned only);
 
 #endif

@@ -20,6 +20,7 @@ static const struct {
     {ON_SHUFFLE_GRAPH, false, "shuffle,seed=3,mode=graph"},
     {ON_THREADS | ON_JIT, false, "threads,count=3,jit=on"},
     {ON_SHUFFLE_GRAPH | ON_JIT, false, "shuffle,seed=5,mode=graph,jit=on"},
+    {ON_SHUFFLE_GRAPH | ON_CHECK, false, "shuffle,seed=6,check=on"},
 #if !TEST_SANITIZED /* these run the same code as shuffle's specs above */
     {ON_SHUFFLE_STREAM, false, "shuffle,seed=1,mode=stream"},
     {ON_SHUFFLE_GRAPH, true, "shuffle,seed=4,mode=graph"},
@@ -30,15 +31,16 @@ static const struct {
     {ON_CUDA_PERSISTENT, false, "cuda,mode=persistent"},
 };
 
-static bool suits(unsigned kind, unsigned flags, bool only_jit) {
-  if (only_jit) return (kind & ON_JIT) && (kind & flags);
-  return kind & ON_JIT ? flags & ON_JIT : kind & flags;
+static bool suits(unsigned kind, unsigned flags, unsigned only) {
+  const unsigned option = kind & (ON_JIT | ON_CHECK);
+  if (only) return option == only && ((kind | ON_JIT) & flags);
+  return flags & (option ? option : kind);
 }
 
-bool assign_spec(test_case *c, size_t n, bool only_jit) {
-  if (!c->test->run_on) return n == 0 && !only_jit;
+bool assign_spec(test_case *c, size_t n, unsigned only) {
+  if (!c->test->run_on) return n == 0 && !only;
   for (size_t k = 0; k < sizeof specs / sizeof *specs; ++k) {
-    if (!suits(specs[k].kind, c->test->flags, only_jit) || n-- > 0) continue;
+    if (!suits(specs[k].kind, c->test->flags, only) || n-- > 0) continue;
     const bool can_fuse = specs[k].kind & (ON_THREADS | ON_DEVICE);
     const bool unfused = specs[k].unfused || (can_fuse && (c->test->flags & UNFUSED));
     c->kind = specs[k].kind;

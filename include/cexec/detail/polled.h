@@ -46,6 +46,9 @@ CX_API_ bool cx_call_has_failed_(const cx_call *call);
 /* Whether `p` is memory that the host cannot touch. */
 CX_API_ bool cx_is_on_device_(const void *p);
 
+/* Whether `p` is from a scheduler with check=on, whose device memory no MPI can reach. */
+CX_API_ bool cx_is_checked_memory_(const void *p);
+
 /* Whether `p` comes from CX_IN or CX_OUT. */
 CX_API_ bool cx_is_placeholder_(const void *p);
 

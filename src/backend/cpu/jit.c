@@ -16,8 +16,12 @@ cx_status jit_open(cx_scheduler *s, cx_error *err) {
 
 static bool is_compiled(const kernel_node *launch) { return !launch->is_mark && !launch->kernel->is_host_only; }
 
+static native_variant variant_for(const spec *wanted) {
+  return (wanted->fma ? NATIVE_FMA : 0U) | (wanted->check ? NATIVE_CHECKED : 0U);
+}
+
 static cx_status request_kernel(cx_scheduler *s, const kernel_node *launch, native_batch *batch, cx_error *err) {
-  const cx_status status = native_batch_add(batch, launch->kernel, s->spec.fma, &s->counters, err);
+  const cx_status status = native_batch_add(batch, launch->kernel, variant_for(&s->spec), &s->counters, err);
   const kernel_code *code = NULL;
   if (status != CX_OK || code_of_kernel(launch->kernel, &code, err) != CX_OK) return status;
   /* The planner gives it these slots, unless memory ran out when it asked for the code. */
@@ -55,9 +59,10 @@ cx_status jit_request_segment(const segment *seg, native_batch *batch, cx_error 
 
 const native_code *jit_code_of(const segment *seg, const kernel_node *launch) {
   const spec *wanted = &seg->scheduler->spec;
-  return wanted->jit && is_compiled(launch) ? native_code_of(launch->kernel, wanted->fma) : NULL;
+  return wanted->jit && is_compiled(launch) ? native_code_of(launch->kernel, variant_for(wanted)) : NULL;
 }
 
 void jit_explain(const segment *seg, FILE *out) {
-  if (seg->scheduler->spec.jit) (void)fputs(", with kernels compiled for this CPU", out);
+  if (seg->scheduler->spec.check) (void)fputs(", with every access checked", out);
+  else if (seg->scheduler->spec.jit) (void)fputs(", with kernels compiled for this CPU", out);
 }

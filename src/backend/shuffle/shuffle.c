@@ -1,4 +1,4 @@
-/* `shuffle`: a strict stand-in for a GPU. Only the list of allocations tells its memory from the host's. */
+/* `shuffle`: a stand-in for a GPU. Without check=on, only the list of allocations tells its memory from the host's. */
 #include "backend/cpu/jit.h"
 #include "backend/shuffle/queues.h"
 #include "base/error.h"
@@ -10,7 +10,17 @@ enum { POISON = 0xA5, MOST_POISONED_BYTES = 16 << 20 };
 
 static const tile_device typical_gpu = {.multiprocessors = 132, .bytes_per_ns = 3352, .block_memory_bytes = 232448};
 
+/* Checks are about the steps as they were written, so nothing is fused, moved or tiled. Only checked code can reach
+ * their memory, which makes them another device. */
+static void adapt_to_checks(spec *options) {
+  options->jit = true;
+  options->fuse = false;
+  options->device = 1;
+  atomic_store(&checks_are_in_use, true);
+}
+
 static cx_status open_shuffle(cx_scheduler *s, cx_error *err) {
+  if (s->spec.check) adapt_to_checks(&s->spec);
   const cx_status status = jit_open(s, err);
   if (status != CX_OK) return status;
   main_queue *q = s->state = heap_alloc_zero(1, sizeof *q);
@@ -69,11 +79,12 @@ static void explain(const segment *seg, FILE *out) {
 }
 
 static cx_status submit(segment *seg, const submission *order, cx_error *err) {
+  walk *w = &((shuffled_segment *)seg->prepared)->walk;
+  if (w->is_checked) w->callers_past = order->past;
   const cx_status status = queue_submit(seg, order, err);
-  if (status != CX_OK || !seg->has_foreign) return status;
+  if (status != CX_OK || (!seg->has_foreign && !w->is_checked)) return status;
   queue_wait(seg, -1, &(bool){false}, err);
-  const cx_error *outcome = &((const shuffled_segment *)seg->prepared)->walk.outcome;
-  return outcome->code == CX_OK ? CX_OK : error_copy(err, outcome);
+  return w->outcome.code == CX_OK ? CX_OK : error_copy(err, &w->outcome);
 }
 
 static bool reaches_host_memory(const cx_scheduler *s) {
@@ -109,7 +120,7 @@ static const device_ops shuffle_device = {.submit = submit,
 
 const backend shuffle_backend = {.name = "shuffle",
                                  .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE | OPTION_TILE | OPTION_JIT |
-                                            OPTION_FMA,
+                                            OPTION_FMA | OPTION_CHECK,
                                  .open = open_shuffle,
                                  .close = close_shuffle,
                                  .alloc = alloc_poisoned,

@@ -1,7 +1,9 @@
 #include "backend/shuffle/walk.h"
 
+#include "backend/backend.h"
 #include "backend/cpu/pass.h"
 #include "backend/gpu/tiles/rewrite.h"
+#include "backend/shuffle/check/check.h"
 #include "backend/shuffle/tiles.h"
 
 /* One node of a strand, or one pass. */
@@ -14,7 +16,8 @@ typedef struct station {
   size_t part_count;
   size_t current; /* a fork: how many are unfinished; else the part that is running */
   bool entered;
-  bool halted; /* a fork: one of its branches has */
+  bool halted;       /* a fork: one of its branches has */
+  bool is_outermost; /* a fork under check=on: it is in no other, of the segment or of the host */
 } station;
 
 typedef enum progress { RUNNING, FINISHED, HALTED } progress;
@@ -44,6 +47,10 @@ static bool is_launch(const pass *p) {
   return p->count > 0;
 }
 
+static bool is_checked_kernel(const walk *w, const node *n) {
+  return w->is_checked && n->kind == NODE_KERNEL && !n->kernel.is_mark;
+}
+
 static bool build_station(walk *w, station *o, const node **at, arena *memory) {
   const node *n = o->node = *at = node_to_run(*at);
   if (n->kind == NODE_TILES || (n->kind == NODE_KERNEL && n->kernel.parts)) {
@@ -53,7 +60,8 @@ static bool build_station(walk *w, station *o, const node **at, arena *memory) {
     return o->room != NULL;
   }
   if (n->kind == NODE_KERNEL || n->kind == NODE_COPY) {
-    if (!pass_init(&o->pass, w->segment, at, memory)) return false;
+    if (is_checked_kernel(w, n)) *at = checkable_node(n, memory);
+    if (!*at || !pass_init(&o->pass, w->segment, at, memory)) return false;
     w->launches += is_launch(&o->pass);
     return true;
   }
@@ -73,7 +81,7 @@ static bool build_strand(walk *w, strand *s, const node *at, arena *memory) {
 }
 
 bool walk_init(walk *w, segment *seg, arena *memory) {
-  *w = (walk){.segment = seg};
+  *w = (walk){.segment = seg, .is_checked = seg->scheduler->spec.check};
   return build_strand(w, &w->main, seg->first, memory);
 }
 
@@ -105,21 +113,33 @@ static void begin_part(station *o, size_t part) {
   o->parts[part].at = o->parts[part].first;
 }
 
+static void share_past(station *fork, past **outer) {
+  fork->is_outermost = !*outer;
+  if (fork->is_outermost) *outer = past_create();
+  for (size_t i = 0; i < fork->part_count; ++i) fork->parts[i].past = past_ref(*outer);
+}
+
 static progress step_fork(walk *w, station *o) {
+  past **outer = w->past;
   if (!o->entered) {
+    if (w->is_checked) share_past(o, outer);
     for (size_t i = 0; i < o->part_count; ++i) begin_part(o, i);
     o->current = o->part_count;
     o->halted = false;
   }
   if (o->current > 0) {
     strand *branch = &o->parts[random_below(&w->random, o->current)];
+    w->past = &branch->past;
     const progress result = step_strand(w, branch);
     if (result == RUNNING) return RUNNING;
+    if (branch->past) past_join(outer, branch->past);
+    past_drop(&branch->past);
     o->halted |= result == HALTED;
     const strand ended = *branch;
     *branch = o->parts[--o->current];
     o->parts[o->current] = ended;
   }
+  if (o->current == 0 && o->is_outermost) past_drop(outer);
   return o->current > 0 ? RUNNING : o->halted ? HALTED : FINISHED;
 }
 
@@ -146,11 +166,21 @@ static progress step_loop(walk *w, station *o) {
   return RUNNING;
 }
 
-/* After a foreign function has failed, every branch ends at its next piece of work. */
+static cx_status run_checked_work(walk *w, station *o) {
+  if (o->node->kind == NODE_FOREIGN) return check_foreign(&o->node->foreign, w->segment, &w->outcome);
+  if (o->node->kind == NODE_KERNEL) return check_kernel_pass(w->segment, o->node, &o->pass, w->past, &w->outcome);
+  copy_node copy = o->node->copy;
+  const cx_status status = check_copy(&copy, w->past, &w->outcome);
+  if (status == CX_OK) copy_rows(copy.dst, copy.src, &copy.rows, 0, copy.bytes);
+  return status;
+}
+
+/* After a foreign function or a check has failed, every branch ends at its next piece of work. */
 static progress step_work(walk *w, station *o) {
   if (w->outcome.code != CX_OK) return HALTED;
   const node *n = o->node;
-  if (n->kind == NODE_FOREIGN) w->outcome.code = n->foreign.call(&n->foreign, w->segment, NULL, &w->outcome);
+  if (w->is_checked && (n->kind != NODE_KERNEL || !n->kernel.is_mark)) w->outcome.code = run_checked_work(w, o);
+  else if (n->kind == NODE_FOREIGN) w->outcome.code = n->foreign.call(&n->foreign, w->segment, NULL, &w->outcome);
   else if (n->kind == NODE_TILES) run_sweep(w->segment, n->tiles, o->room);
   else if (o->room) run_parts(w->segment, &n->kernel, o->room);
   else run_pass(w, &o->pass);
@@ -178,4 +208,7 @@ static progress step_strand(walk *w, strand *s) {
   return s->at ? RUNNING : FINISHED;
 }
 
-bool walk_step(walk *w) { return step_strand(w, &w->main) != RUNNING; }
+bool walk_step(walk *w) {
+  w->past = w->callers_past;
+  return step_strand(w, &w->main) != RUNNING;
+}

@@ -349,8 +349,8 @@ static kernel_accesses rough_accesses(const analysis *a) {
   for (uint64_t left = a->used_params; left; left &= left - 1) {
     const int k = __builtin_ctzll(left);
     const field_info *param = &a->program->kernel->params[k];
-    *end++ = (kernel_access){k,     param->offset, 0,           1, a->found.written_params >> k & 1,
-                             false, param->name,   param->name, 0, 1};
+    *end++ = (kernel_access){
+        k, param->offset, 0, 1, a->found.written_params >> k & 1, false, param->name, param->name, 0, 1, false};
   }
   return (kernel_accesses){list, (size_t)(end - list), &anywhere, 1};
 }

@@ -147,6 +147,7 @@ static bool follow_round(follower *f, const stmt *loop, const counter *c) {
 /* Follows one round that stands for all: whatever a round changes is forgotten, and the round is followed again. */
 static void follow_any_round(follower *f, const stmt *loop) {
   counter c = find_counter(f, loop->body);
+  f->here.is_inexact = true;
   path head = f->here;
   const jump *earlier_jumps = f->jumps;
   take_turn(f, loop, ANY_LATER_ROUND);
@@ -209,6 +210,7 @@ static void follow_return(follower *f, const stmt *s) {
 void follow_statement(follower *f, const stmt *s) {
   take_steps(f, 1);
   if (++f->job->depth > MAX_DEPTH) stop_following(f);
+  if (!f->open_choices && !f->jumps) f->here.is_inexact = false;
   switch (s->kind) {
   case STMT_EXPRESSION: follow(f, s->value); break;
   case STMT_BLOCK: follow_statements(f, s->body); break;

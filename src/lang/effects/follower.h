@@ -41,6 +41,7 @@ typedef struct path {
   term_id guard; /* NO_TERM if the point is not reached; it evaluates to no value in iterations that cannot get here */
   cell *cells;
   size_t cell_count, capacity;
+  bool is_inexact; /* it also depends on a condition that the guard leaves out */
 } path;
 
 /* A path that waits for its label. Lists share their tails. */

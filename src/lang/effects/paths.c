@@ -134,6 +134,7 @@ void forget_objects_of_calls(follower *f) {
 /* ---- Branches and loops ---- */
 
 path split_path(follower *f, term_id condition) {
+  f->here.is_inexact |= condition == ANY_TERM;
   path other = copy_path(f, &f->here);
   other.guard = combine(f, TERM_WHEN, negation(f, condition), other.guard);
   f->here.guard = combine(f, TERM_WHEN, condition, f->here.guard);
@@ -164,6 +165,7 @@ void join_path(follower *f, path other) {
   }
   p->cell_count = kept;
   p->guard = combine(f, TERM_EITHER, p->guard, other.guard);
+  p->is_inexact |= other.is_inexact;
 }
 
 bool widen_path(follower *f, path *head) {

@@ -21,6 +21,7 @@ typedef struct touch {
   bool writes, is_atomic;
   formula stored;
   int site;
+  bool is_exact;
 } touch;
 
 static size_t struct_alignment(const expr *e) {
@@ -40,7 +41,8 @@ static void note_access(follower *f, const touch *t, term_id pointer, term_id of
                                 t->is_atomic,
                                 named.name,
                                 .site = t->site,
-                                .struct_alignment = struct_alignment(t->source)};
+                                .struct_alignment = struct_alignment(t->source),
+                                .is_exact = t->is_exact};
   take_steps(f, f->access_count / 8);
   for (kernel_access *known = f->accesses; known < f->accesses + f->access_count; ++known) {
     if (known->pointer_at != access.pointer_at || known->offset != offset || known->size != access.size ||
@@ -48,6 +50,7 @@ static void note_access(follower *f, const touch *t, term_id pointer, term_id of
       continue;
     known->writes |= access.writes;
     known->is_atomic |= access.is_atomic;
+    known->is_exact |= access.is_exact;
     if (access.struct_alignment > known->struct_alignment) known->struct_alignment = access.struct_alignment;
     return;
   }
@@ -94,6 +97,7 @@ static void touch_each_target(follower *f, const touch *t, term_id base, term_id
 static formula touch_memory(follower *f, touch *t, scalar address) {
   if (term_at(f, address.base).kind != TERM_OBJECT || !t->type) {
     t->site = note_site(f, t->source, t->writes);
+    t->is_exact = !f->here.is_inexact && term_at(f, address.base).kind == TERM_POINTER;
     touch_each_target(f, t, address.base, address.number, f->here.guard);
     return (formula){0};
   }

@@ -29,7 +29,7 @@ static const char *emit_arguments(emitter *x, const expr *call) {
     if (is_long_double(has_lanes(t) ? t->base : t))
       refuse_on_target(x, &x->code.refusal_on_gpu, all[k].e,
                        "is passed as a long double, which a GPU does not have; use double");
-    all[k].text = emit_value(x, all[k].e);
+    all[k].text = emit_argument(x, call, all[k].e);
     length += strlen(", ") + strlen(all[k].text);
   }
   char *text = job_alloc(x->job, length + 1), *end = text;
@@ -46,6 +46,7 @@ static const char *call_text(emitter *x, const expr *call, const symbol *functio
 
 static void emit_call_to(emitter *x, const expr *call, const symbol *function, const char *arguments,
                          const char *result) {
+  emit_site_of_call(x, call, function);
   emit_line(x, "%s%s%s;", result, *result ? " = " : "", call_text(x, call, function, arguments));
   if (x->can_fail && function->from != ORIGIN_LIBRARY) emit_line(x, "if (cx->failure) goto %s;", x->failure_label);
 }

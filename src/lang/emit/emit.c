@@ -73,7 +73,7 @@ static void name_functions(emitter *x) {
   for (symbol *s = x->program->reached; s; s = s->next_reached) {
     if (s->kind != SYMBOL_FUNCTION) continue;
     s->emitted = job_alloc(x->job, sizeof *s->emitted);
-    s->emitted->name = is_primitive(s) ? TEXT(x, "%.*s", NAME_OF(s->name)) : TEXT(x, "$_f%d", ++x->name_count);
+    s->emitted->name = is_primitive(s) ? primitive_name(x, s) : TEXT(x, "$_f%d", ++x->name_count);
     if (is_run_by_team(s)) s->team->emitted_name = TEXT(x, "%s_team", s->emitted->name);
   }
 }
@@ -116,6 +116,8 @@ static kernel_code emit_whole(emitter *x, arena *memory) {
   if (whole->merge) emit_reducing_entries(x);
   if (x->team) emit_team_entry(x);
   else emit_run_entry(x);
+  if (x->checks) emit_check_entry(x);
+  if (x->checks) keep_sites(x, memory);
   /* cexec-cc lists no variables for a kernel that it refuses, so any other cause comes first. */
   if (x->unlisted)
     refuse_expr(x->job, &(expr){.first = x->unlisted->name, .end = lexeme_skip(x->unlisted->name)},
@@ -134,8 +136,15 @@ team_code emit_team_program(team_plan *plan, bool can_fail, emitter_buffers *buf
   return (team_code){code, plan->lanes, plan->memory_bytes, plan->memory_align, x.exchanged_bytes};
 }
 
+instrumented_code emit_checked_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers,
+                                       arena *memory) {
+  instrumented_code checked = {0};
+  checked.code = emit_whole(&(emitter){j, whole, buffers, .can_fail = can_fail, .checks = &checked}, memory);
+  return checked;
+}
+
 void emitter_buffers_free(emitter_buffers *b) {
-  text_buffer *const all[] = {&b->types,  &b->data,       &b->prototypes, &b->functions,
-                              &b->locals, &b->statements, &b->failures,   &b->late_pointers};
+  text_buffer *const all[] = {&b->types,      &b->data,     &b->prototypes,    &b->functions, &b->locals,
+                              &b->statements, &b->failures, &b->late_pointers, &b->sites};
   for (size_t k = 0; k < sizeof all / sizeof *all; ++k) text_free(all[k]);
 }

@@ -13,6 +13,7 @@ typedef struct emitter_buffers {
   text_buffer locals, statements; /* of one function */
   text_buffer failures;           /* an array of strings */
   text_buffer late_pointers;      /* statements that store the pointers which an initialiser cannot hold */
+  text_buffer sites;              /* of checked code */
 } emitter_buffers;
 
 void emitter_buffers_free(emitter_buffers *b);
@@ -20,6 +21,10 @@ void emitter_buffers_free(emitter_buffers *b);
 /* The result lives in `memory`. With a `map`, the code is movable. */
 kernel_code emit_program(job *j, const program *whole, bool can_fail, const route_map *map, emitter_buffers *buffers,
                          arena *memory);
+
+/* The same, for check=on. */
+instrumented_code emit_checked_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers,
+                                       arena *memory);
 
 team_code emit_team_program(team_plan *plan, bool can_fail, emitter_buffers *buffers, arena *memory);
 

@@ -14,9 +14,11 @@
 
 typedef struct emitted_symbol {
   const char *name;
-  const char *address;        /* of a static object */
-  struct object_image *image; /* its initial bytes, unless it is a variable of the host's */
-  int version;                /* of the function in which a local has this name */
+  const char *address;           /* of a static object */
+  struct object_image *image;    /* its initial bytes, unless it is a variable of the host's */
+  int version;                   /* of the function in which a local has this name */
+  const char *object;            /* in checked code: a pointer to the local, once one is needed */
+  bool is_searched, keeps_shape; /* likewise, for a parameter */
 } emitted_symbol;
 
 typedef struct emitter {
@@ -44,6 +46,10 @@ typedef struct emitter {
   const nest *nest; /* the one with constant bounds that is being written, or NULL */
   const char *slot; /* the local that counts a lane's rounds of that */
   size_t exchanged_bytes;
+
+  instrumented_code *checks; /* NULL unless the code is checked */
+  const each_loop *each;     /* in checked code: the innermost around this point */
+  bool has_outer_depth;      /* likewise: this function has declared it */
 } emitter;
 
 #define TEXT(x, ...) job_print((x)->job, __VA_ARGS__)
@@ -94,6 +100,8 @@ typedef struct place {
   const char *address;
   size_t align;
   const member *bit_field;
+  const char *root, *site; /* if an access must be checked: the pointer that `address` comes from, and its number */
+  bool is_in_local;        /* likewise: if that is certain */
 } place;
 
 /* Whether the address of a packed member leaves the expression that takes it. */
@@ -101,6 +109,8 @@ bool passes_misaligned_pointers(emitter *x);
 
 place emit_place(emitter *x, const expr *e);
 place part_of(emitter *x, place whole, const ctype *type, size_t offset, const member *bit_field);
+place member_place(emitter *x, place whole, const expr *e);
+place pointed_place(emitter *x, const expr *e, const char *address);
 const char *emit_load(emitter *x, place from);
 void emit_store(emitter *x, place to, const char *value);
 
@@ -139,7 +149,8 @@ typedef struct divergence {
 divergence begin_divergence(emitter *x, const deeds *d);
 void end_divergence(emitter *x, divergence v);
 
-/* Between these two is plain code, which every lane runs, or the first alone. All get its `value`, which may be NULL. */
+/* Between these two is plain code, which every lane runs, or the first alone. All get its `value`, which may be NULL.
+ */
 typedef struct whole_piece {
   divergence divergence;
   bool runs_once;
@@ -157,6 +168,22 @@ void emit_lending_of_accumulators(emitter *x);
 void emit_hint_for_outer_loop(emitter *x, const stmt *loop);
 void emit_nest(emitter *x, const each_loop *outermost);
 void emit_team_entry(emitter *x);
+
+/* ---- checks.c ---- */
+
+/* These are only for checked code. */
+place emit_checked_place(emitter *x, const expr *e);
+void emit_checked_each(emitter *x, const each_loop *each);
+void emit_check_entry(emitter *x);
+void keep_sites(emitter *x, arena *memory);
+
+/* These add nothing to other code. */
+place emit_access_check(emitter *x, place p, bool loads, bool stores);
+const char *emit_address_of(emitter *x, const expr *e);
+const char *emit_argument(emitter *x, const expr *call, const expr *e);
+const char *primitive_name(emitter *x, const symbol *function);
+void emit_site_of_call(emitter *x, const expr *call, const symbol *function);
+void emit_checks_of_function(emitter *x);
 
 /* ---- expressions.c ---- */
 

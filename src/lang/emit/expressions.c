@@ -127,7 +127,7 @@ static const char *emit_assignment(emitter *x, const expr *e, bool is_used) {
 
 static const char *emit_update(emitter *x, const expr *e, bool is_used) {
   if (e->b) emit_effects(x, e->b);
-  const place target = pinned(x, emit_accessed_place(x, e->a));
+  const place target = pinned(x, emit_access_check(x, emit_accessed_place(x, e->a), true, true));
   const char *old = local_name(x, e->symbol);
   emit_line(x, "%s = %s;", old, emit_load(x, target));
   const char *value = emit_value(x, e->c);
@@ -146,7 +146,7 @@ static const char *text_of(emitter *x, const expr *e) {
   case EXPR_INTEGER: return integer_text(x, e);
   case EXPR_REAL: return real_text(x, e);
   case EXPR_LOAD: return emit_load(x, emit_accessed_place(x, e->a));
-  case EXPR_ADDRESS: return emit_place(x, e->a).address;
+  case EXPR_ADDRESS: return emit_address_of(x, e->a);
   case EXPR_CONVERT: return emit_conversion(x, e);
   case EXPR_UNARY: return narrowed(x, e->type, TEXT(x, "(%c%s)", e->op, emit_value(x, e->a)));
   case EXPR_BINARY: return emit_binary(x, e);

@@ -2,7 +2,7 @@
 #include "lang/emit/emitter.h"
 
 static place shared_place(emitter *x, const expr *named, const symbol *s) {
-  return (place){named, s->type, NULL, TEXT(x, "(team->memory + %zu)", s->team->offset), align_of(s->type), NULL};
+  return (place){named, s->type, NULL, TEXT(x, "(team->memory + %zu)", s->team->offset), .align = align_of(s->type)};
 }
 
 static size_t spread_bytes(const emitter *x, const symbol *array) {
@@ -36,12 +36,12 @@ bool emit_place_of_team(emitter *x, const expr *e, place *found) {
   symbol *array = x->nest ? array_at_own_indices(x->nest, e) : NULL;
   if (array && home_of(array) == HOME_SPREAD) {
     const char *address = TEXT(x, "(%s + %s * %zu)", spread_address(x, array), x->slot, size_of(e->type));
-    *found = (place){e, e->type, NULL, address, align_of(e->type), NULL};
+    *found = (place){e, e->type, NULL, address, .align = align_of(e->type)};
     return true;
   }
   if ((e->kind != EXPR_VARIABLE && e->kind != EXPR_LITERAL) || home_of(e->symbol) == HOME_IN_EVERY_LANE) return false;
   if (home_of(e->symbol) == HOME_SPREAD) {
-    *found = (place){e, e->type, NULL, spread_address(x, e->symbol), align_of(e->type), NULL};
+    *found = (place){e, e->type, NULL, spread_address(x, e->symbol), .align = align_of(e->type)};
     emit_line(x, "memset(%s, 0, %zu);", found->address, spread_bytes(x, e->symbol));
     return true;
   }

@@ -55,12 +55,22 @@ bool passes_misaligned_pointers(emitter *x) {
 /* ---- Places ---- */
 
 static place local_place(emitter *x, const expr *e, const char *name) {
-  return (place){e, e->type, name, TEXT(x, "((char *)&%s)", name), emitted_alignment(e->type), NULL};
+  return (place){e, e->type, name, TEXT(x, "((char *)&%s)", name), .align = emitted_alignment(e->type)};
 }
 
 place part_of(emitter *x, place whole, const ctype *type, size_t offset, const member *bit_field) {
   const char *address = offset ? TEXT(x, "(%s + %zu)", whole.address, offset) : whole.address;
-  return (place){whole.source, type, NULL, address, alignment_after(whole.align, offset), bit_field};
+  return (place){whole.source,      type, NULL, address, alignment_after(whole.align, offset), bit_field,
+                 .root = whole.root};
+}
+
+place member_place(emitter *x, place whole, const expr *e) {
+  whole.source = e;
+  return part_of(x, whole, e->type, e->member->offset, e->member->is_bit_field ? e->member : NULL);
+}
+
+place pointed_place(emitter *x, const expr *e, const char *address) {
+  return (place){e, e->type, NULL, address, .align = x->trusts_pointers ? alignment_of_pointer(e->a) : 1};
 }
 
 static place emit_literal(emitter *x, const expr *e) {
@@ -78,19 +88,14 @@ place emit_place(emitter *x, const expr *e) {
   place of_team;
   if (x->is_team_version && emit_place_of_team(x, e, &of_team)) return of_team;
   if (e->kind == EXPR_LITERAL) return emit_literal(x, e);
-  if (e->kind == EXPR_DEREF)
-    return (place){e, e->type, NULL, emit_value(x, e->a), x->trusts_pointers ? alignment_of_pointer(e->a) : 1, NULL};
-  if (e->kind == EXPR_MEMBER) {
-    place part =
-        part_of(x, emit_place(x, e->a), e->type, e->member->offset, e->member->is_bit_field ? e->member : NULL);
-    part.source = e;
-    return part;
-  }
+  if (e->kind == EXPR_DEREF) return pointed_place(x, e, emit_value(x, e->a));
+  if (e->kind == EXPR_MEMBER) return member_place(x, emit_place(x, e->a), e);
   if (e->kind != EXPR_VARIABLE) return local_place(x, e, kept(x, e->type, emit_value(x, e)));
   if (e->symbol->kind == SYMBOL_FUNCTION)
-    return (place){e, e->type, NULL, TEXT(x, "((char *)%#lxUL)", (unsigned long)function_number(e->symbol)), 1, NULL};
+    return (place){e, e->type, NULL, TEXT(x, "((char *)%#lxUL)", (unsigned long)function_number(e->symbol)),
+                   .align = 1};
   if (e->symbol->kind == SYMBOL_STATIC)
-    return (place){e, e->type, NULL, e->symbol->emitted->address, align_of(e->type), NULL};
+    return (place){e, e->type, NULL, e->symbol->emitted->address, .align = align_of(e->type)};
   return local_place(x, e, local_name(x, e->symbol));
 }
 
@@ -147,6 +152,7 @@ static const char *object_at(emitter *x, place p) {
 
 const char *emit_load(emitter *x, place from) {
   check_can_be_held(x, from);
+  from = emit_access_check(x, from, true, false);
   if (from.variable) return from.variable;
   if (from.bit_field) return load_bits(x, from);
   if (from.align >= emitted_alignment(from.type) && size_of(from.type))
@@ -159,6 +165,7 @@ const char *emit_load(emitter *x, place from) {
 void emit_store(emitter *x, place to, const char *value) {
   check_can_be_held(x, to);
   if (!size_of(to.type)) return;
+  to = emit_access_check(x, to, false, true);
   if (to.variable) emit_line(x, "%s = %s;", to.variable, value);
   else if (to.bit_field) store_bits(x, to, value);
   else if (to.align >= emitted_alignment(to.type)) emit_line(x, "%s = %s;", object_at(x, to), value);

@@ -48,7 +48,7 @@ void emit_route_of_round(emitter *x, const stmt *loop) {
 }
 
 place emit_accessed_place(emitter *x, const expr *e) {
-  place p = emit_place(x, e);
+  place p = x->checks ? emit_checked_place(x, e) : emit_place(x, e);
   const char *site = x->map ? look_up(x, x->map->places, x->map->site_count, e, 0, "-1") : NULL;
   if (site) p.address = TEXT(x, "($_moved_to(%s) < 0 ? %s : cx->cells + $_moved_to(%s))", site, p.address, site);
   return p;

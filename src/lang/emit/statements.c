@@ -69,7 +69,10 @@ void emit_statement(emitter *x, const stmt *s) {
   case STMT_LABEL:
     if (s->target->is_used) emit_line(x, "l%d:;", s->target->number);
     break;
-  case STMT_LOOP: emit_loop(x, s); break;
+  case STMT_LOOP:
+    if (x->checks && s->each) emit_checked_each(x, s->each);
+    else emit_loop(x, s);
+    break;
   case STMT_RETURN:
     if (s->value) emit_line(x, "return %s;", emit_value(x, s->value));
     else emit_line(x, "goto end;");
@@ -125,6 +128,7 @@ void emit_function(emitter *x, const symbol *function, bool for_team) {
   for (symbol *param = function->type->signature->params; param && for_team; param = param->next)
     emit_shared_parameter(x, param);
   if (for_team && function == x->program->iteration) emit_lending_of_accumulators(x);
+  emit_checks_of_function(x);
   emit_statement(x, function->body);
   emit_line(x, "end:;");
   /* C lets a function end without its value, and C++ does not. */

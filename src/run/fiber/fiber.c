@@ -5,6 +5,7 @@ void fiber_init(fiber *f) {
   f->failure = NULL;
   atomic_init(&f->lanes, 0);
   f->pending = (pending_set){0};
+  f->past = NULL;
   buffer_init(&f->buffers[0]);
   buffer_init(&f->buffers[1]);
 }

@@ -5,6 +5,7 @@
 #ifndef CEXEC_RUN_FIBER_FIBER_H
 #define CEXEC_RUN_FIBER_FIBER_H
 
+#include "backend/shuffle/check/past.h"
 #include "run/fiber/pending.h"
 
 /* A connected pipeline: an operation's, or one that a cx_let returned. */
@@ -36,6 +37,7 @@ typedef struct fiber {
   cx_scheduler *posted_to; /* the `loop` scheduler or executor that it was last queued on; NULL for a pool */
   struct fork_state *fork; /* the fork that it is a branch of; NULL in a root */
   pending_set pending;
+  past *past;              /* for check=on; NULL outside all forks, and if no such scheduler was opened */
   value_buffer buffers[2]; /* a step reads one and writes the other */
 } fiber;
 
@@ -61,6 +63,7 @@ void fiber_init(fiber *f);
 static inline void fiber_free(fiber *f) {
   if (f->failure) failure_unref(f->failure);
   pending_free(&f->pending);
+  if (f->past) past_drop(&f->past);
   buffer_free(&f->buffers[0]);
   buffer_free(&f->buffers[1]);
 }

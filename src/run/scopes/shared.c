@@ -2,6 +2,7 @@
  *
  * A split's body may complete while its device work still runs. Its consumers then queue behind that work and read its
  * slots, so each takes a loan of its frame. When the last loan is back, the result moves to the host. */
+#include "backend/shuffle/check/check.h"
 #include "run/scopes/scope.h"
 #include "run/steps/suspension.h"
 
@@ -119,6 +120,8 @@ static void deliver(shared *s, waiter *w) {
     value_buffer *out = fiber_spare(f);
     if (fiber_check_kept(f, w->step, buffer_append(out, result->values))) fiber_send(f, buffer_list(out));
   }
+  cx_error race;
+  if (f->past && check_consumer(&f->past, result->past, &race) != CX_OK) fiber_fail(f, failure_from(&race));
   if (result->pending.count == 0) return;
   w->has_loan = true;
   ++s->loans;
@@ -188,6 +191,7 @@ static fiber *subscribe(awaitable *self, waiter *w) {
   if (complete) deliver(s, w);
   else list_add(&s->consumers, &w->link);
   fiber *body = s->state == NOT_STARTED ? begin_body(s) : NULL;
+  if (body) body->past = past_lend(w->suspension.fiber->past);
   mutex_unlock(&s->lock);
   if (complete) waiter_complete(w);
   return body;

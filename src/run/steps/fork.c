@@ -26,6 +26,7 @@ typedef struct fork_state {
   atomic_bool stopped;         /* a branch was stopped */
   task help_task;
   bool in_parallel;
+  bool owns_past; /* it is an outermost fork, and has given its parent one */
   fiber *parent;
   step *step;
   size_t count;
@@ -94,6 +95,7 @@ static inline fiber *begin_branch(fork_state *fork, branch *b) {
   f->stop = &fork->stop;
   f->round = parent->round;
   f->fork = fork;
+  if (parent->past) f->past = past_ref(parent->past);
   if (parent->pending.count > 0) fiber_inherit_pending(f, &parent->pending);
   if (!has_values(f)) f->at = b->end;
   return f;
@@ -139,6 +141,8 @@ fiber *run_fork(runner *r, fiber *f, step *s) {
   if (in_parallel && !move_to(r, &f, s->scheduler)) return f;
   fork->parent = f;
   fork->in_parallel = in_parallel;
+  fork->owns_past = atomic_load_explicit(&checks_are_in_use, memory_order_relaxed) && !f->past;
+  if (fork->owns_past) f->past = past_create();
   atomic_init(&fork->running, fork->count + in_parallel);
   atomic_init(&fork->decisive, NULL);
   atomic_init(&fork->stopped, false);
@@ -178,12 +182,21 @@ static void clear_branches(fiber *parent, fork_state *fork) {
   if (parent->pending.count > 0) pending_tidy(&parent->pending);
 }
 
+static void join_pasts(fiber *parent, fork_state *fork) {
+  if (fork->owns_past) past_drop(&parent->past);
+  for (branch *b = fork->branches; b < fork->branches + fork->count; ++b) {
+    past_join(&parent->past, b->fiber.past);
+    past_drop(&b->fiber.past);
+  }
+}
+
 __attribute__((noinline)) static fiber *join(fork_state *fork) {
   fiber *parent = fork->parent;
   const fiber *decisive = atomic_load_explicit(&fork->decisive, memory_order_relaxed);
   const bool stopped =
       decisive ? decisive->channel == CHANNEL_STOPPED : atomic_load_explicit(&fork->stopped, memory_order_relaxed);
   stop_leave(&fork->stop);
+  if (parent->past) join_pasts(parent, fork);
   if (decisive && decisive->failure) fiber_fail(parent, failure_ref(decisive->failure));
   else if (stopped) fiber_stop(parent);
   else gather_values(parent, fork, decisive);

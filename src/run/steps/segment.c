@@ -128,7 +128,7 @@ static fiber *await_outcome(runner *r, fiber *f, step *s, planned_segment *seg) 
 }
 
 static bool submit_blocks(const segment *seg) {
-  return seg->has_foreign && seg->scheduler->backend->device->calls_in_turn;
+  return seg->scheduler->spec.check || (seg->has_foreign && seg->scheduler->backend->device->calls_in_turn);
 }
 
 /* Returns false, with the fiber failed or stopped, if the segment was not queued whole. */
@@ -142,12 +142,14 @@ static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t input
   const submission order = {.inputs = seg->inputs,
                             .input_count = inputs,
                             .owner = f->task.owner,
-                            .start = seg->segment.own_queue ? root_start(f) : 0};
+                            .start = seg->segment.own_queue ? root_start(f) : 0,
+                            .past = &f->past};
   const cx_status status = pending_submit(&f->pending, seg, order, &error);
   if (blocks && !r->sync_wait) visit_end(&own);
   if (status == CX_OK) return true;
   if (status == CX_STOPPED) fiber_stop(f);
-  else if (seg->function_failed) fiber_fail(f, failure_from(&error));
+  else if (seg->function_failed || (status == CX_ERR_CHECK && !seg->label)) fiber_fail(f, failure_from(&error));
+  else if (status == CX_ERR_CHECK) fiber_fail_step(f, seg->label, &error);
   else fiber_fail_step(f, seg->segment.name, &error);
   return false;
 }

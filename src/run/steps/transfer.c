@@ -1,10 +1,13 @@
 /* CX_INTO and copies where no segment can take them. */
 #include "backend/memory.h"
+#include "backend/shuffle/check/check.h"
 #include "run/steps/steps.h"
 #include "sender/copy.h"
 
 /* Where both sides are devices of different back ends, one is shuffle, whose memory any other can reach. */
-static cx_status copy_now(const step *s, const copy_node *copy, const backend *sides[2], cx_error *err) {
+static cx_status copy_now(fiber *f, const step *s, copy_node *copy, const backend *sides[2], cx_error *err) {
+  const bool may_be_checked = atomic_load_explicit(&checks_are_in_use, memory_order_relaxed);
+  if (may_be_checked && check_copy(copy, &f->past, err) != CX_OK) return err->code;
   const backend *device = sides[0] && (sides[0] != &shuffle_backend || !sides[1]) ? sides[0] : sides[1];
   if (!device) {
     copy_rows(copy->dst, copy->src, &copy->rows, 0, copy->bytes);
@@ -19,15 +22,16 @@ static cx_status copy_now(const step *s, const copy_node *copy, const backend *s
 
 fiber *run_copy(runner *r, fiber *f, step *s) {
   if (!reach_with_values(r, &f, s)) return f;
-  const copy_node copy = {s->sender->dst, s->sender->src, s->sender->size, *sender_rows(s->sender)};
+  copy_node copy = {s->sender->dst, s->sender->src, s->sender->size, *sender_rows(s->sender)};
   const backend *sides[2] = {memory_device_of(copy.dst), memory_device_of(copy.src)};
   cx_error error;
-  if (copy_now(s, &copy, sides, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
+  if (copy_now(f, s, &copy, sides, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
   return go_to(f, s + 1);
 }
 
 /* All types are checked first, so that a failing step stores nothing. */
-static cx_status store(const step *s, value_list values, cx_error *err) {
+static cx_status store(fiber *f, const step *s, cx_error *err) {
+  const value_list values = f->values;
   const cx_target_ *targets = sender_data(s->sender);
   const size_t count = (size_t)s->sender->count;
   for (size_t k = 0; k < count; ++k)
@@ -36,9 +40,9 @@ static cx_status store(const step *s, value_list values, cx_error *err) {
   cx_status status = CX_OK;
   for (size_t k = 0; k < count && status == CX_OK; ++k) {
     const backend *sides[2] = {s->flags & STEP_STORES_ON_DEVICE ? memory_device_of(targets[k].address) : NULL, NULL};
-    const copy_node copy = {
+    copy_node copy = {
         .dst = targets[k].address, .src = value_data(&values.items[k]), .bytes = type_size(targets[k].type)};
-    status = copy_now(s, &copy, sides, err);
+    status = copy_now(f, s, &copy, sides, err);
   }
   return status;
 }
@@ -46,6 +50,6 @@ static cx_status store(const step *s, value_list values, cx_error *err) {
 fiber *run_into(runner *r, fiber *f, step *s) {
   if (!reach_with_values(r, &f, s)) return f;
   cx_error error;
-  if (store(s, f->values, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
+  if (store(f, s, &error) != CX_OK) fiber_fail_step(f, step_name(s), &error);
   return go_to(f, s + 1);
 }

@@ -1,0 +1,136 @@
+/* Finds races, and reads of what was never written, from the stamps in a shadow.
+ *
+ * Accesses of one kind, reads or atomic updates, need no order among themselves. Within a launch, which runs depth
+ * first, the earliest of them can stand for all: whatever is unordered with a later one is so with that too. Branches
+ * run in any order, so there a crowd keeps each that no later one comes after. */
+#include "backend/shuffle/check/launch.h"
+
+/* For memory that the host has written, before all time. */
+enum { WRITTEN_UNSEEN = CX_STAMP_WRITES + 1 };
+
+typedef enum relation { ORDERED, IN_THIS_LAUNCH, IN_OTHER_BRANCH, LENT } relation;
+
+static relation relation_to_launch(cx_stamp stamp) {
+  if (cx_is_in(running.ordered, stamp)) return ORDERED;
+  if (cx_is_in(running.unordered, stamp)) return IN_OTHER_BRANCH;
+  cx_period times;
+  const launch_record *earlier = find_launch(running.past, stamp, &times);
+  if (!earlier) return ORDERED;
+  const launch_order order = order_of_launch(earlier, running.past);
+  if (order == LAUNCH_LENT) return LENT;
+  if (order == LAUNCH_UNORDERED) {
+    running.unordered = times;
+    return IN_OTHER_BRANCH;
+  }
+  running.ordered = times;
+  return ORDERED;
+}
+
+/* An object's cells are used again without being cleared, so only rounds within its lifetime count. */
+static inline relation relation_to(cx_stamp stamp, const holder *in) {
+  const cx_check_state *state = running.state;
+  if (cx_is_before_launch(state, stamp) || stamp >= state->now) return ORDERED;
+  if (stamp < state->launch) return in->object ? ORDERED : relation_to_launch(stamp);
+  return depth_of_parting(stamp) > (in->object ? in->object->depth : -1) ? IN_THIS_LAUNCH : ORDERED;
+}
+
+static bool has_crowd(cx_stamp stamp) { return stamp >= running.state->all_ordered && is_marker(stamp); }
+
+static inline void require_before(const touch *t, const holder *in, cx_stamp earlier) {
+  const relation r = relation_to(earlier, in);
+  if (r == LENT) note_reliance(t, in, earlier);
+  else if (r != ORDERED) report_race(t, in, earlier);
+}
+
+static inline void require_order(const touch *t, const holder *in, const shadow *s, const cx_stamp *stamp) {
+  const crowd *c = has_crowd(*stamp) ? crowd_of(s, stamp) : NULL;
+  for (uint32_t k = c ? c->count : 0; k-- > 0;) require_before(t, in, c->others[k]);
+  require_before(t, in, c ? c->latest : *stamp);
+}
+
+/* Looks at all of them only when they fill their room, so that many branches do not take quadratic time. */
+static void drop_ordered(crowd *c, const holder *in) {
+  while (c->count && relation_to(c->others[c->count - 1], in) == ORDERED) --c->count;
+  if (c->count < c->capacity) return;
+  uint32_t kept = 0;
+  for (uint32_t k = 0; k < c->count; ++k)
+    if (relation_to(c->others[k], in) != ORDERED) c->others[kept++] = c->others[k];
+  c->count = kept;
+}
+
+static void join_crowd(const holder *in, shadow *s, cx_stamp *stamp, cx_stamp own) {
+  crowd *c = crowd_with_room(s, stamp);
+  if (!c) report_no_memory();
+  if (!is_marker(*stamp)) c->count = 0;
+  c->others[c->count++] = is_marker(*stamp) ? c->latest : *stamp;
+  c->latest = own;
+  drop_ordered(c, in);
+  const cx_stamp marker = running.state->launch | MARKERS_TRACK << CX_TRACK_SHIFT;
+  *stamp = c->count ? marker + (own & (CX_STAMP_WRITES | CX_STAMP_IS_ATOMIC)) : own;
+}
+
+static inline void note_among_like(const holder *in, shadow *s, cx_stamp *stamp, cx_stamp own) {
+  const relation r = relation_to(*stamp, in);
+  if (r == IN_THIS_LAUNCH) return;
+  if (r == ORDERED && !has_crowd(*stamp)) *stamp = own;
+  else join_crowd(in, s, stamp, own);
+}
+
+static void note_plain(const touch *t, const holder *in, shadow *s, cx_cell *cell, cx_stamp now) {
+  require_order(t, in, s, &cell->write);
+  if (t->access < CX_STORE) {
+    note_among_like(in, s, &cell->read, now);
+    return;
+  }
+  require_order(t, in, s, &cell->read);
+  cell->write = now + CX_STAMP_WRITES;
+}
+
+static void note_atomic(const touch *t, const holder *in, shadow *s, cx_cell *cell, cx_stamp now) {
+  require_order(t, in, s, &cell->read);
+  if (!(cell->write & CX_STAMP_IS_ATOMIC)) {
+    require_order(t, in, s, &cell->write);
+    /* Later updates must come after this plain write too, as they must after a read. */
+    if (cell->read < cell->write) cell->read = cell->write;
+  }
+  note_among_like(in, s, &cell->write, now + CX_STAMP_WRITES + CX_STAMP_IS_ATOMIC);
+}
+
+void fit_cells(shadow *s, size_t offset, size_t bytes) {
+  const size_t end = offset + bytes == s->bytes && bytes > sizeof(uint64_t) ? 0 : offset + bytes;
+  const int shift = __builtin_ctzl(offset | end | (size_t)1 << s->shift);
+  if (shift == s->shift) return;
+  if (!shadow_refine(s, shift)) report_no_memory();
+  atomic_fetch_add(&regions_version, 1);
+  forget_views();
+}
+
+static void require_written(const touch *t, const holder *in, const region *r, cx_cell *first, const cx_cell *end) {
+  size_t unwritten = 0;
+  for (cx_cell *cell = first; cell < end; ++cell) {
+    if (cell->write) continue;
+    const int shift = r ? r->shadow.shift : 0;
+    if (!r || may_be_written_unseen(r, (size_t)(cell - r->shadow.cells) << shift, (size_t)1 << shift))
+      cell->write = WRITTEN_UNSEEN;
+    else ++unwritten;
+  }
+  const bool needs_all = t->access == CX_LOAD || t->access == CX_MODIFY || t->access == CX_UPDATE;
+  if (needs_all ? unwritten > 0 : t->access == CX_LOAD_RECORD && unwritten == (size_t)(end - first))
+    report_unwritten(t, in);
+}
+
+void note_touch(const touch *t, const holder *in, shadow *s, const region *r) {
+  const size_t offset = (size_t)(t->at - in->begin);
+  fit_cells(s, offset, t->bytes);
+  cx_cell *first = s->cells + (offset >> s->shift), *end = s->cells + ((offset + t->bytes - 1) >> s->shift) + 1;
+  if (t->access != CX_STORE) require_written(t, in, r, first, end);
+  const cx_stamp now = running.state->now + (cx_stamp)t->site;
+  const cx_stamp all_ordered = running.state->all_ordered;
+  const bool is_atomic = t->access > CX_MODIFY, writes = t->access >= CX_STORE;
+  for (cx_cell *cell = first; cell < end; ++cell) {
+    if (is_atomic) note_atomic(t, in, s, cell, now);
+    else if (cell->write >= all_ordered || cell->read >= all_ordered) note_plain(t, in, s, cell, now);
+    else if (writes) cell->write = now + CX_STAMP_WRITES;
+    else cell->read = now;
+  }
+}
