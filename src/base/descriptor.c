@@ -206,12 +206,14 @@ static void destroy_kernel(image_object *object) {
   heap_free(stored);
 }
 
-static cx_run_fn_ *code_for_this_cpu(const cx_kernel_ *d) {
+static void choose_code_for_this_cpu(kernel_info *kernel, const cx_kernel_ *d) {
+  kernel->run = d->run;
 #ifdef __x86_64__
   __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2")) return d->run_wide;
+  if (!__builtin_cpu_supports("avx2")) return;
+  kernel->run = d->run_wide;
 #endif
-  return d->run;
+  kernel->run_disjoint = d->run_disjoint;
 }
 
 static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made, cx_error *err) {
@@ -237,7 +239,6 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
                                  .args_size = d.args_size,
                                  .args_align = d.args_align,
                                  .results_size = d.results_size,
-                                 .run = code_for_this_cpu(&d),
                                  .fold = d.fold,
                                  .subscript = d.subscript,
                                  .name = d.name,
@@ -250,6 +251,7 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
                                  .compiler = read_facts(d.facts, d.pack)};
   for (size_t k = 0; k < params.count; ++k)
     stored->kernel.array_accumulators |= (uint64_t) !!stored->fields[k].merge << k;
+  choose_code_for_this_cpu(&stored->kernel, &d);
   *made = stored;
   return CX_OK;
 }

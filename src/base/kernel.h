@@ -109,7 +109,8 @@ typedef struct kernel_info {
   size_t args_size; /* the argument struct starts with a cx_range */
   size_t args_align;
   size_t results_size;
-  cx_run_fn_ *run; /* the version that suits this CPU */
+  cx_run_fn_ *run;          /* the version that suits this CPU */
+  cx_run_fn_ *run_disjoint; /* NULL, or a quicker one for the launches that pass segment/disjoint.h */
   cx_fold_fn_ *fold;
   cx_subscript_fn_ *subscript; /* for base/array_shape.h; NULL if no parameter has a shape */
   uint64_t array_accumulators; /* bit k: parameter k is one */

@@ -162,15 +162,19 @@ static use within_allocation(const segment *seg, const use *u) {
   return whole;
 }
 
-bool uses_conflict(const segment *seg, const index_box *box, use *a, use *b) {
-  if ((!a->writes && !b->writes) || a->in_slot != b->in_slot) return false;
-  if (together_keep_iterations_apart(a, b, box)) return false;
-  /* A result is stored only when all iterations have run. */
-  if (a->role == ROLE_ARGUMENT && b->role == ROLE_RESULT) return false;
+bool uses_may_overlap(const segment *seg, use *a, use *b) {
   seek_bounds(seg, a);
   seek_bounds(seg, b);
   if (a->bounds == BOUNDS_UNKNOWN || b->bounds == BOUNDS_UNKNOWN) return true;
   if (!overlap(a, b)) return false;
   const use of_a = within_allocation(seg, a), of_b = within_allocation(seg, b);
   return overlap(&of_a, &of_b);
+}
+
+bool uses_conflict(const segment *seg, const index_box *box, use *a, use *b) {
+  if ((!a->writes && !b->writes) || a->in_slot != b->in_slot) return false;
+  if (together_keep_iterations_apart(a, b, box)) return false;
+  /* A result is stored only when all iterations have run. */
+  if (a->role == ROLE_ARGUMENT && b->role == ROLE_RESULT) return false;
+  return uses_may_overlap(seg, a, b);
 }

@@ -43,6 +43,9 @@ use *list_uses(const segment *seg, const kernel_node *launch, const kernel_acces
 /* Bounds a use by the allocation of its `base`, unless that has been tried or it has better bounds. */
 void seek_bounds(const segment *seg, use *u);
 
+/* Whether two uses might have a byte in common, in any iterations. Finds their bounds if it needs them. */
+bool uses_may_overlap(const segment *seg, use *a, use *b);
+
 /* Whether different iterations of two kernels over one range might touch the same byte, and one of them write it.
  * `a` is of the earlier kernel. Finds the bounds of both uses if it needs them. */
 bool uses_conflict(const segment *seg, const index_box *box, use *a, use *b);

@@ -58,14 +58,19 @@
 #define REDUCE_KERNEL(name, indices, params, Sum, ...) \
   CX_REDUCE_KERNEL(name, indices, params, (Sum, sum, CX_SUM), __VA_ARGS__)
 
-/* It calls the kernel's CPU code itself, since the library would run only one of the two versions. */
+static inline cx_run_fn_ *code_of(const cx_kernel_ *kernel, version wanted) {
+  if (wanted == DISJOINT && kernel->run_disjoint) return kernel->run_disjoint;
+  return wanted == PLAIN ? kernel->run : kernel->run_wide;
+}
+
+/* It calls the kernel's CPU code itself, since the library would run only one of the versions. */
 #define CASE(name, kind, rank, T, E, Sum, width, shift, ...)                                                    \
   DEFINE_PAIR(name, E)                                                                                          \
   kind##_KERNEL(name, INDICES_##rank, PARAMS(name, E), Sum, __VA_ARGS__) static void run_##name(const trial *t, \
                                                                                                 void *total) {  \
     E *p = t->p, *q = (E *)t->q + (shift);                                                                      \
     const struct cx_args_##name args = {RANGE_##rank, p, q, t->r, {p, q}, t->j, ITERATIONS, width};             \
-    cx_run_fn_ *volatile run = t->wide ? cx_kernel_of_##name.run_wide : cx_kernel_of_##name.run;                \
+    cx_run_fn_ *volatile run = code_of(&cx_kernel_of_##name, t->version);                                       \
     run(&args, 0, ITERATIONS, total);                                                                           \
   }
 

@@ -32,15 +32,17 @@ static void run(trial_fn *fn, const loop_case *c, const int *sharing, trial t, o
   fn(&t, &out->sum);
 }
 
-static bool agree(const loop_case *c, trial_fn *kernel, bool wide) {
+static bool agree(const loop_case *c, trial_fn *kernel, version tried) {
   static outcome wanted;
   static outcome got;
-  for (size_t s = 0; s < sizeof sharings / sizeof *sharings; ++s) {
-    for (trial t = {.wide = wide}; t.j < c->width; ++t.j) {
+  /* The disjoint version allows only the first sharing, and no second copy of a pointer. */
+  if (tried == DISJOINT && strstr(c->body, "both.")) return true;
+  for (size_t s = 0; s < (tried == DISJOINT ? 1 : sizeof sharings / sizeof *sharings); ++s) {
+    for (trial t = {.version = tried}; t.j < c->width; ++t.j) {
       run(c->run, c, sharings[s], t, &wanted);
       run(kernel, c, sharings[s], t, &got);
       if (memcmp(&wanted, &got, sizeof got) == 0) continue;
-      printf("%s differs%s, with j = %d and p, q, r in arrays %d, %d, %d:\n  %s\n", c->name, wide ? " with AVX2" : "",
+      printf("%s differs in version %d, with j = %d and p, q, r in arrays %d, %d, %d:\n  %s\n", c->name, (int)tried,
              t.j, sharings[s][0], sharings[s][1], sharings[s][2], c->body);
       return false;
     }
@@ -51,7 +53,8 @@ static bool agree(const loop_case *c, trial_fn *kernel, bool wide) {
 int main(void) {
   int wrong = 0;
   for (int k = 0; k < case_count; ++k)
-    wrong += !agree(loops[k], kernels[k], false) || (has_avx2() && !agree(loops[k], kernels[k], true));
+    wrong += !agree(loops[k], kernels[k], PLAIN) ||
+             (has_avx2() && !(agree(loops[k], kernels[k], WIDE) && agree(loops[k], kernels[k], DISJOINT)));
   printf("%d of %d kernels differ from their loops\n", wrong, case_count);
   return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -10,10 +10,13 @@
  * each array. */
 enum { ROWS = 3, COLS = 83, ITERATIONS = ROWS * COLS, MAX_WIDTH = 4 };
 
+/* A kernel that has no DISJOINT version runs its WIDE one instead. Both need AVX2. */
+typedef enum version { PLAIN, WIDE, DISJOINT } version;
+
 typedef struct trial {
   void *p, *q, *r; /* the arrays; any of them may be the same */
   int j;           /* which of an iteration's elements the body chooses at run time */
-  bool wide;       /* runs the kernel's AVX2 version */
+  version version;
 } trial;
 
 /* Stores a reduction's sum, a double or a uint64_t, in `sum`. */

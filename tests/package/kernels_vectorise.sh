@@ -26,4 +26,8 @@ done
 if grep -q '"GCC: .* \(1[2-9]\|[2-9][0-9]\)\.' kernels.s; then
   has cx_wide_loop_of_wrapped 'vmulps.*%ymm' || fail "wrapped does not use AVX2"
   if has cx_wide_loop_of_wrapped vpcmpgtq; then fail "wrapped tests every column"; fi
+
+  for kernel in stencil shaped_react update_h update_e wraps_below wraps_next_below wraps_at wraps_next_at; do
+    has "cx_disjoint_loop_of_$kernel" 'vmulps.*%ymm' || fail "$kernel does not use AVX2 with disjoint arrays"
+  done
 fi

@@ -57,6 +57,16 @@ CX_FOR_KERNEL(shaped_wave, (z, y, x),
                 next[z][y][x] = 2 * now[z][y][x] - before[z][y][x] + speed[z][y][x] * (around - 6 * now[z][y][x]);
               })
 
+/* Only its disjoint version is vectorised. */
+CX_FOR_KERNEL(shaped_react, (y, x),
+              ((int64_t, n), (float, new_u, [n][n]), (float, new_v, [n][n]), (const float, u, [n][n]),
+               (const float, v, [n][n])),
+              {
+                float rate = u[y][x] * v[y][x] * v[y][x];
+                new_u[y][x] = 0.25f * (u[y][x - 1] + u[y][x + 1] + u[y - 1][x] + u[y + 1][x]) - rate;
+                new_v[y][x] = 0.25f * (v[y][x - 1] + v[y][x + 1] + v[y - 1][x] + v[y + 1][x]) + rate;
+              })
+
 CX_REDUCE_KERNEL(shaped_relax, (y, x),
                  ((int64_t, n), (double, out, [n + 2][n + 2]), (const double, in, [n + 2][n + 2]),
                   (const double, source, [n + 2][n + 2])),
@@ -78,7 +88,7 @@ PERIODIC(wraps_next_at, 6, x ? x - 1 : nx - 1, x + 1 == nx ? 0 : x + 1)
 
 const cx_kernel_ *const periodic[] = {&cx_kernel_of_wraps_below, &cx_kernel_of_wraps_next_below, &cx_kernel_of_wraps_at,
                                       &cx_kernel_of_wraps_next_at};
-const cx_kernel_ *const shaped[] = {&cx_kernel_of_shaped_stencil, &cx_kernel_of_shaped_wave,
+const cx_kernel_ *const shaped[] = {&cx_kernel_of_shaped_stencil, &cx_kernel_of_shaped_wave, &cx_kernel_of_shaped_react,
                                     &cx_kernel_of_shaped_relax};
 const cx_kernel_ *const kept[] = {&cx_kernel_of_wave,     &cx_kernel_of_relax,    &cx_kernel_of_react,
                                   &cx_kernel_of_update_h, &cx_kernel_of_update_e, &cx_kernel_of_wrapped,

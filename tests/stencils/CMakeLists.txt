@@ -1,1 +1,1 @@
-cexec_add_test(stencils INTERNAL SOURCES bricks.c natural.c overlapped.c random.c LIBRARIES cexec_test_steps)
+cexec_add_test(stencils INTERNAL SOURCES bricks.c disjoint.c natural.c overlapped.c random.c LIBRARIES cexec_test_steps)

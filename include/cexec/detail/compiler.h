@@ -33,6 +33,14 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
    (sizeof(struct { _Bool cx_a_ : 1; unsigned cx_b_ : 1; }) > sizeof(unsigned) ? CX_FACT_MICROSOFT_LAYOUT_ : 0))
 /* clang-format on */
 
+/* ---- The compiler whose loops are tuned. Before version 12, GCC does not vectorise at -O2. ---- */
+
+#if !defined(__clang__) && __GNUC__ >= 12
+#define CX_TUNES_GCC_ 1
+#else
+#define CX_TUNES_GCC_ 0
+#endif
+
 /* ---- Keeping the layouts that the library knows ---- */
 
 /* For an enum that the library reads from a struct: it has 32 bits under -fshort-enums too. */

@@ -149,6 +149,7 @@ typedef struct cx_kernel_ {
   uint32_t pack; /* as in cx_shared_, at the body. The argument and result structs are never packed below 8 */
   cx_pointee_sizes_fn_ *pointee_sizes;
   cx_subscript_fn_ *subscript; /* NULL if no parameter has a shape */
+  cx_run_fn_ *run_disjoint;    /* NULL, or `run_wide` with every pointer parameter `restrict` */
 } cx_kernel_;
 
 /* `text` is the initialiser of `args`, from which a missing argument is found. */

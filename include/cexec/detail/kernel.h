@@ -2,6 +2,7 @@
 #ifndef CEXEC_DETAIL_KERNEL_H
 #define CEXEC_DETAIL_KERNEL_H
 
+#include <cexec/detail/disjoint.h>
 #include <cexec/detail/interior.h>
 #include <cexec/detail/parameter.h>
 #include <cexec/detail/preprocessor.h>
@@ -83,7 +84,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 /* Vectorises loops that leave a remainder or need up to ten checks for overlap, and splits them at a test such as
  * `col > 0`. Keeps a short inner loop within one cache line: straddling two, a sparse product takes 45% longer.
  * Before GCC 12 this would undo the user's flags. */
-#if !defined(__clang__) && __GNUC__ >= 12
+#if CX_TUNES_GCC_
 #define CX_TUNED_LOOPS_ __attribute__((optimize("vect-cost-model=dynamic", "split-loops", "align-loops=64:32:8")))
 #else
 #define CX_TUNED_LOOPS_
@@ -195,7 +196,8 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), results_size,                                \
       cx_run_of_##name, run_wide, fold, &cx_memo_##name,                                                           \
       CX_SINCE_0_2_(0 CX_EACH_TUPLE_(CX_PARAM_FEATURE_, ~, params), cx_pointee_sizes_of_##name),                   \
-      CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL)};                                                     \
+      CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL),                                                      \
+      CX_IF_DISJOINT_(kind, rank, cx_run_disjoint_of_##name, NULL)};                                               \
   CX_EMBEDDING_POINT_(cx_kernel_of_##name)
 
 /* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
@@ -218,7 +220,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
   cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params))
 
 #define CX_RANGE_LOOP_(name, kind, rank, params, results)                                                              \
-  CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ bool cx_is_usual_, const cx_range *cx_space_, int64_t cx_at_,           \
+  CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ int cx_version_, const cx_range *cx_space_, int64_t cx_at_,             \
                                     int64_t cx_end_,                                                                   \
                                     CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {          \
     enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                             \
@@ -240,11 +242,13 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
       CX_TRY_INTERIOR_(name, kind, rank, params);                                                                      \
       const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                                        \
       if (!cx_reduces_ && cx_col_ < cx_col_ + cx_whole_) {                                                             \
+        int64_t cx_next_row_ = cx_row_;                                                                                \
         do {                                                                                                           \
-          CX_PARTLY_UNROLLED_                                                                                          \
+          cx_row_ = CX_NEXT_ROW_(rank, cx_next_row_);                                                                  \
+          CX_ALONG_ROW_(rank)                                                                                          \
           for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                                          \
             CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                               \
-        } while ((rank) > 1 && ++cx_row_ <= cx_last_);                                                                 \
+        } while ((rank) > 1 && ++cx_next_row_ <= cx_last_);                                                            \
       }                                                                                                                \
       for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                                  \
         CX_OVER_LANES_                                                                                                 \
@@ -257,21 +261,28 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
     CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                                               \
   }
 
-/* Defines `run`, a cx_run_fn_ for one kind of CPU. GCC heeds `restrict` only on the parameters of a function that is
- * not inlined, so the loop is in one of its own. Only the version that most CPUs run is worth the time that compiling
- * an interior takes. */
-#define CX_RUN_FUNCTION_(run, loop, target, is_usual, name, params)                                              \
-  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                             \
-      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,                                                \
-      void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {                                             \
-    cx_loop_of_##name(is_usual, cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params)); \
-  }                                                                                                              \
-  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {              \
-    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                           \
-    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));      \
+/* Defines `run`, a cx_run_fn_. GCC heeds `restrict` only on the parameters of a function that is not inlined, so the
+ * loop is in one of its own. The last three arguments declare a parameter of it, pass one in, and pass one on. */
+#define CX_RUN_FUNCTION_(run, loop, target, version, name, params, declare, pass_in, pass_on)                          \
+  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                                   \
+      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_, void *cx_part_ CX_EACH_TUPLE_(declare, ~, params)) { \
+    cx_loop_of_##name(version, cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_on, ~, params));               \
+  }                                                                                                                    \
+  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {                    \
+    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                                 \
+    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_in, *cx_args_, params));                  \
   }
+#define CX_CHECKED_RUN_(run, loop, target, is_usual, name, params)                                         \
+  CX_RUN_FUNCTION_(run, loop, target, (is_usual) ? CX_USUAL_ : CX_SPARE_, name, params, CX_PARAM_OF_LOOP_, \
+                   CX_PARAM_ARG_, CX_PARAM_NAME_)
 
 /* clang-format off */
+#define CX_DISJOINT_RUN_(name, params)                                                                          \
+  CX_BEGIN_DISJOINT_                                                                                            \
+  CX_RUN_FUNCTION_(cx_run_disjoint_of_##name, cx_disjoint_loop_of_##name, CX_WIDE_, CX_DISJOINT_, name, params, \
+                   CX_PARAM_RESTRICTED_, CX_PARAM_TO_RESTRICTED_, CX_PARAM_FROM_RESTRICTED_)                    \
+  CX_END_DISJOINT_
+
 #define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                             \
   CX_EACH_(CX_CHECK_INDEX_, name, CX_OPEN_ indices)                                             \
   CX_EACH_TUPLE_(CX_CHECK_PARAM_, name, params)                                                 \
@@ -284,9 +295,10 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
   CX_BEGIN_LANES_                                                                               \
   CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                \
   CX_END_LANES_                                                                                 \
-  CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , !CX_HAS_WIDE_, name, params)    \
-  CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, CX_HAS_WIDE_,       \
-                   name, params)                                                                \
+  CX_CHECKED_RUN_(cx_run_of_##name, cx_plain_loop_of_##name, , !CX_HAS_WIDE_, name, params)     \
+  CX_CHECKED_RUN_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, CX_HAS_WIDE_,        \
+                  name, params)                                                                 \
+  CX_IF_DISJOINT_(kind, CX_COUNT_ indices, CX_DISJOINT_RUN_, CX_IGNORE_)(name, params)          \
   static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,      \
                              CX_UNUSED_ int64_t cx_count_) {                                    \
     CX_EACH_TUPLE_(CX_RESULT_FOLD_PARTS_, name, results)                                        \

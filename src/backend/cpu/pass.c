@@ -2,6 +2,7 @@
 
 #include "backend/cpu/jit.h"
 #include "base/heap.h"
+#include "segment/disjoint.h"
 #include "segment/fuse.h"
 #include "segment/variables.h"
 
@@ -18,7 +19,11 @@ enum {
   /* Bounds a reduction's scratch memory, and the time to combine it. */
   MOST_BLOCKS = 16384,
   /* Less is not worth a thread. */
-  LEAST_COPY_BLOCK = 64 << 10
+  LEAST_COPY_BLOCK = 64 << 10,
+  /* One run over this many iterations repays the proof that their arrays do not overlap. */
+  MIN_PROVED_RANGE = 16384,
+  /* Shorter rows hold no whole vector, and some of them run slower without the checks. */
+  MIN_PROVED_ROW = 8
 };
 
 /* It depends on the count alone, so that a reduction gives the same bits on any number of threads. About twice the
@@ -67,6 +72,13 @@ bool pass_init(pass *p, const segment *seg, const node **at, arena *memory) {
     if (!k->parts) return false;
   }
   return true;
+}
+
+void pass_drop_overlap_checks(pass_kernel *k, const segment *seg, bool repeats) {
+  cx_run_fn_ *unchecked = k->node->kernel->run_disjoint;
+  const cx_range *range = k->node->args;
+  if (!unchecked || k->native || range->extent_[2] < MIN_PROVED_ROW) return;
+  if ((repeats || range_most(range) >= MIN_PROVED_RANGE) && pointers_are_disjoint(seg, k->node)) k->run = unchecked;
 }
 
 void pass_refresh_variables(const pass *p) {

@@ -28,6 +28,10 @@ typedef struct pass {
 /* Takes the kernel or copy at `*at`, with the range kernels fused to it, and moves past them. */
 bool pass_init(pass *p, const segment *seg, const node **at, arena *memory);
 
+/* Gives the kernel its version without checks for overlap, if that is proved right. The proof takes a microsecond or
+ * two, so it is tried only for a large range or a kernel that `repeats`. */
+void pass_drop_overlap_checks(pass_kernel *k, const segment *seg, bool repeats);
+
 void pass_measure(pass *p);
 
 /* Gives its kernels the present values of the host's variables, which an earlier step of the segment may have changed.

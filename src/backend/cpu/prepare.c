@@ -16,6 +16,7 @@ typedef struct builder {
   arena *memory;
   instruction **end;
   placed_pass *placed, **placed_end;
+  int loop_depth;
   bool failed;
   instruction spare; /* stands in for one that could not be allocated */
 } builder;
@@ -53,6 +54,8 @@ static uint32_t place(builder *b, const node **at, uint32_t level) {
     placed_pass *p = take(b, sizeof *p);
     if (!p) break;
     b->failed |= !pass_init(&p->pass, b->seg, at, b->memory);
+    for (uint32_t k = 0; k < p->pass.kernel_count && !b->failed; ++k)
+      pass_drop_overlap_checks(&p->pass.kernels[k], b->seg, b->loop_depth > 0);
     p->level = level++;
     *b->placed_end = p;
     b->placed_end = &p->next;
@@ -93,11 +96,13 @@ static void emit_list(builder *b, const node *at);
 /* A jump goes to what follows its target. */
 static void emit_loop(builder *b, const loop_node *loop) {
   instruction *begin = emit(b, OP_LOOP_BEGIN);
+  ++b->loop_depth;
   emit_list(b, loop->head);
   instruction *test = loop->condition ? emit(b, OP_LOOP_TEST) : begin;
   tiled_loop *tiles = tiles_prepare(b->seg, (loop_node *)loop, b->memory);
   if (tiles) emit(b, OP_TILES)->tiles = tiles;
   else emit_list(b, loop->tail);
+  --b->loop_depth;
   instruction *end = emit(b, OP_LOOP_END);
   begin->loop = test->loop = end->loop = loop;
   test->target = end;

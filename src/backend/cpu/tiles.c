@@ -168,6 +168,7 @@ static bool prepare_steps(tiled_loop *tiled, const segment *seg, arena *memory) 
     const kernel_node *launch = plan->loop->stages[k].launch;
     if (launch->kernel->args_size > MAX_ARGUMENT_BYTES || launch->kernel->args_align > CACHE_LINE) return false;
     tiled->kernels[k] = (pass_kernel){launch->kernel->run, jit_code_of(seg, launch), launch, NULL};
+    pass_drop_overlap_checks(&tiled->kernels[k], seg, true);
     tiled->launches += !launch->fused;
   }
   for (int step = 0; step < stages * plan->rounds; ++step)
