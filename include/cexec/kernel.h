@@ -80,6 +80,10 @@ enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };
 #define cx_atomic_or(p, value) CX_BITWISE_ATOMIC_(cx_atomic_or_, p)((p), (value))
 #define cx_atomic_xor(p, value) CX_BITWISE_ATOMIC_(cx_atomic_xor_, p)((p), (value))
 
+/** In a body, or in a function that it calls: records a failure, and returns. When the kernel has finished, its step
+ *  fails with `code` and the message "KERNEL (FILE:LINE): TEXT NUMBER". The least `number` is the one reported. */
+CX_API_ __attribute__((cold)) void cx_kernel_fail(cx_status code, const char *text, int64_t number);
+
 /* ---- Kernels as steps. Arguments are copied, and leaving one out is an error at connect. ---- */
 
 /** CX_FOR(name, range, .param = value, ...) passes. */

@@ -113,6 +113,7 @@ static void print_segment(printer *p, const planned_segment *s, const planned_se
   p->device = seg->scheduler;
   p->device_busy = true;
   if (s->has_loop) host_wait(p, "the host", "must learn whether the loop was stopped");
+  else if (seg->failure) host_wait(p, "the host", "must learn whether a kernel failed");
 }
 
 static void print_wait_before(printer *p, const step *s) {

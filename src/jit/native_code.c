@@ -12,6 +12,7 @@
 #include "check_state_text.h"
 #include "range_loop_text.h"
 
+#include <cexec/kernel.h>
 #include <dlfcn.h>
 #include <string.h>
 
@@ -58,7 +59,9 @@ static cx_status load(table_entry *entry, const text_buffer *object, cx_error *e
   struct cx_check_state *(*find_check_state)(void) = NULL;
   *(void **)&find_check_state = dlsym(handle, "cx_native_check_state");
   entry->code.check_state = find_check_state ? find_check_state() : NULL;
-  entry->is_loaded = entry->code.run != NULL;
+  __typeof__(cx_kernel_fail) **fail = dlsym(handle, "cx_native_fail");
+  if (fail) *fail = cx_kernel_fail;
+  entry->is_loaded = entry->code.run && fail;
   return entry->is_loaded ? CX_OK : error_set(err, CX_ERR_COMPILE, "the compiler's output lacks the kernel");
 }
 
@@ -105,6 +108,7 @@ static cx_status write_source(const kernel_info *kernel, native_variant variant,
   if (variant & NATIVE_CHECKED) status = write_check_prelude(kernel, &code, out, err);
   if (status != CX_OK) return status;
   write_kernel_code(code, "k", out);
+  if (code->can_fail) text_add(out, "#define k_run(...) k_run(__VA_ARGS__, NULL)\n");
   text_printf(out, "#define CX_RANK %d\n#define CX_REDUCES %d\n#define CX_PART_BYTES %zu\n%s", kernel->rank,
               kernel->kind == CX_KIND_REDUCE_, kernel->results_size, range_loop_text);
   return out->failed ? error_no_memory(err) : CX_OK;

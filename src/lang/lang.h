@@ -27,7 +27,7 @@ typedef struct kernel_effects {
   int cost; /* roughly the operations of one iteration, with those of its functions. A loop counts several times */
   bool reveals_addresses; /* it may compare two, store one, or see one as a number */
   bool prints;
-  bool can_fail;
+  bool can_fail;  /* also if its text cannot be followed, since any function may call cx_kernel_fail */
   bool may_fault; /* given the wrong data, it may trap or never end, even if its accesses are in bounds */
   bool uses_volatile;
   bool has_each;
@@ -54,7 +54,8 @@ typedef struct copied_variable {
  *   int k_run(const void *args, const void *globals, long plane, long row, long col, void *sums);
  *
  * which runs one iteration, and returns 0 or the number of a failure, from 1. A kernel of a lower rank takes the last
- * indices. `sums` is a k_sums, or NULL unless it reduces. A reduction also gets:
+ * indices. `sums` is a k_sums, or NULL unless it reduces. If the code can fail, a last argument
+ * `const void *failure_sink` goes into the context, for the target's cx_kernel_fail. A reduction also gets:
  *
  *   k_sums                                                   plain data, with each accumulator at its host offset
  *   void k_clear(k_sums *sums);                              sets the identities
@@ -72,6 +73,7 @@ typedef struct kernel_code {
   size_t length;
   const char *const *failures; /* "file:line: the assertion `n > 0` failed" */
   size_t failure_count;
+  bool can_fail; /* in one of those ways, or by cx_kernel_fail */
   const copied_variable *variables;
   size_t variable_count;
   size_t globals_size, globals_align;

@@ -148,7 +148,7 @@ struct symbol {
   bool is_pointed_to; /* a function that may be called through a pointer */
   initial_value *initial;
   struct label *label;
-  const char *reducer; /* its name, for an accumulator of the kernel */
+  const char *reducer;   /* its name, for an accumulator of the kernel */
   const each_loop *each; /* the innermost one that it is declared in, or counts; or NULL */
 
   /* Static objects. */
@@ -182,6 +182,10 @@ residence residence_of(const symbol *s);
 
 static inline bool is_primitive(const symbol *function) {
   return function->from == ORIGIN_LIBRARY && !function->body_text;
+}
+
+static inline bool is_kernel_fail(const symbol *s) {
+  return s->kind == SYMBOL_FUNCTION && is_primitive(s) && token_is(s->name->t, "cx_kernel_fail");
 }
 
 /* ---- Expressions ---- */
@@ -257,7 +261,7 @@ typedef struct label {
   const lexeme *name; /* NULL for one that the parser made */
   int number;
   bool is_used, is_placed;
-  const each_loop *within; /* the innermost one around its place, or NULL */
+  const each_loop *within;  /* the innermost one around its place, or NULL */
   size_t jump_count, stamp; /* for teams/ */
 } label;
 

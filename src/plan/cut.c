@@ -62,7 +62,7 @@ static void make_segment(cutter *c, lowering *l, step *start, const step *end) {
   c->segments_end = &s->next;
   b->plan->has_device_work |= on_device;
   lowering_finish(l, s, end->kind == STEP_END && context->drops_values);
-  s->segment.runs_once = context->runs_once && c->loops == 0;
+  s->segment.runs_once = l->runs_once;
   /* A stream of the caller's waits for each branch's work, so no other branch may queue there. */
   const bool avoids_siblings = s->has_loop || start->scheduler->spec.borrows_stream;
   s->segment.own_queue = context->in_race || c->races > 0 || (avoids_siblings && (context->in_fork || c->forks > 0));
@@ -106,6 +106,7 @@ static step *cut_from(cutter *c, step *s) {
   lowering l;
   lowering_begin(&l, &c->b->plan->memory, &c->import_of_value, start);
   l.tracing = c->b->tracing;
+  l.runs_once = c->b->context->runs_once && c->loops == 0;
   const step *end = stands_alone(start) ? lower_next(&l, start) : lower_run(c, &l, start);
   if (l.out_of_memory) c->b->status = error_no_memory(c->b->err);
   if (l.out_of_memory || !l.now.first_work) return pass_misfit(c, start);

@@ -54,6 +54,7 @@ node *add_node(lowering *l, node_kind kind) {
 static void note_work(lowering *l, const cx_sender *s) {
   if (!l->now.first_work) l->now.first_work = s;
   l->now.last_work = s;
+  l->now.needs_guards |= l->now.failing_kernels > 0;
 }
 
 static size_t add_import(lowering *l, import_kind kind, size_t k, cx_type_ type, const cx_sender *s) {
@@ -129,10 +130,8 @@ static bool bind_variables(lowering *l, kernel_node *launch, const kernel_code *
   return true;
 }
 
-static void bind_failure(lowering *l, kernel_node *launch, const cx_sender *s) {
-  l->now.fallible = launch->kernel;
-  l->now.failure_slot = add_import(l, IMPORT_NO_FAILURE, 0, CX_TYPE_(uint32_t), s);
-  use_slot(l, (void *)&launch->failure, l->now.failure_slot);
+static bool can_fail_on_device(const lowering *l, const kernel_info *kernel, const kernel_code *code) {
+  return scheduler_is_device(l->scheduler) && (code ? code->can_fail : effects_of_kernel(kernel)->can_fail);
 }
 
 static void describe_for_checks(lowering *l, kernel_node *launch, const cx_sender *s) {
@@ -161,7 +160,9 @@ bool lower_kernel(lowering *l, const cx_sender *s) {
   note_work(l, s);
   const kernel_code *code = emitted_code(l->scheduler, kernel);
   if (code && code->variable_count > 0 && !bind_variables(l, &n->kernel, code, s)) return false;
-  if (code && code->failure_count > 0) bind_failure(l, &n->kernel, s);
+  n->kernel.label = l->label;
+  n->kernel.can_fail = can_fail_on_device(l, kernel, code);
+  l->now.failing_kernels += n->kernel.can_fail;
 
   cx_range *range = n->kernel.args;
   const placeholder limit = placeholder_read(range->limit_);
@@ -204,10 +205,10 @@ copy_node *lower_copy_out(lowering *l, void *dst, size_t offset, size_t bytes) {
   return copy;
 }
 
-/* A write inside a loop or a branch, or after a loop that may halt, might not happen. */
+/* A write inside a loop or a branch, or after a loop that may halt or a kernel that may fail, might not happen. */
 static void stage_if_needed(lowering *l, copy_node *copy, const void *address, bool is_write) {
   if (!scheduler_is_device(l->scheduler) || memory_locate(l->scheduler, address) != MEMORY_HOST) return;
-  const bool certain = l->conditions == 0 && !l->now.has_loop;
+  const bool certain = l->conditions == 0 && !l->now.has_loop && !l->now.failing_kernels;
   const size_t span = is_write ? dst_span(&copy->rows, copy->bytes) : src_span(&copy->rows, copy->bytes);
   APPEND(l, staged, staged_range, .host = (char *)address, .bytes = span, .copy_in = !is_write || !certain,
          .copy_out = is_write, .copy = copy);
@@ -302,7 +303,17 @@ static bool lower_region(lowering *l, const step *s) {
   return lowered;
 }
 
+/* To skip the steps after a failure, a device needs control flow. For one run, a host wait costs less than a graph. */
+static bool host_looks_for_failure(const lowering *l) {
+  if (!l->now.failing_kernels || l->loop || l->conditions) return false;
+  const cx_scheduler *s = l->scheduler;
+  if (!s->backend->device->takes_control_flow(s)) return true;
+  return l->runs_once && !l->now.has_loop && s->spec.mode != MODE_GRAPH && !s->spec.borrows_stream;
+}
+
 const step *lower_step(lowering *l, const step *s) {
+  if (host_looks_for_failure(l)) return NULL;
+  l->label = s->label;
   const bool lowered = s->kind == STEP_REGION ? lower_region(l, s)
                        : step_opens(s)        ? lower_nested(l, s)
                                               : lower_plain(l, s);
@@ -340,7 +351,7 @@ void lowering_finish(lowering *l, planned_segment *s, bool drops_values) {
   s->staged_count = l->now.staged;
   s->has_loop = l->now.has_loop;
   s->reads_variables = l->now.reads_variables;
-  s->fallible = l->now.fallible;
+  s->segment.needs_guards = l->now.needs_guards || (l->now.failing_kernels && l->now.has_loop);
   s->segment.has_foreign = l->now.has_foreign;
   s->sends = values.sent;
   s->forwards = values.count == SIZE_MAX;

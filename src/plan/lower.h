@@ -37,8 +37,8 @@ typedef struct lowering_state {
   size_t slot_bytes;
   size_t uses, imports, staged; /* counts */
   bool has_loop, has_foreign, reads_variables;
-  const kernel_info *fallible;
-  size_t failure_slot;
+  size_t failing_kernels; /* that can fail, on a device */
+  bool needs_guards;
   const cx_sender *first_work, *last_work;
 } lowering_state;
 
@@ -47,7 +47,9 @@ typedef struct lowering {
   cx_scheduler *scheduler;
   const shape *incoming;
   unsigned tracing; /* TRACE_ bits */
+  bool runs_once;
   bool out_of_memory;
+  const char *label; /* of the step being lowered */
   node *first;
   lowering_state now;
   vector uses, imports, staged;

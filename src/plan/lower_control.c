@@ -207,12 +207,23 @@ static bool lower_loop(lowering *l, const step *begin) {
   return lowered;
 }
 
+/* The host queues the rounds of a counted loop without waiting, which it cannot do if they may fail. So a device takes
+ * such a loop, with all that is in it, even where it takes no other. */
+static bool lower_loop_that_can_fail(lowering *l, const step *s) {
+  if (s->kind != STEP_LOOP || s->sender->kind != SENDER_REPEAT_N || l->depth > 0) return false;
+  ++l->depth;
+  const bool lowered = lower_loop(l, s);
+  --l->depth;
+  return lowered && l->now.failing_kernels > 0 && !l->now.has_foreign;
+}
+
 /* On the CPU a fork runs in step, level by level, which leaves no room for a loop or a branch in it. */
 bool lower_nested(lowering *l, const step *s) {
   const cx_scheduler *where = l->scheduler;
   const bool takes_control =
-      scheduler_is_device(where) ? where->backend->device->takes_control_flow(where) : l->forks == 0;
-  if (l->depth == MAX_SEGMENT_DEPTH || (s->kind != STEP_FORK && !takes_control)) return false;
+      scheduler_is_device(where) ? l->loop || where->backend->device->takes_control_flow(where) : l->forks == 0;
+  if (l->depth == MAX_SEGMENT_DEPTH) return false;
+  if (s->kind != STEP_FORK && !takes_control) return lower_loop_that_can_fail(l, s);
   ++l->depth;
   const bool lowered = s->kind == STEP_FORK   ? lower_fork(l, s)
                        : s->kind == STEP_LOOP ? lower_loop(l, s)

@@ -1,7 +1,6 @@
 #include "plan/roles.h"
 
 #include "backend/memory.h"
-#include "plan/lower.h"
 #include "sender/copy.h"
 
 /* Larger copies of ordinary memory would pin too much, and gain nothing from being queued. */
@@ -25,15 +24,13 @@ static role role_of_access(const builder *b, const step *s, const void *address,
 static role combine(role a, role b) { return a == ROLE_HOST || b == ROLE_HOST ? ROLE_HOST : a > b ? a : b; }
 
 bool stands_alone(const step *s) {
-  const kernel_code *code = s->kind == STEP_KERNEL ? emitted_code(s->scheduler, s->sender->kernel) : NULL;
-  if (code && code->failure_count > 0) return true;
   return s->kind == STEP_FOREIGN && s->sender->count == CALL_ON_EVERY_PASS && scheduler_is_device(s->scheduler);
 }
 
 static role role_of(const builder *b, const step *s) {
   const cx_sender *sender = s->sender;
   switch (s->kind) {
-  case STEP_KERNEL: return stands_alone(s) ? ROLE_HOST : ROLE_WORK;
+  case STEP_KERNEL: return ROLE_WORK;
   case STEP_FOREIGN: return scheduler_is_device(s->scheduler) && !stands_alone(s) ? ROLE_WORK : ROLE_HOST;
   case STEP_COPY:
     return combine(combine(role_of_access(b, s, sender->dst, dst_span(sender_rows(sender), sender->size)),

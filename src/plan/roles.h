@@ -27,8 +27,8 @@ role whole_role(const role_table *roles, const step *s, const cx_scheduler *sche
 /* Whether a move in the region comes before all of its work, or after; the host looks for a stop request there. */
 bool has_outer_move(const role_table *roles, const step *region);
 
-/* It has a segment to itself, and its loop stays with the host: a cx_enqueue, so that the kernels around it can still
- * be graphs, or a kernel that can fail, so that nothing is queued behind it. */
+/* A cx_enqueue has a segment to itself, and its loop stays with the host, so that the kernels around it can still be
+ * graphs. */
 bool stands_alone(const step *s);
 
 /* Gives the moves to a stream of the caller's a role, where they need one. Returns whether it has changed any step. */

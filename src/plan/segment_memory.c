@@ -1,5 +1,6 @@
 /* Gives a lowered segment its memory, which makes its addresses final, so that it can be fused. */
 #include "backend/memory.h"
+#include "plan/lower_parts.h"
 #include "plan/reorder.h"
 #include "segment/fuse.h"
 
@@ -17,16 +18,16 @@ static bool take_pinned_memory(lowering *l, planned_segment *s) {
   size_t begin = 0;
   size_t end = 0;
   exported_span(s, &begin, &end);
-  if (end == 0 && s->staged_count == 0 && !s->has_loop && !s->fallible) return true;
-  s->pinned_bytes = staging_measure(s, CACHE_LINE + end);
+  const bool can_fail = l->now.failing_kernels > 0;
+  if (end == 0 && s->staged_count == 0 && !s->has_loop && !can_fail) return true;
+  const size_t report = round_up(CACHE_LINE + end, CACHE_LINE);
+  const size_t used = can_fail ? report + sizeof(failure_report) : CACHE_LINE + end;
+  s->pinned_bytes = staging_measure(s, used);
   s->pinned = memory_take(l->scheduler, s->pinned_bytes, USE_PINNED);
   if (!s->pinned) return false;
-  staging_place(s, CACHE_LINE + end);
-  if (s->has_loop || s->fallible) s->segment.signals = (loop_signals *)(void *)s->pinned;
-  if (s->fallible) {
-    s->failure_word = (uint32_t *)(s->segment.signals + 1);
-    lower_copy_out(l, s->failure_word, l->now.failure_slot, sizeof *s->failure_word);
-  }
+  staging_place(s, used);
+  if (s->has_loop || can_fail) s->segment.signals = (loop_signals *)(void *)s->pinned;
+  if (can_fail) s->segment.failure = (failure_report *)(void *)(s->pinned + report);
   s->mirror = s->pinned + CACHE_LINE;
   if (end > begin) lower_copy_out(l, s->pinned + CACHE_LINE + begin, begin, end - begin);
   return true;
@@ -61,7 +62,7 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
     seg->slots = on_device ? memory_take(seg->scheduler, seg->slot_bytes, USE_DEVICE)
                            : arena_alloc_aligned(l->memory, round_up(seg->slot_bytes, CACHE_LINE), CACHE_LINE);
   if (!on_device) s->mirror = seg->slots;
-  if (!on_device && s->fallible && seg->slots) s->failure_word = (uint32_t *)(seg->slots + l->now.failure_slot);
+  if (!on_device) seg->failure = lowering_alloc(l, sizeof *seg->failure);
   if (!seg->name || (seg->slot_bytes > 0 && !seg->slots) || (on_device && !take_pinned_memory(l, s)) ||
       l->out_of_memory)
     return error_set(err, CX_ERR_NO_MEMORY, "%s: out of memory on %s", seg->name ? seg->name : "segment",

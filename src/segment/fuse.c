@@ -15,7 +15,7 @@ typedef struct fused_group {
   const segment *seg;
   const kernel_node *first;
   size_t kernels, argument_bytes;
-  bool reduces, runs_once;
+  bool reduces, runs_once, can_fail;
   bool first_is_listed; /* a kernel is not even parsed until another could join it */
   size_t use_count;
   use uses[MAX_GROUP_USES];
@@ -32,6 +32,7 @@ static void count_member(fused_group *g, const kernel_node *launch) {
   g->argument_bytes += argument_bytes(launch);
   g->reduces |= launch->kernel->kind == CX_KIND_REDUCE_;
   g->runs_once |= is_run_once(launch);
+  g->can_fail = launch->can_fail;
 }
 
 static void start_group(fused_group *g, const kernel_node *first) {
@@ -73,6 +74,7 @@ static const char *prove_range_kernel(fused_group *g, const kernel_node *launch,
 static const char *try_to_join(fused_group *g, const kernel_node *launch, arena *memory) {
   if (g->kernels == MAX_FUSED_KERNELS || g->argument_bytes + argument_bytes(launch) > MAX_GROUP_ARGUMENT_BYTES)
     return group_is_full;
+  if (g->can_fail && is_run_once(launch)) return "the kernel before it can fail";
   const char *reason = NULL;
   if (g->first->kernel->array_accumulators)
     reason = "the totals of an array accumulator are stored in a step of their own";
@@ -121,6 +123,9 @@ static node *merge_branches(fused_group *g, const fork_node *fork, node *rest) {
   start_group(g, &order[0]->kernel);
   for (size_t k = 1; k < count; ++k)
     if (try_to_join(g, &order[k]->kernel, NULL)) return NULL;
+  /* In a list, a failure would skip the other branches. */
+  for (size_t k = 0; k + 1 < count; ++k)
+    if (effects_of_kernel(order[k]->kernel.kernel)->can_fail) return NULL;
   for (size_t k = 0; k < count; ++k) order[k]->next = k + 1 < count ? order[k + 1] : rest;
   return order[0];
 }

@@ -9,13 +9,7 @@
 #include "segment/segment.h"
 #include "segment/variables.h"
 
-typedef enum import_kind {
-  IMPORT_VALUE,
-  IMPORT_ROUND,
-  IMPORT_CONSTANT,
-  IMPORT_VARIABLES,
-  IMPORT_NO_FAILURE
-} import_kind;
+typedef enum import_kind { IMPORT_VALUE, IMPORT_ROUND, IMPORT_CONSTANT, IMPORT_VARIABLES } import_kind;
 
 /* A slot that is filled before the segment runs. */
 typedef struct import {
@@ -76,11 +70,9 @@ typedef struct planned_segment {
 
   staged_range *staged;
   size_t staged_count;
-  char *pinned; /* one block for the loop_signals, the mirror and the staging */
+  char *pinned; /* one block for the loop_signals, the mirror, the failure_report and the staging */
   size_t pinned_bytes;
-  const char *mirror;          /* where the host finds the slots that are exported; on the CPU, the slots themselves */
-  const kernel_info *fallible; /* its only kernel, if that can fail; otherwise NULL */
-  uint32_t *failure_word;      /* where the host then finds that kernel's `failure` */
+  const char *mirror; /* where the host finds the slots that are exported; on the CPU, the slots themselves */
 
   /* run/ keeps these. In a loop, one branch may submit it again while another still waits for the round before. */
   mutex lock;         /* guards the next three */

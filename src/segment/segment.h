@@ -8,6 +8,7 @@
 
 #include "base/kernel.h"
 #include "base/rows.h"
+#include "segment/failure_report.h"
 
 #include <cexec/status.h>
 
@@ -23,9 +24,13 @@ typedef struct kernel_node {
   uint64_t inputs;  /* bit k: parameter k is a CX_IN, so it points to a slot that this kernel only reads */
   uint64_t outputs; /* bit k: parameter k is a CX_OUT, so it points to a slot that no other node writes */
 
-  /* For emitted code; see lang/lang.h. Each is a slot, or NULL if the code has no use for it. */
-  const void *globals;
-  uint32_t *failure; /* 0, or the complement of the least failure's number. Such a kernel has its segment to itself */
+  const void *globals; /* for emitted code; see lang/lang.h. A slot, or NULL if the code has no use for it */
+  const char *label;   /* for the message of its failure; or NULL */
+
+  /* On a device only, since on the CPU any kernel may. It is the last of its group. If the segment holds a failure when
+   * it has finished, all that comes after it is skipped. Other branches of a fork go on as far as the end of a loop's
+   * round, or a kernel that can fail. */
+  bool can_fail;
 
   /* Proved by the planner: this kernel needs no barrier after the group of kernels before it in its list.
    * A group is some range kernels over one range, then some run-once kernels; either part may be missing.
@@ -147,6 +152,10 @@ typedef struct segment {
   /* Sets [*begin, *end) to the whole allocation that `p` lies in, if that is known. */
   bool (*find_allocation)(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end);
 
+  /* NULL on a device unless a kernel can fail, and then pinned. The run layer clears its rank before each submit. */
+  failure_report *failure;
+  bool needs_guards; /* work can follow a kernel that can fail. If not, whatever nodes do may run all the same */
+
   loop_signals *signals; /* on a device, if there is a loop or a kernel that can fail; else NULL */
   bool runs_once;        /* submitted just once, as under cx_run, so that a graph seldom repays its building */
   bool has_foreign;      /* some node is a foreign_node */
@@ -154,6 +163,9 @@ typedef struct segment {
 
   void *prepared; /* the back end's */
 } segment;
+
+/* Not while one of its kernels runs. */
+static inline bool segment_has_failed(const segment *seg) { return seg->failure && seg->failure->rank.tie; }
 
 static inline bool segment_avoids_graphs(const segment *seg) {
   const node *n = seg->first;

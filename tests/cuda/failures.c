@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 CX_SHARED(static inline int64_t checked_half(int64_t v) {
   assert(v % 2 == 0);
@@ -71,11 +72,36 @@ TEST_ON(failure_in_a_branch_or_a_comparator_fails_the_whole, ON_CUDA | ON_JIT) {
   check_failure(s, CX_SORT(x, N, by_half), "failures.c:", "assertion");
 }
 
-TEST_WITH(kernel_that_can_fail_has_a_segment_to_itself, OWN_PROCESS) {
+CX_FOR_KERNEL(complain_then_halve, (i), ((int64_t *, x)), {
+  cx_kernel_fail(1, "row", INT64_MIN);
+  x[i] = checked_half(x[i]);
+})
+
+TEST_ON(assertion_is_reported_before_any_other_failure, ON_CUDA | ON_JIT) {
+  int64_t *x = pinned_array(s, N);
+  x[N - 1] = 1;
+  check_failure(s, CX_FOR(complain_then_halve, cx_range1(N), .x = x), "complain_then_halve", "assertion");
+}
+
+static cx_sender *halve_and_add(int64_t *x) { return cx_pipe(CX_FOR(halve, cx_range1(N), .x = x), add_to(x, N, 2)); }
+
+TEST_WITH(assertion_in_a_counted_loop_costs_no_host_wait_in_any_mode, OWN_PROCESS) {
+  use_fake_driver();
+  static const char *const specs[] = {"cuda,mode=stream", "cuda,mode=graph", "cuda,mode=persistent"};
+  for (size_t k = 0; k < COUNT_OF(specs); ++k) {
+    cx_scheduler *s = test_open(specs[k]);
+    int64_t *x = device_array(s, N), *y = device_array(s, N);
+    const uint64_t before = cx_scheduler_count(s, CX_COUNT_HOST_WAITS);
+    CHECK_RUN(s, cx_repeat_n(50, cx_when_all(halve_and_add(x), add_to(y, N, 1))));
+    CHECK_EQ(cx_scheduler_count(s, CX_COUNT_HOST_WAITS) - before, 1);
+  }
+}
+
+TEST_WITH(gpu_skips_the_steps_after_a_failure_unless_it_has_only_streams, OWN_PROCESS) {
   use_fake_driver();
   cx_scheduler *s = test_open("cuda");
   int64_t *x = device_array(s, N);
-  const uint64_t before = cx_scheduler_count(s, CX_COUNT_HOST_WAITS);
-  CHECK_RUN(s, cx_repeat_n(5, cx_pipe(CX_FOR(halve, cx_range1(N), .x = x), add_to(x, N, 2))));
-  CHECK_LE(5, cx_scheduler_count(s, CX_COUNT_HOST_WAITS) - before);
+  CHECK_CONTAINS(explanation(s, halve_and_add(x)), "one graph of 2 kernels with conditional nodes");
+  CHECK(!strstr(explanation(s, cx_pipe(add_to(x, N, 2), CX_FOR(halve, cx_range1(N), .x = x))), "conditional"));
+  CHECK_CONTAINS(explanation(test_open("cuda,mode=stream"), halve_and_add(x)), "2 places where the host waits");
 }

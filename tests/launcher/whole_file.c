@@ -25,6 +25,11 @@ CX_THEN_KERNEL(look_ahead, ((int64_t *, x)), { x[0] = later(1), x[1] = 10 * read
 static const char *quoted(void) { return "\"a\\b\"\t?\?/ \xc3\xa9 é"; }
 CX_FOR_KERNEL(spell, (i), ((char *, text)), { text[i] = i ? quoted()[i - 1] : "\"\\\n"[1]; })
 
+static void require_small(int64_t v) {
+  if (v > gain) cx_kernel_fail(v % 2 ? CX_ERR_LIMIT : FIRST_ERROR, __func__, v);
+}
+CX_FOR_KERNEL(check_all, (i), (), { require_small(i); })
+
 /* No kernel of this file calls these. */
 static int64_t distance(int64_t v) { return v > gain ? v - gain : gain - v; }
 static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
@@ -83,4 +88,10 @@ TEST_ON(functions_for_algorithms_see_the_file, ON_EMITTED) {
 TEST(whole_file_compiles_for_a_gpu) {
   int64_t x[4];
   check_compiles(cx_pipe(CX_FOR(amplify, cx_range1(3), .x = x), CX_THEN(look_ahead, .x = x), using_functions(x, x, x)));
+}
+
+TEST_ON(function_of_the_file_fails_its_kernel, ON_CUDA | ON_JIT) {
+  gain = 2;
+  CHECK_FAILS(s, CX_FOR(check_all, cx_range1(50)), CX_ERR_LIMIT, "require_small 3");
+  CHECK_FAILS(s, CX_FOR(check_all, cx_slice(4, 50)), FIRST_ERROR, "require_small 4");
 }

@@ -321,7 +321,7 @@ static void add_split(generator *g, site *top) {
   site body = inside(top);
   g->split_arrays[k] = body.readable = body.writable = 1U << k | 1U << (FIRST_PINNED_ARRAY + k);
   top->readable = top->writable &= ~body.writable;
-  body.in_split = true;
+  body.in_split = body.has_siblings = true;
   body.may_fail = g->program->flavour == FLAVOUR_RACY;
   const int size = g->size;
   g->size = g->program->step_count + size / 5;

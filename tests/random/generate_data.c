@@ -68,6 +68,14 @@ static void pick_range(generator *g, step *s) {
   else if (one_in(g, 16) && !is_on_grid(s->kernel)) s->first = 1 + draw(g, 3);
 }
 
+void let_kernel_fail(generator *g, const site *at, step *s) {
+  if (s->kernel == KERNEL_checked) s->kernel = KERNEL_blend;
+  if (s->kernel != KERNEL_blend || !one_in(g, 8)) return;
+  s->kernel = KERNEL_checked;
+  if (at->has_siblings && !at->may_fail) return;
+  for (const int64_t odds = g->program->elements << draw(g, 5); s->mask < odds;) s->mask = 2 * s->mask + 1;
+}
+
 static step *kernel_with_limit(generator *g, site *at, place limit) {
   const unsigned readable = at->readable & kernel_arrays(g, at);
   if (!readable) return generate_combine(g, at);
@@ -81,6 +89,7 @@ static step *kernel_with_limit(generator *g, site *at, place limit) {
     s->kernel = KERNEL_blend;
     s->x = s->y;
   }
+  let_kernel_fail(g, at, s);
   s->by = scalar_input(g, at, others);
   if (limit.kind == NOWHERE || is_on_grid(s->kernel)) pick_range(g, s);
   else {

@@ -10,6 +10,7 @@ static void share_out(generator *g, const site *at, site *branches, int count) {
     branches[b] = inside(at);
     branches[b].writable = 0;
     branches[b].sent = NEVER;
+    branches[b].has_siblings = true;
     branches[b].may_fail = g->program->flavour == FLAVOUR_RACY;
   }
   for (int array = 0; array < ARRAYS && count > 0; ++array) {

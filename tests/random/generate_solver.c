@@ -62,6 +62,7 @@ step *generate_update(generator *g, site *at, const solver *of) {
   step *pipe = new_step(g, STEP_PIPE, at);
   add_asides(g, pipe, at, of);
   step *update = solver_kernel(g, at, of, of->is_on_grid ? KERNEL_inner : one_in(g, 3) ? KERNEL_ahead : KERNEL_blend);
+  let_kernel_fail(g, at, update);
   const bool swaps = one_in(g, 2);
   update->y = swaps ? of->v : of->u;
   update->x = swaps ? of->u : of->v;

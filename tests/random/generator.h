@@ -14,7 +14,7 @@ typedef struct site {
   unsigned readable, writable;
   int depth;
   int rounds; /* of all loops round it together */
-  bool in_loop, may_fail, in_split;
+  bool in_loop, may_fail, in_split, has_siblings;
   bool one_segment; /* only what a device can take whole */
 } site;
 
@@ -51,6 +51,9 @@ place host_element(generator *g, unsigned arrays);
 unsigned kernel_arrays(const generator *g, const site *at);
 place array_start(generator *g, unsigned arrays);
 place scalar_input(generator *g, const site *at, unsigned arrays);
+
+/* May turn a `blend` into a `checked`, which fails in one run of 1 to 16. */
+void let_kernel_fail(generator *g, const site *at, step *s);
 
 /* The arrays and the range of a loop that the planner may rotate. */
 typedef struct solver {

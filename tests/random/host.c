@@ -19,7 +19,8 @@ void send_outsider(stage *st, cx_then_fn *errand, void *user) {
 static int code_of(const cx_error *error) {
   char text[32];
   snprintf(text, sizeof text, "fault %d.", error->code);
-  require(error->code >= FIRST_ERROR_CODE && strstr(error->message, text), "an error of the program's own", error);
+  const bool is_own = strstr(error->message, text) || strstr(error->message, "a kernel's fault");
+  require(error->code >= FIRST_ERROR_CODE && is_own, "an error of the program's own", error);
   return error->code;
 }
 

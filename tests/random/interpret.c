@@ -300,6 +300,8 @@ static void enter(attempt *a, const step *s, const stop_token *stop, flow *f) {
     if (s->kind >= STEP_KERNEL || s->kind == STEP_BULK) interpret_data(a, s, f);
     else interpret_host_function(a, s, f);
   }
+  /* Its branch ends there if another has failed. */
+  if (s->kind == STEP_KERNEL && s->kernel == KERNEL_checked) notice_stop(a, stop, f, MAY_NOTICE);
 }
 
 static bool is_entered_on(step_kind kind, channel incoming) {

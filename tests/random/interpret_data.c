@@ -74,6 +74,7 @@ static bool is_skipped(const step *s, int64_t i) {
 
 static void update_element(const step *s, int64_t i, int64_t *y, const int64_t *x, int64_t by) {
   switch (s->kernel) {
+  case KERNEL_checked:
   case KERNEL_blend:
   case KERNEL_inner:
   case KERNEL_column:
@@ -102,6 +103,15 @@ static void reduce(const step *s, int64_t count, const int64_t *x, int64_t by, f
   else send_values(f, 2, extremes);
 }
 
+/* The last iteration that fails has the least number. */
+static void check_elements(const step *s, int64_t count, const int64_t *y, flow *f) {
+  for (int64_t i = s->first; i < s->first + count; ++i) {
+    if (!s->mask || y[i] & s->mask) continue;
+    f->message.channel = ERROR;
+    f->message.code = FIRST_ERROR_CODE * (1 + (int)(i % 100)) + s->id;
+  }
+}
+
 static void range_kernel(attempt *a, const step *s, flow *f) {
   int64_t count = is_on_grid(s->kernel) ? s->number / GRID_COLUMNS * GRID_COLUMNS : s->number;
   if (s->limit.kind != NOWHERE && load(a, s->limit, f) < count) count = load(a, s->limit, f);
@@ -111,6 +121,7 @@ static void range_kernel(attempt *a, const step *s, flow *f) {
   else
     for (int64_t i = s->first; i < s->first + count; ++i)
       if (!is_skipped(s, i)) update_element(s, i, elements_at(a, s->y), elements_at(a, s->x), by);
+  if (s->kernel == KERNEL_checked) check_elements(s, count, elements_at(a, s->y), f);
 }
 
 static void run_once_kernel(attempt *a, const step *s, flow *f) {

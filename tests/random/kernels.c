@@ -14,7 +14,7 @@ CX_SHARED(
 #define PARAMS                                                                                                     \
   ((int64_t *, y), (const int64_t *, x), (const int64_t *, by), (int64_t, first), (int64_t, n), (int64_t *, runs), \
    (view, hidden), (const int64_t *const *, table), (uintptr_t, address), (const int64_t *, const_y),              \
-   (unsigned char *, y_bytes), (uint64_t *, y_counts))
+   (unsigned char *, y_bytes), (uint64_t *, y_counts), (int64_t, mask), (int, code))
 
 #define COUNT_RUN(is_first) \
   if (is_first) ++*runs
@@ -57,6 +57,13 @@ CX_FOR_KERNEL(inner, (row, col), PARAMS, {
 })
 MAP(column, { y[i * 7] = mix(y[i * 7], x[i * 7] ^ *by); })
 _Static_assert(GRID_COLUMNS == 7, "the kernels cannot see the enum on a GPU");
+
+/* The code shows which iteration was reported. */
+MAP(checked, {
+  y[i] = mix(y[i], x[i] ^ *by);
+  const int own = code + 1000 * (int)(i % 100);
+  if (mask && !(y[i] & mask)) cx_kernel_fail(own, "a kernel's fault", -i);
+})
 
 MAP(blend, { y[i] = mix(y[i], x[i] ^ *by); })
 MAP(sparse, {
@@ -152,7 +159,7 @@ static cx_range range_of(const stage *st, const step *s) {
 #define ARGUMENTS                                                                                              \
   range, .y = y, .x = x, .by = by, .first = s->first, .n = s->number, .runs = &cells->runs, .hidden = {x + 1}, \
          .table = &cells->x, .address = (uintptr_t)(x + 1), .const_y = y, .y_bytes = (unsigned char *)y,       \
-         .y_counts = (uint64_t *)y
+         .y_counts = (uint64_t *)y, .mask = s->mask, .code = FIRST_ERROR_CODE + s->id
 #define LAUNCH(with, name, ...) \
   case KERNEL_##name:           \
     return with(name, __VA_ARGS__);

@@ -21,7 +21,7 @@ enum {
   MOST_ELEMENTS = 50000,
   SPARE_ELEMENTS = 16, /* room for offsets and neighbours */
   GRID_COLUMNS = 7,
-  FIRST_ERROR_CODE = 1000 /* a step fails with this plus its id */
+  FIRST_ERROR_CODE = 1000 /* a step fails with this plus its id; a kernel adds multiples of this */
 };
 
 /* The arrays: the device's memory, then pinned memory, then malloc's. */
@@ -42,7 +42,7 @@ enum { FIRST_PINNED_ARRAY = 6, FIRST_HEAP_ARRAY = 10, ARRAYS = 12 };
 
 /* Those from `ahead` on all read x[i + 1], and those from `push` on all write y[i + 1], each in its own disguise. */
 #define MAPS(X)                                                                                                    \
-  X(blend) X(sparse) X(gather) X(bytes) X(scatter) X(grid) X(inner) X(column)                                       \
+  X(checked) X(blend) X(sparse) X(gather) X(bytes) X(scatter) X(grid) X(inner) X(column)                            \
   X(ahead) X(ahead_in_struct) X(ahead_in_table) X(ahead_in_integer) X(ahead_in_union) X(ahead_in_helper)           \
   X(ahead_by_address) X(ahead_by_sum) X(ahead_by_local) X(ahead_by_new_index) X(ahead_by_new_param)                \
   X(ahead_by_increment) X(ahead_in_subscript)                                                                      \
@@ -86,8 +86,8 @@ typedef struct step {
   uint8_t fails;  /* a host function: bit k makes runs k, k + 8, ... end on `failure` */
   channel failure;
 
-  kernel_id kernel;
-  int64_t first; /* the range is first..first+number-1, cut short by `limit` */
+  kernel_id kernel; /* `checked` fails where its new element has no bit of `mask`, unless that is 0 */
+  int64_t first;    /* the range is first..first+number-1, cut short by `limit` */
   place y, x, by, limit;
 } step;
 

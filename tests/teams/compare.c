@@ -77,8 +77,12 @@ static void *compile_teams(const kernel_info *kernel, unsigned sizes) {
     snprintf(prefix, sizeof prefix, "k%d", lanes);
     write_kernel_code(&code->code, prefix, &source);
     text_printf(&source,
+                "static int %s_call(const void *a, const void *g, long p, long r, long c, void *s, cx_team *t) {\n"
+                "  return %s_run(a, g, p, r, c, s, t%s); }\n",
+                prefix, prefix, code->code.can_fail ? ", 0" : "");
+    text_printf(&source,
                 "long run%d(const void *args, long count, void *sums, int backwards, int *failed) {\n"
-                "  return run_team(%s_run, %d, %zu, args, count, sums, backwards, failed); }\n",
+                "  return run_team(%s_call, %d, %zu, args, count, sums, backwards, failed); }\n",
                 lanes, prefix, lanes, code->memory_bytes);
   }
   void *library = load_as_library(&source);

@@ -18,6 +18,7 @@ enum {
 typedef struct execution {
   program *program;
   const cx_scheduler *scheduler;
+  const failure_report *failure;
   pool *pool;
   const void *owner;
   team *team; /* opened when a phase first needs it */
@@ -119,8 +120,15 @@ static void run_tiles(execution *e, tiled_loop *tiles) {
 static cpu_outcome interpret(execution *e, instruction *at, const cpu_run *run) {
   for (;; at = at->next) {
     switch (at->code) {
-    case OP_PHASE: run_phase(e, &at->phase); break;
-    case OP_TILES: run_tiles(e, at->tiles); break;
+    case OP_PHASE:
+      run_phase(e, &at->phase);
+      if (!e->failure->rank.tie) break;
+      finish_other_branches(e->program, at, e->failure);
+      return CPU_FAILED;
+    case OP_TILES:
+      run_tiles(e, at->tiles);
+      if (e->failure->rank.tie) return CPU_FAILED;
+      break;
     case OP_LOOP_BEGIN: *at->loop->round = 0; break;
     case OP_LOOP_TEST:
       if (*at->loop->condition == at->loop->exit_on) at = at->target;
@@ -145,6 +153,7 @@ cpu_outcome cpu_execute(segment *seg, const cpu_run *run) {
   pool *threads = seg->scheduler->pool;
   execution e = {.program = seg->prepared,
                  .scheduler = seg->scheduler,
+                 .failure = seg->failure,
                  .pool = threads && pool_seats(threads) > 1 ? threads : NULL,
                  .owner = run->owner};
   instruction *paused_at = e.program->paused_at;

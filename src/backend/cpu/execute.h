@@ -17,7 +17,7 @@ typedef struct cpu_run {
   void *user;
 } cpu_run;
 
-typedef enum cpu_outcome { CPU_DONE, CPU_STOPPED, CPU_PAUSED } cpu_outcome;
+typedef enum cpu_outcome { CPU_DONE, CPU_STOPPED, CPU_FAILED, CPU_PAUSED } cpu_outcome;
 
 /* Runs the segment, or goes on with it after a pause. If its scheduler has a pool, the caller has a seat there. */
 cpu_outcome cpu_execute(segment *seg, const cpu_run *run);

@@ -24,8 +24,9 @@ static cx_status request_kernel(cx_scheduler *s, const kernel_node *launch, nati
   const cx_status status = native_batch_add(batch, launch->kernel, variant_for(&s->spec), &s->counters, err);
   const kernel_code *code = NULL;
   if (status != CX_OK || code_of_kernel(launch->kernel, &code, err) != CX_OK) return status;
-  /* The planner gives it these slots, unless memory ran out when it asked for the code. */
-  const bool lacks_slot = (code->failure_count && !launch->failure) || (code->variable_count && !launch->globals);
+  /* The planner gives it these, unless memory ran out when it asked for the code. */
+  const bool lacks_slot =
+      (code->can_fail && s->backend->device && !launch->can_fail) || (code->variable_count && !launch->globals);
   return lacks_slot ? error_no_memory(err) : CX_OK;
 }
 

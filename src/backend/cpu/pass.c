@@ -1,5 +1,6 @@
 #include "backend/cpu/pass.h"
 
+#include "backend/cpu/failure.h"
 #include "backend/cpu/jit.h"
 #include "base/heap.h"
 #include "segment/disjoint.h"
@@ -66,7 +67,7 @@ bool pass_init(pass *p, const segment *seg, const node **at, arena *memory) {
   const node *n = first;
   for (pass_kernel *k = p->kernels; k < p->kernels + p->kernel_count; ++k, n = n->next) {
     const kernel_info *kernel = n->kernel.kernel;
-    *k = (pass_kernel){kernel->run, jit_code_of(seg, &n->kernel), &n->kernel, NULL};
+    *k = (pass_kernel){kernel->run, jit_code_of(seg, &n->kernel), &n->kernel, NULL, seg->failure};
     if (kernel->kind != CX_KIND_REDUCE_) continue;
     k->parts = arena_alloc_aligned(memory, round_up((most_blocks + 1) * kernel->results_size, CACHE_LINE), CACHE_LINE);
     if (!k->parts) return false;
@@ -90,22 +91,16 @@ void pass_refresh_variables(const pass *p) {
   }
 }
 
-/* Relaxed, since the end of the pass orders it. */
-static void note_failure(const kernel_node *launch, int number) {
-  const uint32_t word = ~(uint32_t)number;
-  uint32_t held = 0;
-  while (held < word &&
-         !__atomic_compare_exchange_n(launch->failure, &held, word, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-    continue;
-}
-
 void pass_run_iterations(const pass_kernel *k, const void *args, int64_t begin, int64_t end, void *part) {
+  const pass_kernel *outer = running_kernel;
+  running_kernel = k;
   if (!k->native) {
     k->run(args, begin, end, part);
   } else if (begin < end) {
     const int failure = k->native->run(args, k->node->globals, begin, end, part);
-    if (failure) note_failure(k->node, failure);
+    if (failure) record_failure(k, (kernel_failure){.assertion = failure}, NULL);
   }
+  running_kernel = outer;
 }
 
 static int64_t block_start(const pass *p, uint32_t block) {
@@ -138,6 +133,8 @@ void pass_run(const pass *p, uint32_t begin, uint32_t end) {
 }
 
 void pass_finish(const pass *p) {
+  const pass_kernel *outer = running_kernel;
+  running_kernel = p->kernels; /* a reducer that can fail is never fused */
   if (p->arrays) private_arrays_store(p->arrays, p->blocks);
   for (const pass_kernel *k = p->kernels; k && k < p->kernels + p->kernel_count; ++k) {
     if (!k->parts) continue;
@@ -151,4 +148,5 @@ void pass_finish(const pass *p) {
     for (size_t r = 0; kernel->results[r].name; ++r)
       memcpy(k->node->results[r], total + kernel->results[r].offset, type_size(kernel->results[r].type));
   }
+  running_kernel = outer;
 }

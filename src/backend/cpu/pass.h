@@ -12,6 +12,7 @@ typedef struct pass_kernel {
   const native_code *native; /* under jit=on, it runs instead */
   const kernel_node *node;
   char *parts; /* a reduction: a result struct for each block, and one for the total */
+  failure_report *report;
 } pass_kernel;
 
 typedef struct pass {
@@ -21,8 +22,10 @@ typedef struct pass {
   uint32_t blocks;
   int64_t count; /* iterations or bytes */
   int64_t block_size;
-  private_arrays *arrays; /* NULL unless its kernel, which is then the only one, has array accumulators */
-  bool size_varies;       /* cx_range_at: call pass_measure before each run */
+  private_arrays *arrays;     /* NULL unless its kernel, which is then the only one, has array accumulators */
+  bool size_varies;           /* cx_range_at: call pass_measure before each run */
+  uint32_t level;             /* in a program, it runs after every lower level */
+  struct branch_path *branch; /* likewise */
 } pass;
 
 /* Takes the kernel or copy at `*at`, with the range kernels fused to it, and moves past them. */

@@ -7,7 +7,6 @@
 
 typedef struct placed_pass {
   pass pass;
-  uint32_t level; /* it runs after every lower level */
   struct placed_pass *next;
 } placed_pass;
 
@@ -39,13 +38,15 @@ static instruction *emit(builder *b, opcode code) {
 static bool is_control(const node *n) { return n->kind == NODE_LOOP || n->kind == NODE_BRANCH; }
 
 /* Places passes from `level` on, up to the next loop or branch. The branches of a fork share levels. */
-static uint32_t place(builder *b, const node **at, uint32_t level) {
+static uint32_t place(builder *b, const node **at, uint32_t level, branch_path *outer) {
+  branch_path *own = take(b, sizeof *own);
+  if (own) *own = (branch_path){.outer = outer, .first_level = level};
   while (*at && !is_control(*at) && !b->failed) {
     if ((*at)->kind == NODE_FORK) {
       const uint32_t start = level;
       for (size_t i = 0; i < (*at)->fork.count; ++i) {
         const node *branch = (*at)->fork.branches[i];
-        const uint32_t end = place(b, &branch, start);
+        const uint32_t end = place(b, &branch, start, own);
         if (end > level) level = end;
       }
       *at = (*at)->next;
@@ -56,7 +57,8 @@ static uint32_t place(builder *b, const node **at, uint32_t level) {
     b->failed |= !pass_init(&p->pass, b->seg, at, b->memory);
     for (uint32_t k = 0; k < p->pass.kernel_count && !b->failed; ++k)
       pass_drop_overlap_checks(&p->pass.kernels[k], b->seg, b->loop_depth > 0);
-    p->level = level++;
+    p->pass.level = level++;
+    p->pass.branch = own;
     *b->placed_end = p;
     b->placed_end = &p->next;
   }
@@ -76,11 +78,11 @@ static void add_to_phase(phase *ph, const pass *p) {
 static void emit_phases(builder *b, const node **at) {
   b->placed = NULL;
   b->placed_end = &b->placed;
-  const uint32_t levels = place(b, at, 0);
+  const uint32_t levels = place(b, at, 0, NULL);
   phase **phases = take(b, levels * sizeof(phase *));
   for (uint32_t level = 0; level < levels && !b->failed; ++level) phases[level] = &emit(b, OP_PHASE)->phase;
   if (b->failed) return;
-  for (const placed_pass *p = b->placed; p; p = p->next) ++phases[p->level]->pass_count;
+  for (const placed_pass *p = b->placed; p; p = p->next) ++phases[p->pass.level]->pass_count;
   for (uint32_t level = 0; level < levels; ++level) {
     phase *ph = phases[level];
     ph->passes = arena_alloc_aligned(b->memory, round_up(ph->pass_count * sizeof *ph->passes, CACHE_LINE), CACHE_LINE);
@@ -88,7 +90,7 @@ static void emit_phases(builder *b, const node **at) {
     ph->ends = take(b, ph->pass_count * sizeof *ph->ends);
     ph->pass_count = 0;
   }
-  for (const placed_pass *p = b->placed; p && !b->failed; p = p->next) add_to_phase(phases[p->level], &p->pass);
+  for (const placed_pass *p = b->placed; p && !b->failed; p = p->next) add_to_phase(phases[p->pass.level], &p->pass);
 }
 
 static void emit_list(builder *b, const node *at);

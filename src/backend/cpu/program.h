@@ -5,6 +5,14 @@
 #include "backend/cpu/pass.h"
 #include "backend/cpu/tiles.h"
 
+/* A branch of a fork, or the whole of a run of phases. */
+typedef struct branch_path {
+  struct branch_path *outer;
+  uint32_t first_level;
+  uint32_t last_level; /* that runs, if `failure` is the program's latest */
+  unsigned failure;
+} branch_path;
+
 /* Passes that run side by side, with a barrier after them. Their blocks are numbered through. */
 typedef struct phase {
   pass *passes;
@@ -37,6 +45,10 @@ typedef struct program {
   instruction *first;
   instruction *paused_at;
   const phase *widest; /* the last phase that repaid a team */
+  unsigned failures;   /* so far */
 } program;
+
+/* After the phase `failed`, runs what does not come after the failure. */
+void finish_other_branches(program *whole, const instruction *failed, const failure_report *report);
 
 #endif

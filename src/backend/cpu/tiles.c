@@ -167,7 +167,7 @@ static bool prepare_steps(tiled_loop *tiled, const segment *seg, arena *memory) 
   for (int k = 0; k < stages; ++k) {
     const kernel_node *launch = plan->loop->stages[k].launch;
     if (launch->kernel->args_size > MAX_ARGUMENT_BYTES || launch->kernel->args_align > CACHE_LINE) return false;
-    tiled->kernels[k] = (pass_kernel){launch->kernel->run, jit_code_of(seg, launch), launch, NULL};
+    tiled->kernels[k] = (pass_kernel){launch->kernel->run, jit_code_of(seg, launch), launch, NULL, seg->failure};
     pass_drop_overlap_checks(&tiled->kernels[k], seg, true);
     tiled->launches += !launch->fused;
   }

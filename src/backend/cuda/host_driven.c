@@ -78,6 +78,13 @@ static bool advance_branch(host_run *run, action *a) {
   return advance_list(run, a->cursors);
 }
 
+static bool advance_guard(host_run *run, action *a) {
+  const bool has_waited = a->phase == AT_TEST;
+  a->phase = AT_TEST;
+  if (has_waited && segment_has_failed(run->seg)) atomic_store(&run->signals->halted, HALTED_BY_STOP);
+  return has_waited;
+}
+
 static bool advance_fork(host_run *run, action *a) {
   for (size_t k = 0; k < a->count && a->phase == NOT_BEGUN; ++k) move_to(&a->cursors[k], a->branches[k]);
   a->phase = IN_BODY;
@@ -92,6 +99,7 @@ static bool advance_action(host_run *run, action *a) {
   case DO_COPY: return succeeds(run, stream_copy(run->stream, a->copy));
   case DO_FOREIGN: return succeeds(run, cu.GraphLaunch(a->foreign->alone, run->stream));
   case DO_FORK: return advance_fork(run, a);
+  case DO_HOST_GUARD: return advance_guard(run, a);
   case DO_HOST_LOOP: return advance_loop(run, a);
   case DO_HOST_BRANCH: return advance_branch(run, a);
   default: return true; /* the other kinds are only in graphs */

@@ -11,6 +11,7 @@
 typedef struct host_run {
   const gpu *gpu;
   CUstream stream;
+  const segment *seg;
   loop_signals *signals;
   bool *conditions; /* pinned: one for each DO_HOST_LOOP and DO_HOST_BRANCH */
   action *cursor;   /* NULL when all is queued, or the run has halted or failed */

@@ -40,7 +40,8 @@ static cx_status prepare_for_host(segment *seg, prepared *p, cx_error *err) {
     status = driver_status(blocks_take(p->gpu, p->plan.lowering.host_conditions, USE_PINNED, &conditions),
                            "allocating pinned memory", err);
   if (status == CX_OK)
-    p->host = (host_run){.gpu = p->gpu, .stream = p->stream, .signals = seg->signals, .conditions = conditions};
+    p->host =
+        (host_run){.gpu = p->gpu, .stream = p->stream, .seg = seg, .signals = seg->signals, .conditions = conditions};
   return status;
 }
 

@@ -27,7 +27,7 @@ static cx_status queue_actions(segment *seg, const action *a, cx_error *err) {
 static CUresult clear_scratch(prepared *p) {
   if (!p->plan.scratch || p->scratch_is_clear) return CUDA_SUCCESS;
   const CUresult result = cu.MemsetD8Async((CUdeviceptr)p->plan.scratch, 0, p->plan.scratch_bytes, p->stream);
-  p->scratch_is_clear = result == CUDA_SUCCESS && !p->plan.facts.has_loop;
+  p->scratch_is_clear = result == CUDA_SUCCESS && !p->plan.facts.has_loop && !p->plan.seg->failure;
   return result;
 }
 

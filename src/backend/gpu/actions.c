@@ -30,7 +30,7 @@ typedef struct list {
   action *first, *last;
   size_t launches; /* at any depth */
   bool branches;   /* it holds a conditional node */
-  bool may_halt;   /* it holds a loop */
+  bool may_halt;   /* it holds a loop, or a kernel that can fail */
 } list;
 
 static list lower_list(action_builder *b, const node *n);
@@ -122,6 +122,9 @@ static void lower_group(action_builder *b, list *to, const group *g) {
   if (group_has_arrays(g)) append_array_phases(b, to, l);
   else append_launch(b, to, l);
   b->out->user_launches += !group_is_idle(g) && !g->first->kernel.is_mark;
+  if (!g->can_fail || !b->seg->needs_guards) return;
+  if (b->host_drives) append(b, to, (action){.kind = DO_HOST_GUARD});
+  else to->may_halt = true;
 }
 
 static void lower_foreign(action_builder *b, list *to, const foreign_node *foreign) {
@@ -171,12 +174,12 @@ static launch *append_steering(action_builder *b, list *to, gpu_steering steerin
 }
 
 /* Saves a launch by leaving the steering to the user kernel at the end of `to`. Without a gathering, one thread
- * steers while others still work, so they must not be reading the round. */
+ * steers while others still work, so they must not be reading the round, or be able to fail. */
 static void fold_steering(action_builder *b, list *to, gpu_steering steering, bool round_is_read,
                           graph_condition *first, graph_condition *second) {
   launch *last = !b->failed && to->last && to->last->kind == DO_LAUNCH ? to->last->launch : NULL;
   if (!last || !last->group.first || last->arrays || launch_steers(last) ||
-      (round_is_read && !group_gathers(&last->group))) {
+      ((round_is_read || last->group.can_fail) && !group_gathers(&last->group))) {
     append_steering(b, to, steering, first, second);
     return;
   }
@@ -214,7 +217,8 @@ static size_t batch_rounds(int64_t count, size_t launches) {
 static void lower_counted_loop(action_builder *b, list *to, const loop_node *loop, graph_condition *again) {
   launch *entry = append_steering(b, to, loop_steering(b, loop, STEER_ENTER), again, NULL);
   list round = lower_list(b, loop->tail), body = round;
-  const size_t rounds = round.branches ? 0 : batch_rounds(loop->count, round.launches + loop->round_is_read);
+  const size_t rounds =
+      round.branches || round.may_halt ? 0 : batch_rounds(loop->count, round.launches + loop->round_is_read);
   if (!rounds) {
     append_steering(b, &body, loop_steering(b, loop, STEER_ADVANCE), again, NULL);
     append_nested(b, to, DO_WHILE, again, &body);
@@ -337,7 +341,7 @@ static list lower_list(action_builder *b, const node *n) {
   n = lower_stretch(b, &whole, n);
   while (n && !b->failed) {
     graph_condition *resumes = new_condition(b);
-    append_steering(b, &whole, (gpu_steering){.after = STEER_RESUME}, resumes, NULL);
+    fold_steering(b, &whole, (gpu_steering){.after = STEER_RESUME}, false, resumes, NULL);
     list stretch = {0};
     const resumption *earlier = b->out->resumptions;
     n = lower_stretch(b, &stretch, n);

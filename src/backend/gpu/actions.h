@@ -23,10 +23,10 @@ typedef struct launch {
 
   group group;                    /* of user kernels; may be empty */
   const struct tile_sweep *sweep; /* or else this, or NULL */
-  size_t space_offset, bricks_offset, scratch_offset;
+  size_t space_offset, bricks_offset, failures_offset, scratch_offset;
   struct array_plan *arrays; /* NULL unless the group has array accumulators. Each phase of it is a launch */
   array_phase phase;
-  team_launch lanes; /* if the group has a team */
+  team_launch lanes;         /* if the group has a team */
   struct launch *limit_copy; /* saves the range's limit beforehand */
 
   gpu_steering steering; /* if `after` is set; `conditions` and the scratch memory complete it */
@@ -63,6 +63,7 @@ typedef enum action_kind {
   DO_WHILE,
   DO_IF,
   DO_UNROLLED,
+  DO_HOST_GUARD, /* waits, and ends the segment if a kernel has failed */
   DO_HOST_LOOP,  /* its two branches are the head and the tail */
   DO_HOST_BRANCH /* its two branches are yes and no */
 } action_kind;

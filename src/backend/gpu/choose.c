@@ -66,7 +66,8 @@ static void survey_group(survey *facts, const group *g, place at) {
   unchanged_arrays arrays;
   find_arrays_for_bricks(at.seg, g, &arrays);
   facts->has_bricks |= at.in_loop && arrays.count;
-  if (at.in_loop && group_gathers(g)) facts->only_sweeps = false;
+  if (at.in_loop && (group_gathers(g) || g->can_fail)) facts->only_sweeps = false;
+  facts->rounds_decide |= at.in_loop && g->can_fail;
   if (at.in_loop) facts->round_steps += at.repeats;
   if (at.in_loop && group_gathers(g)) facts->round_gatherings += at.repeats;
   for (const node *n = g->first; n != g->after; n = n->next)
@@ -118,7 +119,7 @@ static void survey_list(survey *facts, const node *n, place at) {
 }
 
 survey survey_segment(const segment *seg) {
-  survey facts = {.only_sweeps = true, .lightest_long_step = INT32_MAX};
+  survey facts = {.has_branch = seg->needs_guards, .only_sweeps = true, .lightest_long_step = INT32_MAX};
   survey_list(&facts, seg->first, (place){.seg = seg, .repeats = 1});
   return facts;
 }
@@ -152,6 +153,7 @@ choice choose_method(const segment *seg, const survey *facts, const gpu_traits *
     const char *obstacle = persistence_obstacle(facts, traits);
     return (choice){obstacle ? BY_GRAPH : BY_PERSISTENT_KERNEL, obstacle};
   }
+  if (seg->needs_guards) return (choice){BY_GRAPH, "the GPU skips the steps after a failure, and there is no loop"};
   if (facts->has_branch) return (choice){BY_GRAPH, "the GPU decides a branch, and there is no loop"};
   if (mode == MODE_STREAM) return (choice){BY_STREAM, "mode=stream asks for it"};
   if (seg->runs_once) return (choice){BY_STREAM, "it has no loop and runs once, which would not repay a graph"};
@@ -241,7 +243,7 @@ static void choose_size_for_teams(launch *l, const gpu_traits *traits) {
   int64_t resident = greatest(l->kernel->resident_blocks, 1);
   if (layout->block_bytes) resident = least(resident, traits->block_memory_bytes / (int64_t)layout->block_bytes);
   int64_t most = group_gathers(g) || group_range(g)->limit_ || layout->far_bytes ? resident * traits->multiprocessors
-                                                                                   : MAX_GRID_BLOCKS;
+                                                                                 : MAX_GRID_BLOCKS;
   if (layout->far_bytes) most = least(most, parts_of(MAX_FAR_TEAM_BYTES, (int64_t)layout->far_bytes * layout->teams));
   l->blocks = (unsigned)least(parts_of(group_iterations(g), layout->teams), most);
 }

@@ -59,6 +59,13 @@ static void add_slot(draft *d, const char *name, size_t number, const void *slot
   text_printf(&d->members, "  char *%s%zu;\n", name, number);
 }
 
+static void add_failure_sink(draft *d, size_t number, const kernel_node *step) {
+  add_slot(d, "f", number, step);
+  if (d->failures_offset) return;
+  d->failures_offset = draft_add_bytes(d, NULL, sizeof(gpu_failures), _Alignof(gpu_failures));
+  text_add(&d->members, "  gpu_failures failures;\n");
+}
+
 size_t draft_add_kernels(draft *d, const group *g) {
   const size_t first = d->kernel_count;
   for (const node *n = g->first; n != g->after; n = n->next) {
@@ -74,7 +81,7 @@ size_t draft_add_kernels(draft *d, const group *g) {
     if (n == g->first && g->ranged) set_space(d, g, offset);
     TEXT_NUMBERS(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
     add_slot(d, "g", number, n->kernel.globals);
-    add_slot(d, "f", number, n->kernel.failure);
+    if (n->kernel.can_fail) add_failure_sink(d, number, &n->kernel);
     if (!results) continue;
     draft_add_bytes(d, n->kernel.results, results * sizeof(void *), sizeof(void *));
     TEXT_NUMBERS(&d->members, "  void *r%zu[%zu];\n", number, results);
@@ -176,15 +183,16 @@ void emit_step_call(draft *d, size_t first, size_t k) {
     else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
   }
   if (kernel->rank && d->unchanged.count) emit_unchanged_arrays(d, k);
-  if (d->steps[k]->failure) emit(d, " const u32 failure =");
+  if (d->steps[k]->can_fail)
+    TEXT_NUMBERS(&d->code, " const failure_sink sink = {p.failures, p.f%zu}; const int failure =", k);
   TEXT_NUMBERS(&d->code, " k%zu_run(&a, ", code_of(d, k));
   if (d->steps[k]->globals) TEXT_NUMBERS(&d->code, "p.g%zu, ", k);
   else emit(d, "nullptr, ");
   emit(d, kernel->rank ? "at.plane, at.row, at.col, " : "0, 0, 0, ");
   if (reduces(d, k)) TEXT_NUMBERS(&d->code, "&sums.s%zu", k);
   else emit(d, "nullptr");
-  emit(d, d->moved[k] ? ", own);" : d->teams[k] ? ", lanes);" : ");");
-  if (d->steps[k]->failure) TEXT_NUMBERS(&d->code, " if (failure) cx_atomic_max_uint_(p.f%zu, ~failure);", k);
+  emit(d, d->moved[k] ? ", own" : d->teams[k] ? ", lanes" : "");
+  emit(d, d->steps[k]->can_fail ? ", &sink); record_assertion(sink, failure);" : ");");
   emit(d, " }\n");
 }
 
@@ -262,7 +270,7 @@ void emit_ending(draft *d, const group *g, size_t first) {
 
 void draft_begin(draft *d) {
   d->members.size = d->code.size = d->params.size = d->own_kernels.size = d->moves.size = d->block_memory_bytes = 0;
-  d->kernel_count = d->member_count = d->params_align = 0;
+  d->kernel_count = d->member_count = d->params_align = d->failures_offset = 0;
   d->needs_barrier = d->has_copies = false;
   d->unchanged.count = 0;
   d->scalars.find = NULL;
@@ -357,6 +365,7 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
   const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
   if (takes_tiles) text_printf(source, "#include \"%s\"\n", dialect->tiles);
   if (has_teams(d)) text_add(source, "#include \"lanes.hpp\"\n");
+  if (d->failures_offset) text_add(source, "#include \"failure.hpp\"\n");
   if (d->own_kernels.size) text_add(source, d->own_kernels.data);
   else write_kernels(d, source);
   text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);

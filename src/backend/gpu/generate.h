@@ -28,13 +28,14 @@ typedef struct draft {
   size_t params_align;
   unchanged_arrays unchanged;                          /* if there are any, the launch runs bricks */
   size_t space_offset, bricks_offset, steering_offset; /* in the parameters of a launch; the last two are left zero */
+  size_t failures_offset; /* of p.failures, which is left zero too; 0 if no kernel can fail */
   const kernel_info *kernels[MAX_PERSISTENT_NODES];
   const kernel_node *steps[MAX_PERSISTENT_NODES]; /* of those kernels */
   digest digests[MAX_PERSISTENT_NODES];
   const movable_code *moved[MAX_PERSISTENT_NODES]; /* NULL, or the kernel runs this code on the cells at `own` */
   text_buffer moves;                               /* the k<n>_moved_to of those */
   const team_code *teams[MAX_PERSISTENT_NODES];    /* NULL, or the kernel runs this code, on the team `lanes` */
-  team_launch lanes; /* of a launch whose group has a team */
+  team_launch lanes;                               /* of a launch whose group has a team */
   scalar_finder scalars;
   size_t kernel_count, member_count;
   digest key;
@@ -62,8 +63,8 @@ bool draft_finish(draft *d);
 /* Adds p.m<number>, and returns the number. */
 size_t draft_add_member(draft *d, const char *type, const void *data, size_t bytes);
 
-/* Kernel n has the arguments p.a<n>, the result slots p.r<n>, and perhaps the host's variables p.g<n> and a failure's
- * slot p.f<n>. Returns the first n. */
+/* Kernel n has the arguments p.a<n>, the result slots p.r<n>, and perhaps the host's variables p.g<n> and, if it can
+ * fail, the address of its node p.f<n>. Returns the first n. */
 size_t draft_add_kernels(draft *d, const group *g);
 
 static inline void emit(draft *d, const char *code) { text_add_numbers(&d->code, code, NULL, 0); }

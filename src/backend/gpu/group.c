@@ -8,7 +8,8 @@ static group with_kernel(group g, const node *n) {
   const kernel_info *kernel = n->kernel.kernel;
   g.after = n->next;
   g.argument_bytes +=
-      kernel->args_size + kernel->args_align + (!!n->kernel.globals + !!n->kernel.failure) * sizeof(void *);
+      kernel->args_size + kernel->args_align + (!!n->kernel.globals + n->kernel.can_fail) * sizeof(void *);
+  g.can_fail = n->kernel.can_fail;
   if (kernel->kind == CX_KIND_THEN_) ++g.once;
   else ++g.ranged;
   if (kernel->kind != CX_KIND_THEN_) g.cost += effects_of_kernel(kernel)->cost;
@@ -21,7 +22,7 @@ static group with_kernel(group g, const node *n) {
 }
 
 static bool may_join(const group *g, const node *n, bool takes_any_once) {
-  if (!n || n->kind != NODE_KERNEL || g->ranged + g->once == MAX_GROUP_KERNELS) return false;
+  if (!n || n->kind != NODE_KERNEL || g->can_fail || g->ranged + g->once == MAX_GROUP_KERNELS) return false;
   if (n->kernel.kernel->kind == CX_KIND_THEN_) return n->kernel.fused || takes_any_once;
   return n->kernel.fused && !g->once && !g->team && !choose_team_code(&n->kernel);
 }

@@ -18,7 +18,8 @@ typedef struct group {
   size_t reductions;
   size_t argument_bytes, sums_bytes; /* upper bounds */
   int64_t cost;                      /* of one iteration of the range kernels, in operations */
-  const team_code *team; /* NULL, or that of its only range kernel */
+  const team_code *team;             /* NULL, or that of its only range kernel */
+  bool can_fail;                     /* its last kernel */
 } group;
 
 /* The group that starts at the kernel `first`. With `takes_any_once`, unfused run-once kernels join it too: they

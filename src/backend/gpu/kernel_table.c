@@ -83,8 +83,9 @@ static cx_status compile_alone(const group *g, const gpu_compiler *compiler, int
   const segment no_slots = {0};
   draft d = {.seg = &no_slots};
   text_buffer source = {0};
-  cx_status status = generate_launch(&d, g, false) ? draft_source(&d, form_of_launch(g), &compiler->dialect, &source, err)
-                                                   : error_no_memory(err);
+  cx_status status = generate_launch(&d, g, false)
+                         ? draft_source(&d, form_of_launch(g), &compiler->dialect, &source, err)
+                         : error_no_memory(err);
   compilation job = {.source = source.data, .key = draft_key(&d, form_of_launch(g)), .architecture = architecture};
   if (status == CX_OK) status = blame_kernel(g->first->kernel.kernel, compiler->compile(&job, err), err);
   text_free(&job.code);
@@ -98,7 +99,10 @@ cx_status check_kernel_compiles(const kernel_info *kernel, const gpu_compiler *c
   void *results[MAX_PARAMS] = {NULL};
   void *args = heap_alloc_zero(1, kernel->args_size);
   if (!args) return error_no_memory(err);
-  const node step = {.kind = NODE_KERNEL, .kernel = {.kernel = kernel, .args = args, .results = results}};
+  const kernel_code *code = NULL;
+  const bool can_fail = code_of_kernel(kernel, &code, NULL) == CX_OK && code->can_fail;
+  const node step = {.kind = NODE_KERNEL,
+                     .kernel = {.kernel = kernel, .args = args, .results = results, .can_fail = can_fail}};
   const group g = group_at(&step, false);
   cx_status status = check_argument_bytes(&g, err);
   if (status == CX_OK) status = kernel_text_check(kernel, err);

@@ -33,8 +33,8 @@ static cx_status check_launch(const kernel_node *launch, cx_error *err) {
   if (status != CX_OK) return status;
   /* The planner gives it these, unless memory ran out when it asked for the code. */
   const kernel_code *code = checked_code(launch->kernel);
-  return (code->failure_count && !launch->failure) || (code->variable_count && !launch->globals) ? error_no_memory(err)
-                                                                                                 : CX_OK;
+  return code->can_fail != launch->can_fail || (code->variable_count && !launch->globals) ? error_no_memory(err)
+                                                                                          : CX_OK;
 }
 
 static cx_status check_both(const node *first, const node *second, cx_error *err) {

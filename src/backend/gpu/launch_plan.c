@@ -29,6 +29,7 @@ static bool keep_params(kernel_maker *maker, launch *l) {
   l->unchanged = d->unchanged;
   l->bricks_offset = d->bricks_offset;
   l->steering_offset = d->steering_offset;
+  l->failures_offset = d->failures_offset;
   if (l->params) memcpy(l->params, d->params.data, d->params.size);
   return l->params != NULL;
 }
@@ -37,7 +38,9 @@ static bool is_generated(const launch_plan *plan, const launch *l) { return l->k
 
 /* ---- Kernels ---- */
 
-static kernel_form form_of(const launch *l) { return l->sweep ? FORM_SWEEP : l->arrays ? FORM_ARRAYS : form_of_launch(&l->group); }
+static kernel_form form_of(const launch *l) {
+  return l->sweep ? FORM_SWEEP : l->arrays ? FORM_ARRAYS : form_of_launch(&l->group);
+}
 
 static cx_status request_launches(kernel_maker *maker, cx_error *err) {
   launch_plan *plan = maker->plan;
@@ -127,8 +130,9 @@ static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
 
 static cx_status make_kernels(launch_plan *plan, cx_error *err) {
   cx_scheduler *s = plan->seg->scheduler;
-  kernel_maker maker = {
-      plan, {plan->seg, .block_memory_limit = (size_t)plan->device->traits.block_memory_bytes}, {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
+  kernel_maker maker = {plan,
+                        {plan->seg, .block_memory_limit = (size_t)plan->device->traits.block_memory_bytes},
+                        {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
   cx_status status = plan->choice.method == BY_PERSISTENT_KERNEL ? try_persistent_kernel(&maker, err) : CX_OK;
   if (status == CX_OK && plan->choice.method != BY_PERSISTENT_KERNEL) status = make_launches(&maker, err);
   batch_abandon(&maker.batch);
@@ -136,7 +140,8 @@ static cx_status make_kernels(launch_plan *plan, cx_error *err) {
   return status;
 }
 
-/* ---- Scratch memory: the graph's gpu_watch, then a piece for each launch that needs one ---- */
+/* ---- Scratch memory: the graph's gpu_watch, which starts a gpu_failure_state, then a piece for each launch that needs
+ * one ---- */
 
 static size_t scratch_need(const launch_plan *plan, const launch *l) {
   /* A grid's mailboxes hold 4 bytes in each 8, and at least one word. So do the boxes for exchanges, which come in
@@ -176,6 +181,10 @@ static void bind_launch(const launch_plan *plan, launch *l) {
     space_in(l)->limit = spare_word(plan, l);
   }
   if (l->arrays) bind_array_launch(l, plan->scratch);
+  if (l->failures_offset) {
+    const gpu_failures failures = {(gpu_failure_state *)(void *)plan->scratch, seg->failure};
+    memcpy(l->params + l->failures_offset, &failures, sizeof failures);
+  }
   if (launch_steers(l)) {
     l->steering.watch = (gpu_watch *)(void *)plan->scratch;
     l->steering.paced_at_ns = l->clock_owner ? spare_word(plan, l->clock_owner) : NULL;
@@ -185,7 +194,7 @@ static void bind_launch(const launch_plan *plan, launch *l) {
 
 static void lay_out_scratch(launch_plan *plan) {
   const bool is_steered = plan->choice.method == BY_GRAPH && (plan->facts.has_loop || plan->facts.has_branch);
-  plan->scratch_bytes = is_steered ? SCRATCH_HEADER_BYTES : 0;
+  plan->scratch_bytes = is_steered || plan->seg->failure ? SCRATCH_HEADER_BYTES : 0;
   for (launch *l = plan->lowering.launches; l; l = l->next) {
     const size_t need = round_up(scratch_need(plan, l), SCRATCH_HEADER_BYTES);
     plan->scratch_bytes += far_team_bytes(l);

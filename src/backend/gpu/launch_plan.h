@@ -32,7 +32,7 @@ void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *devic
 cx_status launch_plan_complete(launch_plan *plan, cx_error *err);
 
 /* Gives the launches `scratch_bytes` of device memory. The back end zeroes it before the first submit, and before each
- * one if there is a loop. */
+ * one if there is a loop or a kernel that can fail. */
 void launch_plan_bind(launch_plan *plan, void *scratch);
 
 /* Gives back the memory of the tiled loops. Nothing of the segment may be running. */

@@ -74,6 +74,7 @@ static bool in_graph_mode(const cx_scheduler *s) { return s->spec.mode == MODE_G
 
 static void explain(const segment *seg, FILE *out) {
   if (segment_avoids_graphs(seg)) (void)fputs("on the stream, since cx_enqueue is called on every pass", out);
+  else if (seg->needs_guards && !is_graph(seg)) (void)fputs("one launch, since its counted loop can fail", out);
   else (void)fputs(is_graph(seg) ? "one graph, since mode=graph" : "stream launches, since mode=stream", out);
   jit_explain(seg, out);
 }

@@ -162,6 +162,7 @@ static progress step_loop(walk *w, station *o) {
     atomic_store(&w->segment->signals->halted, 1);
     return HALTED;
   }
+  if (segment_has_failed(w->segment)) return HALTED;
   begin_part(o, HEAD);
   return RUNNING;
 }
@@ -184,6 +185,8 @@ static progress step_work(walk *w, station *o) {
   else if (n->kind == NODE_TILES) run_sweep(w->segment, n->tiles, o->room);
   else if (o->room) run_parts(w->segment, &n->kernel, o->room);
   else run_pass(w, &o->pass);
+  if (n->kind == NODE_KERNEL && n->kernel.can_fail && w->segment->needs_guards && segment_has_failed(w->segment))
+    return HALTED;
   return w->outcome.code == CX_OK ? FINISHED : HALTED;
 }
 

@@ -36,6 +36,7 @@ typedef struct analysis {
   const program *program;
   symbol *function;
   bool has_grown, trusts_nothing, is_recording;
+  bool may_end_early; /* by a failure, as that of an assertion */
   kernel_effects found;
   uint64_t used_params;
   const expr *wild_access; /* through a pointer that may be any */
@@ -77,7 +78,8 @@ static void assign_to(analysis *a, symbol *s, fact value) {
   }
   if (!s->tracked) s->tracked = job_alloc(a->job, sizeof *s->tracked);
   const fact old = s->tracked->value, grown = s->tracked->value = fact_union(old, value);
-  a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed || grown.objects != old.objects;
+  a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed ||
+                  grown.objects != old.objects;
 }
 
 /* ---- Memory ---- */
@@ -110,7 +112,7 @@ static fact address_of_variable(analysis *a, const expr *e) {
   if (where != RESIDENCE_CONSTANT)
     doubt(a, "uses the variable", e, ", which is not an argument, a local or a constant");
   return (fact){.fixed = where == RESIDENCE_HOST || where == RESIDENCE_UNCHANGED ? e->symbol : NULL,
-.objects = where == RESIDENCE_OWN_COPY ? STATIC_OBJECTS : e->symbol->object_bit};
+                .objects = where == RESIDENCE_OWN_COPY ? STATIC_OBJECTS : e->symbol->object_bit};
 }
 
 static fact address_of_place(analysis *a, const expr *e) {
@@ -152,6 +154,10 @@ static fact call_primitive(analysis *a, const expr *call, const symbol *function
   for (const symbol *param = function->type->signature->params; param && !prints; param = param->next, ++k) {
     const ctype *pointee = param->type->kind == TYPE_POINTER ? param->type->base : NULL;
     if (pointee) touch(a, call, arguments[k], !(pointee->qualifiers & QUALIFIER_CONST));
+  }
+  if (is_kernel_fail(function)) {
+    a->found.can_fail = true;
+    doubt(a, "may fail at", call, ", after which nothing else may run");
   }
   a->found.prints |= prints;
   if (prints || !call->b) doubt(a, "calls", call->a, ", whose order matters");
@@ -206,7 +212,7 @@ OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
     has_candidate = true;
   }
   if (a->is_recording) check_is_not_from_host(a, call, has_candidate);
-  a->found.can_fail = true;
+  a->found.can_fail = a->may_end_early = true;
   doubt(a, "calls a function through the pointer", call->a, "");
   return result;
 }
@@ -269,7 +275,7 @@ static fact evaluate(analysis *a, const expr *e) {
   case EXPR_CHOICE: return evaluate_choice(a, e);
   case EXPR_BLOCK: walk(a, e->block); return evaluate_list(a, e->b);
   case EXPR_FAIL:
-    a->found.can_fail = true;
+    a->found.can_fail = a->may_end_early = true;
     doubt(a, "may fail at", e, ", after which nothing else may run");
     break;
   case EXPR_DEVICE_CODE:
@@ -325,7 +331,7 @@ static analysis analyse(job *j, const program *whole) {
   return a;
 }
 
-bool check_effects(job *j, const program *whole) { return analyse(j, whole).found.can_fail; }
+bool check_effects(job *j, const program *whole) { return analyse(j, whole).may_end_early; }
 
 /* The facts are complete by then, so evaluating again changes none. A `return` is credited to no real function. */
 analysis *analyse_pointers(job *j, const program *whole) {

@@ -6,7 +6,8 @@
 #include "lang/routes.h"
 #include "lang/tree.h"
 
-/* Refuses a kernel that writes a variable of the host's, or calls its functions. Returns whether it can fail. */
+/* Refuses a kernel that writes a variable of the host's, or calls its functions. Returns whether a
+ * failure can end an iteration. */
 bool check_effects(job *j, const program *whole);
 
 /* Refuses likewise. The result lives in the job's memory. */

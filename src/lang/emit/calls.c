@@ -38,8 +38,10 @@ static const char *emit_arguments(emitter *x, const expr *call) {
 }
 
 static const char *call_text(emitter *x, const expr *call, const symbol *function, const char *arguments) {
-  if (x->is_outer) return TEXT(x, "%s(%steam%s)", function->team->emitted_name, x->has_context ? "cx, " : "", arguments);
-  if (x->has_context && !is_primitive(function)) return TEXT(x, "%s(cx%s)", function->emitted->name, arguments);
+  if (x->is_outer)
+    return TEXT(x, "%s(%steam%s)", function->team->emitted_name, x->has_context ? "cx, " : "", arguments);
+  if (x->has_context && (!is_primitive(function) || is_kernel_fail(function)))
+    return TEXT(x, "%s(cx%s)", function->emitted->name, arguments);
   const char *text = TEXT(x, "%s(%s)", function->emitted->name, arguments + (*arguments ? strlen(", ") : 0));
   return is_primitive(function) ? TEXT(x, "((%s)%s)", type_text(x, call->type), text) : text;
 }
@@ -69,12 +71,12 @@ static void emit_call_through_pointer(emitter *x, const expr *call, const char *
 static bool only_computes(const expr *call, const symbol *function) {
   for (const expr *e = call->b; e; e = e->next)
     if (!is_number(e->type)) return false;
-  return function && is_primitive(function) && call->b && is_number(call->type);
+  return is_primitive(function) && call->b && is_number(call->type);
 }
 
 static const char *emit_call_with(emitter *x, const expr *call, const char *pointer, const char *arguments) {
   const symbol *function = direct_callee(call);
-  if (only_computes(call, function)) return call_text(x, call, function, arguments);
+  if (function && only_computes(call, function)) return call_text(x, call, function, arguments);
   const char *result = call->type->kind == TYPE_VOID ? "" : new_local(x, call->type);
   emit_route_of_call(x, call);
   if (function) emit_call_to(x, call, function, arguments, result);

@@ -20,6 +20,7 @@ void emit_failure(emitter *x, const char *message) {
   text_add_bytes(&x->out->failures, &message, sizeof message);
   emit_line(x, "cx->failure = %zu;", ++x->code.failure_count);
   emit_line(x, "goto %s;", x->failure_label);
+  x->code.can_fail = true;
 }
 
 static void emit_entries_for_elements(emitter *x, const char *start, const char *context) {
@@ -36,18 +37,20 @@ static void emit_entries_for_elements(emitter *x, const char *start, const char 
               start, whole->merge_element->emitted->name, context);
 }
 
-static void emit_run_entry(emitter *x) {
-  const program *whole = x->program;
+void begin_run_entry(emitter *x, const char *parameters, const char *members) {
   text_buffer *out = &x->out->functions;
-  const char *context = x->has_context ? "&cx, " : "";
   text_printf(out,
               "CX_ALWAYS_INLINE int $_run(const void *args, const void *globals, long plane, long row, long col, void "
-              "*sums%s) {\n"
-              "  cx_context cx = {(char *)globals, 0%s};\n"
-              "  %s(%s(char *)args, plane, row, col, (char *)sums);\n"
-              "  return cx.failure;\n"
-              "}\n",
-              x->map ? ", char *cells" : "", x->map ? ", 0, cells" : "", whole->run->emitted->name, context);
+              "*sums%s%s) {\n"
+              "  cx_context cx = {(char *)globals, 0%s};\n",
+              parameters, x->code.can_fail ? ", const void *failure_sink" : "", members);
+  if (x->code.can_fail) text_add(out, "  cx.failure_sink = failure_sink;\n");
+}
+
+static void emit_run_entry(emitter *x) {
+  begin_run_entry(x, x->map ? ", char *cells" : "", x->map ? ", 0, cells" : "");
+  text_printf(&x->out->functions, "  %s(%s(char *)args, plane, row, col, (char *)sums);\n  return cx.failure;\n}\n",
+              x->program->run->emitted->name, x->has_context ? "&cx, " : "");
 }
 
 static void emit_reducing_entries(emitter *x) {
@@ -72,6 +75,7 @@ static void emit_reducing_entries(emitter *x) {
 static void name_functions(emitter *x) {
   for (symbol *s = x->program->reached; s; s = s->next_reached) {
     if (s->kind != SYMBOL_FUNCTION) continue;
+    x->code.can_fail |= is_kernel_fail(s);
     s->emitted = job_alloc(x->job, sizeof *s->emitted);
     s->emitted->name = is_primitive(s) ? primitive_name(x, s) : TEXT(x, "$_f%d", ++x->name_count);
     if (is_run_by_team(s)) s->team->emitted_name = TEXT(x, "%s_team", s->emitted->name);
@@ -108,7 +112,7 @@ static kernel_code emit_whole(emitter *x, arena *memory) {
   note_accumulator_types(whole);
   name_functions(x);
   emit_static_objects(x);
-  x->has_context = x->can_fail || x->code.variable_count || x->map;
+  x->has_context = x->can_fail || x->code.can_fail || x->code.variable_count || x->map;
   for (const symbol *s = whole->reached; s; s = s->next_reached) {
     if (is_run_by_team(s)) emit_function(x, s, true);
     if (s->body && !(x->team && (s == whole->run || s == whole->iteration))) emit_function(x, s, false);

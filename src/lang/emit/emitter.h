@@ -26,8 +26,8 @@ typedef struct emitter {
   const program *program;
   emitter_buffers *out;
   kernel_code code;
-  token_map records; /* their names, by their definitions */
-  bool can_fail;
+  token_map records;    /* their names, by their definitions */
+  bool can_fail;        /* in a way that ends the iteration */
   bool has_context;     /* each function takes `cx_context *cx` first, for the failure and the host's variables */
   bool trusts_pointers; /* to be aligned as their types say */
   int name_count;
@@ -63,6 +63,9 @@ void refuse_on_target(emitter *x, const char **refusal, const expr *e, const cha
 
 /* Ends the iteration, and fails the step. */
 void emit_failure(emitter *x, const char *message);
+
+/* Writes k_run as far as its context, with further parameters, and further initial values of that. */
+void begin_run_entry(emitter *x, const char *parameters, const char *members);
 
 /* ---- types.c ---- */
 

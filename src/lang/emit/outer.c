@@ -46,7 +46,8 @@ void emit_merging(emitter *x, const ctype *type, const char *own, const char *la
   emit_line(x, "CX_UNROLL");
   emit_line(x, "for (%s = 0; %s < %d; ++%s) {", step, step, __builtin_ctz((unsigned)lanes), step);
   ++x->indent;
-  emit_line(x, "cx_take_from_later_lane(team, %d, %s, %s, %s, %#lxUL);", lanes, step, own, later, (unsigned long)words_of_padding(type));
+  emit_line(x, "cx_take_from_later_lane(team, %d, %s, %s, %s, %#lxUL);", lanes, step, own, later,
+            (unsigned long)words_of_padding(type));
   if (merge) emit_effects(x, merge);
   else emit_line(x, "if (%s && (!%s || %s < %s)) %s = %s;", later, own, later, own, own, later);
   --x->indent;
@@ -159,10 +160,11 @@ void emit_team_entry(emitter *x) {
   const program *whole = x->program;
   const unsigned own = hazards_of(x->team, (pointees){.objects = x->team->shared}) * 0x01010101U;
   text_buffer *out = &x->out->functions;
-  text_add(out, "CX_ALWAYS_INLINE int $_run(const void *args, const void *globals, long plane, long row, long col, "
-                "void *sums, cx_team *team) {\n  cx_context cx = {(char *)globals, 0};\n");
+  begin_run_entry(x, ", cx_team *team", "");
   if (whole->merge) text_add(out, "  $_sums own;\n  $_clear(&own);\n");
-  if (whole->merge) text_printf(out, "  char *accumulators[%zu];\n  team->accumulators = accumulators;\n", field_count(whole->kernel->results) + 1);
+  if (whole->merge)
+    text_printf(out, "  char *accumulators[%zu];\n  team->accumulators = accumulators;\n",
+                field_count(whole->kernel->results) + 1);
   text_printf(out, "  team->pending = 0;\n  %s(%steam, (char *)args, plane, row, col, %s);\n",
               whole->run->team->emitted_name, x->has_context ? "&cx, " : "", whole->merge ? "(char *)&own" : "0");
   if (whole->merge) text_add(out, "  if (!team->lane) $_merge(($_sums *)sums, &own);\n");

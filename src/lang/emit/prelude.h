@@ -26,7 +26,12 @@ typedef struct cx_context {
   int failure;
   int route; /* these two are for movable code */
   char *cells;
+  const void *failure_sink;
 } cx_context;
+
+/* The loader points this at the library's cx_kernel_fail, which needs no sink. */
+void (*cx_native_fail)(int code, const char *text, long number);
+#define cx_kernel_fail(cx, ...) cx_native_fail(__VA_ARGS__)
 
 #define CX_FROM_BITS(real, integer)                           \
   CX_ALWAYS_INLINE real cx_##real##_from_bits(integer bits) { \

@@ -100,6 +100,12 @@ size_t strcspn(const char *text, const char *set) {
 
 /* ---- cexec's ---- */
 
+#define CEXEC_DETAIL_API_H /* which needs the system's headers, and has nothing for a kernel */
+#include <cexec/status.h>
+
+/* The emitter passes the context first. */
+void cx_kernel_fail(cx_status, const char *, int64_t);
+
 #define ATOMICS(suffix, type)                     \
   type cx_atomic_add_##suffix(type *, type);      \
   type cx_atomic_min_##suffix(type *, type);      \

@@ -59,7 +59,8 @@ static void note_function_pointers(search *s, const expr *e) {
 
 static void visit(expr *e, void *context) {
   search *s = context;
-  const bool may_fail = e->kind == EXPR_FAIL || (e->kind == EXPR_CALL && !direct_callee(e));
+  const bool may_fail =
+      e->kind == EXPR_FAIL || (e->kind == EXPR_CALL && (!direct_callee(e) || is_kernel_fail(direct_callee(e))));
   if (may_fail && s->is_in_reducer)
     refuse_expr(s->p->job, e, "may fail, which a reducer cannot do; check that in the kernel");
   note_function_pointers(s, e);

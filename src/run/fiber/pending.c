@@ -116,7 +116,7 @@ cx_status pending_submit(pending_set *set, planned_segment *next, submission ord
   cx_status status = CX_OK;
   /* So that a foreign function's error or stop makes no cx_start wait for the device. */
   bool left_running = false;
-  if (next->staged_count == 0 && !next->has_loop && !next->probe) order.left_running = &left_running;
+  if (next->staged_count == 0 && !next->segment.signals && !next->probe) order.left_running = &left_running;
   if (!after || !pending_reserve(set, set->count + 1)) {
     status = error_no_memory(err);
   } else {

@@ -33,9 +33,6 @@ static size_t collect_inputs(fiber *f, const step *s, planned_segment *seg) {
     } else if (wanted->kind == IMPORT_VARIABLES) {
       if (!variables_refresh(wanted->code, wanted->variables) && had_constants) continue;
       input.source = wanted->variables;
-    } else if (wanted->kind == IMPORT_NO_FAILURE) {
-      static const uint32_t no_failure = 0;
-      input.source = &no_failure;
     } else if (wanted->kind == IMPORT_VALUE) {
       const value *v = find_value(f, s, wanted);
       if (!v) return 0;
@@ -67,14 +64,27 @@ static void send_exports(fiber *f, const step *s, const planned_segment *seg) {
   if (fiber_check_kept(f, s, status)) f->values = buffer_list(out);
 }
 
-static void report_kernel_failure(fiber *f, const step *s, const planned_segment *seg) {
-  char name[KERNEL_NAME_BYTES];
+static void explain_failure(const failure_report *report, const kernel_info *kernel, cx_error *error) {
+  const kernel_failure *what = &report->what;
   const kernel_code *code = NULL;
+  if (what->assertion) {
+    if (code_of_kernel(kernel, &code, error) == CX_OK)
+      error_set(error, CX_ERR_DEVICE, "%s", code->failures[what->assertion - 1]);
+    return;
+  }
+  const bool is_error = what->code != CX_OK && what->code != CX_STOPPED;
+  error_set(error, is_error ? what->code : CX_ERR_INVALID, "%s%s%s%lld",
+            is_error ? "" : "cx_kernel_fail needs an error's code, not CX_OK or CX_STOPPED: ", report->text,
+            *report->text ? " " : "", what->number);
+}
+
+static void report_kernel_failure(fiber *f, const failure_report *report) {
+  const kernel_node *launch = report->what.launch;
+  char name[KERNEL_NAME_BYTES];
   cx_error error;
-  if (code_of_kernel(seg->fallible, &code, &error) == CX_OK)
-    error_set(&error, CX_ERR_DEVICE, "%s", code->failures[~*seg->failure_word - 1]);
-  error_prefix(&error, kernel_name(seg->fallible, name));
-  if (s->label) error_prefix(&error, s->label);
+  explain_failure(report, launch->kernel, &error);
+  error_prefix(&error, kernel_name(launch->kernel, name));
+  if (launch->label) error_prefix(&error, launch->label);
   fiber_fail(f, failure_from(&error));
 }
 
@@ -106,24 +116,25 @@ static fiber *run_on_cpu(runner *r, fiber *f, step *s, planned_segment *seg) {
   for (const slot_input *input = seg->inputs; input < seg->inputs + inputs; ++input)
     copy_value_bytes(input->slot, input->source, input->bytes);
   seg->has_constants = true;
+  seg->segment.failure->rank = (failure_rank){0};
   const cpu_run run = {f->stop, f->task.owner, should_pause, &(pause_context){r, s->scheduler}};
   const cpu_outcome outcome = seg->is_traced ? execute_traced(seg, &run) : cpu_execute(&seg->segment, &run);
   if (outcome == CPU_PAUSED) return yield_thread(r, f, s->scheduler);
   if (outcome == CPU_STOPPED) fiber_stop(f);
-  else if (seg->fallible && *seg->failure_word) report_kernel_failure(f, s, seg);
+  else if (outcome == CPU_FAILED) report_kernel_failure(f, seg->segment.failure);
   else send_exports(f, s, seg);
   return go_to(f, s + s->jump);
 }
 
 static void signal_stop(void *signals) { atomic_store(&((loop_signals *)signals)->stop, 1); }
 
-/* Nothing can be queued behind a loop, which may halt, or behind a kernel that may fail. */
+/* Nothing can be queued behind a loop, which may halt, or behind a segment that may fail. */
 static fiber *await_outcome(runner *r, fiber *f, step *s, planned_segment *seg) {
   if (!await_device(r, &f, WAIT_FOR_OUTCOME) && !f) return NULL;
   f->resumed = false;
   stop_listener_close(&seg->listener);
   if (atomic_load(&seg->segment.signals->halted)) fiber_stop(f);
-  if (seg->fallible && has_values(f) && *seg->failure_word) report_kernel_failure(f, s, seg);
+  if (!f->failure && segment_has_failed(&seg->segment)) report_kernel_failure(f, seg->segment.failure);
   return go_to(f, s + s->jump);
 }
 
@@ -166,7 +177,7 @@ static fiber *run_on_device(runner *r, fiber *f, step *s, planned_segment *seg) 
   if (signals) {
     atomic_store(&signals->stop, 0);
     atomic_store(&signals->halted, 0);
-    if (seg->fallible) *seg->failure_word = 0;
+    if (seg->segment.failure) seg->segment.failure->rank = (failure_rank){0};
     stop_listener_init(&seg->listener);
     stop_listen(&seg->listener, f->stop, signal_stop, signals);
   }

@@ -89,6 +89,20 @@ TEST_ON(conditions_around_a_host_function_are_followed, ON_GRAPHS) {
   CHECK_EQ(o->total, ROUNDS * (2 * ROUNDS + 1));
 }
 
+CX_FOR_KERNEL(stay_below, (i), ((const int64_t *, x), (int64_t, limit)), {
+  if (x[i] >= limit) cx_kernel_fail(1, "too large in row", i);
+})
+
+TEST_ON(failure_skips_a_host_function_and_ends_its_loop, ON_GRAPHS) {
+  observer *o = new_observer(s);
+  cx_sender *step = cx_pipe(add_to(o->x, N, 1), CX_FOR(stay_below, cx_range1(N), .x = o->x, .limit = 3),
+                            cx_capture(with_host_function, o));
+  CHECK_FAILS(s, cx_repeat_n(99, cx_ref(step)), 1, "too large in row 0");
+  cx_op *op = start_on(s, step);
+  CHECK_ENDS(op, 1);
+  CHECK(o->passes == 2 && fetch(s, o->x) == 4);
+}
+
 TEST_ON(endless_loop_around_a_host_function_stops, ON_GRAPHS) {
   observer *o = new_observer(s);
   cx_stop_source *source = new_stop_source();

@@ -17,6 +17,7 @@ struct cx_context {
   int failure;
   int route;
   char *cells;
+  const void *failure_sink; // for the cx_kernel_fail of backend/gpu/device/failure.hpp
 };
 
 // The library's own device code passes typed pointers to emitted functions.

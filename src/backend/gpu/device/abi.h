@@ -159,6 +159,20 @@ typedef struct gpu_watch {
   unsigned pause_seen;
 } gpu_watch;
 
+/* Zero at each submit. A failure halts a graph through its watch. */
+typedef struct gpu_failure_state {
+  gpu_watch watch;
+  unsigned long long best_number; /* a failure_rank's: the greatest that any thread is about to report */
+  unsigned long long number, tie; /* the rank of what has been reported; the holder of the lock writes */
+  unsigned long long lock;
+  unsigned long long was_seen; /* by the leader of a persistent kernel */
+} gpu_failure_state;
+
+typedef struct gpu_failures {
+  gpu_failure_state *state;
+  void *report; /* the segment's failure_report */
+} gpu_failures;
+
 /* What a kernel does to steer the conditional nodes `first` and `second` of its graph. */
 enum {
   STEER_NOTHING,
@@ -169,7 +183,7 @@ enum {
   STEER_TEST,    /* both run unless the condition ends the loop */
   STEER_PACE,    /* ends `rounds` rounds of the loop `first`; `second` runs `batch` rounds at once if they are short */
   STEER_BRANCH,  /* `first` runs if the condition holds, else `second` */
-  STEER_RESUME   /* `first` runs unless a loop has halted */
+  STEER_RESUME   /* `first` runs unless a loop has halted or a kernel has failed */
 };
 
 typedef struct gpu_steering {

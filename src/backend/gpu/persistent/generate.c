@@ -7,6 +7,8 @@ typedef struct writer {
   held_writer held;
   unsigned pause_point; /* of the loop at the top level that is being written */
   bool has_inner_loop;  /* so far */
+  unsigned forks;       /* around this point */
+  unsigned guards;      /* so far */
 } writer;
 
 /* What comes last in a round is given `watch`, the requests to look for, and returns whether its own barrier did. */
@@ -38,6 +40,12 @@ static bool emit_leader_end(writer *w, const char *watch) {
   return false;
 }
 
+/* All threads leave together: the kernel, or first the branch of a fork, since the others must still run. */
+static void emit_guard(writer *w) {
+  text_printf(&w->draft->code, "if (failure_was_seen(p.failures)) %s;\n", w->forks ? "break" : "return");
+  ++w->guards;
+}
+
 /* ---- Groups and copies ---- */
 
 static bool emit_exchange(writer *w, const group *g, size_t first, const char *watch) {
@@ -57,6 +65,7 @@ static bool emit_gathering(writer *w, const group *g, size_t first, const char *
   if (g->reductions) emit(w->draft, "if (team.gather(sums)) {\n");
   else emit_leader_start(w);
   emit_ending(w->draft, g, first);
+  if (g->can_fail) emit(w->draft, "  look_for_failure(p.failures);\n");
   return emit_leader_end(w, watch);
 }
 
@@ -69,8 +78,9 @@ static bool emit_group(writer *w, const group *g, const char *watch) {
   emit_sums(d, g, first);
   if (g->ranged && !emit_held_pass(&w->held, g, first)) emit_pass(d, g, first, true);
   d->needs_barrier |= g->ranged > 0;
-  const bool watched = group_gathers(g) && emit_gathering(w, g, first, watch);
+  const bool watched = (group_gathers(g) || g->can_fail) && emit_gathering(w, g, first, watch);
   emit(d, "}\n");
+  if (g->can_fail) emit_guard(w);
   return watched;
 }
 
@@ -221,13 +231,19 @@ static void emit_branch(writer *w, const branch_node *branch) {
 static void emit_fork(writer *w, const fork_node *fork) {
   draft *d = w->draft;
   emit_barrier_if_needed(d);
+  const unsigned guards = w->guards;
   bool after_any = false;
+  ++w->forks;
   for (size_t k = 0; k < fork->count; ++k) {
     d->needs_barrier = false;
+    if (d->seg->failure) emit(d, "do {\n");
     emit_list(w, fork->branches[k], NULL);
+    if (d->seg->failure) emit(d, "} while (false);\n");
     after_any |= d->needs_barrier;
   }
+  --w->forks;
   d->needs_barrier = after_any;
+  if (w->guards != guards) emit_guard(w);
 }
 
 /* Emits the node `*n`, or the group that starts there, and moves past it. */

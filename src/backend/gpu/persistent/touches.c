@@ -145,7 +145,7 @@ static void add_kernel(lister *l, const kernel_node *step, const node *group_sta
   const kernel_info *kernel = step->kernel;
   const kernel_effects *effects = effects_of_kernel(kernel);
   l->has_failed |= effects->doubt || effects->uses_volatile || effects->prints || effects->has_device_code ||
-                   step->is_mark || step->failure;
+                   step->is_mark || step->can_fail;
   if (l->has_failed) return;
   if (!kernel->rank || range_most(node_range(step))) add_accesses(l, step, group_start);
   for (size_t k = 0; kernel->results[k].name; ++k)

@@ -1,6 +1,7 @@
 /* Runs one kernel under the checks. */
 #include "backend/shuffle/check/launch.h"
 
+#include "backend/cpu/failure.h"
 #include "backend/shuffle/check/check.h"
 #include "base/array_accumulators.h"
 #include "base/error.h"
@@ -48,7 +49,9 @@ cx_status run_checked(cx_check_state *state, launch_record record, past **so_far
   record.begin = next_time;
   running = (checked_launch){.state = state, .record = record, .past = *so_far, .err = err};
   prepare_state(state);
+  const pass_kernel *outer = running_kernel;
   cx_status status = run_or_catch(work, user) ? CX_OK : err->code;
+  running_kernel = outer; /* a finding jumps out of the pass */
   forget_rounds();
   const cx_stamp last = state->now > state->latest ? state->now : state->latest;
   running.record.end = next_time = last / CX_TICK * CX_TICK + CX_TICK;
