@@ -22,12 +22,15 @@ enum {
 };
 
 enum {
-  MAX_LANES = 1024,   /* in the team of one iteration */
+  MAX_LANES = 1024,                  /* in the team of one iteration */
   MAX_EXCHANGED_BETWEEN_LANES = 256, /* bytes of an accumulator that a team folds into */
-  MIN_WARP_LANES = 32 /* so many run in step */
+  MIN_WARP_LANES = 32                /* so many run in step */
 };
 
 /* Of any type. Its bits can be counted without overflow. */
 #define MAX_OBJECT_BYTES ((size_t)1 << 56)
+
+/* Larger accumulators are copied in loops, and seldom. IS_LARGE in backend/gpu/device/passes.hpp agrees. */
+enum { MAX_SMALL_ACCUMULATOR_BYTES = 640 };
 
 #endif

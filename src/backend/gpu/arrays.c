@@ -49,7 +49,8 @@ void plan_arrays(array_plan *plan, const kernel_node *step, const gpu_traits *tr
   /* An odd number of units puts the same element of neighbouring threads in different banks. */
   const size_t unit = arrays->alignment > BANK_BYTES ? arrays->alignment : BANK_BYTES;
   plan->stride = round_up(arrays->bytes, unit) | unit;
-  const int64_t room = traits->block_memory_bytes - (step->kernel->results[0].name ? MAX_DECLARED_BLOCK_BYTES : 0);
+  const int64_t room =
+      traits->block_memory_bytes - (step->kernel->results[0].name ? MAX_DECLARED_BLOCK_BYTES : RESERVED_BLOCK_BYTES);
   plan->is_in_block = plan->is_shared
                           ? has_only_words && (int64_t)arrays->bytes <= least(room / 2, MAX_SHARED_BLOCK_COPY_BYTES)
                           : (int64_t)plan->stride <= room / traits->warp_threads;

@@ -31,7 +31,7 @@ bool group_takes_tiles(const group *g) { return g->ranged && kernel_takes_tiles(
 
 /* Only where nothing is stored can the compiler overlap the loads of several iterations. */
 int group_unroll(const group *g) {
-  int unroll = g->reductions == g->ranged ? MAX_REDUCTION_UNROLL : 1;
+  int unroll = g->reductions == g->ranged && g->sums_bytes <= MAX_SUMS_BYTES ? MAX_REDUCTION_UNROLL : 1;
   while (unroll > 1 && unroll * g->cost > MAX_UNROLLED_COST) unroll /= 2;
   return unroll;
 }

@@ -19,8 +19,6 @@ size_t emitted_alignment(const ctype *t) {
 
 /* ---- Structs ---- */
 
-enum { MAX_UNROLLED_COPY_BYTES = 640 };
-
 static size_t round_up(size_t value, size_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 /* Whether any compiler would put these members where they are, in a struct with the alignment that it has. */
@@ -85,7 +83,7 @@ void note_accumulator_types(const program *whole) {
 /* Types with one definition get one name, so the many copies of `double _Complex` can be assigned to one another. */
 static const char *record_text(emitter *x, record *r) {
   if (r->emitted_name) return r->emitted_name;
-  if (r->is_accumulator && r->size > MAX_UNROLLED_COPY_BYTES) return large_accumulator_text(x, r);
+  if (r->is_accumulator && r->size > MAX_SMALL_ACCUMULATOR_BYTES) return large_accumulator_text(x, r);
   const char *definition = TEXT(x, "struct CX_ALIGNED(%zu) { %s}", r->align, members_text(x, r));
   const char **name =
       token_map_enter(x->job, &x->records, (token){TOKEN_NAME, definition, strlen(definition)}, sizeof *name);

@@ -57,6 +57,9 @@ static void write_types(kernel_writer *w) {
   write_text(w, "} __cx_sums_type;");
 }
 
+/* Only a CX_REDUCER takes such a type. Each copy of it costs a GPU memory, so the text makes as few as it can. */
+static bool is_large(const field_info *result) { return type_size(result->type) > MAX_SMALL_ACCUMULATOR_BYTES; }
+
 static void write_iteration(kernel_writer *w) {
   const kernel_info *kernel = w->kernel;
   write_text(w, "__attribute__((always_inline)) void __cx_iteration(");
@@ -72,9 +75,11 @@ static void write_iteration(kernel_writer *w) {
   w->builder.pack = kernel->compiler.pack;
   write_text(w, "{ %s } __cx_end:;", kernel->body);
   for (size_t k = 0; kernel->results[k].name; ++k)
-    write_text(w, "{ __cx_result_%zu cx_b = %s, cx_a = __cx_sums->r%zu; __cx_sums->r%zu = %s; }", k,
-               kernel->results[k].name, k, k,
-               text_of_reducer(w->builder.job, kernel->results[k].reducer).after_iteration);
+    if (is_large(&kernel->results[k])) write_text(w, "__cx_sums->r%zu = %s;", k, kernel->results[k].name);
+    else
+      write_text(w, "{ __cx_result_%zu cx_b = %s, cx_a = __cx_sums->r%zu; __cx_sums->r%zu = %s; }", k,
+                 kernel->results[k].name, k, k,
+                 text_of_reducer(w->builder.job, kernel->results[k].reducer).after_iteration);
   write_text(w, "}");
 }
 
@@ -94,16 +99,20 @@ static void write_run(kernel_writer *w) {
 static void write_reducing(kernel_writer *w) {
   const field_info *results = w->kernel->results;
   job *j = w->builder.job;
-  write_text(w, "__attribute__((always_inline)) void __cx_clear(struct __cx_sums *__cx_sums) {");
+  /* Inlined calls would not share their copies. */
+  const char *attribute = w->kernel->results_size > MAX_SMALL_ACCUMULATOR_BYTES ? "noinline" : "always_inline";
+  write_text(w, "__attribute__((%s)) void __cx_clear(struct __cx_sums *__cx_sums) {", attribute);
   for (size_t k = 0; results[k].name; ++k)
     write_text(w, "{ __cx_result_%zu *cx_like = 0; __cx_sums->r%zu = %s; }", k, k,
                text_of_reducer(j, results[k].reducer).identity);
-  write_text(
-      w,
-      "} __attribute__((always_inline)) void __cx_merge(struct __cx_sums *__cx_sums, struct __cx_sums *__cx_later) {");
+  write_text(w, "} __attribute__((%s)) void __cx_merge(struct __cx_sums *__cx_sums, struct __cx_sums *__cx_later) {",
+             attribute);
   for (size_t k = 0; results[k].name; ++k)
-    write_text(w, "{ __cx_result_%zu cx_a = __cx_sums->r%zu, cx_b = __cx_later->r%zu; __cx_sums->r%zu = %s; }", k, k, k,
-               k, text_of_reducer(j, results[k].reducer).combine);
+    if (is_large(&results[k]))
+      write_text(w, "__cx_sums->r%zu = %s(__cx_sums->r%zu, __cx_later->r%zu);", k, results[k].reducer, k, k);
+    else
+      write_text(w, "{ __cx_result_%zu cx_a = __cx_sums->r%zu, cx_b = __cx_later->r%zu; __cx_sums->r%zu = %s; }", k, k,
+                 k, k, text_of_reducer(j, results[k].reducer).combine);
   write_text(w, "} __attribute__((always_inline)) void __cx_store(struct __cx_sums *sums, void **slots) {");
   for (size_t k = 0; results[k].name; ++k) write_text(w, "*(__cx_result_%zu *)slots[%zu] = sums->r%zu;", k, k, k);
   write_text(w, "}");

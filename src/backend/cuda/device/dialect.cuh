@@ -17,13 +17,10 @@ template <class Word> __noinline__ void cx_copy_in_a_loop(Word *to, const Word *
   for (unsigned k = 0; k < count; ++k) to[k] = from[k];
 }
 
-// Copies as many bytes as both have.
-template <class To, class From> void cx_copy_large(To *to, const From *from) {
-  constexpr unsigned BYTES = sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From);
-  constexpr unsigned UNEVEN = alignof(To) | alignof(From) | BYTES;
-  if constexpr (UNEVEN % 8 == 0) cx_copy_in_a_loop((long *)to, (const long *)from, BYTES / 8);
-  else if constexpr (UNEVEN % 4 == 0) cx_copy_in_a_loop((int *)to, (const int *)from, BYTES / 4);
-  else cx_copy_in_a_loop((char *)to, (const char *)from, BYTES);
+template <class T> void cx_copy_large(T *to, const T *from) {
+  if constexpr (alignof(T) % 8 == 0) cx_copy_in_a_loop((long *)to, (const long *)from, sizeof(T) / 8);
+  else if constexpr (alignof(T) % 4 == 0) cx_copy_in_a_loop((int *)to, (const int *)from, sizeof(T) / 4);
+  else cx_copy_in_a_loop((char *)to, (const char *)from, sizeof(T));
 }
 
 // Among the members of a large struct.

@@ -85,13 +85,12 @@ public:
     follow_previous_kernel();
     merge_block(sums);
     if (block_count() == 1) return thread_index() == 0;
-    auto *parts = (words_of<Sums> *)(scratch + SCRATCH_HEADER_BYTES);
-    if (!__is_empty(Sums) && thread_index() == 0) parts[block_index()] = pack(sums);
+    char *const parts = scratch + SCRATCH_HEADER_BYTES;
+    if (!__is_empty(Sums) && thread_index() == 0) put_part(parts, block_index(), sums);
     if (!sync_block_or(thread_index() == 0 && arrives_last())) return false;
     if constexpr (!__is_empty(Sums)) {
       sums = Sums();
-      for (u32 block = thread_index(); block < block_count(); block += block_threads())
-        sums.merge(unpack<Sums>(parts[block]));
+      for (u32 block = thread_index(); block < block_count(); block += block_threads()) merge_part(sums, parts, block);
       merge_block(sums);
     }
     return thread_index() == 0;

@@ -31,57 +31,65 @@ CX_GPU_INLINE u32 read_from_host(const u32 *word) { return *(const volatile u32 
 // The accumulators of a pass that has none. Any others start as identities, and have a `merge`.
 struct no_sums {};
 
-// Larger accumulators lie in local memory anyway. Their words move in loops, and through block memory in pieces.
-constexpr int MAX_UNROLLED_WORDS = 160;
-template <class Sums> constexpr bool IS_LARGE = sizeof(Sums) > 4 * MAX_UNROLLED_WORDS;
-
 // Accumulators as they travel between threads.
 template <int Count> struct alignas(Count % 2 ? 4 : 8) words { u32 at[Count]; };
-template <int Count>
-requires(Count > MAX_UNROLLED_WORDS) struct alignas(Count % 2 ? 4 : 8) words<Count> {
-  u32 at[Count];
-  CX_COPIED_IN_A_LOOP(words)
-};
 template <class Sums> using words_of = words<(sizeof(Sums) + 3) / 4>;
 
 template <class Sums> CX_GPU_INLINE words_of<Sums> pack(const Sums &sums) {
-  if constexpr (IS_LARGE<Sums>) {
-    words_of<Sums> packed;
-    cx_copy_large(&packed, &sums);
-    return packed;
-  } else {
-    words_of<Sums> packed = {};
-    memcpy(&packed, &sums, sizeof sums);
-    return packed;
-  }
+  words_of<Sums> packed = {};
+  memcpy(&packed, &sums, sizeof sums);
+  return packed;
 }
 
 template <class Sums> CX_GPU_INLINE Sums unpack(words_of<Sums> packed) {
   Sums sums;
-  if constexpr (IS_LARGE<Sums>) cx_copy_large(&sums, &packed);
-  else memcpy(&sums, &packed, sizeof sums);
+  memcpy(&sums, &packed, sizeof sums);
   return sums;
 }
 
+// Large accumulators lie in local memory, where a GPU reserves room for each copy in every thread that it can hold. So
+// they are never packed: they travel in loops, and through block memory in pieces.
+template <class Sums> constexpr bool IS_LARGE = sizeof(Sums) > 640;
+
+template <bool IsAligned> struct unit_by_alignment { using type = u32; };
+template <> struct unit_by_alignment<false> { using type = unsigned char; };
+template <class Sums> using moved_unit = typename unit_by_alignment<alignof(Sums) % 4 == 0>::type;
+
+// `parts` has room for the sums of each block.
+template <class Sums> CX_GPU_INLINE void put_part(char *parts, u32 block, const Sums &sums) {
+  if constexpr (IS_LARGE<Sums>) ((Sums *)parts)[block] = sums;
+  else ((words_of<Sums> *)parts)[block] = pack(sums);
+}
+
+template <class Sums> CX_GPU_INLINE void merge_part(Sums &sums, const char *parts, u32 block) {
+  if constexpr (IS_LARGE<Sums>) sums.merge(((const Sums *)parts)[block]);
+  else sums.merge(unpack<Sums>(((const words_of<Sums> *)parts)[block]));
+}
+
 template <class Sums> CX_GPU_NEVER_INLINE void merge_large_warp(Sums &sums, u32 lanes) {
+  using unit = moved_unit<Sums>;
+  Sums theirs;
 #pragma unroll 1
   for (u32 distance = lanes / 2; distance > 0; distance /= 2) {
-    auto theirs = pack(sums);
 #pragma unroll 4
-    for (u32 &word : theirs.at) word = from_later_lane(word, distance);
-    sums.merge(unpack<Sums>(theirs));
+    for (u32 k = 0; k < sizeof sums / sizeof(unit); ++k)
+      ((unit *)&theirs)[k] = unit(from_later_lane(((unit *)&sums)[k], distance));
+    sums.merge(theirs);
   }
 }
 
 // Leaves the total of the first `Lanes` lanes in lane 0. The order is fixed, so the bits are too.
 template <u32 Lanes = WARP, class Sums> CX_GPU_INLINE void merge_warp(Sums &sums) {
-  if constexpr (IS_LARGE<Sums>) return merge_large_warp(sums, Lanes);
+  if constexpr (IS_LARGE<Sums>) {
+    merge_large_warp(sums, Lanes);
+  } else {
 #pragma unroll
-  for (u32 distance = Lanes / 2; distance > 0; distance /= 2) {
-    auto theirs = pack(sums);
+    for (u32 distance = Lanes / 2; distance > 0; distance /= 2) {
+      auto theirs = pack(sums);
 #pragma unroll
-    for (u32 &word : theirs.at) word = from_later_lane(word, distance);
-    sums.merge(unpack<Sums>(theirs));
+      for (u32 &word : theirs.at) word = from_later_lane(word, distance);
+      sums.merge(unpack<Sums>(theirs));
+    }
   }
 }
 
@@ -94,21 +102,21 @@ template <class Words, purpose> CX_GPU_INLINE Words *stage() {
 
 // As merge_block.
 template <class Sums> CX_GPU_NEVER_INLINE void merge_large_block(Sums &sums, u32 warps) {
-  constexpr u32 PIECE = 128;
+  using unit = moved_unit<Sums>;
+  constexpr u32 PIECE = 128, UNITS = sizeof sums / sizeof(unit);
   auto *places = stage<words<PIECE>, FOR_WARPS>();
   merge_warp(sums);
-  auto own = pack(sums);
 #pragma unroll 1
-  for (u32 first = 0; first < sizeof own / 4; first += PIECE) {
-    const u32 count = sizeof own / 4 - first < PIECE ? sizeof own / 4 - first : PIECE;
-    for (u32 k = 0; k < count && thread_index() % WARP == 0; ++k)
-      places[thread_index() / WARP].at[k] = own.at[first + k];
+  for (u32 first = 0; first < UNITS; first += PIECE) {
+    unit *const own = (unit *)&sums + first;
+    const u32 count = UNITS - first < PIECE ? UNITS - first : PIECE;
+    for (u32 k = 0; k < count && thread_index() % WARP == 0; ++k) places[thread_index() / WARP].at[k] = own[k];
     sync_block();
-    for (u32 k = 0; k < count && thread_index() < warps; ++k) own.at[first + k] = places[thread_index()].at[k];
+    for (u32 k = 0; k < count && thread_index() < warps; ++k) own[k] = unit(places[thread_index()].at[k]);
     sync_block();
   }
   if (thread_index() >= WARP) return;
-  sums = thread_index() < warps ? unpack<Sums>(own) : Sums();
+  if (thread_index() >= warps) sums = Sums();
   merge_warp(sums);
 }
 
