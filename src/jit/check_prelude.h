@@ -89,6 +89,16 @@ CX_CHECK char *cx_touch(char *root, char *at, unsigned long bytes, cx_access acc
   return cx_touch_object(root, at, bytes, access, site);
 }
 
+static __attribute__((noinline, cold, noreturn)) void cx_leave_array(long offset, long stride, long length, int site) {
+  cx_state.calls->leave_array(stride ? offset / stride : 0, stride ? length : 0, site);
+  __builtin_unreachable();
+}
+
+/* Rows of no bytes have no element that an access could be in. */
+CX_ALWAYS_INLINE void cx_check_subscript(long offset, long stride, long length, int site) {
+  if ((unsigned long)offset >= (unsigned long)(stride * length)) cx_leave_array(offset, stride, length, site);
+}
+
 /* ---- Iterations, rounds and locals ---- */
 
 CX_ALWAYS_INLINE void cx_begin_iteration(void) {

@@ -109,8 +109,11 @@ typedef struct cx_check_state {
   cx_object objects[CX_MAX_OBJECTS];
 } cx_check_state;
 
+_Static_assert((sizeof(cx_view) & (sizeof(cx_view) - 1)) == 0, "so that one shift and one mask find a view");
+
 static inline cx_view *cx_view_of(cx_check_state *state, const char *root) {
-  return &state->views[((unsigned long)root >> CX_VIEW_SHIFT) % CX_VIEW_COUNT];
+  const unsigned long scaled = (unsigned long)root / ((1UL << CX_VIEW_SHIFT) / sizeof(cx_view));
+  return (cx_view *)(void *)((char *)state->views + (scaled & (CX_VIEW_COUNT - 1) * sizeof(cx_view)));
 }
 
 static inline unsigned long cx_tag_of(const char *at) { return (unsigned long)at >> CX_TAG_SHIFT; }

@@ -126,11 +126,9 @@ static const char *size_text(emitter *x, const ctype *t) {
   return TEXT(x, "%s * %s", length_text(x, t), size_text(x, t->base));
 }
 
-/* `offset` is in bytes. The division is made only for the report. */
+/* `offset` is in bytes. */
 static void emit_subscript_check(emitter *x, const ctype *array, const char *offset, const char *site) {
-  const char *stride = size_text(x, array->base);
-  emit_line(x, "if ((unsigned long)%s >= (unsigned long)(%s) && %s > 0)", offset, size_text(x, array), stride);
-  emit_line(x, "  cx_state.calls->leave_array(%s / (%s), %s, %s);", offset, stride, length_text(x, array), site);
+  emit_line(x, "cx_check_subscript(%s, %s, %s, %s);", offset, size_text(x, array->base), length_text(x, array), site);
 }
 
 /* ---- Places ---- */

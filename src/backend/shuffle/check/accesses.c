@@ -62,16 +62,22 @@ static char *touch_object(unsigned long tag, const touch *t) {
 
 /* ---- What has no cells: constants, the arguments, the host's variables and the segment's values ---- */
 
+static bool is_found_in(const touch *t, const void *begin, size_t bytes, holder *in) {
+  *in = (holder){begin, bytes, NULL};
+  return lies_in(t, begin, bytes);
+}
+
 static bool find_plain_memory(const touch *t, holder *in) {
-  const kernel_node *launch = running.node;
-  const holder passed[] = {{launch->globals, running.record.code->code.globals_size, NULL},
-                           {running.args, launch->kernel->args_size, NULL},
-                           {running.segment->slots, running.segment->slot_bytes, NULL}};
+  const kernel_code *code = &running.record.code->code;
   for (const cx_constant *c = running.state->constants; c->begin; ++c)
-    if (lies_in(t, c->begin, c->bytes)) return *in = (holder){c->begin, c->bytes, NULL}, true;
-  for (size_t k = 0; k < sizeof passed / sizeof *passed; ++k)
-    if (lies_in(t, passed[k].begin, passed[k].bytes)) return *in = passed[k], true;
-  return false;
+    if (is_found_in(t, c->begin, c->bytes, in)) return true;
+  for (size_t k = 0; k < code->variable_count; ++k)
+    if (is_found_in(t, (const char *)running.node->globals + code->variables[k].offset, code->variables[k].size, in))
+      return true;
+  for (const field_info *param = running.node->kernel->params; param->name; ++param)
+    if (!param->is_pointer && is_found_in(t, (const char *)running.args + param->offset, type_size(param->type), in))
+      return true;
+  return is_found_in(t, running.segment->slots, running.segment->slot_bytes, in);
 }
 
 /* The pinned memory of a `shuffle` without check=on has none either. */

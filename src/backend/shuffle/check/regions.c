@@ -4,6 +4,7 @@
 #include "base/system.h"
 
 #include <search.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ enum {
   /* No two regions share a view. Address space costs nothing. */
   GUARD_BYTES = 1 << CX_VIEW_SHIFT,
   HEAP_GUARD_BYTES = CACHE_LINE,
+  POISON_PERIOD = 32 * 32,
   /* Poison makes the pages exist, so it ends here. */
   MAX_POISONED_BYTES = 64 << 20
 };
@@ -30,7 +32,10 @@ __attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_for
 static char poison_at(size_t offset) { return (char)(0xA0 + (offset * 11 + (offset >> 5)) % 32); }
 
 static void poison(const region *r) {
-  for (size_t k = 0; k < r->bytes && k < MAX_POISONED_BYTES; ++k) r->data[k] = poison_at(k);
+  const size_t bytes = r->bytes < MAX_POISONED_BYTES ? r->bytes : MAX_POISONED_BYTES;
+  for (size_t k = 0; k < bytes && k < POISON_PERIOD; ++k) r->data[k] = poison_at(k);
+  for (size_t k = POISON_PERIOD; k < bytes; k += POISON_PERIOD)
+    memcpy(r->data + k, r->data, bytes - k < POISON_PERIOD ? bytes - k : POISON_PERIOD);
 }
 
 bool may_be_written_unseen(const region *r, size_t offset, size_t bytes) {
