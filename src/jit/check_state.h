@@ -91,7 +91,8 @@ typedef struct cx_check_state {
   cx_stamp now;         /* of the innermost round or iteration; what has come since is its own */
   cx_stamp launch;      /* all from here on is of this launch */
   cx_stamp all_ordered; /* all before this is ordered before this launch */
-  cx_stamp ordered_on_track[CX_TRACK_COUNT];
+  cx_stamp ordered_on_track[CX_TRACK_COUNT]; /* the same, for the stamps of one track */
+  cx_period also_ordered[CX_TRACK_COUNT]; /* a later launch there, which was last found to be */
 
   /* For a kernel with a CX_EACH. */
   cx_stamp latest;        /* time that has been given out */
@@ -135,8 +136,11 @@ static inline char *cx_add_object(cx_check_state *state, const void *at, unsigne
 
 static inline int cx_is_in(cx_period period, cx_stamp stamp) { return stamp - period.begin < period.length; }
 
+static inline unsigned long cx_track_of(cx_stamp stamp) { return (stamp >> CX_TRACK_SHIFT) % CX_TRACK_COUNT; }
+
+/* False if that is not known. */
 static inline int cx_is_before_launch(const cx_check_state *state, cx_stamp stamp) {
-  return stamp < state->ordered_on_track[(stamp >> CX_TRACK_SHIFT) % CX_TRACK_COUNT];
+  return stamp < state->ordered_on_track[cx_track_of(stamp)] || cx_is_in(state->also_ordered[cx_track_of(stamp)], stamp);
 }
 
 #endif

@@ -275,4 +275,4 @@ static cx_sender *on_an_executor(world *w) {
 
 TEST_ON(executors_fail_cleanly_without_memory, ON_LOOP | OWN_PROCESS) { sweep(on_an_executor); }
 
-TEST_ON(compiling_for_this_cpu_fails_cleanly_without_memory, ON_JIT | OWN_PROCESS) { sweep(kernels_and_copies); }
+TEST_ON(compiling_for_this_cpu_fails_cleanly_without_memory, ON_JIT | ON_CHECK | OWN_PROCESS) { sweep(kernels_and_copies); }

@@ -75,8 +75,7 @@ static bool find_plain_memory(const touch *t, holder *in) {
     if (is_found_in(t, (const char *)running.node->globals + code->variables[k].offset, code->variables[k].size, in))
       return true;
   for (const field_info *param = running.node->kernel->params; param->name; ++param)
-    if (!param->is_pointer && is_found_in(t, (const char *)running.args + param->offset, type_size(param->type), in))
-      return true;
+    if (is_found_in(t, (const char *)running.args + param->offset, type_size(param->type), in)) return true;
   return is_found_in(t, running.segment->slots, running.segment->slot_bytes, in);
 }
 

@@ -25,6 +25,7 @@ static void prepare_state(cx_check_state *state) {
   state->now = state->launch = running.record.begin;
   state->latest = running.record.begin + FIRST_ITERATION_TIME;
   state->before_each = state->outer_rounds = (cx_period){0};
+  memset(state->also_ordered, 0, sizeof state->also_ordered);
   state->inner_begin = UINT64_MAX;
   state->depth = 0;
   state->object_count = 1;

@@ -21,7 +21,7 @@ typedef struct checked_launch {
   const segment *segment; /* these two are NULL for a copy */
   const kernel_node *node;
   const void *args;             /* the copy that the kernel is given */
-  cx_period ordered, unordered; /* the times of the launches that were last found to come before this one, and not to */
+  cx_period unordered; /* the times of the launch that was last found not to come before this one */
   cx_error *err;
   jmp_buf failed;
 } checked_launch;

@@ -11,7 +11,6 @@ enum { WRITTEN_UNSEEN = CX_STAMP_WRITES + 1 };
 typedef enum relation { ORDERED, IN_THIS_LAUNCH, IN_OTHER_BRANCH, LENT } relation;
 
 static relation relation_to_launch(cx_stamp stamp) {
-  if (cx_is_in(running.ordered, stamp)) return ORDERED;
   if (cx_is_in(running.unordered, stamp)) return IN_OTHER_BRANCH;
   cx_period times;
   const launch_record *earlier = find_launch(running.past, stamp, &times);
@@ -22,7 +21,7 @@ static relation relation_to_launch(cx_stamp stamp) {
     running.unordered = times;
     return IN_OTHER_BRANCH;
   }
-  running.ordered = times;
+  if (!is_marker(stamp)) running.state->also_ordered[cx_track_of(stamp)] = times;
   return ORDERED;
 }
 
