@@ -88,11 +88,11 @@ typedef struct cx_period {
 } cx_period;
 
 typedef struct cx_check_state {
-  cx_stamp now;         /* of the innermost round or iteration; what has come since is its own */
-  cx_stamp launch;      /* all from here on is of this launch */
-  cx_stamp all_ordered; /* all before this is ordered before this launch */
+  cx_stamp now;                              /* of the innermost round or iteration; what has come since is its own */
+  cx_stamp launch;                           /* all from here on is of this launch */
+  cx_stamp all_ordered;                      /* all before this is ordered before this launch */
   cx_stamp ordered_on_track[CX_TRACK_COUNT]; /* the same, for the stamps of one track */
-  cx_period also_ordered[CX_TRACK_COUNT]; /* a later launch there, which was last found to be */
+  cx_period also_ordered[CX_TRACK_COUNT];    /* a later launch there, which was last found to be */
 
   /* For a kernel with a CX_EACH. */
   cx_stamp latest;        /* time that has been given out */
@@ -140,7 +140,8 @@ static inline unsigned long cx_track_of(cx_stamp stamp) { return (stamp >> CX_TR
 
 /* False if that is not known. */
 static inline int cx_is_before_launch(const cx_check_state *state, cx_stamp stamp) {
-  return stamp < state->ordered_on_track[cx_track_of(stamp)] || cx_is_in(state->also_ordered[cx_track_of(stamp)], stamp);
+  return stamp < state->ordered_on_track[cx_track_of(stamp)] ||
+         cx_is_in(state->also_ordered[cx_track_of(stamp)], stamp);
 }
 
 #endif

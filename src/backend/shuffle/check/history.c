@@ -18,7 +18,7 @@ typedef struct reliance {
 
 typedef struct history {
   atomic_size_t refs;
-  text_buffer launches, chains, reliances;
+  text_buffer launches, chains, crowds, reliances;
   atomic_bool has_reliances;
 } history;
 
@@ -44,6 +44,7 @@ static void unref_history(history *h) {
   if (atomic_fetch_sub(&h->refs, 1) != 1) return;
   text_free(&h->launches);
   text_free(&h->chains);
+  text_free(&h->crowds);
   text_free(&h->reliances);
   heap_free(h);
 }
@@ -115,6 +116,7 @@ void place_launch(const past *p, launch_record *launch, cx_check_state *state) {
   cx_stamp *until = state->ordered_on_track;
   for (int track = 0; track < CX_TRACK_COUNT; ++track) until[track] = launch->begin;
   launch->chain = p ? chain_count(p->history) : 0;
+  launch->first_crowd = p ? p->history->crowds.size / sizeof(crowd) : 0;
   for (uint32_t k = launch->chain; k-- > 0;) {
     const uint32_t latest = own_latest(p, k);
     const uint32_t next = latest ? launch_at(p->history, latest)->next_in_chain : chain_at(p->history, k)->first;
@@ -153,6 +155,25 @@ bool past_add(past **p, launch_record launch) {
   else launch_at(h, chain_at(h, launch.chain)->last)->next_in_chain = number;
   chain_at(h, launch.chain)->last = number;
   return true;
+}
+
+/* ---- Crowds. A marker's time and its site give the number of its crowd within the launch. ---- */
+
+enum { CROWDS_PER_TICK = CX_STAMP_SITE + 1 };
+
+cx_stamp add_crowd(const past *p, const launch_record *launch, crowd added) {
+  text_buffer *crowds = &p->history->crowds;
+  const size_t number = crowds->size / sizeof added - launch->first_crowd;
+  const cx_stamp delay = number / CROWDS_PER_TICK * CX_TICK;
+  text_add_bytes(crowds, &added, sizeof added);
+  if (crowds->failed || delay >= MARKER_TIMES) return 0;
+  const cx_stamp kind = added.latest & (CX_STAMP_WRITES | CX_STAMP_IS_ATOMIC);
+  return (launch->begin | MARKERS_TRACK << CX_TRACK_SHIFT) + delay + kind + number % CROWDS_PER_TICK;
+}
+
+crowd crowd_at(const past *p, const launch_record *launch, cx_stamp marker) {
+  const size_t number = (marker - launch->begin) / CX_TICK * CROWDS_PER_TICK + (marker & CX_STAMP_SITE);
+  return ((const crowd *)(const void *)p->history->crowds.data)[launch->first_crowd + number];
 }
 
 /* ---- What a split's body is lent ---- */

@@ -13,10 +13,26 @@ typedef struct launch_record {
   const instrumented_code *code;
   int64_t first[DIMENSIONS], extent[DIMENSIONS];
   uint32_t chain, next_in_chain;
+  size_t first_crowd;
 } launch_record;
 
-/* Of the markers of crowds, which stand for stamps on any track. */
-enum { MARKERS_TRACK = CX_TRACK_COUNT - 1 };
+/* The reads, or the atomic updates, that unordered launches have made of a cell. The cell holds a marker in their
+ * place. They name no iteration, so that many cells can share one crowd. */
+typedef struct crowd {
+  cx_stamp latest;
+  cx_stamp earlier; /* a stamp, or the marker of another crowd */
+} crowd;
+
+/* A marker is on a track of its own, and in the first times of the launch that made its crowd. */
+enum { MARKERS_TRACK = CX_TRACK_COUNT - 1, MARKER_TIMES = 1024 * CX_TICK };
+
+static inline bool is_marker(cx_stamp stamp) { return cx_track_of(stamp) == MARKERS_TRACK; }
+
+/* Returns its marker; or 0, if there is no room. `launch` is the one that is running. */
+cx_stamp add_crowd(const past *p, const launch_record *launch, crowd added);
+
+/* `launch` has made the marker. */
+crowd crowd_at(const past *p, const launch_record *launch, cx_stamp marker);
 
 /* Gives a launch that comes after `p` its chain, adds its track to its `begin`, and tells `state` what is ordered
  * before it. */

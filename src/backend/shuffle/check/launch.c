@@ -95,7 +95,7 @@ static void make_objects_of_values(const kernel_node *given, char *args) {
 /* The limit is read at a time of its own, so an iteration that changes it is found. */
 static void read_limit(const cx_range *given, pass *p) {
   char *limit = (char *)given->limit_;
-  running.state->now += CX_TICK;
+  running.state->now += LIMIT_TIME;
   ((cx_range *)p->first->kernel.args)->limit_ =
       (const int64_t *)(void *)check_calls.touch(limit, limit, sizeof *given->limit_, CX_LOAD, SITE_OF_LIMIT);
   pass_measure(p);
@@ -122,7 +122,7 @@ static void run_blocks_with_arrays(const pass *p, const array_accumulators *arra
 static void note_totals(const pass *p, const array_accumulators *arrays) {
   cx_check_state *state = running.state;
   if (state->latest < state->now) state->latest = state->now;
-  state->now = running.record.begin + CX_TICK;
+  state->now = running.record.begin + LIMIT_TIME;
   for (const array_accumulator *a = arrays->list; a < arrays->list + arrays->count; ++a) {
     char *totals = field_pointer(a->field, running.node->args);
     if (a->length > 0) totals = check_calls.touch(totals, totals, bytes_of(a), CX_STORE, SITE_OF_TOTALS);

@@ -8,8 +8,15 @@
 
 #include <setjmp.h>
 
-/* A launch's first time is for markers, and its second for reading the limit of its range. */
-enum { FIRST_ITERATION_TIME = 2 * CX_TICK };
+/* From the start of a launch. After its markers, it reads the limit of its range. */
+enum { LIMIT_TIME = MARKER_TIMES, FIRST_ITERATION_TIME = LIMIT_TIME + CX_TICK };
+
+/* What a cell's `earlier` stamp becomes when `own` joins it: a marker, or 0 if `own` comes after all of it. */
+typedef struct known_joining {
+  cx_stamp earlier, own, marker;
+} known_joining;
+
+enum { KNOWN_JOININGS = 16 };
 
 /* Beside those of instrumented_code. */
 enum { SITE_OF_LIMIT = MAX_CHECK_SITES + 1, SITE_OF_TOTALS, SITE_OF_COPY, SITE_OF_SWAP };
@@ -20,8 +27,10 @@ typedef struct checked_launch {
   const past *past;
   const segment *segment; /* these two are NULL for a copy */
   const kernel_node *node;
-  const void *args;             /* the copy that the kernel is given */
-  cx_period unordered; /* the times of the launch that was last found not to come before this one */
+  const void *args;        /* the copy that the kernel is given */
+  cx_period unordered;     /* the times of the launch that was last found not to come before this one */
+  cx_stamp ordered_marker; /* the last whose whole crowd was found to come before it */
+  known_joining joinings[KNOWN_JOININGS];
   cx_error *err;
   jmp_buf failed;
 } checked_launch;

@@ -2,7 +2,7 @@
  *
  * Accesses of one kind, reads or atomic updates, need no order among themselves. Within a launch, which runs depth
  * first, the earliest of them can stand for all: whatever is unordered with a later one is so with that too. Branches
- * run in any order, so there a crowd keeps each that no later one comes after. */
+ * run in any order, so there a crowd keeps them. */
 #include "backend/shuffle/check/launch.h"
 
 /* For memory that the host has written, before all time. */
@@ -21,7 +21,7 @@ static relation relation_to_launch(cx_stamp stamp) {
     running.unordered = times;
     return IN_OTHER_BRANCH;
   }
-  if (!is_marker(stamp)) running.state->also_ordered[cx_track_of(stamp)] = times;
+  running.state->also_ordered[cx_track_of(stamp)] = times;
   return ORDERED;
 }
 
@@ -33,7 +33,14 @@ static inline relation relation_to(cx_stamp stamp, const holder *in) {
   return depth_of_parting(stamp) > (in->object ? in->object->depth : -1) ? IN_THIS_LAUNCH : ORDERED;
 }
 
-static bool has_crowd(cx_stamp stamp) { return stamp >= running.state->all_ordered && is_marker(stamp); }
+/* False if it is no marker, or if all of its crowd is known to come first. */
+static bool find_crowd(cx_stamp stamp, crowd *found) {
+  if (!is_marker(stamp) || stamp < running.state->all_ordered) return false;
+  const launch_record *maker =
+      stamp >= running.record.begin ? &running.record : find_launch(running.past, stamp, &(cx_period){0});
+  if (maker) *found = crowd_at(running.past, maker, stamp);
+  return maker != NULL;
+}
 
 static inline void require_before(const touch *t, const holder *in, cx_stamp earlier) {
   const relation r = relation_to(earlier, in);
@@ -41,58 +48,70 @@ static inline void require_before(const touch *t, const holder *in, cx_stamp ear
   else if (r != ORDERED) report_race(t, in, earlier);
 }
 
-static inline void require_order(const touch *t, const holder *in, const shadow *s, const cx_stamp *stamp) {
-  const crowd *c = has_crowd(*stamp) ? crowd_of(s, stamp) : NULL;
-  for (uint32_t k = c ? c->count : 0; k-- > 0;) require_before(t, in, c->others[k]);
-  require_before(t, in, c ? c->latest : *stamp);
+/* A crowd that this launch has joined holds another's access, which makes the better report. */
+static void require_crowd_before(const touch *t, const holder *in, cx_stamp marker) {
+  cx_stamp at = marker;
+  for (crowd c; find_crowd(at, &c); at = c.earlier)
+    if (c.latest < running.record.begin) require_before(t, in, c.latest);
+  if (!is_marker(at)) require_before(t, in, at);
+  running.ordered_marker = marker;
 }
 
-/* Looks at all of them only when they fill their room, so that many branches do not take quadratic time. */
-static void drop_ordered(crowd *c, const holder *in) {
-  while (c->count && relation_to(c->others[c->count - 1], in) == ORDERED) --c->count;
-  if (c->count < c->capacity) return;
-  uint32_t kept = 0;
-  for (uint32_t k = 0; k < c->count; ++k)
-    if (relation_to(c->others[k], in) != ORDERED) c->others[kept++] = c->others[k];
-  c->count = kept;
+static inline void require_order(const touch *t, const holder *in, cx_stamp earlier) {
+  if (!is_marker(earlier)) require_before(t, in, earlier);
+  else if (earlier != running.ordered_marker) require_crowd_before(t, in, earlier);
 }
 
-static void join_crowd(const holder *in, shadow *s, cx_stamp *stamp, cx_stamp own) {
-  crowd *c = crowd_with_room(s, stamp);
-  if (!c) report_no_memory();
-  if (!is_marker(*stamp)) c->count = 0;
-  c->others[c->count++] = is_marker(*stamp) ? c->latest : *stamp;
-  c->latest = own;
-  drop_ordered(c, in);
-  const cx_stamp marker = running.state->launch | MARKERS_TRACK << CX_TRACK_SHIFT;
-  *stamp = c->count ? marker + (own & (CX_STAMP_WRITES | CX_STAMP_IS_ATOMIC)) : own;
+static cx_stamp without_iteration(cx_stamp stamp, cx_stamp launch_begin) {
+  return launch_begin + (stamp - launch_begin) % CX_TICK;
 }
 
-static inline void note_among_like(const holder *in, shadow *s, cx_stamp *stamp, cx_stamp own) {
-  const relation r = relation_to(*stamp, in);
-  if (r == IN_THIS_LAUNCH) return;
-  if (r == ORDERED && !has_crowd(*stamp)) *stamp = own;
-  else join_crowd(in, s, stamp, own);
+static cx_stamp make_crowd(const holder *in, cx_stamp earlier, cx_stamp own) {
+  crowd c;
+  bool is_crowd = false;
+  while ((is_crowd = find_crowd(earlier, &c)) && relation_to(c.latest, in) != IN_OTHER_BRANCH) earlier = c.earlier;
+  if (!is_crowd && (is_marker(earlier) || relation_to(earlier, in) != IN_OTHER_BRANCH)) return 0;
+  const cx_stamp marker = add_crowd(running.past, &running.record, (crowd){own, earlier});
+  if (!marker) report_no_memory();
+  return marker;
 }
 
-static void note_plain(const touch *t, const holder *in, shadow *s, cx_cell *cell, cx_stamp now) {
-  require_order(t, in, s, &cell->write);
-  if (t->access < CX_STORE) {
-    note_among_like(in, s, &cell->read, now);
+static inline cx_stamp join_crowd(const holder *in, cx_stamp earlier, cx_stamp now) {
+  const cx_stamp own = without_iteration(now, running.record.begin);
+  known_joining *known = &running.joinings[(earlier / CX_TICK + earlier + own) % KNOWN_JOININGS];
+  if (known->earlier != earlier || known->own != own)
+    *known = (known_joining){earlier, own, make_crowd(in, earlier, own)};
+  return known->marker ? known->marker : now;
+}
+
+static inline void note_among_like(const holder *in, cx_stamp *stamp, cx_stamp now) {
+  if (is_marker(*stamp)) {
+    if (*stamp < running.record.begin) *stamp = join_crowd(in, *stamp, now);
     return;
   }
-  require_order(t, in, s, &cell->read);
-  cell->write = now + CX_STAMP_WRITES;
+  const relation r = relation_to(*stamp, in);
+  if (r == IN_OTHER_BRANCH) *stamp = join_crowd(in, without_iteration(*stamp, running.unordered.begin), now);
+  else if (r != IN_THIS_LAUNCH) *stamp = now;
 }
 
-static void note_atomic(const touch *t, const holder *in, shadow *s, cx_cell *cell, cx_stamp now) {
-  require_order(t, in, s, &cell->read);
+static void note_plain(const touch *t, const holder *in, cx_cell *cell, cx_stamp now) {
+  require_order(t, in, cell->write);
+  if (t->access < CX_STORE) {
+    note_among_like(in, &cell->read, now);
+    return;
+  }
+  require_order(t, in, cell->read);
+  *cell = (cx_cell){.write = now + CX_STAMP_WRITES};
+}
+
+static void note_atomic(const touch *t, const holder *in, cx_cell *cell, cx_stamp now) {
+  require_order(t, in, cell->read);
   if (!(cell->write & CX_STAMP_IS_ATOMIC)) {
-    require_order(t, in, s, &cell->write);
+    require_order(t, in, cell->write);
     /* Later updates must come after this plain write too, as they must after a read. */
     if (cell->read < cell->write) cell->read = cell->write;
   }
-  note_among_like(in, s, &cell->write, now + CX_STAMP_WRITES + CX_STAMP_IS_ATOMIC);
+  note_among_like(in, &cell->write, now + CX_STAMP_WRITES + CX_STAMP_IS_ATOMIC);
 }
 
 void fit_cells(shadow *s, size_t offset, size_t bytes) {
@@ -127,8 +146,8 @@ void note_touch(const touch *t, const holder *in, shadow *s, const region *r) {
   const cx_stamp all_ordered = running.state->all_ordered;
   const bool is_atomic = t->access > CX_MODIFY, writes = t->access >= CX_STORE;
   for (cx_cell *cell = first; cell < end; ++cell) {
-    if (is_atomic) note_atomic(t, in, s, cell, now);
-    else if (cell->write >= all_ordered || cell->read >= all_ordered) note_plain(t, in, s, cell, now);
+    if (is_atomic) note_atomic(t, in, cell, now);
+    else if (cell->write >= all_ordered || cell->read >= all_ordered) note_plain(t, in, cell, now);
     else if (writes) cell->write = now + CX_STAMP_WRITES;
     else cell->read = now;
   }
