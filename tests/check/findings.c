@@ -24,7 +24,7 @@ enum { LINE_OF_LOOK_UP = __LINE__ + 1 };
 CX_THEN_KERNEL(look_up,
                ((int, way), (int64_t, k), (const int64_t *, x), (table, t), (const int64_t *, in), (int64_t *, out)), {
                  int64_t local[3] = {10, 11, 12};
-                 int64_t *heap = way == BY_HEAP ? memset(malloc(2 * sizeof *heap), 0, 2 * sizeof *heap) : NULL;
+                 int64_t *heap = memset(malloc(2 * sizeof *heap), 0, 2 * sizeof *heap);
                  switch (way) {
                  case BY_POINTER: *out = x[k]; break;
                  case BY_LOCAL: *out = local[k]; break;

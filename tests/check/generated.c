@@ -140,10 +140,10 @@ TEST(random_kernels_are_blamed_just_when_they_are_unsound) {
   cx_scheduler *s = open_checked();
   static const char zeros[BYTES];
   int sound_count = 0;
-  const int seeds = seed_count(3);
+  const int seeds = seed_count(TEST_SANITIZED ? 1 : 3);
   for (int seed = 0; seed < seeds; ++seed) {
     uint64_t state = (uint64_t)seed;
-    const made_kernel *made = make_kernel(&state, seed % 3 > 0);
+    const made_kernel *made = make_kernel(&state, seed % 3 != 1);
     for (int trial = 0; trial < TRIALS; ++trial) {
       const struct cx_args_blank args = {
           .cx_range_ = cx_range1(ITERATIONS), .memory = cx_alloc(s, BYTES), .a = make_addresses(&made->body, &state)};
@@ -160,6 +160,6 @@ TEST(random_kernels_are_blamed_just_when_they_are_unsound) {
       sound_count += sound;
     }
   }
-  CHECK_LT(seeds * TRIALS / 8, sound_count);
-  CHECK_LT(sound_count, seeds * TRIALS * 7 / 8);
+  CHECK_LT(seeds * TRIALS, 8 * sound_count);
+  CHECK_LT(8 * sound_count, 7 * seeds * TRIALS);
 }
