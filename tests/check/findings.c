@@ -20,7 +20,6 @@ CX_SHARED(
 
     static inline int64_t element(const int64_t *p, int64_t k) { return p[k]; })
 
-enum { LINE_OF_LOOK_UP = __LINE__ + 1 };
 CX_THEN_KERNEL(look_up,
                ((int, way), (int64_t, k), (const int64_t *, x), (table, t), (const int64_t *, in), (int64_t *, out)), {
                  int64_t local[3] = {10, 11, 12};
@@ -50,12 +49,9 @@ static cx_sender *looking_up(int way, int64_t k, const void *x, void *cells) {
 TEST(access_outside_its_object_is_found) {
   cx_scheduler *s = open_checked();
   int64_t *x = device_array(s, N), *y = device_array(s, N);
-  char whole[200];
-  snprintf(whole, sizeof whole,
-           "look_up (findings.c:%d): `x[k]` reads element 8 of an allocation of 8, which is outside it",
-           LINE_OF_LOOK_UP);
   CHECK_SENDS(s, looking_up(BY_POINTER, N - 1, x, NULL), 0);
-  CHECK_FINDS(s, looking_up(BY_POINTER, N, x, NULL), whole);
+  CHECK_FINDS(s, looking_up(BY_POINTER, N, x, NULL),
+              "): `x[k]` reads element 8 of an allocation of 8, which is outside it");
   CHECK_FINDS(s, looking_up(BY_POINTER, -1, x, NULL), "element -1 of an allocation of 8");
   CHECK_SENDS(s, looking_up(BY_POINTER, -1, x + N, NULL), 0);
   CHECK_FINDS(s, looking_up(BY_POINTER, ((intptr_t)y - (intptr_t)x) / 8, x, NULL), "which is outside it");
@@ -127,6 +123,22 @@ TEST(race_names_both_iterations) {
               "y = 1, x = 1; iterations");
   CHECK_FINDS(s, shifting(u, u, 0, -1),
               "at y = 1, x = 2 reads element 6 of an allocation of 20, which `v[y][x]` writes at y = 1, x = 1");
+}
+
+CX_FOR_KERNEL(store_index, (i), ((int64_t *, x)), { *x = i; })
+enum { LINE_OF_STORE_INDEX = __LINE__ - 1 };
+
+TEST(finding_starts_with_the_label_and_the_kernel) {
+  cx_scheduler *s = open_checked();
+  cx_error err;
+  char wanted[sizeof err.message];
+  snprintf(wanted, sizeof wanted,
+           "last: store_index (findings.c:%d): `*x` at i = 6 writes element 0 of an allocation of 1, which `*x` writes "
+           "at i = 5; iterations must be independent",
+           LINE_OF_STORE_INDEX);
+  CHECK_STATUS(cx_run(s, cx_label("last", CX_FOR(store_index, cx_slice(5, 9), .x = device_array(s, 1))), &err),
+               CX_ERR_CHECK, &err);
+  CHECK_STR(err.message, wanted);
 }
 
 TEST(finding_fails_its_own_step) {

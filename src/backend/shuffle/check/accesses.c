@@ -98,7 +98,8 @@ static char *touch_anything(char *root, char *at, unsigned long bytes, cx_access
   if (find_plain_memory(&t, &in) && lies_in(&(touch){.at = root}, in.begin, in.bytes)) return at;
   r = region_for(root, &t);
   if (r) return touch_region(root, &t, r);
-  if (!find_start_of_stray(root, &in) && !find_start_of_stray(root - 1, &in) && !find_start_of_stray(at, &in))
+  const char *before = (const char *)((uintptr_t)root - 1); /* for the end of an array */
+  if (!find_start_of_stray(root, &in) && !find_start_of_stray(before, &in) && !find_start_of_stray(at, &in))
     report_unreachable(&t);
   require_inside(&t, &in);
   return at;
