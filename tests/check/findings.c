@@ -141,6 +141,19 @@ TEST(finding_starts_with_the_label_and_the_kernel) {
   CHECK_STR(err.message, wanted);
 }
 
+CX_FOR_KERNEL(fail_in_a_round, (i), ((const char *, text)), {
+  char own[] = "own text";
+  CX_EACH(k, 0, 2) if (i + k > 0) cx_kernel_fail(CX_ERR_INVALID, text ? text : own, i + k);
+})
+
+TEST(kernel_can_fail_with_any_text) {
+  cx_scheduler *s = open_checked();
+  char *text = device_bytes(s, N);
+  CHECK_FAILS(s, cx_pipe(cx_copy(text, "passed", sizeof "passed"), CX_FOR(fail_in_a_round, cx_range1(N), .text = text)),
+              CX_ERR_INVALID, "passed 1");
+  CHECK_FAILS(s, CX_FOR(fail_in_a_round, cx_range1(N), .text = NULL), CX_ERR_INVALID, "own text 1");
+}
+
 TEST(finding_fails_its_own_step) {
   cx_scheduler *s = open_checked();
   int64_t *u = device_array(s, 20), *later = device_array(s, 1);

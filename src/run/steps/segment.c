@@ -159,8 +159,7 @@ static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t input
   if (blocks && !r->sync_wait) visit_end(&own);
   if (status == CX_OK) return true;
   if (status == CX_STOPPED) fiber_stop(f);
-  else if (seg->function_failed || (status == CX_ERR_CHECK && !seg->label)) fiber_fail(f, failure_from(&error));
-  else if (status == CX_ERR_CHECK) fiber_fail_step(f, seg->label, &error);
+  else if (seg->function_failed || status == CX_ERR_CHECK) fiber_fail(f, failure_from(&error));
   else fiber_fail_step(f, seg->segment.name, &error);
   return false;
 }

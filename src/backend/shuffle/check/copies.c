@@ -100,6 +100,7 @@ static void swap_part(const side sides[2], size_t bytes, size_t step) {
 static void run_swap(void *user) {
   const kernel_node *swap = user;
   const size_t bytes = swap->swapped_bytes;
+  running.node = swap;
   running.state->now += FIRST_ITERATION_TIME;
   side sides[2];
   size_t step = sizeof(uint64_t);

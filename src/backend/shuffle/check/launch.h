@@ -25,8 +25,8 @@ typedef struct checked_launch {
   cx_check_state *state;
   launch_record record;
   const past *past;
-  const segment *segment; /* these two are NULL for a copy */
-  const kernel_node *node;
+  const segment *segment;  /* NULL for a copy or a swap */
+  const kernel_node *node; /* NULL for a copy */
   const void *args;        /* the copy that the kernel is given */
   cx_period unordered;     /* the times of the launch that was last found not to come before this one */
   cx_stamp ordered_marker; /* the last whose whole crowd was found to come before it */

@@ -64,6 +64,7 @@ static void say_moment(cx_stamp stamp, int depth) {
 static void begin_report(int site) {
   char name[KERNEL_NAME_BYTES];
   error_set(running.err, CX_ERR_CHECK, "%s", "");
+  if (running.node && running.node->label) say("%.200s: ", running.node->label);
   if (running.record.kernel) say("%s: ", kernel_name(running.record.kernel, name));
   say_expression(&running.record, site);
   say_moment(running.state->now, running.state->depth);
