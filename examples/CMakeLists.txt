@@ -27,8 +27,10 @@ foreach(name multigrid nonlinear_heat)
   add_example(${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name}/main.c ${name}_solver)
 endforeach()
 
-cexec_kernels(example_whole_file DEVICE_ERRORS)
-set_source_files_properties(whole_file.c PROPERTIES OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/bin/cexec-cc)
+foreach(name teams whole_file)
+  cexec_kernels(example_${name} DEVICE_ERRORS)
+  set_source_files_properties(${name}.c PROPERTIES OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/bin/cexec-cc)
+endforeach()
 
 add_subdirectory(cuda)
 

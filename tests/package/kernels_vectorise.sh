@@ -12,7 +12,7 @@ has() {
   sed -n "/^$1[.:]/,/\.cfi_endproc/p" kernels.s | grep -q "$2"
 }
 
-for kernel in triad dot stencil wave relax react shaped_stencil shaped_wave shaped_relax; do
+for kernel in triad dot stencil wave relax react shaped_stencil shaped_wave shaped_relax each_in_helper nested_each; do
   has "cx_plain_loop_of_$kernel" 'mulp[sd]' || fail "$kernel is scalar"
   has "cx_wide_loop_of_$kernel" 'vmulp[sd].*%ymm' || fail "$kernel does not use AVX2"
 done

@@ -93,3 +93,8 @@ const cx_kernel_ *const shaped[] = {&cx_kernel_of_shaped_stencil, &cx_kernel_of_
 const cx_kernel_ *const kept[] = {&cx_kernel_of_wave,     &cx_kernel_of_relax,    &cx_kernel_of_react,
                                   &cx_kernel_of_update_h, &cx_kernel_of_update_e, &cx_kernel_of_wrapped,
                                   &cx_kernel_of_triad,    &cx_kernel_of_dot,      &cx_kernel_of_stencil};
+
+static inline void scale_row(double *row, const double *by, int64_t n) { CX_EACH(k, 0, n) row[k] *= by[k]; }
+CX_FOR_KERNEL(each_in_helper, (i), ((int64_t, n), (double, a, [n][n]), (const double *, by)), { scale_row(a[i], by, n); })
+CX_FOR_KERNEL(nested_each, (b), ((int64_t, n), (double, a, [n][n][n]), (double, by)),
+              { CX_EACH(y, 0, n) CX_EACH(x, 0, n) a[b][y][x] *= by; })

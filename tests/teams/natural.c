@@ -1,4 +1,5 @@
 /* Bodies as people write them, and the corners of what a team must do. */
+#undef NDEBUG
 #include "case.h"
 
 #include <assert.h>

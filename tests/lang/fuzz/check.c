@@ -35,6 +35,13 @@ static void check_embedding(const sample_file *whole, const kernel_code *code, c
   text_free(&used);
 }
 
+static void check_teams(const kernel_info *kernel, const char *input) {
+  for (int lanes = 4; lanes <= 64 && !team_survey_of_kernel(kernel)->obstacle; lanes *= 16) {
+    const team_code *team = team_code_of_kernel(kernel, lanes);
+    require(!team || !strstr(team->code.text, "(null)") || strstr(input, "cx_device_code_"), "a team's code has no holes", input);
+  }
+}
+
 verdict check_input(const char *input) {
   char *body = strdup(input + (*input != '\0'));
   require(body, "there is memory", input);
@@ -50,6 +57,7 @@ verdict check_input(const char *input) {
     require(!strstr(code->text, "(null)") || strstr(input, "cx_device_code_"), "the code has no holes", input);
     const char *doubt = effects_of_kernel(&file.kernel)->doubt;
     require(!doubt || strncmp(doubt, "has text", strlen("has text")) != 0, "accepted code has effects", input);
+    if (effects_of_kernel(&file.kernel)->has_each && !code->refusal_on_gpu) check_teams(&file.kernel, input);
     if (is_whole_file) check_embedding(&file, code, input);
   }
   sample_close(&file);
