@@ -3,6 +3,7 @@
 #ifndef CEXEC_DETAIL_DISJOINT_H
 #define CEXEC_DETAIL_DISJOINT_H
 
+#include <cexec/detail/interior.h>
 #include <cexec/detail/parameter.h>
 
 /* `yes` if the kernel has this version, else `no`. With one index, the checks are made only once in a call.
@@ -19,6 +20,10 @@
 #define CX_DISJOINT_IN_CX_KIND_REDUCE_2(yes, no) no
 #define CX_DISJOINT_IN_CX_KIND_REDUCE_3(yes, no) no
 #define CX_DISJOINT_IN_CX_KIND_THEN_0(yes, no) no
+
+/* For the descriptor. A body with an `if` would gain a tenth and take a third longer to compile, so it goes without. */
+#define CX_DISJOINT_IF_WORTH_IT_(name, text) (__extension__(CX_HAS_IF_(text) ? NULL : cx_run_disjoint_of_##name))
+#define CX_NO_DISJOINT_(name, text) NULL
 
 /* This version knows the first columns of a row, where many kernels never run. The others warn of real mistakes. */
 /* clang-format off */

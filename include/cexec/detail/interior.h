@@ -32,6 +32,8 @@
     return (int64_t)__builtin_offsetof(struct cx_probe_, cx_ shape);                                          \
   }
 
+#define CX_HAS_IF_(text) (__builtin_strstr(text, "if (") || __builtin_strstr(text, "if("))
+
 /* It gives 0 for a body with no test, which keeps its single loop: that is aligned, and quicker to compile. */
 #define CX_WIDTH_FUNCTION_(name, rank, params, ...)                                                           \
   enum { cx_is_short_##name = sizeof(__extension__ #__VA_ARGS__) <= CX_SHORT_BODY_ };                         \
@@ -39,9 +41,7 @@
   CX_INLINE_ int64_t cx_width_of_##name(                                                                      \
       CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {                                 \
     static const char cx_text_[] = __extension__ #__VA_ARGS__;                                                \
-    if (!__builtin_strchr(cx_text_, '?') && !__builtin_strstr(cx_text_, "if (") &&                            \
-        !__builtin_strstr(cx_text_, "if("))                                                                   \
-      return 0;                                                                                               \
+    if (!__builtin_strchr(cx_text_, '?') && !CX_HAS_IF_(cx_text_)) return 0;                                  \
     CX_EACH_TUPLE_(CX_PARAM_WIDTH_, rank, params)                                                             \
     return 0;                                                                                                 \
   }                                                                                                           \

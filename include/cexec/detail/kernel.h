@@ -197,7 +197,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
       cx_run_of_##name, run_wide, fold, &cx_memo_##name,                                                           \
       CX_SINCE_0_2_(0 CX_EACH_TUPLE_(CX_PARAM_FEATURE_, ~, params), cx_pointee_sizes_of_##name),                   \
       CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL),                                                      \
-      CX_IF_DISJOINT_(kind, rank, cx_run_disjoint_of_##name, NULL)};                                               \
+      CX_IF_DISJOINT_(kind, rank, CX_DISJOINT_IF_WORTH_IT_, CX_NO_DISJOINT_)(name, #__VA_ARGS__)};                 \
   CX_EMBEDDING_POINT_(cx_kernel_of_##name)
 
 /* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
