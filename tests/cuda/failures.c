@@ -105,3 +105,13 @@ TEST_WITH(gpu_skips_the_steps_after_a_failure_unless_it_has_only_streams, OWN_PR
   CHECK(!strstr(explanation(s, cx_pipe(add_to(x, N, 2), CX_FOR(halve, cx_range1(N), .x = x))), "conditional"));
   CHECK_CONTAINS(explanation(test_open("cuda,mode=stream"), halve_and_add(x)), "2 places where the host waits");
 }
+
+TEST_WITH(steps_after_a_kernel_that_can_fail_are_queued_with_it_on_the_callers_stream, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open_stream(NULL, "cuda");
+  int64_t *x = device_array(s, N);
+  const uint64_t waits = cx_scheduler_count(s, CX_COUNT_HOST_WAITS);
+  CHECK_RUN(s, cx_pipe(halve_and_add(x), halve_and_add(x)));
+  CHECK_EQ(cx_scheduler_count(s, CX_COUNT_HOST_WAITS) - waits, 1);
+  CHECK_EQ(cx_scheduler_count(s, CX_COUNT_GRAPH_SUBMITS), 1);
+}
