@@ -52,41 +52,53 @@ CX_ALWAYS_INLINE unsigned long cx_cell_at(unsigned long offset, int shift) {
   return offset >> shift | offset << (-shift & 63);
 }
 
-CX_ALWAYS_INLINE int cx_fits(unsigned long first, unsigned long count, unsigned long room) {
-  return CX_LIKELY(first < room && (count == 1 || first + count <= room));
-}
-
-CX_ALWAYS_INLINE int cx_note_in_object(const cx_object *object, unsigned long offset, unsigned long bytes,
+/* These two settle the access if the cells have that `shift`. */
+CX_ALWAYS_INLINE int cx_note_in_object(const cx_object *object, int shift, char *at, unsigned long bytes,
                                        cx_access access, int site) {
+  const unsigned long offset = at - object->begin;
+  if (!CX_LIKELY(offset < object->bytes && offset + bytes <= object->bytes)) return 0;
   if (!CX_HAS_ROUNDS || object->depth >= cx_state.depth) return 1;
-  const int shift = object->cell_shift;
-  if (!object->cells || (offset | bytes) & ((1 << shift) - 1) || access > CX_MODIFY) return 0;
+  if (!CX_LIKELY(object->cell_shift == shift && !((offset | bytes) & ((1 << shift) - 1)) && access <= CX_MODIFY))
+    return 0;
   if (object->depth > 0 && object->depth < cx_state.depth - 1) return 0;
   const cx_stamp born = object->depth ? cx_state.inner_begin : cx_state.outer_rounds.begin;
   if (!born) __builtin_unreachable();
   return cx_note_all(object->cells + (offset >> shift), bytes >> shift, born, access, site);
 }
 
-CX_NEVER_INLINE char *cx_touch_object(char *root, char *at, unsigned long bytes, cx_access access, int site) {
+CX_ALWAYS_INLINE int cx_note_in_view(const cx_view *view, int shift, char *at, unsigned long bytes, cx_access access,
+                                     int site) {
+  const unsigned long first = cx_cell_at(at - view->begin, shift), count = bytes >> shift,
+                      room = view->whole_cells[shift];
+  return CX_LIKELY(access <= CX_MODIFY && first < room && (count == 1 || first + count <= room)) &&
+         cx_note_all(view->cells + first, count, 0, access, site);
+}
+
+/* For pointers to objects, and for cells that are smaller than the access, as where a struct's members differ in size.
+ */
+CX_NEVER_INLINE char *cx_touch_otherwise(char *root, char *at, unsigned long bytes, cx_access access, int site) {
   const unsigned long tag = cx_tag_of(root);
   if (tag && tag < CX_MAX_OBJECTS && (int)tag < cx_state.object_count) {
     const cx_object *object = &cx_state.objects[tag];
-    const unsigned long offset = at - object->begin;
-    if (offset < object->bytes && offset + bytes <= object->bytes &&
-        cx_note_in_object(object, offset, bytes, access, site))
-      return cx_untagged(at);
+    if (cx_note_in_object(object, object->cell_shift % CX_CELL_SIZES, at, bytes, access, site)) return cx_untagged(at);
   }
+  const cx_view *view = cx_view_of(&cx_state, root);
+  for (int shift = tag ? 0 : CX_CELL_SHIFT(bytes); shift-- > 0;)
+    if (cx_note_in_view(view, shift, at, bytes, access, site)) return at + view->distance;
   return cx_state.calls->touch(root, at, bytes, access, site);
 }
 
 CX_CHECK char *cx_touch(char *root, char *at, unsigned long bytes, cx_access access, int site) {
   const cx_view *view = cx_view_of(&cx_state, root);
-  const int shift = CX_CELL_SHIFT(bytes);
-  const unsigned long first = cx_cell_at(at - view->begin, shift), count = bytes >> shift;
-  if (CX_LIKELY(access <= CX_MODIFY && cx_fits(first, count, view->whole_cells[shift]) &&
-                cx_note_all(view->cells + first, count, 0, access, site)))
-    return at + view->distance;
-  return cx_touch_object(root, at, bytes, access, site);
+  if (CX_LIKELY(cx_note_in_view(view, CX_CELL_SHIFT(bytes), at, bytes, access, site))) return at + view->distance;
+  return cx_touch_otherwise(root, at, bytes, access, site);
+}
+
+/* Where `root` is that of a CX_OBJECT. */
+CX_CHECK char *cx_touch_local(char *root, char *at, unsigned long bytes, cx_access access, int site) {
+  const cx_object *object = &cx_state.objects[cx_tag_of(root)];
+  if (CX_LIKELY(cx_note_in_object(object, CX_CELL_SHIFT(bytes), at, bytes, access, site))) return cx_untagged(at);
+  return cx_touch_otherwise(root, at, bytes, access, site);
 }
 
 static __attribute__((noinline, cold, noreturn)) void cx_leave_array(long offset, long stride, long length, int site) {

@@ -51,8 +51,8 @@ typedef struct cx_object {
   unsigned long bytes;
   int name;       /* a site; or the complement of a parameter's number */
   int depth;      /* how many CX_EACH are around its declaration, through all calls */
-  cx_cell *cells; /* NULL until a round of a CX_EACH inside that has touched it */
-  int cell_shift;
+  int cell_shift; /* CX_CELL_SIZES, until a round of a CX_EACH inside that has touched it */
+  cx_cell *cells;
 } cx_object;
 
 typedef struct cx_constant {
@@ -130,7 +130,7 @@ static inline char *cx_add_object(cx_check_state *state, const void *at, unsigne
   object->bytes = bytes;
   object->name = name;
   object->depth = depth;
-  object->cells = 0;
+  object->cell_shift = CX_CELL_SIZES;
   return begin;
 }
 

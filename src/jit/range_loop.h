@@ -55,6 +55,10 @@ CX_ALWAYS_INLINE int cx_run_rows(const void *args, const void *globals, long at,
 
 /* `restrict` lets the compiler keep the arguments in registers across the kernel's stores. */
 int cx_native_run(const void *restrict args, const void *restrict globals, long begin, long end, void *part) {
+#ifdef CX_ARGS_TO_COPY /* checked code makes calls, across which the compiler trusts only a local */
+  char own_args[CX_ARGS_TO_COPY] CX_ALIGNED(CX_ARGS_ALIGN);
+  args = memcpy(own_args, args, sizeof own_args);
+#endif
   if (CX_RANK == 0) return k_run(args, globals, 0, 0, 0, NULL);
 #if CX_REDUCES
   k_sums lanes[CX_LANES];

@@ -1,4 +1,5 @@
 /* For check=on: sends each access through the functions of jit/check_prelude.h, which return where its bytes are. */
+#include "lang/effects/effects.h"
 #include "lang/emit/emitter.h"
 
 #include <string.h>
@@ -221,7 +222,7 @@ static const char *kind_of_load(const emitter *x, const ctype *t) {
 }
 
 static const char *emit_touch(emitter *x, place p, size_t bytes, const char *kind) {
-  const char *function = p.is_in_local ? "cx_touch_object" : "cx_touch";
+  const char *function = p.is_in_local ? "cx_touch_local" : "cx_touch";
   return kept(x, &byte_pointer_type,
               TEXT(x, "%s(%s, %s, %zu, %s, %s)", function, p.root, p.address, bytes, kind, p.site));
 }
@@ -300,8 +301,18 @@ void emit_checks_of_function(emitter *x) {
   if (x->checks && x->function == x->program->run) emit_line(x, "cx_begin_iteration();");
 }
 
+/* The library must then find the arguments where it put them. */
+static bool points_into_arguments(const program *whole) {
+  for (int k = 0; whole->kernel->params[k].name; ++k)
+    if (is_copied_array(symbol_of_param(whole, k), &whole->kernel->params[k])) return true;
+  return false;
+}
+
 void emit_check_entry(emitter *x) {
   text_buffer *out = &x->out->functions;
+  const kernel_info *kernel = x->program->kernel;
+  if (!points_into_arguments(x->program))
+    text_printf(out, "#define CX_ARGS_TO_COPY %zu\n#define CX_ARGS_ALIGN %zu\n", kernel->args_size, kernel->args_align);
   text_add(out, "void *cx_native_check_state(void) {\n  static const cx_constant constants[] = {");
   for (const symbol *s = x->program->reached; s; s = s->next_reached)
     if (s->kind == SYMBOL_STATIC && s->emitted->image)
