@@ -1,15 +1,10 @@
-# Sanitizers do not see into checked kernels, so their builds spare the time to compile them.
-if(NOT CEXEC_SANITIZE)
-  set(checked shuffle,check=on)
-endif()
-
 function(add_example name source)
   add_executable(example_${name} ${source})
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(example_${name} PRIVATE cexec::cexec Threads::Threads m ${ARGN})
   add_test(NAME example.${name}
     COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/check.sh $<TARGET_FILE:example_${name}> ${source}
-            serial threads shuffle shuffle,mode=stream ${checked})
+            serial threads shuffle shuffle,mode=stream)
   set_tests_properties(example.${name} PROPERTIES TIMEOUT 120)
 endfunction()
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # check.sh PROGRAM SOURCE [SPEC...]: the program must print what its source's first comment promises,
-# on the default scheduler and on each one named. $LAUNCH, if set, is a command that starts it.
+# on the default scheduler and on each one named, also in $EXAMPLE_SPEC. $LAUNCH, if set, is a command that starts it.
 set -eu
 program=$1
 promised=$(sed -n '/^ \* Prints:/,/^ \*\//s/^ \*   //p' "$2")
@@ -15,7 +15,7 @@ check() {
 
 unset CEXEC_SCHEDULER
 check
-for spec; do
+for spec in "$@" ${EXAMPLE_SPEC:+"$EXAMPLE_SPEC"}; do
   export CEXEC_SCHEDULER="$spec"
   check
 done
