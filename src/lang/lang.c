@@ -113,7 +113,8 @@ static bool fill_effects(const kernel_info *kernel, kept_answer *kept) {
 }
 
 const kernel_effects *effects_of_kernel(const kernel_info *kernel) {
-  static const kernel_effects unknown = {.doubt = "could not be read, for lack of memory", .can_fail = true};
+  static const kernel_effects unknown = {
+      .doubt = "could not be read, for lack of memory", .can_fail = true, .has_each = true};
   const kept_answer *kept = ask_once(&kernel->memo->effects, kernel, fill_effects);
   return kept ? &kept->effects : &unknown;
 }
@@ -226,24 +227,27 @@ static bool fill_survey(const kernel_info *kernel, kept_answer *kept) {
 const team_survey *team_survey_of_kernel(const kernel_info *kernel) {
   static const team_survey unknown = {.obstacle = "its text could not be read"};
   const kept_answer *kept = ask_once(&kernel->memo->team_survey, kernel, fill_survey);
-  return kept && kept->refusal.code == CX_OK ? kept->survey : &unknown;
+  return !kept ? NULL : kept->refusal.code == CX_OK ? kept->survey : &unknown;
 }
 
 static void answer_team_code(job *j, const program *whole, arena *memory, void *result) {
   code_request *request = result;
   team_plan *plan = plan_team(j, whole, 1 << (request->kept->slot - whole->kernel->memo->team_code));
   if (plan->obstacle) job_refuse(j, "", 0, plan->obstacle);
-  request->kept->team = emit_team_program(plan, check_effects(j, whole), &request->buffers, memory);
+  const kernel_code *plain = NULL;
+  if (code_of_kernel(whole->kernel, &plain, NULL) != CX_OK) job_refuse(j, "", 0, "has no plain code");
+  request->kept->team = emit_team_program(plan, plain, check_effects(j, whole), &request->buffers, memory);
 }
 
 static bool fill_team_code(const kernel_info *kernel, kept_answer *kept) {
-  return fill_by_emitter(kernel, kept, answer_team_code);
+  return ask_once(&kernel->memo->code, kernel, fill_code) && fill_by_emitter(kernel, kept, answer_team_code);
 }
 
-const team_code *team_code_of_kernel(const kernel_info *kernel, int lanes) {
+bool team_code_of_kernel(const kernel_info *kernel, int lanes, const team_code **code) {
   _Static_assert(MAX_LANES < 1 << TEAM_SIZES, "each size of team has a slot");
   const kept_answer *kept = ask_once(&kernel->memo->team_code[__builtin_ctz((unsigned)lanes)], kernel, fill_team_code);
-  return kept && kept->refusal.code == CX_OK ? &kept->team : NULL;
+  *code = kept && kept->refusal.code == CX_OK ? &kept->team : NULL;
+  return kept != NULL;
 }
 
 /* ---- Checks ---- */

@@ -113,12 +113,23 @@ const movable_code *movable_code_of_kernel(const kernel_info *kernel);
 
 /* ---- Teams, for a kernel that has a CX_EACH ---- */
 
-enum { MAX_SURVEYED_NESTS = 24, SURVEYED_RANK = 3 };
+enum { MAX_SURVEYED_NESTS = 24, SURVEYED_RANK = 3, EXTENT_TERMS = 3, OPERANDS_OF_A_TERM = 2 };
 
-/* About how many rounds a loop has: a constant, or an integer in the argument struct. All zero is unknown. */
+/* In the argument struct. With no bytes it stands for 1. */
+typedef struct integer_argument {
+  size_t at, bytes;
+} integer_argument;
+
+/* The product of all its members. */
+typedef struct extent_term {
+  double factor;
+  integer_argument arguments[OPERANDS_OF_A_TERM];
+} extent_term;
+
+/* About how many rounds a loop has: the sum of the terms. */
 typedef struct team_extent {
-  int64_t rounds;
-  size_t argument_at, argument_bytes;
+  bool is_known;
+  extent_term terms[EXTENT_TERMS];
 } team_extent;
 
 /* A CX_EACH with those directly inside it. */
@@ -137,11 +148,12 @@ typedef struct team_survey {
   surveyed_nest nests[MAX_SURVEYED_NESTS];
 } team_survey;
 
-/* Never NULL. */
+/* NULL if there is no memory. */
 const team_survey *team_survey_of_kernel(const kernel_info *kernel);
 
 /* Code in which `lanes` threads run each iteration together. All call k_run, with a last argument `cx_team *team`, and
- * all get its result. Only the first adds to its `sums`. The code's user first defines:
+ * all get its result, which numbers failures as the plain code does. Only the first adds to its `sums`. The code's user
+ * first defines:
  *
  *   cx_team                        with `unsigned lane, pending`, `char **accumulators`, and `char *memory`, which
  *                                  the lanes have in common
@@ -159,8 +171,8 @@ typedef struct team_code {
   size_t exchanged_bytes; /* of the largest variable that goes from one lane to another */
 } team_code;
 
-/* `lanes` is a power of two, up to MAX_LANES. NULL if there is an obstacle, or no memory. */
-const team_code *team_code_of_kernel(const kernel_info *kernel, int lanes);
+/* `lanes` is a power of two, up to MAX_LANES. `*code` is NULL if there is an obstacle. False if there is no memory. */
+bool team_code_of_kernel(const kernel_info *kernel, int lanes, const team_code **code);
 
 /* ---- For check=on ---- */
 

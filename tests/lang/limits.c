@@ -117,3 +117,22 @@ TEST(size_beyond_a_limit_is_refused_with_that_limit) {
   CHECK_CONTAINS(refusal_at(PATTERN("g();@", "int f$(void) { return 1; }", "void g(void) {", "(0, f$)();", "}"), 513),
                  "beyond 262144");
 }
+
+/* In a time that grew with the square of their length, these would take many minutes. */
+TEST(long_chains_do_not_hold_up_the_plan_of_a_team) {
+  const int length = TEST_SANITIZED ? 1000 : 20000;
+  text_buffer text = {0};
+  text_add(&text, "typedef long cx_round_; void f0(double *x) { *x = 1; }");
+  for (int k = 0; k < length; ++k) text_printf(&text, "void f%d(double *x) { f%d(x); }", k + 1, k);
+  text_add(&text, "void top(double *x, long n) {");
+  for (int k = 0; k < length; ++k) text_printf(&text, "if (n == %d) ; else ", k);
+  text_printf(&text, "for (cx_round_ k = 0; k < 9; ++k) f%d(x + k); }", length);
+  CHECK(!text.failed);
+  sample_file file;
+  sample_open(&file, (sample){"top(x, n);", text.data, true}, NULL);
+  const team_survey *survey = team_survey_of_kernel(&file.kernel);
+  CHECK(survey && !survey->obstacle);
+  CHECK_EQ(survey->nest_count, 1);
+  sample_close(&file);
+  text_free(&text);
+}

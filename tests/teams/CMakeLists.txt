@@ -6,6 +6,6 @@ add_custom_command(OUTPUT generated.c COMMAND teams-generate ${CEXEC_TEAM_SEEDS}
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/generated.c PROPERTIES COMPILE_OPTIONS "-O0;-w")
 
 cexec_add_test(teams INTERNAL
-  SOURCES behaviour.c compare.c natural.c refusals.c ../lang/compile.c ${CMAKE_CURRENT_BINARY_DIR}/generated.c)
+  SOURCES behaviour.c compare.c natural.c refusals.c sizes.c ../lang/compile.c ${CMAKE_CURRENT_BINARY_DIR}/generated.c)
 target_compile_definitions(test-teams PRIVATE PRELUDE_FILE="${PROJECT_SOURCE_DIR}/src/lang/emit/prelude.h"
   COROUTINES_FILE="${CMAKE_CURRENT_SOURCE_DIR}/coroutines.h")

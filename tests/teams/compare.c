@@ -66,12 +66,18 @@ static bool takes_lanes(const team_case *c, int number, int lanes, int every) {
 
 typedef long run_team_fn(const void *args, long iterations, void *sums, int backwards, int *failed);
 
+static const team_code *team_code_of(const kernel_info *kernel, int lanes) {
+  const team_code *code = NULL;
+  CHECK(team_code_of_kernel(kernel, lanes, &code));
+  return code;
+}
+
 static void *compile_teams(const kernel_info *kernel, unsigned sizes) {
   text_buffer source = {0};
   text_printf(&source, "#include \"%s\"\n#include \"%s\"\n", PRELUDE_FILE, COROUTINES_FILE);
   for (int lanes = 1; lanes <= MAX_LANES; lanes *= 2) {
     if (!(sizes & (unsigned)lanes)) continue;
-    const team_code *code = team_code_of_kernel(kernel, lanes);
+    const team_code *code = team_code_of(kernel, lanes);
     if (!code) FAIL("%s has no team code: %s", kernel->name, team_survey_of_kernel(kernel)->obstacle);
     char prefix[16];
     snprintf(prefix, sizeof prefix, "k%d", lanes);
@@ -142,7 +148,7 @@ TEST(only_a_real_obstacle_leaves_a_kernel_without_teams) {
   for (const team_case *c = cases; c; c = c->next) {
     const char *obstacle = team_survey_of_kernel(kernel_of(c))->obstacle;
     CHECK_CONTAINS(obstacle ? obstacle : "none", c->obstacle ? c->obstacle : "none");
-    CHECK_EQ(!team_code_of_kernel(kernel_of(c), 32), c->obstacle != NULL);
+    CHECK_EQ(!team_code_of(kernel_of(c), 32), c->obstacle != NULL);
   }
 }
 
@@ -168,8 +174,35 @@ TEST(barriers_stand_only_where_they_are_needed) {
   CHECK_EQ(barriers_of("product_in_tiles", 64), 2 * 4);
 }
 
+/* The host knows a failure only by its number in the plain code. */
+TEST(a_team_fails_with_the_number_that_the_plain_code_has) {
+  if (TEST_SANITIZED) test_skip("the sanitizers do not follow coroutines");
+  const team_case *c = case_named("assertions_in_helpers");
+  const kernel_code *plain = NULL;
+  CHECK_EQ(code_of_kernel(kernel_of(c), &plain, NULL), CX_OK);
+  void *library = compile_teams(kernel_of(c), 4);
+  static const struct {
+    size_t at;
+    uint32_t value;
+    const char *words;
+  } faults[] = {{offsetof(state, in[3]), 54321, "!= 54321"},
+                {offsetof(state, common[1]), 54321, "!= 54321"},
+                {offsetof(state, common[1]), 12345, "!= 12345"},
+                {offsetof(state, out[9]), 1000, "< 1000"},
+                {offsetof(state, out[11]), 5000, "< 5000"}};
+  for (size_t k = 0; k < sizeof faults / sizeof *faults; ++k) {
+    state *s = new_state();
+    memcpy((char *)s + faults[k].at, &faults[k].value, sizeof faults[k].value);
+    int failure = 0;
+    run_as_coroutines(c, library, 4, false, s, &failure);
+    free(s);
+    CHECK(failure > 0 && (size_t)failure <= plain->failure_count);
+    CHECK_CONTAINS(plain->failures[failure - 1], faults[k].words);
+  }
+}
+
 TEST(an_array_that_each_lane_uses_at_its_own_index_is_not_in_common) {
-  const team_code *code = team_code_of_kernel(kernel_of(case_named("product_in_tiles")), 64);
+  const team_code *code = team_code_of(kernel_of(case_named("product_in_tiles")), 64);
   CHECK_EQ(code->memory_bytes, 2 * 16 * 4 * sizeof(uint32_t));
 }
 

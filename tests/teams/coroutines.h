@@ -45,11 +45,12 @@ static void take(const cx_team *team, int line, unsigned from, const void *own, 
 static void run_lane(int lane) {
   cx_team team = {(unsigned)lane, 0, job.memory};
   failures[lane] = 0;
-  for (long i = 0; i < job.iterations; ++i) failures[lane] += job.run(job.args, 0, 0, 0, i, job.sums, &team) != 0;
+  for (long i = 0; i < job.iterations && !failures[lane]; ++i)
+    failures[lane] = job.run(job.args, 0, 0, 0, i, job.sums, &team);
   waits_at[lane] = FINISHED;
 }
 
-/* Returns the number of barriers, or -1 if the lanes part ways. `*failed` counts the iterations that failed. */
+/* Returns the number of barriers, or -1 if the lanes part ways. `*failed` is 0, or the first failure. */
 static long run_team(run_fn *run, int lanes, size_t memory_bytes, const void *args, long iterations, void *sums,
                      int backwards, int *failed) {
   char *stacks = malloc((size_t)lanes * STACK_BYTES), *memory = aligned_alloc(1024, (memory_bytes / 1024 + 1) * 1024);

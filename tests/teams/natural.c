@@ -23,7 +23,8 @@ CX_SHARED(
       return sum;
     }
 
-    static void scale(view v, uint32_t by) { CX_EACH(k, 0, v.count) v.cells[k] *= by; }
+    static void scale(view v, uint32_t by) { CX_EACH(k, 0, v.count)
+                                             v.cells[k] *= by; }
 
     static void add_to(uint32_t *sum, uint32_t term) { *sum += term; }
 
@@ -35,6 +36,16 @@ CX_SHARED(
     }
 
     static void add_all(uint32_t *sum, const uint32_t *terms) { CX_EACH(k, 0, 9) *sum += terms[k]; }
+
+    static uint32_t first_of(const uint32_t *cells, int count) {
+      CX_EACH(k, 0, count) assert(cells[k] < 5000);
+      return cells[0];
+    }
+
+    static uint32_t second_of(const uint32_t *cells, int count) {
+      CX_EACH(k, 1, count) assert(cells[k] != 54321);
+      return cells[1];
+    }
 
     static uint32_t halve(uint32_t *cells, int count) {
       CX_EACH(k, 0, count / 2) cells[k] += cells[k + count / 2];
@@ -161,6 +172,12 @@ TEAM_CASE(assertions_that_hold, {
     assert(in[k] < 1000);
     mine[k] += 1;
   }
+})
+
+TEAM_CASE(assertions_in_helpers, {
+  CX_EACH(k, 0, 4) mine[k] += second_of(in + 1, 4);
+  assert(first_of(mine + 9, 4) < 1000);
+  assert(i != 1 || second_of(common, 2) != 12345);
 })
 
 TEAM_CASE(helper_folds_into_an_accumulator, {

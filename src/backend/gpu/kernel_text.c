@@ -1,5 +1,6 @@
 #include "backend/gpu/kernel_text.h"
 
+#include "backend/gpu/lanes.h"
 #include "base/error.h"
 
 cx_status blame_kernel(const kernel_info *kernel, cx_status status, cx_error *err) {
@@ -31,6 +32,7 @@ static const kernel_code *checked_code(const kernel_info *kernel) {
 static cx_status check_launch(const kernel_node *launch, cx_error *err) {
   const cx_status status = kernel_text_check(launch->kernel, err);
   if (status != CX_OK) return status;
+  if (!settle_team_code(launch, &(const team_code *){NULL})) return error_no_memory(err);
   /* The planner gives it these, unless memory ran out when it asked for the code. */
   const kernel_code *code = checked_code(launch->kernel);
   return code->can_fail != launch->can_fail || (code->variable_count && !launch->globals) ? error_no_memory(err)

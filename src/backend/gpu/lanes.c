@@ -9,13 +9,19 @@
 
 /* ---- How many lanes ---- */
 
-static int64_t rounds_along(const team_extent *extent, const char *args) {
+static double value_of(integer_argument argument, const char *args) {
   int32_t narrow = 0;
-  int64_t rounds = extent->rounds;
-  if (extent->argument_bytes == sizeof rounds) memcpy(&rounds, args + extent->argument_at, sizeof rounds);
-  if (extent->argument_bytes == sizeof narrow) memcpy(&narrow, args + extent->argument_at, sizeof narrow);
-  if (extent->argument_bytes == sizeof narrow) rounds = narrow;
-  return !extent->argument_bytes && !rounds ? -1 : rounds < 1 ? 1 : rounds;
+  int64_t wide = 1;
+  if (argument.bytes == sizeof narrow) memcpy(&narrow, args + argument.at, sizeof narrow);
+  if (argument.bytes == sizeof wide) memcpy(&wide, args + argument.at, sizeof wide);
+  return argument.bytes == sizeof narrow ? narrow : (double)wide;
+}
+
+static double rounds_along(const team_extent *extent, const char *args) {
+  double rounds = 0;
+  for (const extent_term *t = extent->terms; t < extent->terms + EXTENT_TERMS; ++t)
+    rounds += t->factor * value_of(t->arguments[0], args) * value_of(t->arguments[1], args);
+  return rounds < 1 ? 1 : rounds;
 }
 
 /* The share of the lanes' time that goes into work which a single thread would do too. A loop of unknown length is
@@ -25,9 +31,8 @@ static double useful_share(const team_survey *survey, const char *args, int lane
   for (const surveyed_nest *n = survey->nests; n < survey->nests + survey->nest_count; ++n) {
     double rounds = 1, weight = (double)n->weight;
     for (int d = 0; d < n->rank; ++d) {
-      const int64_t known = rounds_along(&n->extents[d], args);
-      rounds *= known < 0 ? USUAL_LANES : (double)known;
-      weight *= known < 0 ? ASSUMED_ROUNDS_OF_A_LANE : 1;
+      rounds *= n->extents[d].is_known ? rounds_along(&n->extents[d], args) : USUAL_LANES;
+      weight *= n->extents[d].is_known ? 1 : ASSUMED_ROUNDS_OF_A_LANE;
     }
     const double filled = rounds < 1e15 ? (double)(divide_up((int64_t)rounds, lanes) * lanes) : rounds;
     useful += weight * (double)n->cost * rounds;
@@ -50,7 +55,9 @@ static int choose_lanes(const kernel_node *step, const team_survey *survey) {
   while (lanes < range->lanes_ && lanes < MAX_LANES) lanes *= 2;
   if (range->lanes_) return lanes;
   for (int more = 2; wants_more(survey, range_most(range), more / 2); more *= 2) {
-    const int wanted = more > USUAL_LANES ? USEFUL_PERCENT_OF_LARGE_TEAM : USEFUL_PERCENT_OF_TEAM;
+    const int wanted = more == 2            ? USEFUL_PERCENT_OF_PAIR
+                       : more > USUAL_LANES ? USEFUL_PERCENT_OF_LARGE_TEAM
+                                            : USEFUL_PERCENT_OF_TEAM;
     if (100 * useful_share(survey, step->args, more) >= wanted) lanes = more;
   }
   return lanes;
@@ -61,22 +68,31 @@ static size_t exchange_bytes(const team_code *code) {
   return warps > 1 ? warps * round_up(code->exchanged_bytes, sizeof(uint64_t)) : 0;
 }
 
-const team_code *choose_team_code(const kernel_node *step) {
-  if (!may_take_teams(step->kernel)) return NULL;
+bool settle_team_code(const kernel_node *step, const team_code **code) {
+  *code = NULL;
+  if (!may_take_teams(step->kernel)) return true;
   const team_survey *survey = team_survey_of_kernel(step->kernel);
-  for (int lanes = survey->obstacle ? 1 : choose_lanes(step, survey); lanes > 1; lanes /= 2) {
-    const team_code *code = team_code_of_kernel(step->kernel, lanes);
-    if (code && exchange_bytes(code) <= MAX_TEAM_EXCHANGE_BYTES && code->memory_align <= MAX_TEAM_ALIGNMENT) return code;
+  if (!survey) return false;
+  for (int lanes = survey->obstacle ? 1 : choose_lanes(step, survey); lanes > 1 && !*code; lanes /= 2) {
+    if (!team_code_of_kernel(step->kernel, lanes, code)) return false;
+    if (*code && (exchange_bytes(*code) > MAX_TEAM_EXCHANGE_BYTES || (*code)->memory_align > MAX_TEAM_ALIGNMENT))
+      *code = NULL;
   }
-  return NULL;
+  return true;
+}
+
+const team_code *choose_team_code(const kernel_node *step) {
+  const team_code *code = NULL;
+  settle_team_code(step, &code);
+  return code;
 }
 
 void explain_lanes(const kernel_node *step, FILE *out) {
   const team_code *code = choose_team_code(step);
-  const char *obstacle = team_survey_of_kernel(step->kernel)->obstacle;
+  const team_survey *survey = team_survey_of_kernel(step->kernel);
   fprintf(out, "; %s has teams of %d", step->kernel->name, code ? code->lanes : 1);
   if (code && code->memory_bytes) fprintf(out, ", with %zu bytes in common", code->memory_bytes);
-  if (obstacle) fprintf(out, ", because %s", obstacle);
+  if (survey && survey->obstacle) fprintf(out, ", because %s", survey->obstacle);
 }
 
 /* ---- Their memory ---- */

@@ -7,19 +7,24 @@
 
 #include <stdio.h>
 
-static inline bool may_take_teams(const kernel_info *kernel) { return kernel->rank && effects_of_kernel(kernel)->has_each; }
+static inline bool may_take_teams(const kernel_info *kernel) {
+  return kernel->rank && effects_of_kernel(kernel)->has_each;
+}
 
 /* NULL if one thread runs each iteration. The choice depends on the kernel, its range and its arguments alone. */
 const team_code *choose_team_code(const kernel_node *step);
 
+/* The same, but false if memory ran out. Once it has succeeded, choose_team_code always gives that answer. */
+bool settle_team_code(const kernel_node *step, const team_code **code);
+
 /* Where the teams of one block keep their memory. */
 typedef struct team_layout {
-  unsigned teams;       /* the most in a block */
-  size_t stride;        /* in block memory, from one team to the next */
-  size_t exchange_at;   /* within that: where the warps of a large team hand values to one another */
-  size_t alignment;     /* of a team's memory */
-  size_t far_bytes;     /* 0, or those of a team's memory, which is too large for the block's and lies in scratch memory */
-  size_t block_bytes;   /* that the launch must ask for */
+  unsigned teams;     /* the most in a block */
+  size_t stride;      /* in block memory, from one team to the next */
+  size_t exchange_at; /* within that: where the warps of a large team hand values to one another */
+  size_t alignment;   /* of a team's memory */
+  size_t far_bytes; /* 0, or those of a team's memory, which is too large for the block's and lies in scratch memory */
+  size_t block_bytes; /* that the launch must ask for */
 } team_layout;
 
 typedef struct team_launch {

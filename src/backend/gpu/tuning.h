@@ -167,6 +167,7 @@ enum {
    * by neighbours that read neighbouring memory. */
   USEFUL_PERCENT_OF_TEAM = 50,
   USEFUL_PERCENT_OF_LARGE_TEAM = 75,
+  USEFUL_PERCENT_OF_PAIR = 60, /* half is what it has if it shares nothing */
 
   /* With more of the outer arrays than this for each lane, block memory limits the threads that run at once. */
   ARRAY_BYTES_OF_A_LANE = 48,

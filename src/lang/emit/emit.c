@@ -1,6 +1,8 @@
 /* The whole text of a kernel. */
 #include "lang/emit/emitter.h"
 
+#include <string.h>
+
 void emit_line(emitter *x, const char *format, ...) {
   enum { MAX_INDENT = 16 };
   text_printf(&x->out->statements, "%*s", 2 * (x->indent < MAX_INDENT ? x->indent : MAX_INDENT), "");
@@ -16,9 +18,17 @@ void refuse_on_target(emitter *x, const char **refusal, const expr *e, const cha
     *refusal = TEXT(x, "%s:%d: `%s` %s", e->first->file, e->first->line, lexemes_spell(x->job, e->first, e->end), why);
 }
 
+/* Failures with the same message share a number. */
+static size_t add_failure(emitter *x, const char *message) {
+  const token key = {TOKEN_NAME, message, strlen(message)};
+  size_t *number = token_map_enter(x->job, &x->failure_numbers, key, sizeof *number);
+  if (*number) return *number;
+  text_add_bytes(&x->out->failures, (const void *)&message, sizeof message);
+  return *number = ++x->code.failure_count;
+}
+
 void emit_failure(emitter *x, const char *message) {
-  text_add_bytes(&x->out->failures, &message, sizeof message);
-  emit_line(x, "cx->failure = %zu;", ++x->code.failure_count);
+  emit_line(x, "cx->failure = %zu;", add_failure(x, message));
   emit_line(x, "goto %s;", x->failure_label);
   x->code.can_fail = true;
 }
@@ -134,8 +144,10 @@ kernel_code emit_program(job *j, const program *whole, bool can_fail, const rout
   return emit_whole(&(emitter){j, whole, buffers, .can_fail = can_fail, .map = map}, memory);
 }
 
-team_code emit_team_program(team_plan *plan, bool can_fail, emitter_buffers *buffers, arena *memory) {
+team_code emit_team_program(team_plan *plan, const kernel_code *plain, bool can_fail, emitter_buffers *buffers,
+                            arena *memory) {
   emitter x = {plan->job, plan->program, buffers, .can_fail = can_fail, .team = plan};
+  for (size_t k = 0; k < plain->failure_count; ++k) add_failure(&x, plain->failures[k]);
   const kernel_code code = emit_whole(&x, memory);
   return (team_code){code, plan->lanes, plan->memory_bytes, plan->memory_align, x.exchanged_bytes};
 }

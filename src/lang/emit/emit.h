@@ -26,6 +26,8 @@ kernel_code emit_program(job *j, const program *whole, bool can_fail, const rout
 instrumented_code emit_checked_program(job *j, const program *whole, bool can_fail, emitter_buffers *buffers,
                                        arena *memory);
 
-team_code emit_team_program(team_plan *plan, bool can_fail, emitter_buffers *buffers, arena *memory);
+/* Its failures get the numbers that they have in `plain`. */
+team_code emit_team_program(team_plan *plan, const kernel_code *plain, bool can_fail, emitter_buffers *buffers,
+                            arena *memory);
 
 #endif

@@ -26,10 +26,11 @@ typedef struct emitter {
   const program *program;
   emitter_buffers *out;
   kernel_code code;
-  token_map records;    /* their names, by their definitions */
-  bool can_fail;        /* in a way that ends the iteration */
-  bool has_context;     /* each function takes `cx_context *cx` first, for the failure and the host's variables */
-  bool trusts_pointers; /* to be aligned as their types say */
+  token_map records;         /* their names, by their definitions */
+  token_map failure_numbers; /* by their messages */
+  bool can_fail;             /* in a way that ends the iteration */
+  bool has_context;          /* each function takes `cx_context *cx` first, for the failure and the host's variables */
+  bool trusts_pointers;      /* to be aligned as their types say */
   int name_count;
   const symbol *function;
   int indent;

@@ -103,17 +103,13 @@ deeds deeds_of(const team_plan *plan, const stmt *s) {
   return c.sum;
 }
 
-void find_deeds_of_functions(team_plan *plan) {
-  for (bool has_grown = true; has_grown;) {
-    has_grown = false;
-    for (symbol *s = plan->program->reached; s; s = s->next_reached) {
-      if (!s->body) continue;
-      deeds *known = &team_symbol_of(plan, s)->deeds;
-      const deeds old = *known;
-      add_deeds(known, deeds_of(plan, s->body));
-      has_grown |= !are_equal(old.reads, known->reads) || !are_equal(old.writes, known->writes) ||
-                   !are_equal(old.atomics, known->atomics) || old.is_noticed != known->is_noticed ||
-                   old.can_fail != known->can_fail;
-    }
-  }
+static bool learn_of_deeds(team_plan *plan, symbol *function) {
+  deeds *known = &team_symbol_of(plan, function)->deeds;
+  const deeds old = *known;
+  add_deeds(known, deeds_of(plan, function->body));
+  return !are_equal(old.reads, known->reads) || !are_equal(old.writes, known->writes) ||
+         !are_equal(old.atomics, known->atomics) || old.is_noticed != known->is_noticed ||
+         old.can_fail != known->can_fail;
 }
+
+void find_deeds_of_functions(team_plan *plan) { learn_about_functions(plan, learn_of_deeds); }

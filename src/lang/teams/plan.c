@@ -24,15 +24,25 @@ static bool note_each(const stmt *s, void *has_each) {
 
 static void note_team_call(expr *e, void *has_each) { *(bool *)has_each |= is_team_call(e); }
 
-static void find_functions_with_each(team_plan *plan) {
-  for (bool has_grown = true; has_grown;) {
+/* Back and forth, so that a long chain of calls takes a few passes, whichever way it runs. */
+void learn_about_functions(team_plan *plan, bool (*learn)(team_plan *plan, symbol *function)) {
+  size_t count = 0;
+  for (const symbol *s = plan->program->reached; s; s = s->next_reached) ++count;
+  symbol **functions = (symbol **)job_alloc(plan->job, count * sizeof *functions);
+  count = 0;
+  for (symbol *s = plan->program->reached; s; s = s->next_reached)
+    if (s->body) functions[count++] = s;
+  for (bool has_grown = true, goes_back = true; has_grown; goes_back = !goes_back) {
     has_grown = false;
-    for (symbol *s = plan->program->reached; s; s = s->next_reached) {
-      if (!s->body || team_symbol_of(plan, s)->has_each) continue;
-      visit_tree(plan->job, s->body, note_each, note_team_call, &s->team->has_each);
-      has_grown |= s->team->has_each;
-    }
+    for (size_t k = 0; k < count; ++k) has_grown |= learn(plan, functions[goes_back ? count - 1 - k : k]);
   }
+}
+
+static bool learn_of_each(team_plan *plan, symbol *function) {
+  team_symbol *t = team_symbol_of(plan, function);
+  if (t->has_each) return false;
+  visit_tree(plan->job, function->body, note_each, note_team_call, &t->has_each);
+  return t->has_each;
 }
 
 static void enter_function(team_plan *plan, symbol *function);
@@ -163,7 +173,8 @@ static void check_fold(team_plan *plan, const each_fold *fold) {
   const deeds merging = deeds_of(plan, as_statement(plan->job, fold->merge));
   if (fold->accumulator->object_bit & plan->shared)
     obstruct(plan, fold->accumulator->name, "is folded into through a pointer that cannot be followed");
-  if (size_of(fold->later->type) > MAX_EXCHANGED_BETWEEN_LANES) obstruct(plan, fold->accumulator->name, "is too large to fold");
+  if (size_of(fold->later->type) > MAX_EXCHANGED_BETWEEN_LANES)
+    obstruct(plan, fold->accumulator->name, "is too large to fold");
   if (merging.can_fail || merging.is_noticed || merging.writes.may_be_any)
     obstruct(plan, fold->accumulator->name, "has a reducer with side effects");
 }
@@ -223,10 +234,11 @@ static void lay_out_memory(team_plan *plan) {
 team_plan *plan_team(job *j, const program *whole, int lanes) {
   team_plan *plan = job_alloc(j, sizeof *plan);
   *plan = (team_plan){.job = j, .program = whole, .lanes = lanes};
-  find_functions_with_each(plan);
+  learn_about_functions(plan, learn_of_each);
   if (!whole->run->team->has_each) obstruct(plan, whole->iteration->name, "reaches a CX_EACH only through a pointer");
   if (whole->merge_element) obstruct(plan, whole->iteration->name, "has an array accumulator");
-  if (size_of(whole->sums_type) > MAX_EXCHANGED_BETWEEN_LANES) obstruct(plan, whole->iteration->name, "has large accumulators");
+  if (size_of(whole->sums_type) > MAX_EXCHANGED_BETWEEN_LANES)
+    obstruct(plan, whole->iteration->name, "has large accumulators");
   enter_function(plan, whole->run);
   for (const symbol *s = whole->reached; s; s = s->next_reached) {
     if (!is_run_by_team(s)) continue;

@@ -76,6 +76,9 @@ static inline bool is_team_call(const expr *e) {
   return e->kind == EXPR_CALL && direct_callee(e) && direct_callee(e)->team && direct_callee(e)->team->has_each;
 }
 
+/* Calls `learn` for each function that has a body, until none returns true. */
+void learn_about_functions(team_plan *plan, bool (*learn)(team_plan *plan, symbol *function));
+
 nest nest_at(team_plan *plan, const each_loop *outermost);
 
 enum { MAX_FOLDS = 64 };
@@ -106,9 +109,9 @@ enum { MAX_HANDED_OUT = 16 };
 /* A statement or an expression. */
 typedef struct code_piece {
   deeds deeds;
-  bool needs_team;   /* it has a nest, or fills an object that is not in every lane */
-  bool is_open;      /* a jump leads into it or out of it */
-  bool can_run_once; /* all that the first lane would change of its own is in `assigned` */
+  bool needs_team;                  /* it has a nest, or fills an object that is not in every lane */
+  bool is_open;                     /* a jump leads into it or out of it */
+  bool can_run_once;                /* all that the first lane would change of its own is in `assigned` */
   symbol *assigned[MAX_HANDED_OUT]; /* variables that are also used elsewhere */
   size_t assigned_count;
 } code_piece;
@@ -130,6 +133,16 @@ void spread_arrays(team_plan *plan);
 static inline int64_t rounds_of_lane(const team_plan *plan, const nest *n) {
   return (n->rounds + plan->lanes - 1) / plan->lanes;
 }
+
+/* ---- extents.c ---- */
+
+/* The calls by which the survey came here. */
+typedef struct call_chain {
+  const struct call_chain *caller;
+  const expr *call;
+} call_chain;
+
+team_extent extent_of_loop(const program *whole, const call_chain *calls, const each_loop *each);
 
 /* ---- survey.c ---- */
 

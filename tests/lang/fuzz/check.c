@@ -37,8 +37,10 @@ static void check_embedding(const sample_file *whole, const kernel_code *code, c
 
 static void check_teams(const kernel_info *kernel, const char *input) {
   for (int lanes = 4; lanes <= 64 && !team_survey_of_kernel(kernel)->obstacle; lanes *= 16) {
-    const team_code *team = team_code_of_kernel(kernel, lanes);
-    require(!team || !strstr(team->code.text, "(null)") || strstr(input, "cx_device_code_"), "a team's code has no holes", input);
+    const team_code *team = NULL;
+    require(team_code_of_kernel(kernel, lanes, &team), "there is memory", input);
+    require(!team || !strstr(team->code.text, "(null)") || strstr(input, "cx_device_code_"),
+            "a team's code has no holes", input);
   }
 }
 
