@@ -8,6 +8,7 @@
 #include <cexec/memory.h>
 
 #include <search.h>
+#include <string.h>
 #include <sys/mman.h>
 
 typedef struct allocation {
@@ -25,6 +26,10 @@ static const size_t HUGE_PAGE_BYTES = 2 << 20;
 static mutex lock;
 static void *allocations;
 
+/* By a hash of the address that found it. A connect asks about the same few pointers many times. */
+enum { RECENT_SHIFT = 6 };
+static allocation *recent[1 << RECENT_SHIFT];
+
 __attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_fork(&lock); }
 
 /* Allocations that overlap are equal, so that one byte finds the allocation around it. */
@@ -38,8 +43,10 @@ static int compare(const void *left, const void *right) {
 /* Under the lock. */
 static allocation *find(const void *p) {
   const allocation byte = {.begin = (char *)p, .bytes = 1};
+  allocation **last = &recent[(uintptr_t)p * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_SHIFT)];
+  if (*last && compare(&byte, *last) == 0) return *last;
   allocation **found = tfind(&byte, &allocations, compare);
-  return found ? *found : NULL;
+  return found ? *last = *found : NULL;
 }
 
 typedef struct listing {
@@ -123,6 +130,7 @@ void cx_free(void *p) {
   allocation *a = find(p);
   const bool known = a && a->begin == p;
   if (known) tdelete(a, &allocations, compare);
+  memset((void *)recent, 0, sizeof recent);
   mutex_unlock(&lock);
   if (!known) return;
   if (trace_is_on()) report(CX_EVENT_FREE, a);

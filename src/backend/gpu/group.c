@@ -4,7 +4,7 @@
 #include "backend/gpu/tuning.h"
 #include "base/heap.h"
 
-static group with_kernel(group g, const node *n) {
+__attribute__((always_inline)) static inline group with_kernel(group g, const node *n) {
   const kernel_info *kernel = n->kernel.kernel;
   g.after = n->next;
   g.argument_bytes +=
