@@ -139,6 +139,9 @@ CX_API_ cx_sender *cx_unstoppable(cx_sender *body);
 /** Calls `destroy(p)` when the last sender or operation that holds `body` is gone; also if the sender is broken. */
 CX_API_ cx_sender *cx_owning(cx_sender *body, void *p, void (*destroy)(void *));
 
+/** A group in which cx_query finds `pointer` for `key`, which is any address but NULL. Both are borrowed. */
+CX_API_ cx_sender *cx_with(const void *key, void *pointer, cx_sender *body);
+
 /** Names the steps of `body` in messages. */
 CX_API_ cx_sender *cx_label(const char *name, cx_sender *body);
 

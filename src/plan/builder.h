@@ -23,6 +23,7 @@ typedef struct builder {
   const shape *values;
   sending sending;
   const char *label;
+  const environment *environment;
   unsigned depth;
   unsigned loops;
   struct open_region *region; /* the innermost that has been pushed */

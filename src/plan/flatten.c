@@ -53,6 +53,7 @@ static inline int32_t emit(builder *b, step_kind kind, const cx_sender *s) {
                               .policy = b->scheduler,
                               .sender = s,
                               .label = b->label,
+                              .environment = b->environment,
                               .incoming = b->values};
   return (int32_t)p->count++;
 }
@@ -126,7 +127,10 @@ static inline void add_function(builder *b, step_kind kind, const cx_sender *s) 
 
 static void add_deferred(builder *b, const cx_sender *s) {
   b->plan->owns_resources = true;
-  cx_call call = {.scheduler = b->scheduler, .only_inspected = b->context->only_inspected, .temps = &b->plan->temps};
+  cx_call call = {.scheduler = b->scheduler,
+                  .environment = b->environment,
+                  .only_inspected = b->context->only_inspected,
+                  .temps = &b->plan->temps};
   cx_sender *result = s->let(&call, s->user);
   failure *f = call_conclude(&call, !result && call.failure ? call.failure->error.code : CX_OK,
                              b->label ? b->label : sender_name(s));
@@ -155,7 +159,7 @@ static void add_await(builder *b, const cx_sender *s) {
     b->values = NULL;
     return;
   }
-  consumer_link link = {.scheduler = b->scheduler, .depth = b->depth};
+  consumer_link link = {.scheduler = b->scheduler, .environment = b->environment, .depth = b->depth};
   b->status = shared->kind->connect(shared, &link, b->err);
   if (b->status != CX_OK) return;
   step_at(b, emit_with_state(b, STEP_AWAIT, s))->flags |= link.on_device ? STEP_ON_DEVICE : 0;
@@ -311,6 +315,19 @@ static void add_labelled(builder *b, const cx_sender *s) {
   b->label = outer;
 }
 
+static void add_with(builder *b, const cx_sender *s) {
+  environment *inner = builder_alloc(b, sizeof *inner);
+  if (!inner) return;
+  *inner = *(const environment *)sender_data(s);
+  inner->outer = b->environment;
+  b->environment = inner;
+  b->plan->owns_resources = true;
+  add_body(b, s, s->children[0]);
+  b->environment = inner->outer;
+  /* Neighbouring functions share one cx_call, so an empty body parts the last one inside from the next outside. */
+  if (b->status == CX_OK) step_at(b, emit(b, STEP_BODY, s))->jump = 1;
+}
+
 static void add_on(builder *b, const cx_sender *s) {
   cx_scheduler *const entered_on = b->scheduler;
   add_move(b, s, s->scheduler, false);
@@ -394,6 +411,7 @@ static void add_nested(builder *b, const cx_sender *s) {
   case SENDER_OWNING: b->plan->owns_resources = true; /* fall through */
   case SENDER_GROUP: add_body(b, s, s->children[0]); break;
   case SENDER_LABEL: add_labelled(b, s); break;
+  case SENDER_WITH: add_with(b, s); break;
   case SENDER_STARTS_ON:
   case SENDER_ON: add_on(b, s); break;
   case SENDER_DEFER: add_deferred(b, s); break;

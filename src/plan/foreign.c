@@ -3,7 +3,7 @@
 
 cx_status call_foreign(const foreign_node *self, segment *seg, void *stream, cx_error *err) {
   planned_segment *s = CONTAINER_OF(seg, planned_segment, segment);
-  cx_call call = {.scheduler = self->policy, .stop = s->stop, .stream = stream};
+  cx_call call = {.scheduler = self->policy, .environment = self->environment, .stop = s->stop, .stream = stream};
   cx_status status = self->sender->then(&call, self->sender->user);
   failure *cause = call_conclude(&call, status, self->name);
   if (cause) status = error_copy(err, &cause->error);

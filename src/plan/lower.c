@@ -250,7 +250,8 @@ static bool lower_into(lowering *l, const cx_sender *s) {
 static bool lower_foreign(lowering *l, const step *s) {
   node *n = add_node(l, NODE_FOREIGN);
   if (!n) return false;
-  n->foreign = (foreign_node){call_foreign, s->sender, s->policy, step_name(s), (foreign_timing)s->sender->count};
+  n->foreign = (foreign_node){call_foreign,  s->sender, s->policy, step_name(s), (foreign_timing)s->sender->count,
+                              s->environment};
   note_work(l, s->sender);
   l->now.has_foreign = true;
   return true;

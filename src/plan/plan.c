@@ -72,6 +72,7 @@ cx_status plan_build(plan *p, cx_sender *work, const plan_context *context, cx_e
                .scheduler = context->scheduler,
                .values = context->incoming,
                .label = context->label,
+               .environment = context->environment,
                .depth = context->depth,
                .loops = context->in_loop};
   return trace_now_needs() ? run_passes_traced(&b) : run_passes(&b);

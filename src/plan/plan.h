@@ -71,6 +71,7 @@ typedef struct step {
   cx_scheduler *policy;    /* the scheduler that was named, for user code */
   const cx_sender *sender;
   const char *label; /* the innermost cx_label, or NULL */
+  const environment *environment;
   const shape *incoming;
   void *state; /* a STEP_SEGMENT's planned_segment; else run/'s */
 } step;
@@ -80,7 +81,7 @@ typedef struct plan {
   uint32_t count;
   uint32_t last_with_state; /* if `has_state` */
   bool has_device_work;     /* a segment on a device, or a split that has one */
-  bool owns_resources;      /* cx_owning, cx_defer or cx_label: it must outlive the work of a cx_let in it */
+  bool owns_resources;      /* cx_owning, cx_defer, cx_label or cx_with: it must outlive the work of a cx_let in it */
   bool has_state;           /* some step needs run-time state */
   uint8_t tracing;          /* the TRACE_ bits that it was built for */
   cx_sender *root;
@@ -96,6 +97,7 @@ typedef struct plan_context {
   cx_scheduler *scheduler;
   const shape *incoming;
   const char *label;
+  const environment *environment; /* outlives the plan */
   unsigned depth;
   lane_set lanes_after; /* of the step that a cx_let returns to */
   bool in_loop;         /* cx_iteration has a loop */

@@ -74,6 +74,7 @@ typedef struct foreign_node {
   cx_scheduler *policy;
   const char *name;
   foreign_timing timing;
+  const struct environment *environment;
 } foreign_node;
 
 /* Independent lists, some perhaps empty. On a device they may hold loops, and every branch must make progress

@@ -18,6 +18,7 @@ struct cx_call {
   value_list in;
   value_buffer *out; /* NULL where nothing can be sent */
   cx_scheduler *scheduler;
+  const environment *environment;
   stop_node *stop;
   void *stream;
   const failure *handled;

@@ -158,6 +158,7 @@ __attribute__((always_inline)) static inline void adopt_children(cx_sender *s, s
   case SENDER_PIPE:
   case SENDER_GROUP:
   case SENDER_LABEL:
+  case SENDER_WITH:
   case SENDER_OWNING:
   case SENDER_STOPPABLE: s->flags |= any & SENDER_ENDS_MOVED; break;
   case SENDER_WHEN_ALL:
@@ -242,6 +243,7 @@ const char *sender_name(const cx_sender *s) {
                                        [SENDER_PIPE] = "cx_pipe",
                                        [SENDER_GROUP] = "cx_group",
                                        [SENDER_LABEL] = "cx_label",
+                                       [SENDER_WITH] = "cx_with",
                                        [SENDER_OWNING] = "cx_owning",
                                        [SENDER_PASS] = "cx_pass",
                                        [SENDER_FORWARD] = "cx_forward",

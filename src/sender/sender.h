@@ -5,6 +5,7 @@
 #include "base/block.h"
 #include "base/value.h"
 #include "segment/segment.h"
+#include "sender/environment.h"
 
 #include <cexec/detail/polled.h>
 #include <cexec/sender.h>
@@ -24,6 +25,7 @@ typedef enum sender_kind {
   SENDER_PIPE,
   SENDER_GROUP,
   SENDER_LABEL,
+  SENDER_WITH,
   SENDER_OWNING,
   SENDER_PASS,
   SENDER_FORWARD,
@@ -70,6 +72,7 @@ enum {
 /* What a consumer knows and learns when it is connected to an awaitable. */
 typedef struct consumer_link {
   cx_scheduler *scheduler; /* in: the consumer's; out: the one it goes on with */
+  const environment *environment;
   unsigned depth;
   const shape *shape; /* out */
   bool passes;        /* out: it keeps its incoming values */

@@ -116,6 +116,8 @@ SCENARIO(moves) {
                  cx_on(w->other, host_plus(1)), cx_starts_on(w->other, cx_group(device_plus(-2))));
 }
 
+SCENARIO(environments) { return cx_with(w, w->x, cx_split(cx_with(w->x, w, let_return(cx_let_value, sum_sevens(w))))); }
+
 SCENARIO(joins) {
   cx_sender *halves = cx_when_all(fill(w->x, 50, 7), cx_on(w->other, fill(w->x + 50, 50, 7)), cx_pass());
   cx_sender *values = cx_when_all(cx_forward(), host_plus(1), cx_when_all(device_plus(2), just(3)));
@@ -275,4 +277,6 @@ static cx_sender *on_an_executor(world *w) {
 
 TEST_ON(executors_fail_cleanly_without_memory, ON_LOOP | OWN_PROCESS) { sweep(on_an_executor); }
 
-TEST_ON(compiling_for_this_cpu_fails_cleanly_without_memory, ON_JIT | ON_CHECK | OWN_PROCESS) { sweep(kernels_and_copies); }
+TEST_ON(compiling_for_this_cpu_fails_cleanly_without_memory, ON_JIT | ON_CHECK | OWN_PROCESS) {
+  sweep(kernels_and_copies);
+}

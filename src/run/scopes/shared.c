@@ -23,6 +23,7 @@ typedef struct shared {
   bool on_device;
   lane_set lanes;
   shape *sends;
+  environment *environment; /* a copy of the first consumer's, since the body may outlive that */
 
   mutex lock; /* guards the rest */
   shared_state state;
@@ -42,6 +43,7 @@ static void unref_shared(shared *s) {
   cx_scheduler_close(s->entered_on);
   cx_scheduler_close(s->ends_on);
   heap_free(s->sends);
+  heap_free(s->environment);
   heap_free(s);
 }
 
@@ -54,13 +56,18 @@ static shape *copy_shape(const shape *from) {
   return copy;
 }
 
-static cx_status connect_body(shared *s, cx_scheduler *consumers, unsigned depth, cx_error *err) {
+static cx_status connect_body(shared *s, const consumer_link *first, cx_error *err) {
+  if (!environment_copy(first->environment, &s->environment)) return error_no_memory(err);
   cx_sender *body = s->unconnected;
   s->unconnected = NULL;
   s->adopts_scheduler = !s->scope && !(body->flags & SENDER_NAMES_SCHEDULER);
-  s->entered_on = scheduler_ref(body->flags & SENDER_ENDS_MOVED ? &unnamed_scheduler : consumers);
-  const plan_context context = {
-      .scheduler = s->entered_on, .incoming = &no_values, .depth = depth, .in_fork = true, .runs_once = true};
+  s->entered_on = scheduler_ref(body->flags & SENDER_ENDS_MOVED ? &unnamed_scheduler : first->scheduler);
+  const plan_context context = {.scheduler = s->entered_on,
+                                .incoming = &no_values,
+                                .environment = s->environment,
+                                .depth = first->depth,
+                                .in_fork = true,
+                                .runs_once = true};
   frame *top = frame_create(body, &context, err);
   if (!top) {
     s->flaw = failure_from(err);
@@ -81,7 +88,7 @@ static cx_status connect_consumer(awaitable *self, consumer_link *link, cx_error
   shared *s = shared_of(self);
   mutex_lock(&s->connect_lock);
   cx_status status = s->flaw ? error_copy(err, &s->flaw->error) : CX_OK;
-  if (s->unconnected) status = connect_body(s, link->scheduler, link->depth, err);
+  if (s->unconnected) status = connect_body(s, link, err);
   mutex_unlock(&s->connect_lock);
   if (status != CX_OK) return status;
   if (s->adopts_scheduler && link->scheduler != s->entered_on)
@@ -286,7 +293,7 @@ cx_sender *cx_spawn_future(cx_scope *scope, cx_sender *work) {
   shared *s = future->kind == SENDER_AWAIT ? shared_of(future->awaited) : NULL;
   cx_error flaw;
   if (s) s->scope = scope;
-  if (!s || connect_body(s, &unnamed_scheduler, 0, &flaw) != CX_OK) {
+  if (!s || connect_body(s, &(consumer_link){.scheduler = &unnamed_scheduler}, &flaw) != CX_OK) {
     scope_leave(scope, 1);
     start_due_fibers();
     return future;

@@ -214,7 +214,11 @@ static fiber *claim_next(runner *r, fork_state *fork, size_t ended) {
     if (!b || !b->function || fork->parent->pending.count > 0) return next_fiber(fork, index, ended);
     value_buffer *out = b->fiber.buffers;
     buffer_clear(out);
-    cx_call call = {.in = fork->parent->values, .out = out, .scheduler = opener->policy, .stop = &fork->stop};
+    cx_call call = {.in = fork->parent->values,
+                    .out = out,
+                    .scheduler = opener->policy,
+                    .environment = opener->environment,
+                    .stop = &fork->stop};
     const cx_status status = b->function(&call, b->user);
     if (status != CX_OK || call.failure) {
       fiber_conclude(next_fiber(fork, index, ended), b->first, &call, status);

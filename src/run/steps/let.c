@@ -39,6 +39,7 @@ static fiber *call_frame(runner *r, fiber *f, step *s, cx_sender *work) {
   const plan_context context = {.scheduler = s->policy,
                                 .incoming = f->values.count == 0 ? &no_values : NULL,
                                 .label = s->label,
+                                .environment = s->environment,
                                 .lanes_after = s[1].lanes,
                                 .in_loop = f->round != NULL,
                                 .in_fork = f->fork != NULL,

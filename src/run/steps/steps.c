@@ -67,7 +67,7 @@ static fiber *run_then(runner *r, fiber *f, step *s) {
 
 static fiber *run_foreign(runner *r, fiber *f, step *s) {
   if (!reach_with_values(r, &f, s)) return f;
-  cx_call call = {.scheduler = s->policy, .stop = f->stop};
+  cx_call call = {.scheduler = s->policy, .environment = s->environment, .stop = f->stop};
   fiber_conclude(f, s, &call, s->sender->then(&call, s->sender->user));
   return go_to(f, s + 1);
 }

@@ -64,7 +64,12 @@ static inline bool reach_with_values(runner *r, fiber **f, step *s) {
 }
 
 static inline cx_call call_for(const fiber *f, const step *s, value_buffer *out) {
-  return (cx_call){.in = f->values, .out = out, .scheduler = s->policy, .stop = f->stop, .handled = f->failure};
+  return (cx_call){.in = f->values,
+                   .out = out,
+                   .scheduler = s->policy,
+                   .environment = s->environment,
+                   .stop = f->stop,
+                   .handled = f->failure};
 }
 
 /* The state that some steps keep between their start and their end, made at connect. Each `create` returns NULL
