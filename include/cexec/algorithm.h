@@ -44,6 +44,9 @@
 /** `out` may be `in`. */
 #define CX_REVERSE(out_, in_, n_) CX_ALGORITHM_(REVERSE, CX_MAPS_(out_, in_, n_))
 
+/** out[0] = in[0], and out[i] = in[i] - in[i - 1]. `out` may be `in`. */
+#define CX_ADJACENT_DIFFERENCE(out_, in_, n_) CX_ALGORITHM_(ADJACENT_DIFFERENCE, CX_MAPS_(out_, in_, n_))
+
 /* ---- Reducing and searching ---- */
 
 /** These send a `type`, to which each element is converted first. */
@@ -67,6 +70,10 @@
 #define CX_EQUAL(in_, other_, ...) \
   CX_ALGORITHM_(EQUAL, .in = CX_READS_(in_), .other = CX_READS_(other_), .n = CX_ORDERED_(__VA_ARGS__))
 #define CX_IS_SORTED(in_, ...) CX_ALGORITHM_(IS_SORTED, .in = CX_READS_(in_), .n = CX_ORDERED_(__VA_ARGS__))
+
+/** (in, other, n, [order]) sends the first index at which the two differ, or n. */
+#define CX_MISMATCH(in_, other_, ...) \
+  CX_ALGORITHM_(MISMATCH, .in = CX_READS_(in_), .other = CX_READS_(other_), .n = CX_ORDERED_(__VA_ARGS__))
 
 /** Sets out[0..m-1] to the number of elements in each of m equal parts of [low, high).
  *  Integers between whole bounds are counted exactly. */
@@ -103,6 +110,11 @@
 #define CX_UNIQUE(out_, in_, ...) \
   CX_ALGORITHM_(UNIQUE, .out = CX_WRITES_(out_), .in = CX_READS_(in_), .n = CX_ORDERED_(__VA_ARGS__))
 
+/** (out_keys, out, keys, in, n, [order]) does that to the keys, and keeps their values. `out_keys` may be `keys`. */
+#define CX_UNIQUE_BY_KEY(out_keys_, out_, keys_, in_, ...)                                                           \
+  CX_ALGORITHM_(UNIQUE_BY_KEY, .out_keys = CX_WRITES_(out_keys_), .out = CX_WRITES_(out_), .keys = CX_READS_(keys_), \
+                .in = CX_READS_(in_), .n = CX_ORDERED_(__VA_ARGS__))
+
 /* ---- Sorting, and sorted arrays ---- */
 
 /** CX_SORT(keys, n, [order]) and CX_SORT_BY_KEY(keys, values, n, [order]) are stable, and work in place. */
@@ -119,6 +131,31 @@
   CX_ALGORITHM_(LOWER_BOUND, CX_MAPS_(out_, in_, n_), .other = CX_READS_(sorted), .m = CX_ORDERED_(__VA_ARGS__))
 #define CX_UPPER_BOUND(out_, in_, n_, sorted, ...) \
   CX_ALGORITHM_(UPPER_BOUND, CX_MAPS_(out_, in_, n_), .other = CX_READS_(sorted), .m = CX_ORDERED_(__VA_ARGS__))
+
+/** (out, in, n, other, m, [order]) combine two sorted arrays, and send how many elements they wrote. Where elements
+ *  repeat, the k-th of a run in `in` is matched with the k-th in `other`, and of such a pair that of `in` is kept. */
+#define CX_SET_UNION(out_, in_, n_, other_, ...) \
+  CX_ALGORITHM_(SET_UNION, CX_MAPS_(out_, in_, n_), .other = CX_READS_(other_), .m = CX_ORDERED_(__VA_ARGS__))
+#define CX_SET_INTERSECTION(out_, in_, n_, other_, ...) \
+  CX_ALGORITHM_(SET_INTERSECTION, CX_MAPS_(out_, in_, n_), .other = CX_READS_(other_), .m = CX_ORDERED_(__VA_ARGS__))
+#define CX_SET_DIFFERENCE(out_, in_, n_, other_, ...) \
+  CX_ALGORITHM_(SET_DIFFERENCE, CX_MAPS_(out_, in_, n_), .other = CX_READS_(other_), .m = CX_ORDERED_(__VA_ARGS__))
+#define CX_SET_SYMMETRIC_DIFFERENCE(out_, in_, n_, other_, ...)                                \
+  CX_ALGORITHM_(SET_SYMMETRIC_DIFFERENCE, CX_MAPS_(out_, in_, n_), .other = CX_READS_(other_), \
+                .m = CX_ORDERED_(__VA_ARGS__))
+
+/* ---- Segments. Segment s of m is offsets[s]..offsets[s+1]-1. The m + 1 offsets have any integer type, and must
+ * not decrease. ---- */
+
+/** Sets out[s] to the total of segment s. The accumulator has the type of `out`. */
+#define CX_SEGMENTED_REDUCE(out_, in_, offsets, m_, op)                                                       \
+  CX_ALGORITHM_(SEGMENTED_REDUCE, .out = CX_WRITES_(out_), .in = CX_READS_(in_), .other = CX_READS_(offsets), \
+                .m = cx_count_of_(m_), CX_USES_(op))
+
+/** (keys, n, offsets, m, [order]) sorts each segment, stably and in place. Segments end at n at the latest. */
+#define CX_SEGMENTED_SORT(keys_, n_, offsets, ...)                                                             \
+  CX_ALGORITHM_(SEGMENTED_SORT, .keys = CX_WRITES_(keys_), .n = cx_count_of_(n_), .other = CX_READS_(offsets), \
+                .m = CX_ORDERED_(__VA_ARGS__))
 
 /* ---- What the `algorithm` hook of a derived scheduler sees ---- */
 
@@ -151,7 +188,18 @@ typedef enum CX_NEVER_SHORT_ cx_algorithm_kind {
   CX_ALGORITHM_SORT_BY_KEY = 24,
   CX_ALGORITHM_MERGE = 25,
   CX_ALGORITHM_LOWER_BOUND = 26,
-  CX_ALGORITHM_UPPER_BOUND = 27
+  CX_ALGORITHM_UPPER_BOUND = 27,
+
+  /* Offered only to hooks whose `algorithm_version` is 2 or more. */
+  CX_ALGORITHM_ADJACENT_DIFFERENCE = 28,
+  CX_ALGORITHM_MISMATCH = 29,
+  CX_ALGORITHM_UNIQUE_BY_KEY = 30,
+  CX_ALGORITHM_SEGMENTED_REDUCE = 31,
+  CX_ALGORITHM_SEGMENTED_SORT = 32,
+  CX_ALGORITHM_SET_UNION = 33,
+  CX_ALGORITHM_SET_INTERSECTION = 34,
+  CX_ALGORITHM_SET_DIFFERENCE = 35,
+  CX_ALGORITHM_SET_SYMMETRIC_DIFFERENCE = 36
 } cx_algorithm_kind;
 
 /** An array of a call. Members that end in an underscore are private, here and in cx_algorithm. */
@@ -166,7 +214,7 @@ typedef struct cx_array {
 #define CX_ARRAY_IS(array, type) ((array).type_ == CX_TYPE_(type))
 
 /** Only the library makes one; later versions may add members at the end. They are named after the macros' parameters,
- *  and `other` is also `indices` and `sorted`. */
+ *  and `other` is also `indices`, `sorted` and `offsets`. */
 struct cx_algorithm {
   size_t size; /**< sizeof(cx_algorithm), so that it can grow */
   cx_algorithm_kind kind;

@@ -41,6 +41,10 @@ typedef struct cx_hooks {
   /** Offered every algorithm at connect, with the `call` of a cx_defer. Returns NULL to decline, or the sender that
    *  stands for it, which may hold cx_algorithm_base(algorithm). `algorithm` is valid until it returns. */
   cx_sender *(*algorithm)(void *state, cx_call *call, const cx_algorithm *algorithm);
+
+  /** What `algorithm` was written for. With 0 it is offered only the calls that cexec 0.1 could make, and the others
+   *  go to the base. With 2 it is also offered those of cexec 0.2. */
+  size_t algorithm_version;
 } cx_hooks;
 
 /** A scheduler with the queue, threads, memory and counters of `base`, which it keeps alive. Moving between the two

@@ -17,6 +17,7 @@ static bool finds_bounds(const cx_algorithm *a) {
 
 static const char *argument_name(const cx_algorithm *a, int k) {
   static const char *const names[] = {"out", "out_keys", "in", "other", "keys", "values"};
+  if (k == OTHER && has_offsets(a)) return "offsets";
   if (k == OTHER && argument_role(a, k) == INDICES) return "indices";
   return k == OTHER && finds_bounds(a) ? "sorted" : names[k];
 }
@@ -27,7 +28,9 @@ static uint64_t least_length(const cx_algorithm *a, int k) {
   case LENGTH_N: return argument_role(a, k) == ABSENT ? 0 : (uint64_t)a->n;
   case LENGTH_M: return (uint64_t)a->m;
   case LENGTH_N_PLUS_M: return (uint64_t)a->n + (uint64_t)a->m;
+  case LENGTH_OFFSETS: return a->m > 0 ? (uint64_t)a->m + 1 : 0;
   case LENGTH_SOME: return a->n > 0;
+  case LENGTH_SOME_OF_EITHER: return a->n > 0 || a->m > 0;
   default: return 0;
   }
 }
@@ -43,7 +46,7 @@ static cx_status check_array(const cx_algorithm *a, int k, const element_types *
   if (array->type_ != wanted)
     return error_set(err, CX_ERR_TYPE, "argument %s points to %s, but must match the other array, of %s", name,
                      type_name(array->type_, found), type_name(wanted, other));
-  if (role == INDICES && !is_integer(array->type_))
+  if ((role == INDICES || (k == OTHER && has_offsets(a))) && !is_integer(array->type_))
     return error_set(err, CX_ERR_TYPE, "argument %s points to %s; use an integer type", name,
                      type_name(array->type_, found));
   if (array->element_size == 0 || least_length(a, k) > PTRDIFF_MAX / 2 / array->element_size)
@@ -61,7 +64,9 @@ static cx_status check_overlap(const cx_algorithm *a, int written, int other, cx
   const uintptr_t y_end = (uintptr_t)y->data + least_length(a, other) * y->element_size;
   if (least_length(a, written) == 0 || least_length(a, other) == 0) return CX_OK;
   if (x_end <= (uintptr_t)y->data || y_end <= (uintptr_t)x->data) return CX_OK;
-  const bool may_be_same = written == OUT && other == IN && (signature_of(a->kind)->flags & OUT_MAY_BE_IN);
+  const int flags = signature_of(a->kind)->flags;
+  const bool may_be_same = (written == OUT && other == IN && (flags & OUT_MAY_BE_IN)) ||
+                           (written == OUT_KEYS && other == KEY_ARRAY && (flags & OUT_KEYS_MAY_BE_KEYS));
   if (may_be_same && x->data == y->data && x->type_ == y->type_) return CX_OK;
   return error_set(err, CX_ERR_INVALID, "arguments %s and %s overlap; use %sseparate arrays", argument_name(a, written),
                    argument_name(a, other), may_be_same ? "the very same array or " : "");
@@ -155,6 +160,7 @@ cx_status check_algorithm(const cx_algorithm *a, cx_error *err) {
   for (int written = OUT; written <= OUT_KEYS; ++written)
     for (int k = written + 1; status == CX_OK && k < ARGUMENTS; ++k) status = check_overlap(a, written, k, err);
   if (status == CX_OK) status = check_overlap(a, KEY_ARRAY, VALUE_ARRAY, err);
+  if (status == CX_OK && a->kind == CX_ALGORITHM_SEGMENTED_SORT) status = check_overlap(a, KEY_ARRAY, OTHER, err);
   if (status == CX_OK) status = check_function(a, &t, err);
   if (status == CX_OK) status = check_constants(a, err);
   if (status != CX_OK) return status;

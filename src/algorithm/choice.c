@@ -18,6 +18,7 @@ static version_fn *generic_version_of(cx_algorithm_kind kind) {
   case CX_ALGORITHM_COUNT_IF:
   case CX_ALGORITHM_FIND_IF:
   case CX_ALGORITHM_EQUAL:
+  case CX_ALGORITHM_MISMATCH:
   case CX_ALGORITHM_IS_SORTED: return compose_search;
   case CX_ALGORITHM_HISTOGRAM: return compose_histogram;
   case CX_ALGORITHM_INCLUSIVE_SCAN:
@@ -34,6 +35,14 @@ static version_fn *generic_version_of(cx_algorithm_kind kind) {
   case CX_ALGORITHM_MERGE: return compose_merge;
   case CX_ALGORITHM_LOWER_BOUND:
   case CX_ALGORITHM_UPPER_BOUND: return compose_bounds;
+  case CX_ALGORITHM_ADJACENT_DIFFERENCE: return compose_differences;
+  case CX_ALGORITHM_UNIQUE_BY_KEY: return compose_unique_by_key;
+  case CX_ALGORITHM_SEGMENTED_REDUCE: return compose_segmented_reduce;
+  case CX_ALGORITHM_SEGMENTED_SORT: return compose_segmented_sort;
+  case CX_ALGORITHM_SET_UNION:
+  case CX_ALGORITHM_SET_INTERSECTION:
+  case CX_ALGORITHM_SET_DIFFERENCE:
+  case CX_ALGORITHM_SET_SYMMETRIC_DIFFERENCE: return compose_set;
   }
   __builtin_unreachable(); /* other kinds are refused when they are read */
 }

@@ -27,6 +27,10 @@ void *compose_room_for(composer *c, cx_array array) {
   return room ? room + -(uintptr_t)room % array.align_ : NULL;
 }
 
+cx_sender *compose_copy(composer *c, void *room, cx_array array) {
+  return room == array.data ? cx_pass() : cx_copy(room, array.data, (size_t)c->a->n * array.element_size);
+}
+
 cx_sender *compose_typed_step(composer *c, cx_sender *step) {
   if (step->kind != SENDER_KERNEL) return step;
   const kernel_typing typing = {step->kernel, c->a->name, *c->how.types, c->needs_text};

@@ -30,6 +30,9 @@ void *compose_scratch(composer *c, int64_t count, size_t size);
 /* The same, for a copy of the call's n elements of `array`. They keep their alignment, however large. */
 void *compose_room_for(composer *c, cx_array array);
 
+/* Copies the call's n elements of `array` to `room`, unless that is the array itself. */
+cx_sender *compose_copy(composer *c, void *room, cx_array array);
+
 /* Gives the kernel of a new CX_FOR, CX_REDUCE or CX_THEN step the text of elements.h, for this call's types and
  * functions; or under jit=on, where the call needs no text, keeps the kernel from being compiled. Takes the step, and
  * returns it. */

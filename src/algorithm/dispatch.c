@@ -27,10 +27,15 @@ static const cx_scheduler *first_to_ask(const cx_scheduler *s, const cx_schedule
   return s;
 }
 
+/* A hook is never offered a call that did not exist when it was written. */
+static bool understands(const cx_hooks *hooks, const cx_algorithm *a) {
+  return hooks->algorithm_version >= 2 || a->kind <= CX_ALGORITHM_UPPER_BOUND;
+}
+
 static cx_sender *dispatch(cx_call *call, void *user) {
   cx_algorithm offer = ((const kept_call *)user)->algorithm;
   for (const cx_scheduler *level = first_to_ask(call->scheduler, offer.offered_to_); level; level = level->base) {
-    if (!level->hooks.algorithm) continue;
+    if (!level->hooks.algorithm || !understands(&level->hooks, &offer)) continue;
     offer.offered_to_ = level;
     cx_sender *replacement = level->hooks.algorithm(level->hook_state, call, &offer);
     if (replacement || call->failure) return replacement;

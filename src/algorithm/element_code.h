@@ -125,6 +125,20 @@
     ((T *)keys)[i] = (T)((Wrapping)terms[0] + (Wrapping)i * (Wrapping)terms[1]); \
   }
 
+/* out[i] = in[i] - in[i - 1] for begin..end-1, where `edge[k]` stands for in[begin - 1]. `out` may be `in`. */
+#define DEFINE_SUBTRACT(name, T, Wrapping)                                                                             \
+  static inline void name(const cx_how_ *how, void *out, const void *in, int64_t begin, int64_t end, const void *edge, \
+                          int64_t k) {                                                                                 \
+    (void)how;                                                                                                         \
+    if (begin >= end) return;                                                                                          \
+    T before = begin > 0 ? ((const T *)edge)[k] : (T)0;                                                                \
+    for (int64_t i = begin; i < end; ++i) {                                                                            \
+      const T next = ((const T *)in)[i];                                                                               \
+      ((T *)out)[i] = i > 0 ? (T)((Wrapping)next - (Wrapping)before) : next;                                           \
+      before = next;                                                                                                   \
+    }                                                                                                                  \
+  }
+
 /* Joins values[begin..end-1] to `*sum`, in order. `term` comes from DEFINE_GET. */
 #define DEFINE_ADD(name, Sum, term, join)                                                                  \
   static inline void name(const cx_how_ *how, void *sum, const void *values, int64_t begin, int64_t end) { \

@@ -93,6 +93,16 @@ static void write_sums(text_buffer *out, const function_info *f) {
   text_add(out, TEXT_OF(DEFINE_SCAN(cx_scan_, cx_sum_, cx_term_, cx_join_, NO_HINT)));
 }
 
+static void write_segments(text_buffer *out, bool reduces) {
+  if (!reduces) {
+    text_add(out, TEXT_OF(DEFINE_GET(cx_offset_, int64_t, cx_sum_)));
+    return;
+  }
+  text_add(out, TEXT_OF(DEFINE_GET(cx_offset_, int64_t, cx_key_)));
+  text_add(out, TEXT_OF(DEFINE_GET(cx_get_sum_, cx_sum_, cx_sum_)));
+  text_add(out, TEXT_OF(DEFINE_ADD(cx_add_sums_, cx_sum_, cx_get_sum_, cx_join_)));
+}
+
 void write_element_text(text_buffer *out, const element_types *types) {
   const function_info *f = &types->function;
   const bool reduces = f->role == CX_ROLE_REDUCER_;
@@ -108,4 +118,6 @@ void write_element_text(text_buffer *out, const element_types *types) {
   if (tests) write_tests(out, f);
   if (reduces) write_sums(out, f);
   else if (types->sum_number) write_indices(out);
+  if (types->subtracts) text_add(out, TEXT_OF(DEFINE_SUBTRACT(cx_subtract_, cx_key_, cx_key_wrapping_)));
+  if (types->has_offsets) write_segments(out, reduces);
 }

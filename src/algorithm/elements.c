@@ -34,6 +34,10 @@ void cx_add_(const cx_how_ *how, cx_sum_ *sum, const void *values, int64_t begin
   }
 }
 
+void cx_add_sums_(const cx_how_ *how, cx_sum_ *sum, const void *sums, int64_t begin, int64_t end) {
+  if (begin < end) add_sums(how->types, sum, element_at(sums, begin, how->types->sum.element_size), end - begin);
+}
+
 void cx_scan_(const cx_how_ *how, cx_sum_ *sum, void *out, const void *values, int64_t begin, int64_t end,
               bool exclusive) {
   const element_types *t = how->types;

@@ -19,6 +19,7 @@ typedef struct cx_types_ {
   const number *key_number, *value_number, *sum_number; /* NULL if not arithmetic, or only moved */
   function_info function;                               /* with the CPU code of a built-in one filled in */
   bool converts;                                        /* values to sums */
+  bool subtracts, has_offsets; /* the call needs functions that the text of others leaves out */
 } element_types;
 
 typedef struct cx_sum_ {
@@ -100,6 +101,11 @@ static inline void cx_count_up_(const cx_how_ *how, void *keys, int64_t i) {
   how->types->key_number->count_up(how, keys, i);
 }
 
+static inline void cx_subtract_(const cx_how_ *how, void *out, const void *in, int64_t begin, int64_t end,
+                                const void *edge, int64_t k) {
+  how->types->key_number->subtract(NULL, out, in, begin, end, edge, k);
+}
+
 /* ---- Indices ---- */
 
 static inline int64_t cx_get_index_(const cx_how_ *how, const void *indices, int64_t i) {
@@ -108,6 +114,12 @@ static inline int64_t cx_get_index_(const cx_how_ *how, const void *indices, int
 
 static inline void cx_put_index_(const cx_how_ *how, void *indices, int64_t i, int64_t index) {
   how->types->sum_number->put_index(NULL, indices, i, index);
+}
+
+/* Where segment `s` starts. The offsets are the keys of a reduction, and the indices of a sort. */
+static inline int64_t cx_offset_(const cx_how_ *how, const void *offsets, int64_t s) {
+  const element_types *t = how->types;
+  return (t->function.role == CX_ROLE_REDUCER_ ? t->key_number : t->sum_number)->get_index(NULL, offsets, s);
 }
 
 /* ---- Sums ---- */
@@ -124,6 +136,9 @@ void cx_add_(const cx_how_ *how, cx_sum_ *sum, const void *values, int64_t begin
 /* The same, and writes the running sums. */
 void cx_scan_(const cx_how_ *how, cx_sum_ *sum, void *out, const void *values, int64_t begin, int64_t end,
               bool exclusive);
+
+/* Adds sums[begin..end-1] to `sum`. Only for a call with offsets. */
+void cx_add_sums_(const cx_how_ *how, cx_sum_ *sum, const void *sums, int64_t begin, int64_t end);
 
 /* Adds the products of the two arrays. For the CPU alone. */
 void add_products(const cx_how_ *how, cx_sum_ *sum, const void *a, const void *b, int64_t begin, int64_t end);

@@ -77,6 +77,7 @@ NUMBERS(NAME_TYPE)
   DEFINE_GET(get_index_##name, int64_t, name)                    \
   DEFINE_PUT_INDEX(put_index_##name, name)                       \
   DEFINE_COUNT_UP(count_up_##name, name, Wrapping)               \
+  DEFINE_SUBTRACT(subtract_##name, name, Wrapping)               \
   DEFINE_REDUCER(name, Wrapping, CX_SUM)                         \
   DEFINE_REDUCER(name, Wrapping, CX_PRODUCT)                     \
   DEFINE_REDUCER(name, Wrapping, CX_MIN)                         \
@@ -96,6 +97,7 @@ NUMBERS(DEFINE)
    equal_##name,                                   \
    real_##name,                                    \
    count_up_##name,                                \
+   subtract_##name,                                \
    get_index_##name,                               \
    put_index_##name,                               \
    widen_##name,                                   \

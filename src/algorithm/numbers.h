@@ -24,6 +24,8 @@ typedef struct number {
   bool (*equal)(const void *a, const void *b);
   double (*real)(const cx_how_ *how, const void *array, int64_t i);
   void (*count_up)(const cx_how_ *how, void *array, int64_t i);
+  void (*subtract)(const cx_how_ *how, void *out, const void *in, int64_t begin, int64_t end, const void *edge,
+                   int64_t k);
   int64_t (*get_index)(const cx_how_ *how, const void *array, int64_t i);
   void (*put_index)(const cx_how_ *how, void *array, int64_t i, int64_t index);
   void (*widen)(wide_number *to, const void *from, int64_t count);

@@ -8,6 +8,7 @@
 #define SCAN_BY_KEY REDUCES, {[OUT] = SUMS, [IN] = VALUES, [KEY_ARRAY] = KEYS}, OUT_MAY_BE_IN | NUMBER_KEYS
 #define SELECT(role, length) role, {[OUT] = KEYS | (length), [IN] = KEYS}, OUT_MAY_BE_IN
 #define BOUNDS ORDERS, {[OUT] = INDICES, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0
+#define SET(length) ORDERS, {[OUT] = KEYS | (length), [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0
 
 #define ROW(kind, ...) [CX_ALGORITHM_##kind] = {"CX_" #kind, __VA_ARGS__}
 
@@ -41,6 +42,19 @@ static const signature signatures[] = {
     ROW(MERGE, ORDERS, {[OUT] = KEYS | LENGTH_N_PLUS_M, [IN] = KEYS, [OTHER] = KEYS | LENGTH_M}, 0),
     ROW(LOWER_BOUND, BOUNDS),
     ROW(UPPER_BOUND, BOUNDS),
+    ROW(ADJACENT_DIFFERENCE, 0, {[OUT] = KEYS, [IN] = KEYS}, OUT_MAY_BE_IN | NUMBER_KEYS),
+    ROW(MISMATCH, ORDERS, {[IN] = KEYS, [OTHER] = KEYS}, 0),
+    ROW(UNIQUE_BY_KEY, ORDERS,
+        {[OUT] = VALUES | LENGTH_SOME, [OUT_KEYS] = KEYS | LENGTH_SOME, [IN] = VALUES, [KEY_ARRAY] = KEYS},
+        OUT_MAY_BE_IN | OUT_KEYS_MAY_BE_KEYS),
+    /* Its sums are taken, so its offsets are its keys. */
+    ROW(SEGMENTED_REDUCE, REDUCES,
+        {[OUT] = SUMS | LENGTH_M, [IN] = VALUES | LENGTH_SOME_OF_EITHER, [OTHER] = KEYS | LENGTH_OFFSETS}, 0),
+    ROW(SEGMENTED_SORT, ORDERS, {[OTHER] = INDICES | LENGTH_OFFSETS, [KEY_ARRAY] = KEYS}, 0),
+    ROW(SET_UNION, SET(LENGTH_SOME_OF_EITHER)),
+    ROW(SET_INTERSECTION, SET(LENGTH_SOME)),
+    ROW(SET_DIFFERENCE, SET(LENGTH_SOME)),
+    ROW(SET_SYMMETRIC_DIFFERENCE, SET(LENGTH_SOME_OF_EITHER)),
 };
 
 const signature *signature_of(cx_algorithm_kind kind) {
@@ -62,6 +76,10 @@ const cx_array *argument_at(const cx_algorithm *a, int k) {
 
 int argument_role(const cx_algorithm *a, int k) { return signature_of(a->kind)->arguments[k] & ROLE_BITS; }
 
+bool has_offsets(const cx_algorithm *a) {
+  return (signature_of(a->kind)->arguments[OTHER] & ~ROLE_BITS) == LENGTH_OFFSETS;
+}
+
 element_types types_of(const cx_algorithm *a) {
   element_types t = {0};
   cx_array *const by_role[] = {[KEYS] = &t.key, [VALUES] = &t.value, [SUMS] = &t.sum, [INDICES] = &t.sum};
@@ -74,6 +92,8 @@ element_types types_of(const cx_algorithm *a) {
   if (sig->function_role == REDUCES) t.value_number = number_of(t.value.type_);
   t.sum_number = number_of(t.sum.type_);
   t.converts = t.value.type_ != t.sum.type_;
+  t.subtracts = a->kind == CX_ALGORITHM_ADJACENT_DIFFERENCE;
+  t.has_offsets = has_offsets(a);
   if (a->function_) t.function = *(const function_info *)a->function_;
   function_info *f = &t.function;
   if (f->source) return t;

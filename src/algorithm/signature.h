@@ -7,12 +7,20 @@
 /* Which of the types in elements.h an array has. An index is a sum that must be an integer. */
 enum { ABSENT, KEYS, VALUES, SUMS, INDICES, ROLE_BITS = 7 };
 
-/* How many elements it has. SOME depends on the data, and NONE is a type without an array. */
-enum { LENGTH_N = 0, LENGTH_M = 8, LENGTH_N_PLUS_M = 16, LENGTH_SOME = 32, LENGTH_NONE = 64 };
+/* How many elements it has. */
+enum {
+  LENGTH_N = 0,
+  LENGTH_M = 8,
+  LENGTH_N_PLUS_M = 16,
+  LENGTH_OFFSETS = 24,        /* m + 1, unless m is 0 */
+  LENGTH_SOME = 32,           /* it depends on the data, unless n is 0 */
+  LENGTH_SOME_OF_EITHER = 40, /* likewise, unless n and m are 0 */
+  LENGTH_NONE = 64            /* a type without an array */
+};
 
 enum { OUT, OUT_KEYS, IN, OTHER, KEY_ARRAY, VALUE_ARRAY, ARGUMENTS };
 
-enum { OUT_MAY_BE_IN = 1, NUMBER_KEYS = 2 };
+enum { OUT_MAY_BE_IN = 1, NUMBER_KEYS = 2, OUT_KEYS_MAY_BE_KEYS = 4 };
 
 typedef struct signature {
   const char *name;                   /* of its macro */
@@ -29,6 +37,9 @@ size_t constants_size(const cx_algorithm *a);
 /* `k` is OUT, IN and so on. The role is ABSENT, KEYS and so on. */
 const cx_array *argument_at(const cx_algorithm *a, int k);
 int argument_role(const cx_algorithm *a, int k);
+
+/* Whether `other` holds the offsets of segments. */
+bool has_offsets(const cx_algorithm *a);
 
 element_types types_of(const cx_algorithm *a);
 

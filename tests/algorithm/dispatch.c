@@ -85,11 +85,13 @@ TEST_ON(each_failing_temp_alloc_is_reported_and_leaks_nothing, ON_ALL) {
   for (int k = 1;; ++k) {
     l = (ledger){.base = s, .fails_at = k};
     cx_error err;
-    const cx_status status =
-        cx_run(policy,
-               cx_pipe(CX_SORT_BY_KEY(x, y, N), CX_EXCLUSIVE_SCAN_BY_KEY(y, x, y, N, CX_MAX), CX_MIN_ELEMENT(x, N),
-                       CX_REDUCE_BY_KEY(y, z, x, x, N, CX_SUM), CX_HISTOGRAM(y, 9, x, N, 0, 9), CX_UNIQUE(x, x, N)),
-               &err);
+    const cx_status status = cx_run(
+        policy,
+        cx_pipe(CX_SORT_BY_KEY(x, y, N), CX_EXCLUSIVE_SCAN_BY_KEY(y, x, y, N, CX_MAX), CX_MIN_ELEMENT(x, N),
+                CX_REDUCE_BY_KEY(y, z, x, x, N, CX_SUM), CX_HISTOGRAM(y, 9, x, N, 0, 9), CX_UNIQUE(x, x, N),
+                CX_ADJACENT_DIFFERENCE(x, x, N), CX_UNIQUE_BY_KEY(x, y, x, y, N), CX_FILL(z, 2, 0),
+                CX_SEGMENTED_SORT(x, 9, z, 1), CX_SEGMENTED_REDUCE(y, x, z, 1, CX_SUM), CX_SET_UNION(y, z, 2, z, 2)),
+        &err);
     CHECK_EQ(l.live, 0);
     CHECK_STATUS(status, l.asked < k ? CX_OK : CX_ERR_NO_MEMORY, &err);
     if (status == CX_OK) break;
@@ -148,6 +150,17 @@ TEST_ON(a_hook_sees_the_call_and_can_wrap_its_base, ON_ALL) {
   CHECK(inner.last.keys.data == x && inner.last.n == N && inner.last.values.element_size == 0);
   CHECK(CX_ARRAY_IS(inner.last.keys, int));
   CHECK(!CX_ARRAY_IS(inner.last.keys, float));
+}
+
+TEST_ON(only_a_hook_that_asks_is_offered_the_later_algorithms, ON_ALL) {
+  watcher old = {.kind = CX_ALGORITHM_MISMATCH};
+  watcher new = old;
+  cx_scheduler *policy = derive(derive(s, (cx_hooks){.algorithm = watch, .algorithm_version = 2}, &new),
+                                (cx_hooks){.algorithm = watch}, &old);
+  int *x = descending(s);
+  CHECK_EQ(count_from(policy, CX_MISMATCH(x, x, N)), N);
+  CHECK(old.offers == 0 && new.taken == 1 && new.last.other.data == x);
+  CHECK_STR(new.last.name, "CX_MISMATCH");
 }
 
 TEST_ON(a_hook_can_replace_an_algorithm, ON_ALL) {

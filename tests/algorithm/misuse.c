@@ -33,6 +33,10 @@ TEST_ON(wrong_types_are_refused, ON_SERIAL) {
   check_refused(s, CX_INCLUSIVE_SCAN(x, points, 4, CX_SUM), CX_ERR_TYPE, "cannot be converted");
   check_refused(s, CX_INCLUSIVE_SCAN_BY_KEY(x, points, x, 4, CX_SUM), CX_ERR_TYPE, "it needs numbers");
   check_refused(s, CX_COUNT_IF(reals, 4, above, .limit = x), CX_ERR_TYPE, "above takes");
+  check_refused(s, CX_ADJACENT_DIFFERENCE(points, points, 4), CX_ERR_TYPE, "it needs numbers");
+  check_refused(s, CX_SEGMENTED_REDUCE(x, sorted, reals, 3, CX_SUM), CX_ERR_TYPE, "argument offsets points to float");
+  check_refused(s, CX_SEGMENTED_SORT(x, 4, reals, 3), CX_ERR_TYPE, "argument offsets points to float");
+  check_refused(s, CX_SET_UNION(sorted, x, 4, reals, 4), CX_ERR_TYPE, "must match the other array");
   check_refused(s, CX_LOWER_BOUND(narrow, x, 4, sorted, 128), CX_ERR_LIMIT, "cannot hold the index 128");
 }
 
@@ -45,6 +49,10 @@ TEST_ON(bad_arguments_are_refused, ON_SERIAL) {
   check_refused(s, CX_SORT_BY_KEY(x, x, 4), CX_ERR_INVALID, "keys and values overlap");
   check_refused(s, CX_INCLUSIVE_SCAN(x + 1, x, 3, CX_SUM), CX_ERR_INVALID, "out and in overlap");
   check_refused(s, CX_MERGE(x, x, 2, y, 2), CX_ERR_INVALID, "out and in overlap");
+  check_refused(s, CX_SET_UNION(y, x, 0, y, 2), CX_ERR_INVALID, "out and other overlap");
+  check_refused(s, CX_SEGMENTED_SORT(x + 2, 2, x, 2), CX_ERR_INVALID, "keys and offsets overlap");
+  check_refused(s, CX_SEGMENTED_REDUCE(y, (int *)NULL, x, 2, CX_SUM), CX_ERR_INVALID, "argument in is NULL");
+  check_refused(s, CX_UNIQUE_BY_KEY(x + 1, y, x, y, 3), CX_ERR_INVALID, "out_keys and keys overlap");
   check_refused(s, CX_COUNT_IF(x, 4, above), CX_ERR_INVALID, "argument limit of above is missing");
   check_refused(s, CX_COUNT_IF(x, 4, above, .limit = CX_IN(0, int)), CX_ERR_INVALID, "CX_INTO");
   check_refused(s, CX_COUNT_IF(x, 4, is_set, .wanted = CX_IN(0, bool)), CX_ERR_INVALID, "CX_INTO");

@@ -39,7 +39,7 @@ static void check_is_c11(const kernel_info *kernel) {
   /* NOLINTNEXTLINE(cert-env33-c) */
   FILE *compiler = popen("'" C_COMPILER "' -std=c11 -pedantic-errors -fsyntax-only -I'" HEADERS "' -xc -", "w");
   CHECK(compiler);
-  fputs("#include <cexec/detail/atomic.h>\n#undef bool\n#undef true\n#undef false\n#undef NULL\n", compiler);
+  fputs("#include <cexec/kernel.h>\n#undef bool\n#undef true\n#undef false\n#undef NULL\n", compiler);
   for (const source_block *block = kernel->source->blocks; block; block = block->next)
     fprintf(compiler, "%s\n", block->text);
   fprintf(compiler, "void kernel(int64_t %s", kernel->rank ? kernel->indices : "cx_unused");
@@ -52,20 +52,25 @@ static void check_is_c11(const kernel_info *kernel) {
 TEST(generic_kernels_are_standard_c) {
   if (access(C_COMPILER, X_OK) != 0 || access(HEADERS, R_OK) != 0)
     test_skip("the build's compiler or headers are gone");
-  for_each_kernel(cx_pipe(CX_FILL(intervals, N, (interval){0, 1}), CX_SEQUENCE(shorts, N, 0, 1),
-                          CX_GATHER(reals, reals + N, shorts, N), CX_REVERSE(words, words, N),
-                          CX_REDUCE_ARRAY(interval, intervals, N, last), CX_REDUCE_ARRAY(bool, reals, N, CX_PRODUCT),
-                          CX_INNER_PRODUCT(short, flags, flags, N), CX_MIN_ELEMENT(reals, 2),
-                          CX_COUNT_IF(intervals, N, is_wide, .limit = 1), CX_FIND_IF(intervals, N, is_wide, .limit = 1),
-                          CX_EQUAL(words, words, N, by_initial), CX_EQUAL(reals, reals, N),
-                          CX_IS_SORTED(flags, N, CX_DESCENDING), CX_HISTOGRAM(sums, 2, reals, N, 0, 1),
-                          CX_HISTOGRAM(sums, 2, shorts, N, 0, 1), CX_INCLUSIVE_SCAN(sums, shorts, N, either),
-                          CX_EXCLUSIVE_SCAN_BY_KEY(reals, shorts, sums, N, CX_MIN),
-                          CX_REDUCE_BY_KEY(reals, sums, reals + N, flags, 2, CX_MAX),
-                          CX_PARTITION(intervals, intervals, 2, is_wide, .limit = 1), CX_UNIQUE(reals, reals, 2),
-                          CX_SORT_BY_KEY(words, intervals, 2, by_initial), CX_MERGE(reals, reals + N, 1, reals + N, 1),
-                          CX_LOWER_BOUND(sums, words, 1, words, N, by_initial)),
-                  check_is_c11);
+  for_each_kernel(
+      cx_pipe(CX_FILL(intervals, N, (interval){0, 1}), CX_SEQUENCE(shorts, N, 0, 1),
+              CX_GATHER(reals, reals + N, shorts, N), CX_REVERSE(words, words, N),
+              CX_REDUCE_ARRAY(interval, intervals, N, last), CX_REDUCE_ARRAY(bool, reals, N, CX_PRODUCT),
+              CX_INNER_PRODUCT(short, flags, flags, N), CX_MIN_ELEMENT(reals, 2),
+              CX_COUNT_IF(intervals, N, is_wide, .limit = 1), CX_FIND_IF(intervals, N, is_wide, .limit = 1),
+              CX_EQUAL(words, words, N, by_initial), CX_EQUAL(reals, reals, N), CX_IS_SORTED(flags, N, CX_DESCENDING),
+              CX_HISTOGRAM(sums, 2, reals, N, 0, 1), CX_HISTOGRAM(sums, 2, shorts, N, 0, 1),
+              CX_INCLUSIVE_SCAN(sums, shorts, N, either), CX_EXCLUSIVE_SCAN_BY_KEY(reals, shorts, sums, N, CX_MIN),
+              CX_REDUCE_BY_KEY(reals, sums, reals + N, flags, 2, CX_MAX),
+              CX_PARTITION(intervals, intervals, 2, is_wide, .limit = 1), CX_UNIQUE(reals, reals, 2),
+              CX_SORT_BY_KEY(words, intervals, 2, by_initial), CX_MERGE(reals, reals + N, 1, reals + N, 1),
+              CX_LOWER_BOUND(sums, words, 1, words, N, by_initial), CX_ADJACENT_DIFFERENCE(shorts, shorts, N),
+              CX_MISMATCH(words, words, N, by_initial),
+              CX_UNIQUE_BY_KEY(words, intervals, words, intervals, N, by_initial),
+              CX_SET_UNION(reals, reals + N, 1, reals + N, 1), CX_SEGMENTED_SORT(words, 9, shorts, 1, by_initial),
+              CX_SEGMENTED_REDUCE(intervals, intervals + 1, shorts, 1, last),
+              CX_SEGMENTED_REDUCE(sums, flags, shorts, 1, CX_SUM)),
+      check_is_c11);
 }
 
 static void check_has_the_users_facts(const kernel_info *kernel) {

@@ -52,6 +52,8 @@ cx_sender *algorithms(int *x, interval *v) {
                  CX_SORT_BY_KEY(x, v, 2, nearer, .to = 3), CX_COPY_IF(v, v, 2, is_wide),
                  CX_INCLUSIVE_SCAN(v, v, 2, hull), CX_REDUCE_ARRAY(double, x, 2, CX_SUM),
                  CX_HISTOGRAM(x, 1, x + 1, 1, 0.5f, INT64_MAX), CX_REDUCE(own_reducer, cx_range1(2), .v = v),
+                 CX_SEGMENTED_SORT(x, 1, x + 1, 0), CX_SEGMENTED_REDUCE(v, v + 1, x, 1, hull),
+                 CX_UNIQUE_BY_KEY(x, v, x, v, 2, nearer, .to = 3),
                  CX_REDUCE(into_arrays, cx_range1(1), .m = 1, .x = x, .v = v));
 }
 

@@ -23,6 +23,12 @@ CX_REDUCE_KERNEL(all_in_order, (i), ((cx_how_, how), (const void *, in)), (bool,
   if (cx_before_(&how, in, i, in, i - 1)) sorted = false;
 })
 
+CX_REDUCE_KERNEL(find_mismatch, (i), ((cx_how_, how), (const void *, in), (const void *, other), (int64_t, n)),
+                 (int64_t, first, CX_MIN), {
+                   if (i < first && !cx_same_(&how, in, i, other, i)) first = i;
+                   else if (n < first) first = n;
+                 })
+
 cx_sender *compose_search(composer *c) {
   const cx_algorithm *a = c->a;
   const cx_range all = cx_range1(a->n);
@@ -31,6 +37,10 @@ cx_sender *compose_search(composer *c) {
   case CX_ALGORITHM_FIND_IF:
     if (a->n == 0) return CX_JUST(int64_t, 0);
     return compose_step(c, CX_REDUCE(find_match, all, .how = c->how, .in = a->in.data, .n = a->n));
+  case CX_ALGORITHM_MISMATCH:
+    if (a->n == 0) return CX_JUST(int64_t, 0);
+    return compose_step(
+        c, CX_REDUCE(find_mismatch, all, .how = c->how, .in = a->in.data, .other = a->other.data, .n = a->n));
   case CX_ALGORITHM_EQUAL:
     if (!c->how.types->function.params)
       return compose_step(c,

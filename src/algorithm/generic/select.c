@@ -51,7 +51,7 @@ cx_sender *compose_select(composer *c) {
   int64_t *counts = compose_scratch(c, count, sizeof *counts);
   if (!counts) return cx_pass();
   const int64_t *total = &counts[count - 1];
-  return cx_pipe(in_place ? cx_copy(in, a->in.data, (size_t)a->n * a->in.element_size) : cx_pass(),
+  return cx_pipe(compose_copy(c, in, a->in),
                  compose_step(c, CX_FOR(count_kept, each_tile(tiles), .how = c->how, .tiles = tiles, .counts = counts,
                                         .in = in, .rule = rule)),
                  count > 1 ? compose_running_totals(c, counts, count) : cx_pass(),

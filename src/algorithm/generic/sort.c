@@ -1,51 +1,6 @@
 /* Merging, and the merge sort. Each iteration writes one tile of the output, and searches for where it starts. */
+#include "algorithm/generic/merging.h"
 #include "algorithm/generic/versions.h"
-#include "algorithm/tiles.h"
-
-/* A GPU's thread merges little, so that there are enough threads. */
-enum { FIRST_RUN = 8, DEVICE_MERGE_TILE = 8 };
-
-CX_SHARED(
-    /* The elements begin..end-1 of some keys, and of their values if there are any. */
-    typedef struct {
-      void *keys, *values;
-      int64_t begin, end;
-    } cx_run_;
-
-    static inline cx_run_ cx_make_run_(const void *keys, const void *values, int64_t begin, int64_t end) {
-      const cx_run_ run = {(void *)keys, (void *)values, begin, end};
-      return run;
-    }
-
-    static inline void cx_move_pair_(const cx_how_ *how, cx_run_ to, int64_t i, cx_run_ from, int64_t j) {
-      cx_move_key_(how, to.keys, i, from.keys, j);
-      if (cx_has_values_(how)) cx_move_value_(how, to.values, i, from.values, j);
-    }
-
-    /* How many of the first `count` merged elements come from `a`. */
-    static inline int64_t cx_share_of_(const cx_how_ *how, cx_run_ a, cx_run_ b, int64_t count) {
-      int64_t low = count - cx_least_(count, b.end - b.begin);
-      for (int64_t high = cx_least_(count, a.end - a.begin); low < high;) {
-        const int64_t middle = low + (high - low) / 2;
-        if (cx_before_(how, b.keys, b.begin + count - 1 - middle, a.keys, a.begin + middle)) high = middle;
-        else low = middle + 1;
-      }
-      return low;
-    }
-
-    /* Fills `to` with the merged elements that come after the first `skipped`. */
-    static inline void cx_merge_(const cx_how_ *how, cx_run_ to, cx_run_ a, cx_run_ b, int64_t skipped) {
-      const int64_t share = cx_share_of_(how, a, b, skipped);
-      int64_t i = a.begin + share;
-      int64_t j = b.begin + skipped - share;
-      for (int64_t at = to.begin; at < to.end; ++at) {
-        const bool takes_b = j < b.end && (i == a.end || cx_before_(how, b.keys, j, a.keys, i));
-        cx_move_key_(how, to.keys, at, takes_b ? b.keys : a.keys, takes_b ? j : i);
-        if (cx_has_values_(how)) cx_move_value_(how, to.values, at, takes_b ? b.values : a.values, takes_b ? j : i);
-        i += !takes_b;
-        j += takes_b;
-      }
-    })
 
 CX_FOR_KERNEL(merge_arrays, (t),
               ((cx_how_, how), (cx_tiles_, tiles), (void *, out), (const void *, in), (const void *, other),
@@ -54,8 +9,6 @@ CX_FOR_KERNEL(merge_arrays, (t),
                 cx_merge_(&how, cx_make_run_(out, NULL, t * tiles.size, cx_tile_end_(tiles, t)),
                           cx_make_run_(in, NULL, 0, n), cx_make_run_(other, NULL, 0, tiles.n - n), t * tiles.size);
               })
-
-static int64_t merge_tile(const composer *c) { return c->for_device ? DEVICE_MERGE_TILE : compose_tile(c); }
 
 cx_sender *compose_merge(composer *c) {
   const cx_algorithm *a = c->a;

@@ -6,6 +6,7 @@
 
 version_fn compose_fill, compose_sequence, compose_permute, compose_reverse, compose_reduce, compose_extreme,
     compose_search, compose_histogram, compose_scan, compose_by_key, compose_select, compose_sort, compose_merge,
-    compose_bounds;
+    compose_bounds, compose_differences, compose_unique_by_key, compose_segmented_reduce, compose_segmented_sort,
+    compose_set;
 
 #endif

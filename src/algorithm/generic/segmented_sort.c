@@ -1,0 +1,95 @@
+/* A merge sort of all segments at once. The tiles cut the array evenly, whatever the segments' lengths, while the runs
+ * are counted from the start of each segment. A segment takes part only in the passes that its length needs, and starts
+ * in whichever of the two arrays makes it end in the keys. */
+#include "algorithm/generic/merging.h"
+#include "algorithm/generic/segments.h"
+#include "algorithm/generic/versions.h"
+
+CX_SHARED(
+    /* The passes that turn runs of `width` into one of `length`. */
+    static inline int cx_passes_left_(int64_t length, int64_t width) {
+      return length <= width ? 0 : __builtin_clzll((uint64_t)width) - __builtin_clzll((uint64_t)(length - 1)) + 1;
+    }
+
+    /* The segment that holds element `i`, which is `s` or a later one. */
+    static inline int64_t cx_segment_from_(const cx_how_ *how, const void *offsets, int64_t s, int64_t m, int64_t i) {
+      if (i < cx_offset_(how, offsets, s + 1)) return s;
+      return i < cx_offset_(how, offsets, s + 2) ? s + 1 : cx_segment_of_(how, offsets, s + 2, m, i);
+    }
+
+    /* The elements of a tile that lie in some segment. */
+    static inline cx_run_ cx_segmented_part_(const cx_how_ *how, const void *offsets, int64_t m, cx_tiles_ tiles,
+                                             int64_t t) {
+      const int64_t first = cx_offset_(how, offsets, 0);
+      return cx_make_run_(NULL, NULL, first > t * tiles.size ? first : t * tiles.size,
+                          cx_least_(cx_tile_end_(tiles, t), cx_offset_(how, offsets, m)));
+    })
+
+#define SEGMENT_PARAMS                                                                                        \
+  (cx_how_, how), (cx_tiles_, tiles), (void *, keys), (void *, spare), (const void *, offsets), (int64_t, m), \
+      (int64_t, width)
+
+/* Sorts the runs that start in the tile. Notes its first segment, and the most passes that any of its segments needs.
+ */
+CX_FOR_KERNEL(sort_first_runs, (t), (SEGMENT_PARAMS, (int64_t *, firsts), (unsigned char *, passes)), {
+  const cx_run_ part = cx_segmented_part_(&how, offsets, m, tiles, t);
+  int64_t s = part.begin < part.end ? cx_segment_of_(&how, offsets, 0, m, part.begin) : 0;
+  int most = 0;
+  firsts[t] = s;
+  for (int64_t at = part.begin, next; at < part.end; at = next) {
+    s = cx_segment_from_(&how, offsets, s, m, at);
+    const int64_t begin = cx_offset_within_(&how, offsets, s, 0, tiles.n);
+    const int64_t end = cx_offset_within_(&how, offsets, s + 1, 0, tiles.n);
+    const int left = cx_passes_left_(end - begin, width);
+    const int64_t run = begin + ((at - begin) & -width);
+    most = left > most ? left : most;
+    next = cx_least_(run + width, end);
+    if (run < at) continue;
+    for (int64_t i = run + 1; i < next; ++i)
+      for (int64_t j = i; j > run && cx_before_(&how, keys, j, keys, j - 1); --j)
+        cx_swap_keys_(&how, keys, j, keys, j - 1);
+    for (int64_t i = run; left % 2 == 1 && i < next; ++i) cx_move_key_(&how, spare, i, keys, i);
+  }
+  passes[t] = (unsigned char)most;
+})
+
+CX_FOR_KERNEL(merge_in_segments, (t),
+              (SEGMENT_PARAMS, (const int64_t *, firsts), (const unsigned char *, passes), (int, pass)), {
+                if (passes[t] <= pass) return;
+                const cx_run_ part = cx_segmented_part_(&how, offsets, m, tiles, t);
+                int64_t s = firsts[t];
+                for (int64_t at = part.begin, next; at < part.end; at = next) {
+                  s = cx_segment_from_(&how, offsets, s, m, at);
+                  const int64_t begin = cx_offset_within_(&how, offsets, s, 0, tiles.n);
+                  const int64_t end = cx_offset_within_(&how, offsets, s + 1, 0, tiles.n);
+                  const int left = cx_passes_left_(end - begin, width);
+                  const int64_t pair = begin + ((at - begin) & -(2 * width));
+                  const int64_t middle = cx_least_(pair + width, end);
+                  const int64_t pair_end = cx_least_(middle + width, end);
+                  const void *from = left % 2 == 1 ? spare : keys;
+                  next = cx_least_(pair_end, part.end);
+                  if (left > 0)
+                    cx_merge_(&how, cx_make_run_(left % 2 == 1 ? keys : spare, NULL, at, next),
+                              cx_make_run_(from, NULL, pair, middle), cx_make_run_(from, NULL, middle, pair_end),
+                              at - pair);
+                }
+              })
+
+cx_sender *compose_segmented_sort(composer *c) {
+  const cx_algorithm *a = c->a;
+  if (a->m == 0 || a->n <= 1) return cx_pass();
+  const cx_tiles_ tiles = {a->n, merge_tile(c)};
+  const cx_range all = each_tile(tiles);
+  void *spare = compose_room_for(c, a->keys);
+  int64_t *firsts = compose_scratch(c, tile_count(a->n, tiles.size), sizeof *firsts);
+  unsigned char *passes = compose_scratch(c, tile_count(a->n, tiles.size), sizeof *passes);
+  cx_sender *steps = compose_step(c, CX_FOR(sort_first_runs, all, .how = c->how, .tiles = tiles, .keys = a->keys.data,
+                                            .spare = spare, .offsets = a->other.data, .m = a->m, .width = FIRST_RUN,
+                                            .firsts = firsts, .passes = passes));
+  for (int pass = 0; pass < cx_passes_left_(a->n, FIRST_RUN); ++pass)
+    steps = cx_pipe(steps, compose_step(c, CX_FOR(merge_in_segments, all, .how = c->how, .tiles = tiles,
+                                                  .keys = a->keys.data, .spare = spare, .offsets = a->other.data,
+                                                  .m = a->m, .width = (int64_t)FIRST_RUN << pass, .firsts = firsts,
+                                                  .passes = passes, .pass = pass)));
+  return steps;
+}
