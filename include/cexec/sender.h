@@ -46,7 +46,8 @@ CX_API_ cx_sender *cx_just_stopped(void);
 /** Sends the innermost loop's round, as an int64_t from 0. */
 CX_API_ cx_sender *cx_iteration(void);
 
-/** Runs `body` once in its life, at the first start. Every consumer (cx_ref it) gets the same outcome. */
+/** Runs `body` once in its life, at the first start. Every consumer (cx_ref it) gets the same outcome.
+ *  For a graph that runs again, use cx_dag. */
 CX_API_ cx_sender *cx_split(cx_sender *body);
 
 /* ---- Schedulers. A move holds for the rest of its pipe, and notices a stop request. ---- */
@@ -109,6 +110,16 @@ CX_API_ cx_sender *cx_when_all_n(cx_sender *const *branches, size_t n);
 /** The first branch to complete, on any channel, is the result. The others are stopped and awaited. */
 #define cx_when_any(...) cx_when_any_list_(CX_SENDER_LIST_(__VA_ARGS__))
 CX_API_ cx_sender *cx_when_any_n(cx_sender *const *branches, size_t n);
+
+/** Step `to` starts only when step `from` has finished. Both count from 0 in the array of steps. */
+typedef struct cx_edge {
+  size_t from, to;
+} cx_edge;
+
+/** Any graph of steps, which runs again at each start. What the steps send is dropped, and the whole passes.
+ *  Errors and stops act as in cx_when_all, and skip the steps that have not started. Both arrays are copied.
+ *  A cycle or an edge out of range is CX_ERR_INVALID at connect. */
+CX_API_ cx_sender *cx_dag(cx_sender *const *steps, size_t n, const cx_edge *edges, size_t m);
 
 /* ---- Loops and branches. Each round gets the incoming values. A stop is noticed between rounds. ---- */
 

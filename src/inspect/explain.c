@@ -3,7 +3,7 @@
 #include "inspect/outline.h"
 #include "segment/planned_segment.h"
 
-enum { METHOD_BYTES = 512 };
+enum { METHOD_BYTES = 512, MAX_SHOWN_SPLITS = 1000, MAX_SPLIT_DEPTH = 50 };
 
 typedef struct printer {
   outline out;
@@ -11,6 +11,8 @@ typedef struct printer {
   const cx_scheduler *device;     /* of the latest segment on one */
   const planned_segment *segment; /* that is being printed */
   unsigned waits;
+  const awaitable **splits; /* that have been shown, since each is shown only once */
+  unsigned split_count, split_depth;
 } printer;
 
 #define line(p, kind, ...) outline_add(&(p)->out, kind, __VA_ARGS__)
@@ -54,6 +56,25 @@ static void print_loop(printer *p, const loop_node *loop, const char *remark) {
   if (loop->tail) print_part(p, LINE_STAGE, "do", loop->tail);
 }
 
+static void print_fork(printer *p, const fork_node *fork) {
+  if (!fork->edges) {
+    for (size_t i = 0; i < fork->count; ++i)
+      print_part(p, i == 0 ? LINE_FORK : LINE_PART,
+                 fork->count == 1 ? "in turn"
+                 : i == 0         ? "side by side"
+                                  : "and",
+                 fork->branches[i]);
+    return;
+  }
+  line(p, LINE_FORK, "cx_dag");
+  ++p->out.indent;
+  for (size_t k = 0; k < fork->count; ++k) {
+    outline_add_step(&p->out, fork->edges, k);
+    print_nodes(p, fork->branches[k]);
+  }
+  --p->out.indent;
+}
+
 static void print_nodes(printer *p, const node *n) {
   ++p->out.indent;
   for (; n; n = n->next) {
@@ -62,10 +83,7 @@ static void print_nodes(printer *p, const node *n) {
     case NODE_TILES: break; /* a loop is shown as it was written */
     case NODE_COPY: line(p, LINE_WORK, "copy %zu bytes", n->copy.bytes); break;
     case NODE_FOREIGN: line(p, LINE_WORK, "%s, which queues another library's work", n->foreign.name); break;
-    case NODE_FORK:
-      for (size_t i = 0; i < n->fork.count; ++i)
-        print_part(p, i == 0 ? LINE_FORK : LINE_PART, i == 0 ? "side by side" : "and", n->fork.branches[i]);
-      break;
+    case NODE_FORK: print_fork(p, &n->fork); break;
     case NODE_LOOP: print_loop(p, &n->loop, remark_on(p->segment, n)); break;
     case NODE_BRANCH:
       print_part(p, LINE_FORK, "if true", n->branch.yes);
@@ -145,14 +163,18 @@ static void print_wait_before(printer *p, const step *s) {
     if ((s->kind == STEP_REGION ? s : s + s->jump)->flags & STEP_TAKES_TURNS)
       host_wait(p, "Kokkos Tools", "must see named work finish");
     break;
-  case STEP_END: host_wait(p, "the operation", "completes when its work has finished"); break;
+  case STEP_END:
+    if (p->split_depth == 0) host_wait(p, "the operation", "completes when its work has finished");
+    break;
   default: break;
   }
 }
 
+static bool is_split_consumer(const step *s) { return s->kind == STEP_AWAIT && s->sender->awaited->kind->show_plan; }
+
 static line_kind kind_of_line(const step *s) {
   if (s->kind == STEP_FORK || s->kind == STEP_IF) return LINE_FORK;
-  return s->kind == STEP_LOOP ? LINE_LOOP : s->jump > 0 ? LINE_BLOCK : LINE_STEP;
+  return s->kind == STEP_LOOP ? LINE_LOOP : s->jump > 0 || is_split_consumer(s) ? LINE_BLOCK : LINE_STEP;
 }
 
 static void print_region(printer *p, const step *s) {
@@ -174,7 +196,7 @@ static void print_step(printer *p, const step *s) {
   case STEP_END: return;
   case STEP_MOVE: line(p, LINE_STEP, "move to %s", s->scheduler->name); return;
   case STEP_BRANCH_END:
-    if (s[s->link].kind == STEP_JOIN) return; /* fall through */
+    if (s[s->link].kind == STEP_JOIN || is_dag(s)) return; /* fall through */
   case STEP_LOOP_TEST:
   case STEP_ELSE:
     --p->out.indent;
@@ -198,6 +220,62 @@ static void print_step(printer *p, const step *s) {
   }
 }
 
+static const step *print_steps(printer *p, const step *s, const planned_segment **last);
+
+static void print_split_body(const plan *body, void *user) {
+  printer *p = user;
+  const planned_segment *last = NULL;
+  if (body) print_steps(p, body->steps, &last);
+  else line(p, LINE_STEP, "its body has been started, and never runs again");
+}
+
+static void print_split(printer *p, awaitable *split) {
+  if (!p->splits) p->splits = arena_alloc(&p->out.memory, MAX_SHOWN_SPLITS * sizeof(awaitable *));
+  p->out.failed |= !p->splits;
+  if (!p->splits) return;
+  const bool busy = p->device_busy;
+  unsigned k = 0;
+  while (k < p->split_count && p->splits[k] != split) ++k;
+  ++p->out.indent;
+  ++p->split_depth;
+  if (k < p->split_count) {
+    line(p, LINE_STEP, "the result of body %u", k + 1);
+  } else if (k == MAX_SHOWN_SPLITS || p->split_depth > MAX_SPLIT_DEPTH) {
+    line(p, LINE_STEP, "there are too many splits to show this one");
+  } else {
+    p->splits[p->split_count++] = split;
+    p->device_busy = false;
+    line(p, LINE_STEP, "body %u, which runs once", k + 1);
+    split->kind->show_plan(split, print_split_body, p);
+  }
+  --p->split_depth;
+  --p->out.indent;
+  p->device_busy = busy;
+}
+
+/* Returns the end of its last step. */
+static const step *print_dag(printer *p, const step *s, const planned_segment **last) {
+  const dag *edges = sender_dag(s->sender);
+  bool *busy_after = arena_alloc(&p->out.memory, edges->count * sizeof *busy_after);
+  p->out.failed |= !busy_after;
+  if (!busy_after) return s + s->jump - 1;
+  const bool busy_before = p->device_busy;
+  bool busy_at_join = false;
+  for (size_t k = 0; k < edges->count; ++k) {
+    const dag_steps before = dag_before(edges, k);
+    p->device_busy = before.begin == before.end && busy_before;
+    for (const uint32_t *from = before.begin; from < before.end; ++from) p->device_busy |= busy_after[*from];
+    outline_add_step(&p->out, edges, k);
+    ++p->out.indent;
+    s = print_steps(p, s + 1, last);
+    --p->out.indent;
+    busy_after[k] = p->device_busy;
+    busy_at_join |= p->device_busy && dag_steps_count(dag_after(edges, k)) == 0;
+  }
+  p->device_busy = busy_at_join;
+  return s;
+}
+
 /* Prints steps up to the one that closes the current part. Each part of a fork or a cx_if starts as the whole did. */
 static const step *print_steps(printer *p, const step *s, const planned_segment **last) {
   for (;; ++s) {
@@ -209,6 +287,8 @@ static const step *print_steps(printer *p, const step *s, const planned_segment 
     print_wait_before(p, s);
     print_step(p, s);
     if (s->kind == STEP_END || s->kind == STEP_BRANCH_END || s->kind == STEP_ELSE || s->kind == STEP_IF_END) return s;
+    if (is_split_consumer(s)) print_split(p, s->sender->awaited);
+    if (s->kind == STEP_FORK && is_dag(s)) s = print_dag(p, s, last);
     if (s->kind != STEP_FORK && s->kind != STEP_IF) continue;
     const step *end = s + s->jump - (s->kind == STEP_FORK);
     const bool busy_before = p->device_busy;

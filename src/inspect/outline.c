@@ -13,6 +13,7 @@ typedef struct open_line {
   line_kind kind;
   int indent;
   unsigned head, join;
+  unsigned *ends; /* of a cx_dag: the last node of each step */
 } open_line;
 
 void outline_begin(outline *o, bool is_graph, FILE *out) {
@@ -143,6 +144,36 @@ void outline_add(outline *o, line_kind kind, const char *format, ...) {
     (void)fputc('\n', o->out);
   }
   free(text);
+}
+
+/* close_line joins the last step, which has no successor. */
+static void draw_step(outline *o, const dag *edges, size_t k) {
+  end_label(o);
+  while (o->open->indent >= o->indent) close_line(o);
+  open_line *whole = o->open;
+  if (k == 0) whole->ends = arena_alloc(&o->memory, edges->count * sizeof *whole->ends);
+  o->failed |= !whole->ends;
+  if (!whole->ends) return;
+  if (k > 0) whole->ends[k - 1] = o->tail;
+  if (k > 0 && dag_steps_count(dag_after(edges, k - 1)) == 0) write_edge(o, o->tail, whole->join, "arrowhead=none");
+  o->tail = ++o->nodes;
+  (void)fprintf(o->out, "n%u [shape=ellipse label=\"step %u\"]\n", o->tail, dag_number(edges, k));
+  const dag_steps before = dag_before(edges, k);
+  if (before.begin == before.end) write_edge(o, whole->head, o->tail, "");
+  for (const uint32_t *from = before.begin; from < before.end; ++from) write_edge(o, whole->ends[*from], o->tail, "");
+}
+
+void outline_add_step(outline *o, const dag *edges, size_t k) {
+  if (o->failed) return;
+  if (o->is_graph) {
+    draw_step(o, edges, k);
+    return;
+  }
+  (void)fprintf(o->out, "%*sstep %u", 2 * o->indent, "", dag_number(edges, k));
+  const dag_steps before = dag_before(edges, k);
+  for (const uint32_t *from = before.begin; from < before.end; ++from)
+    (void)fprintf(o->out, ", %s%u", from == before.begin ? "after " : "", dag_number(edges, *from));
+  (void)fputc('\n', o->out);
 }
 
 cx_status outline_end(outline *o) {

@@ -3,6 +3,7 @@
 #define CEXEC_INSPECT_OUTLINE_H
 
 #include "base/arena.h"
+#include "base/dag.h"
 
 #include <cexec/status.h>
 
@@ -43,6 +44,10 @@ typedef struct outline {
 /* The stream stays locked until outline_end, so that two outlines do not mix. */
 void outline_begin(outline *o, bool is_graph, FILE *out);
 void outline_add(outline *o, line_kind kind, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* The title of step `k` of a graph. These come in order, one level below a LINE_FORK, and hold the deeper lines. */
+void outline_add_step(outline *o, const dag *edges, size_t k);
+
 cx_status outline_end(outline *o);
 
 #endif

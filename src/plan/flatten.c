@@ -227,7 +227,9 @@ static void add_fork(builder *b, const cx_sender *s) {
     b->scheduler = entered_on;
     b->values = incoming;
     b->sending = PASSES;
-    add_part(b, fork, s->children[i]);
+    /* A group, so that a handler does not see a device's fault in the steps before. */
+    if (s->kind == SENDER_DAG) add_body(b, s, s->children[i]);
+    else add_part(b, fork, s->children[i]);
     note_branch(b, &result, i == 0);
     if (b->sending == PASSES) b->values = &no_values;
     const int32_t end = emit(b, STEP_BRANCH_END, s);
@@ -243,6 +245,7 @@ static void add_fork(builder *b, const cx_sender *s) {
   const bool race = s->kind == SENDER_WHEN_ANY;
   b->values = incoming;
   b->sending = before;
+  if (s->kind == SENDER_DAG) return;
   if (race ? result.kinds == 1U << SENDS : result.kinds & 1U << SENDS)
     send(b, race ? result.values : concatenate_branches(b, fork, result.count));
   else if (result.kinds != 1U << PASSES) may_send(b);
@@ -417,6 +420,7 @@ static void add_nested(builder *b, const cx_sender *s) {
   case SENDER_DEFER: add_deferred(b, s); break;
   case SENDER_AWAIT: add_await(b, s); break;
   case SENDER_WHEN_ALL:
+  case SENDER_DAG:
   case SENDER_WHEN_ANY: add_fork(b, s); break;
   case SENDER_IF: add_if(b, s); break;
   case SENDER_FINALLY: add_finally(b, s); break;

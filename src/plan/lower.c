@@ -298,7 +298,7 @@ static bool lower_region(lowering *l, const step *s) {
   node *n = add_node(l, NODE_FORK);
   node **body = lowering_alloc(l, sizeof(node *));
   if (l->out_of_memory) return false;
-  n->fork = (fork_node){body, 1, s->sender};
+  n->fork = (fork_node){.branches = body, .count = 1, .region = s->sender};
   const bool lowered = lower_steps(l, s, s + s->jump, body);
   l->now.end = &n->next;
   return lowered;

@@ -47,6 +47,38 @@ static bool lower_fork(lowering *l, const step *fork) {
   return join_branches(l, ends, count);
 }
 
+/* Makes one branch of all, in which a failure skips the later steps as it does in any list. */
+static void chain_branches(fork_node *fork) {
+  node **end = &fork->branches[0];
+  for (size_t k = 1; k < fork->count; ++k) {
+    while (*end) end = &(*end)->next;
+    *end = fork->branches[k];
+  }
+  *fork = (fork_node){.branches = fork->branches, .count = 1};
+}
+
+/* A loop stays with the host, since no back end can skip just what follows a loop that has halted. */
+static bool lower_dag(lowering *l, const step *fork) {
+  for (const step *s = fork; s < fork + fork->jump; ++s)
+    if (s->kind == STEP_LOOP) return false;
+  const size_t count = fork->sender->child_count;
+  const lowering_state before = l->now;
+  node *n = add_node(l, NODE_FORK);
+  node **branches = lowering_alloc(l, count * sizeof(node *));
+  if (l->out_of_memory) return false;
+  n->fork = (fork_node){.branches = branches, .count = count, .edges = sender_dag(fork->sender)};
+  ++l->forks;
+  const step *from = fork;
+  for (size_t k = 0; k < count; ++k, from += from->link) {
+    if (!lower_steps(l, from, from + from->link, &branches[k])) return false;
+    l->now.values = before.values;
+  }
+  --l->forks;
+  l->now.end = &n->next;
+  if (l->now.failing_kernels > before.failing_kernels) chain_branches(&n->fork);
+  return true;
+}
+
 /* Where the two branches leave a value in different places, each copies it to a new slot as its last step. */
 static bool merge_sides(lowering *l, const item_list sides[2], node **ends[2], const cx_sender *s) {
   item *items = sides[0].count == sides[1].count ? send_items(l, sides[0].count) : NULL;
@@ -225,7 +257,8 @@ bool lower_nested(lowering *l, const step *s) {
   if (l->depth == MAX_SEGMENT_DEPTH) return false;
   if (s->kind != STEP_FORK && !takes_control) return lower_loop_that_can_fail(l, s);
   ++l->depth;
-  const bool lowered = s->kind == STEP_FORK   ? lower_fork(l, s)
+  const bool lowered = is_dag(s)              ? lower_dag(l, s)
+                       : s->kind == STEP_FORK ? lower_fork(l, s)
                        : s->kind == STEP_LOOP ? lower_loop(l, s)
                                               : lower_if(l, s);
   --l->depth;

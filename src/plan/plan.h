@@ -31,6 +31,7 @@ typedef enum step_kind {
   STEP_FORK,       /* `link` is the first STEP_BRANCH_END */
   STEP_BRANCH_END, /* `link` is the next one, or the STEP_JOIN */
   STEP_JOIN,
+  STEP_DAG_GATE,  /* in no plan; see run/steps/dag.c */
   STEP_LOOP,      /* `link` is the STEP_LOOP_TEST, or 0 in a counted loop */
   STEP_LOOP_TEST, /* `jump` leads back to the STEP_LOOP, as in all steps that close something */
   STEP_LOOP_END,
@@ -142,6 +143,8 @@ static inline bool loop_leads(const step *loop, const cx_scheduler *device) {
   return device->spec.borrows_stream && loop->sender->kind == SENDER_REPEAT_N &&
          loop->sender->count <= MOST_LEADING_ROUNDS;
 }
+
+static inline bool is_dag(const step *fork) { return fork->sender->kind == SENDER_DAG; }
 
 static inline bool is_race(const step *fork) { return fork->sender->kind == SENDER_WHEN_ANY; }
 

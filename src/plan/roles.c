@@ -27,6 +27,10 @@ bool stands_alone(const step *s) {
   return s->kind == STEP_FOREIGN && s->sender->count == CALL_ON_EVERY_PASS && scheduler_is_device(s->scheduler);
 }
 
+/* A CPU's segment runs in lockstep, where fibers start each step as soon as they can. They also carry check=on's pasts.
+ */
+static bool takes_dags(const cx_scheduler *s) { return scheduler_is_device(s) && !s->spec.check; }
+
 static role role_of(const builder *b, const step *s) {
   const cx_sender *sender = s->sender;
   switch (s->kind) {
@@ -43,7 +47,7 @@ static role role_of(const builder *b, const step *s) {
     return all;
   }
   case STEP_BODY: return s->flags & STEP_GUARDS ? ROLE_HOST : ROLE_NEUTRAL;
-  case STEP_FORK: return is_race(s) ? ROLE_HOST : ROLE_NEUTRAL;
+  case STEP_FORK: return is_race(s) || (is_dag(s) && !takes_dags(s->scheduler)) ? ROLE_HOST : ROLE_NEUTRAL;
   case STEP_REGION: return s->flags & STEP_TAKES_TURNS ? ROLE_HOST : ROLE_NEUTRAL;
   case STEP_REGION_END:
   case STEP_FORWARD:

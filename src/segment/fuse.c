@@ -142,7 +142,7 @@ static void fuse_list(fused_group *g, node **list, arena *memory) {
       fuse_list(g, &n->branch.no, memory);
     } else if (n->kind == NODE_FORK) {
       for (size_t b = 0; b < n->fork.count; ++b) fuse_list(g, &n->fork.branches[b], memory);
-      node *merged = n->fork.region ? NULL : merge_branches(g, &n->fork, n->next);
+      node *merged = n->fork.region || n->fork.edges ? NULL : merge_branches(g, &n->fork, n->next);
       if (merged) *link = merged;
     }
   }

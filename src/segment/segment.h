@@ -6,6 +6,7 @@
 #ifndef CEXEC_SEGMENT_SEGMENT_H
 #define CEXEC_SEGMENT_SEGMENT_H
 
+#include "base/dag.h"
 #include "base/kernel.h"
 #include "base/rows.h"
 #include "segment/failure_report.h"
@@ -77,12 +78,16 @@ typedef struct foreign_node {
   const struct environment *environment;
 } foreign_node;
 
-/* Independent lists, some perhaps empty. On a device they may hold loops, and every branch must make progress
- * unless the stop signal is raised. */
+/* Lists, some perhaps empty, and independent but for `edges`. On a device they may hold loops, and every branch must
+ * make progress unless the stop signal is raised. */
 typedef struct fork_node {
   node **branches;
   size_t count;
   const cx_sender *region; /* if set, the one branch is a region to be timed. No back end sees such a fork */
+
+  /* If set, a branch starts when those before it in this graph have finished, so the branches may still run in turn.
+   * Only on a device, and not under check=on. No branch then holds a loop or a kernel that can fail. */
+  const dag *edges;
 } fork_node;
 
 /*   for (*round = 0;;) {

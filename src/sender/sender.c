@@ -39,6 +39,8 @@ static cx_sender *adopt_orphans(cx_sender *const *children, size_t count) {
 
 cx_sender *sender_no_memory(cx_sender *child) { return adopt_orphans(&child, 1); }
 
+cx_sender *sender_or_flaw(cx_sender *child) { return child ? child : &null_child; }
+
 static void bury(cx_sender *s, cx_sender **dead) {
   s->next = *dead;
   *dead = s;
@@ -130,6 +132,7 @@ static uint64_t own_steps(sender_kind kind, size_t child_count) {
   case SENDER_PIPE: return 0;
   case SENDER_WHEN_ALL:
   case SENDER_WHEN_ANY: return 2 + child_count;
+  case SENDER_DAG: return 2 + 2 * child_count;
   case SENDER_SCHEDULE: return 2;
   default: return child_count > 0 ? 3 : 1;
   }
@@ -146,7 +149,7 @@ __attribute__((always_inline)) static inline void adopt_children(cx_sender *s, s
   unsigned any = 0;
   unsigned all = s->child_count > 0 ? SENDER_ENDS_MOVED : 0;
   for (size_t i = 0, count = s->child_count; i < count; ++i) {
-    const cx_sender *child = s->children[i] = children[i] ? children[i] : &null_child;
+    const cx_sender *child = s->children[i] = sender_or_flaw(children[i]);
     steps += child->steps;
     any |= child->flags;
     all &= child->flags;
@@ -162,6 +165,7 @@ __attribute__((always_inline)) static inline void adopt_children(cx_sender *s, s
   case SENDER_OWNING:
   case SENDER_STOPPABLE: s->flags |= any & SENDER_ENDS_MOVED; break;
   case SENDER_WHEN_ALL:
+  case SENDER_DAG:
   case SENDER_WHEN_ANY: s->flags |= all; break;
   case SENDER_SCHEDULE:
   case SENDER_CONTINUES_ON:
@@ -264,6 +268,7 @@ const char *sender_name(const cx_sender *s) {
                                        [SENDER_INTO] = "CX_INTO",
                                        [SENDER_WHEN_ALL] = "cx_when_all",
                                        [SENDER_WHEN_ANY] = "cx_when_any",
+                                       [SENDER_DAG] = "cx_dag",
                                        [SENDER_REPEAT_N] = "cx_repeat_n",
                                        [SENDER_REPEAT_WHILE] = "cx_repeat_while",
                                        [SENDER_REPEAT_UNTIL] = "cx_repeat_until",

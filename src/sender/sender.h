@@ -53,6 +53,7 @@ typedef enum sender_kind {
   SENDER_POP_REGION,
   SENDER_WHEN_ALL,
   SENDER_WHEN_ANY,
+  SENDER_DAG,
   SENDER_REPEAT_N,
   SENDER_REPEAT_WHILE,
   SENDER_REPEAT_UNTIL,
@@ -85,6 +86,9 @@ typedef struct awaitable {
 } awaitable;
 
 struct waiter;
+struct plan;
+
+typedef void plan_visitor(const struct plan *body, void *user);
 
 typedef struct awaitable_kind {
   const char *name;
@@ -96,6 +100,9 @@ typedef struct awaitable_kind {
   struct fiber *(*subscribe)(awaitable *self, struct waiter *w);
   void (*cancel)(awaitable *self, struct waiter *w); /* the consumer was asked to stop; it may have completed */
   void (*return_loan)(awaitable *self);              /* a consumer no longer needs its results on the device */
+
+  /* May be NULL. Shows the plan of work that has not started, which cannot start meanwhile, or else NULL. */
+  void (*show_plan)(awaitable *self, plan_visitor *see, void *user);
 } awaitable_kind;
 
 struct cx_sender {
@@ -141,6 +148,11 @@ struct cx_sender {
 static inline const void *sender_data(const cx_sender *s) { return s->children + s->child_count; }
 
 static inline const cx_polled_ *sender_polled(const cx_sender *s) { return sender_data(s); }
+
+static inline const dag *sender_dag(const cx_sender *s) { return sender_data(s); }
+
+/* `child`, or for NULL the broken sender that sender_create puts in its place. */
+cx_sender *sender_or_flaw(cx_sender *child);
 
 /* Takes the children, of which any may be NULL, and copies the data. If there is no memory the result is broken,
  * so the caller fills in the rest only if it has the kind that was asked for. */

@@ -31,6 +31,17 @@ TEST(race_of_branches_names_both) {
               "a copy");
 }
 
+TEST(missing_edge_of_a_dag_is_a_race) {
+  cx_scheduler *s = open_checked();
+  int64_t *x = device_array(s, 1);
+  const cx_edge edges[] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
+  for (size_t m = 3; m <= 4; ++m) {
+    cx_sender *const steps[] = {using(WRITE, x, 0), using(READ, x, 0), using(READ, x, 0), using(WRITE, x, 0)};
+    if (m == 3) CHECK_FINDS(s, cx_dag(steps, 4, edges, m), "no order between them");
+    else CHECK_RUN(s, cx_when_all(cx_repeat_n(2, cx_dag(steps, 4, edges, m)), cx_pass()));
+  }
+}
+
 TEST(split_comes_after_only_what_all_its_consumers_do) {
   cx_scheduler *s = open_checked();
   int64_t *x = device_array(s, 1);

@@ -97,6 +97,13 @@ static cx_sender *forked_loops(arrays a) {
   return framed(a, cx_when_all(cx_repeat_n(9, mixing(low)), cx_repeat_n(4, mixing(high))));
 }
 
+static cx_sender *looped_dag(arrays a) {
+  const arrays low = {a.n / 2, a.x, a.y, a.cell}, high = {a.n / 2, a.x + a.n / 2, a.y + a.n / 2, a.cell};
+  cx_sender *const steps[] = {mixing(low), mixing(high), cx_pipe(weighing(low), CX_INTO(a.cell)), cx_pass(), mixing(a)};
+  const cx_edge edges[] = {{0, 2}, {1, 3}, {2, 4}, {3, 4}};
+  return framed(a, cx_repeat_n(9, cx_dag(steps, COUNT_OF(steps), edges, COUNT_OF(edges))));
+}
+
 static cx_sender *loops_in_a_row(arrays a) {
   cx_sender *last = cx_repeat_while(counting_down(a), mixing(a));
   return cx_pipe(relaxation(a, 1), adding(a), cx_repeat_n(40, mixing(a)), setting(a, 3), last, weighing(a));
@@ -130,7 +137,7 @@ const shape shapes[] = {SHAPE(no_loop),       SHAPE(few_sweeps),      SHAPE(many
                         SHAPE(until),         SHAPE(numbered_rounds), SHAPE(cheap_test),
                         SHAPE(reducing_test), SHAPE(nested),          SHAPE(forks_and_copies),
                         SHAPE(forked_loops),  SHAPE(growing_range),   SHAPE(loops_in_a_row),
-                        SHAPE(deep),          SHAPE(stencil)};
+                        SHAPE(deep),          SHAPE(stencil),         SHAPE(looped_dag)};
 const size_t shape_count = COUNT_OF(shapes);
 
 static const int64_t sizes[] = {6, 1000, 2049, 5000, 30000, 100001, 700001};

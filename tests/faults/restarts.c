@@ -41,6 +41,20 @@ TEST_ON(host_steps_joins_and_loops_started_again_allocate_nothing, ON_ALL) {
   CHECK_EQ(fetch(s, x), 200);
 }
 
+TEST_ON(dag_started_again_allocates_nothing, ON_ALL) {
+  int64_t *x = device_array(s, 2);
+  cx_sender *steps[] = {add_to(x, 2, 1), add_to(x, 1, 1), add_to(x + 1, 1, 1), host_emit(1)};
+  heap_set_fault_hook(never_fails);
+  cx_op *op = connect_on(s, cx_dag(steps, 4, (const cx_edge[]){{0, 1}, {0, 2}, {1, 3}, {2, 3}}, 4));
+  start_and_wait(op); /* a join of many segments makes room for them the first time */
+  const size_t before = allocations_so_far();
+  for (int start = 1; start < 100; ++start) start_and_wait(op);
+  CHECK_EQ(allocations_so_far() - before, 0);
+  cx_op_destroy(op);
+  heap_set_fault_hook(NULL);
+  CHECK_EQ(fetch(s, x), 200);
+}
+
 typedef struct recursion {
   int left;
   bool with_kernel;

@@ -118,6 +118,15 @@ SCENARIO(moves) {
 
 SCENARIO(environments) { return cx_with(w, w->x, cx_split(cx_with(w->x, w, let_return(cx_let_value, sum_sevens(w))))); }
 
+SCENARIO(dags) {
+  const cx_edge edges[] = {{2, 0}, {2, 1}, {0, 3}, {1, 3}};
+  cx_sender *kernels[] = {add_to(w->x, 50, 2), add_to(w->x + 50, 50, 2), fill(w->x, ELEMENTS, 3),
+                          add_to(w->x, ELEMENTS, 1)};
+  cx_sender *mixed[] = {add_to(w->x, ELEMENTS, 1), cx_on(w->other, host_emit(1)), cx_dag(kernels, 4, edges, 4),
+                        host_emit(2)};
+  return cx_pipe(cx_repeat_n(2, cx_dag(mixed, 4, edges, 4)), sum_of(w->x, ELEMENTS));
+}
+
 SCENARIO(joins) {
   cx_sender *halves = cx_when_all(fill(w->x, 50, 7), cx_on(w->other, fill(w->x + 50, 50, 7)), cx_pass());
   cx_sender *values = cx_when_all(cx_forward(), host_plus(1), cx_when_all(device_plus(2), just(3)));

@@ -44,6 +44,15 @@ TEST_ON(collectives_start_in_the_order_of_the_branches, ON_ALL) {
   CHECK_EQ(t.sums, 6);
 }
 
+TEST_ON(collectives_of_a_dag_start_in_one_order_on_all_ranks, ON_ALL) {
+  tally t = {new_world(), 0};
+  cx_sender *const steps[] = {sum(&t, 1), late(&t, 1, sum(&t, 10)), late(&t, 0, sum(&t, 100)), sum(&t, 1000),
+                              sum(&t, 10000)};
+  const cx_edge edges[2][3] = {{{2, 0}, {3, 0}, {1, 4}}, {{1, 4}, {3, 0}, {2, 0}}};
+  CHECK_RUN(s, cx_when_all(cx_repeat_n(3, cx_dag(steps, COUNT_OF(steps), edges[t.w.rank % 2], 3)), sum(&t, 7)));
+  CHECK_EQ(t.sums, 16);
+}
+
 TEST_ON(collectives_keep_their_order_in_pipes_and_nested_forks, ON_ALL) {
   tally t = {new_world(), 0};
   check_beside_a_sum(s, &t, cx_pipe(sum(&t, 1), late(&t, 0, sum(&t, 2))), 2);

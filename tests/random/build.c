@@ -9,6 +9,19 @@ static cx_sender *list(stage *st, const step *s, cx_sender *(*compose)(cx_sender
   return compose(children, (size_t)s->child_count);
 }
 
+static cx_sender *dag(stage *st, const step *s) {
+  cx_sender *steps[MOST_CHILDREN];
+  cx_edge edges[MOST_CHILDREN * MOST_CHILDREN];
+  size_t numbers[MOST_CHILDREN], edge_count = 0;
+  for (int k = 0; k < s->child_count; ++k) {
+    numbers[k] = (size_t)(s->flag ? s->child_count - 1 - k : k);
+    steps[numbers[k]] = child(st, s, k);
+    for (int from = 0; from < k; ++from)
+      if (has_edge(s, from, k)) edges[edge_count++] = (cx_edge){numbers[from], numbers[k]};
+  }
+  return cx_dag(steps, (size_t)s->child_count, edges, edge_count);
+}
+
 static void disown(void *user) { atomic_fetch_sub(&((stage *)user)->owned, 1); }
 
 static cx_sender *owning(stage *st, const step *s) {
@@ -52,6 +65,7 @@ static cx_sender *build_bare(stage *st, const step *s) {
   case STEP_DELAY: return cx_delay(s->number);
   case STEP_WHEN_ALL: return list(st, s, cx_when_all_n);
   case STEP_WHEN_ANY: return list(st, s, cx_when_any_n);
+  case STEP_DAG: return dag(st, s);
   case STEP_REPEAT_N: return cx_repeat_n(s->number, child(st, s, 0));
   case STEP_REPEAT_WHILE: return cx_repeat_while(child(st, s, 0), child(st, s, 1));
   case STEP_REPEAT_UNTIL: return cx_repeat_until(child(st, s, 0));
@@ -73,6 +87,7 @@ static bool may_be_region(const step *s) {
   case STEP_LABEL:
   case STEP_JUST:
   case STEP_WHEN_ALL:
+  case STEP_DAG:
   case STEP_REPEAT_N:
   case STEP_REPEAT_WHILE:
   case STEP_REPEAT_UNTIL:

@@ -293,6 +293,7 @@ static const struct recipe {
     {generate_scope, STEP_SCOPE, 0, {0, 2, 2}},
     {generate_future, STEP_FUTURE, 0, {0, 2, 2}},
     {generate_when_all, STEP_WHEN_ALL, IN_SEGMENT, {18, 12, 12}},
+    {generate_dag, STEP_DAG, IN_SEGMENT, {10, 7, 6}},
     {generate_when_any, STEP_WHEN_ANY, 0, {0, 0, 8}},
     {loop, STEP_REPEAT_N, IN_SEGMENT, {5, 3, 3}},
     {loop, STEP_REPEAT_WHILE, IN_SEGMENT, {4, 2, 2}},

@@ -42,6 +42,35 @@ step *generate_when_all(generator *g, step_kind kind, site *at) {
   return at->most > FOLD_ABOVE_VALUES ? pair_of(g, STEP_PIPE, at, s, generate_combine(g, at)) : s;
 }
 
+/* Lets step `b` use only what no step that may run beside it writes, and write only what none uses. */
+static void share_along_edges(generator *g, const step *dag, site *steps, int b) {
+  site *own = &steps[b];
+  own->writable &= (unsigned)draw(g, 1 << ARRAYS);
+  own->readable &= own->writable | (unsigned)draw(g, 1 << ARRAYS);
+  for (int earlier = 0; earlier < b; ++earlier) {
+    if (leads_to(dag, earlier, b)) continue;
+    own->readable &= ~steps[earlier].writable;
+    own->writable &= ~steps[earlier].readable;
+  }
+}
+
+step *generate_dag(generator *g, step_kind kind, site *at) {
+  step *s = new_step(g, kind, at);
+  site steps[MOST_CHILDREN];
+  const int count = 1 + draw(g, g->program->flavour == FLAVOUR_RACY ? MOST_BRANCHES : MOST_CHILDREN - 2);
+  const bool are_single = one_in(g, 2);
+  s->flag = one_in(g, 2);
+  for (int b = 0; b < count; ++b) {
+    for (int from = 0; from < b; ++from)
+      if (one_in(g, 2)) s->mask |= edge_bit(from, b);
+    share_out(g, at, &steps[b], 1);
+    share_along_edges(g, s, steps, b);
+    site inner = steps[b];
+    add_child(s, are_single ? generate_kernel(g, &inner) : generate_pipe(g, &inner));
+  }
+  return s;
+}
+
 static void add_forever(generator *g, step *race, const site *at, int variant) {
   step *forever = new_step(g, STEP_FOREVER, at);
   forever->number = variant;

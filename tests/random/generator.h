@@ -71,6 +71,7 @@ step *generate_plain(generator *g, step_kind kind, site *at);
 step *generate_move(generator *g, step_kind kind, site *at);
 step *generate_when_all(generator *g, step_kind kind, site *at);
 step *generate_when_any(generator *g, step_kind kind, site *at);
+step *generate_dag(generator *g, step_kind kind, site *at);
 step *generate_scope(generator *g, step_kind kind, site *at);
 step *generate_future(generator *g, step_kind kind, site *at);
 step *generate_host_function(generator *g, step_kind kind, site *at);

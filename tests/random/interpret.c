@@ -129,6 +129,38 @@ static void when_any(attempt *a, const step *s, const stop_token *stop, flow *f)
   take_result(f, &ends[winner]);
 }
 
+static flow run_dag_step(attempt *a, const step *s, int b, const stop_token *stop, const flow *entry,
+                         const flow *ends) {
+  flow f = *entry;
+  for (int from = 0; from < b; ++from) {
+    if (!has_edge(s, from, b)) continue;
+    wait_for(&f, &ends[from]);
+    if (!has_values(&ends[from])) f.message.channel = STOPPED;
+  }
+  notice_stop(a, stop, &f, MAY_NOTICE);
+  return has_values(&f) ? run_branch(a, s->children[b], stop, &f) : f;
+}
+
+/* The first step to fail, and those that it needs, run undisturbed. */
+static void dag(attempt *a, const step *s, const stop_token *stop, flow *f) {
+  flow ends[MOST_CHILDREN] = {0};
+  const int first = a->program->flavour == FLAVOUR_RACY ? choose(a, s->child_count + 1) - 1 : -1;
+  for (int b = 0; b < s->child_count; ++b) {
+    if (first >= 0 && !leads_to(s, b, first)) continue;
+    ends[b] = run_dag_step(a, s, b, stop, f, ends);
+    if (has_values(&ends[b]) == (b == first)) reject(a, "step %d of graph %d ended on another channel", b, s->id);
+  }
+  if (a->rejected) return;
+  if (first >= 0) {
+    const stop_token disturbed = token_set_after(a, stop, ends[first].now);
+    for (int b = 0; b < s->child_count; ++b)
+      if (!leads_to(s, b, first)) ends[b] = run_dag_step(a, s, b, &disturbed, f, ends);
+    f->message = ends[first].message;
+  }
+  for (int b = 0; b < s->child_count; ++b) wait_for(f, &ends[b]);
+  if (f->message.channel == STOPPED) take_any_error(a, ends, s->child_count, f);
+}
+
 /* ---- Work with a life of its own ---- */
 
 static flow run_apart(attempt *a, const step *s, moment start, request stop) {
@@ -291,6 +323,7 @@ static void enter(attempt *a, const step *s, const stop_token *stop, flow *f) {
   case STEP_SCOPE: scope(a, s, f); break;
   case STEP_FUTURE: future(a, s, stop, f); break;
   case STEP_WHEN_ALL: when_all(a, s, stop, f); break;
+  case STEP_DAG: dag(a, s, stop, f); break;
   case STEP_WHEN_ANY: when_any(a, s, stop, f); break;
   case STEP_REPEAT_N:
   case STEP_REPEAT_WHILE:

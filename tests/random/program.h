@@ -34,7 +34,7 @@ enum { FIRST_PINNED_ARRAY = 6, FIRST_HEAP_ARRAY = 10, ARRAYS = 12 };
   X(SCHEDULE) X(CONTINUES_ON) X(STARTS_ON) X(ON)                                                                   \
   X(THEN) X(UPON_ERROR) X(UPON_STOPPED) X(ASYNC) X(REQUEST_STOP) X(HOST_TEST) X(BULK) X(DELAY) X(FOREVER)          \
   X(LET_VALUE) X(LET_ERROR) X(LET_STOPPED) X(SCOPE) X(FUTURE)                                                      \
-  X(WHEN_ALL) X(WHEN_ANY) X(REPEAT_N) X(REPEAT_WHILE) X(REPEAT_UNTIL) X(IF)                                        \
+  X(WHEN_ALL) X(WHEN_ANY) X(DAG) X(REPEAT_N) X(REPEAT_WHILE) X(REPEAT_UNTIL) X(IF)                                 \
   X(KERNEL) X(COMBINE) X(KERNEL_TEST) X(COPY) X(SWAP) X(INTO) X(RECEIVER)
 
 /* The first two write nothing, not even a count of their runs, so the planner may move them into another round. */
@@ -137,5 +137,15 @@ static inline bool is_on_grid(kernel_id kernel) {
 
 static inline bool test_holds(const step *s, int64_t x) { return ((x & s->mask) < s->number) != s->flag; }
 static inline channel outcome_of_run(const step *s, int run) { return s->fails >> run % 8 & 1 ? s->failure : VALUES; }
+
+/* A STEP_DAG has its edges in `mask`. They lead forward; with `flag`, cx_dag is given its steps backwards. */
+static inline int64_t edge_bit(int from, int to) { return INT64_C(1) << (MOST_CHILDREN * from + to); }
+static inline bool has_edge(const step *s, int from, int to) { return from < to && (s->mask & edge_bit(from, to)); }
+
+static inline bool leads_to(const step *s, int from, int to) {
+  for (int next = from + 1; next <= to; ++next)
+    if (has_edge(s, from, next) && leads_to(s, next, to)) return true;
+  return from == to;
+}
 
 #endif

@@ -52,6 +52,37 @@ TEST(graph_shows_segments_queues_fused_groups_and_waits) {
   check_graph(test_open("shuffle,mode=stream"));
 }
 
+TEST_ON(dag_is_drawn_with_its_edges, ON_SERIAL | ON_SHUFFLE_GRAPH) {
+  int64_t *x = device_array(s, N);
+  cx_sender *const steps[] = {fill(x, N, 1), fill(x, N, 2), cx_pass()};
+  cx_sender *graph = cx_dag(steps, 3, (const cx_edge[]){{2, 0}, {1, 0}}, 2);
+  CHECK_CONTAINS(explain(s, cx_ref(graph), "text"), "step 0, after 1, 2\n");
+  const char *dot = explain(s, graph, "dot");
+  check_well_formed(dot);
+  unsigned long nodes[3];
+  char text[64];
+  for (int k = 0; k < 3; ++k) {
+    snprintf(text, sizeof text, "label=\"step %d\"", k);
+    CHECK_CONTAINS(dot, text);
+    const char *line = strstr(dot, text);
+    while (*line != '\n') --line;
+    nodes[k] = strtoul(line + 2, NULL, 10);
+  }
+  snprintf(text, sizeof text, "\nn%lu -> n%lu ", nodes[2], nodes[0]);
+  CHECK_CONTAINS(dot, text);
+}
+
+TEST(body_of_a_split_is_shown_once) {
+  cx_sender *shared = cx_split(cx_label("inner", host_emit(1)));
+  cx_sender *both = cx_when_all(cx_ref(shared), shared);
+  const char *text = explain(NULL, cx_ref(both), "text");
+  CHECK_CONTAINS(text, "inner");
+  CHECK(!strstr(strstr(text, "inner") + 1, "inner"));
+  check_well_formed(explain(NULL, cx_ref(both), "dot"));
+  CHECK_SENDS(NULL, cx_ref(both), 1, 1);
+  CHECK_CONTAINS(explain(NULL, both, "text"), "never runs again");
+}
+
 TEST(graph_joins_the_branches_of_a_fork) {
   const char *dot = explain(NULL, cx_pipe(cx_when_all(just(1), just(2)), just(3)), "dot");
   enum { JOIN = 1, FORK, LEFT, RIGHT, AFTER };

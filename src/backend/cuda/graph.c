@@ -7,6 +7,10 @@ typedef struct chain {
   CUgraphNode last; /* NULL at the start of a graph */
   bool ends_in_kernel;
   bool is_conditional; /* the graph is the body of a conditional node */
+
+  /* In a step of a cx_dag that has no node yet: what its first node follows, in place of `last`. */
+  const CUgraphNode *inlets;
+  size_t inlet_count;
 } chain;
 
 static CUresult add_list(chain *c, const action *a);
@@ -21,6 +25,9 @@ static CUresult add_node(chain *c, CUgraphNodeParams *params) {
   const bool starts_early = is_kernel && c->ends_in_kernel && overlaps_launches(c->gpu);
   CUgraphNode previous = c->last;
   c->ends_in_kernel = is_kernel;
+  const CUgraphNode *inlets = c->inlets;
+  c->inlets = NULL;
+  if (inlets) return cu.GraphAddNode(&c->last, c->graph, c->inlet_count ? inlets : NULL, NULL, c->inlet_count, params);
   return cu.GraphAddNode(&c->last, c->graph, previous ? &previous : NULL, starts_early ? &early : NULL,
                          previous != NULL, params);
 }
@@ -71,13 +78,43 @@ static CUresult add_foreign(chain *c, const foreign_work *work) {
   return add_node(c, &params);
 }
 
+/* Makes `last` stand for the inlets, if no node has taken them. */
+static CUresult gather_inlets(chain *c) {
+  return c->inlets ? add_node(c, &(CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_EMPTY}) : CUDA_SUCCESS;
+}
+
+/* Each step gets a node of its own, if only an empty one, so that no dependency is named twice. */
+static CUresult add_dag(chain *c, const action *fork) {
+  CUgraphNode *ends = heap_alloc_zero(2 * fork->count, sizeof *ends);
+  if (!ends) return CUDA_ERROR_OUT_OF_MEMORY;
+  CUgraphNode *inlets = ends + fork->count;
+  CUresult result = CUDA_SUCCESS;
+  for (size_t k = 0; k < fork->count && result == CUDA_SUCCESS; ++k) {
+    chain branch = {.gpu = c->gpu, .graph = c->graph, .is_conditional = c->is_conditional, .inlets = inlets};
+    const dag_steps before = dag_before(fork->edges, k);
+    for (const uint32_t *from = before.begin; from < before.end; ++from) inlets[branch.inlet_count++] = ends[*from];
+    if (branch.inlet_count == 0 && c->last) inlets[branch.inlet_count++] = c->last;
+    result = add_list(&branch, fork->branches[k]);
+    if (result == CUDA_SUCCESS) result = gather_inlets(&branch);
+    ends[k] = branch.last;
+  }
+  chain join = {.gpu = c->gpu, .graph = c->graph, .is_conditional = c->is_conditional, .inlets = inlets};
+  for (size_t k = 0; k < fork->count; ++k)
+    if (dag_steps_count(dag_after(fork->edges, k)) == 0) inlets[join.inlet_count++] = ends[k];
+  if (result == CUDA_SUCCESS) result = gather_inlets(&join);
+  c->last = join.last;
+  c->ends_in_kernel = false;
+  heap_free(ends);
+  return result;
+}
+
 static CUresult add_fork(chain *c, const action *fork) {
   CUgraphNode *ends = heap_alloc_zero(fork->count, sizeof *ends);
   if (!ends) return CUDA_ERROR_OUT_OF_MEMORY;
   size_t count = 0;
   CUresult result = CUDA_SUCCESS;
   for (size_t k = 0; k < fork->count && result == CUDA_SUCCESS; ++k) {
-    chain branch = {c->gpu, c->graph, c->last, false, c->is_conditional};
+    chain branch = {.gpu = c->gpu, .graph = c->graph, .last = c->last, .is_conditional = c->is_conditional};
     result = add_list(&branch, fork->branches[k]);
     if (branch.last != c->last) ends[count++] = branch.last;
   }
@@ -117,7 +154,10 @@ static CUresult add_list(chain *c, const action *a) {
     case DO_LAUNCH: result = add_launch(c, a->launch); break;
     case DO_COPY: result = add_copy(c, a->copy); break;
     case DO_FOREIGN: result = add_foreign(c, a->foreign); break;
-    case DO_FORK: result = add_fork(c, a); break;
+    case DO_FORK:
+      result = gather_inlets(c);
+      if (result == CUDA_SUCCESS) result = a->edges ? add_dag(c, a) : add_fork(c, a);
+      break;
     case DO_WHILE:
     case DO_IF: result = add_conditional(c, a); break;
     case DO_UNROLLED: result = add_unrolled(c, a); break;

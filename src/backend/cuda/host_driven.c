@@ -89,7 +89,7 @@ static bool advance_fork(host_run *run, action *a) {
   for (size_t k = 0; k < a->count && a->phase == NOT_BEGUN; ++k) move_to(&a->cursors[k], a->branches[k]);
   a->phase = IN_BODY;
   bool all_queued = true;
-  for (size_t k = 0; k < a->count; ++k) all_queued &= advance_list(run, &a->cursors[k]);
+  for (size_t k = 0; k < a->count && (all_queued || !a->edges); ++k) all_queued &= advance_list(run, &a->cursors[k]);
   return all_queued;
 }
 

@@ -322,7 +322,10 @@ static const node *lower_stretch(action_builder *b, list *to, const node *n) {
       break;
     case NODE_COPY: lower_copy(b, to, &n->copy); break;
     case NODE_FOREIGN: lower_foreign(b, to, &n->foreign); break;
-    case NODE_FORK: lower_branches(b, to, (action){.kind = DO_FORK, .count = n->fork.count}, n->fork.branches); break;
+    case NODE_FORK:
+      lower_branches(b, to, (action){.kind = DO_FORK, .count = n->fork.count, .edges = n->fork.edges},
+                     n->fork.branches);
+      break;
     case NODE_LOOP:
     case NODE_BRANCH:
       if (b->host_drives) lower_for_host(b, to, n);

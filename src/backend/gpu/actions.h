@@ -78,6 +78,7 @@ typedef struct action {
   struct action *body;      /* DO_WHILE, DO_IF, DO_UNROLLED */
   struct action **branches; /* DO_FORK, DO_HOST_LOOP, DO_HOST_BRANCH */
   size_t count;             /* of branches, or of unrolled rounds */
+  const dag *edges;         /* DO_FORK: as in fork_node */
 
   /* Where the host drives. Whoever submits or waits writes the last three. */
   const node *control; /* the loop or the branch */

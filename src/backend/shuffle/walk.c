@@ -14,7 +14,8 @@ typedef struct station {
   char *room;    /* for a node that only a tiled loop has */
   strand *parts; /* a fork's branches, the unfinished ones first; a loop's head and tail; a branch's yes and no */
   size_t part_count;
-  size_t current; /* a fork: how many are unfinished; else the part that is running */
+  size_t current;          /* a fork: how many are unfinished; else the part that is running */
+  uint32_t *ready, *unmet; /* a fork with edges: the `current` branches that can run; each one's predecessors to come */
   bool entered;
   bool halted;       /* a fork: one of its branches has */
   bool is_outermost; /* a fork under check=on: it is in no other, of the segment or of the host */
@@ -67,6 +68,11 @@ static bool build_station(walk *w, station *o, const node **at, arena *memory) {
   }
   *at = n->next;
   if (n->kind == NODE_FOREIGN) return true;
+  if (n->kind == NODE_FORK && n->fork.edges) {
+    o->ready = arena_alloc(memory, 2 * n->fork.count * sizeof *o->ready);
+    if (!o->ready) return false;
+    o->unmet = o->ready + n->fork.count;
+  }
   if (n->kind == NODE_FORK) return build_parts(w, o, n->fork.branches, n->fork.count, memory);
   if (n->kind == NODE_LOOP) return build_parts(w, o, (node *const[]){n->loop.head, n->loop.tail}, 2, memory);
   return build_parts(w, o, (node *const[]){n->branch.yes, n->branch.no}, 2, memory);
@@ -143,6 +149,29 @@ static progress step_fork(walk *w, station *o) {
   return o->current > 0 ? RUNNING : o->halted ? HALTED : FINISHED;
 }
 
+static progress step_dag(walk *w, station *o) {
+  const dag *edges = o->node->fork.edges;
+  if (!o->entered) {
+    o->current = 0;
+    o->halted = false;
+    for (uint32_t k = 0; k < edges->count; ++k) {
+      o->parts[k].at = o->parts[k].first;
+      o->unmet[k] = dag_steps_count(dag_before(edges, k));
+      if (o->unmet[k] == 0) o->ready[o->current++] = k;
+    }
+  }
+  if (o->current == 0) return o->halted ? HALTED : FINISHED;
+  uint32_t *chosen = &o->ready[random_below(&w->random, o->current)];
+  const progress result = step_strand(w, &o->parts[*chosen]);
+  if (result == RUNNING) return RUNNING;
+  const dag_steps after = dag_after(edges, *chosen);
+  *chosen = o->ready[--o->current];
+  o->halted |= result == HALTED;
+  for (const uint32_t *k = after.begin; k < after.end && !o->halted; ++k)
+    if (--o->unmet[*k] == 0) o->ready[o->current++] = *k;
+  return RUNNING;
+}
+
 static progress step_loop(walk *w, station *o) {
   enum { HEAD, TAIL };
   const loop_node *loop = &o->node->loop;
@@ -192,7 +221,7 @@ static progress step_work(walk *w, station *o) {
 
 static progress step_node(walk *w, station *o) {
   switch (o->node->kind) {
-  case NODE_FORK: return step_fork(w, o);
+  case NODE_FORK: return o->node->fork.edges ? step_dag(w, o) : step_fork(w, o);
   case NODE_LOOP: return step_loop(w, o);
   case NODE_BRANCH:
     if (!o->entered) begin_part(o, *o->node->branch.condition ? 0 : 1);

@@ -115,6 +115,13 @@ static cx_sender *peek_body(awaitable *self) {
   return body;
 }
 
+static void show_plan(awaitable *self, plan_visitor *see, void *user) {
+  shared *s = shared_of(self);
+  mutex_lock(&s->lock);
+  see(s->state == NOT_STARTED ? &s->frame->plan : NULL, user);
+  mutex_unlock(&s->lock);
+}
+
 /* Under the lock. */
 static void deliver(shared *s, waiter *w) {
   const fiber *result = &s->root.fiber;
@@ -241,10 +248,10 @@ static void release_future(awaitable *self) {
   unref_shared(s);
 }
 
-static const awaitable_kind split_kind = {"cx_split", connect_consumer, peek_body,  release_split,
-                                          subscribe,  cancel,           return_loan};
-static const awaitable_kind future_kind = {"cx_spawn_future", connect_consumer, NULL,       release_future,
-                                           subscribe,         cancel,           return_loan};
+static const awaitable_kind split_kind = {"cx_split", connect_consumer, peek_body,   release_split,
+                                          subscribe,  cancel,           return_loan, show_plan};
+static const awaitable_kind future_kind = {"cx_spawn_future", connect_consumer, NULL,        release_future,
+                                           subscribe,         cancel,           return_loan, NULL};
 
 static shared *shared_of_root(const root *r) {
   return r->kind == &lending_body || r->kind == &waiting_body ? CONTAINER_OF(r, shared, root) : NULL;

@@ -1,40 +1,5 @@
 /* cx_when_all and cx_when_any, as far as the host runs them. */
-#include "run/polled/order.h"
-#include "run/steps/steps.h"
-
-/* Each branch copies its parent's unfinished segments; where that is too many in all, the fork waits for them. */
-enum { MAX_INHERITED_ENTRIES = 1 << 18 };
-
-/* A branch that waits for a device holds a thread. Where more would begin with such a wait, the fork waits for them. */
-enum { MAX_WAITING_BRANCHES = 64 };
-
-typedef struct branch {
-  cx_then_fn *function; /* set if the branch is one cx_then and nothing else */
-  void *user;
-  fiber fiber;
-  step *first, *end;
-  size_t ends_to_count; /* itself, and those that ended before it on its thread: one decrement serves them all */
-} branch;
-
-/* On a pool, threads claim the branches in order. While some are unclaimed `help_task` lies in a queue, so that other
- * threads can join in, and so that a branch which blocks or waits holds up no other. */
-typedef struct fork_state {
-  atomic_size_t claimed;
-  atomic_size_t running;       /* branches and `help_task` decrement, acq_rel, so that the last sees every result */
-  _Atomic(fiber *) decisive;   /* the first to fail; in a race, the first to end */
-  atomic_bool has_device_work; /* a branch has ended with segments still pending */
-  atomic_bool stopped;         /* a branch was stopped */
-  task help_task;
-  bool in_parallel;
-  bool owns_past; /* it is an outermost fork, and has given its parent one */
-  fiber *parent;
-  step *step;
-  size_t count;
-  size_t host_first; /* how many branches begin with a host function */
-  fork_order *order; /* NULL unless collectives in the branches must keep their order */
-  stop_node stop;
-  branch branches[];
-} fork_state;
+#include "run/steps/fork.h"
 
 static bool calls_host_function(const step *s) {
   return s->kind == STEP_BULK || s->kind == STEP_ASYNC ||
@@ -45,6 +10,8 @@ void *fork_state_create(frame *owner, step *s) {
   const size_t count = s->sender->child_count;
   fork_state *fork = arena_alloc(&owner->plan.memory, sizeof *fork + count * sizeof(branch));
   if (!fork || !order_create(&owner->plan, s, &fork->order)) return NULL;
+  fork->dag = NULL;
+  if (is_dag(s) && !(fork->dag = dag_state_create(owner, s))) return NULL;
   fork->step = s;
   fork->count = count;
   fork->host_first = 0;
@@ -81,31 +48,12 @@ void fork_state_free(void *state) {
 }
 
 static inline fiber *begin_branch(fork_state *fork, branch *b) {
-  b->ends_to_count = 1;
-  const fiber *parent = fork->parent;
   fiber *f = &b->fiber;
-  f->task.owner = parent->task.owner;
-  f->at = b->first;
-  f->frame = parent->frame;
-  f->channel = CHANNEL_VALUE;
-  f->sent = f->resumed = f->was_refused = false;
-  f->in_race = parent->in_race || is_race(fork->step);
-  f->in_cleanup = parent->in_cleanup;
-  f->values = parent->values;
-  f->stop = &fork->stop;
-  f->round = parent->round;
-  f->fork = fork;
-  if (parent->past) f->past = past_ref(parent->past);
-  if (parent->pending.count > 0) fiber_inherit_pending(f, &parent->pending);
+  b->ends_to_count = 1;
+  copy_parent(fork, b);
+  if (fork->parent->pending.count > 0) fiber_inherit_pending(f, &fork->parent->pending);
   if (!has_values(f)) f->at = b->end;
   return f;
-}
-
-static fiber *join(fork_state *fork);
-
-static bool is_last_to_end(fork_state *fork, size_t ended) {
-  return atomic_load_explicit(&fork->running, memory_order_acquire) == ended ||
-         atomic_fetch_sub_explicit(&fork->running, ended, memory_order_acq_rel) == ended;
 }
 
 static size_t claim(fork_state *fork) {
@@ -115,7 +63,7 @@ static size_t claim(fork_state *fork) {
 
 /* Returns the claimed branch, if there was one, or the parent, if all have ended. */
 static inline fiber *next_fiber(fork_state *fork, size_t index, size_t ended) {
-  if (index >= fork->count) return is_last_to_end(fork, ended) ? join(fork) : NULL;
+  if (index >= fork->count) return is_last_to_end(fork, ended) ? fork_join(fork) : NULL;
   fiber *next = begin_branch(fork, &fork->branches[index]);
   fork->branches[index].ends_to_count += ended;
   return next;
@@ -134,9 +82,7 @@ static void help_with_branches(task *help_task) {
 fiber *run_fork(runner *r, fiber *f, step *s) {
   if (!enter(r, &f, s, s + s->jump)) return f;
   fork_state *fork = s->state;
-  const bool waits_first =
-      f->pending.count * fork->count > MAX_INHERITED_ENTRIES || fork->host_first > MAX_WAITING_BRANCHES;
-  if (waits_first && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
+  if (should_wait_first(fork, f, fork->count) && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
   const bool in_parallel = s->scheduler->pool && !scheduler_is_device(s->scheduler) && s->sender->child_count > 1;
   if (in_parallel && !move_to(r, &f, s->scheduler)) return f;
   fork->parent = f;
@@ -148,6 +94,7 @@ fiber *run_fork(runner *r, fiber *f, step *s) {
   atomic_init(&fork->stopped, false);
   atomic_init(&fork->has_device_work, false);
   stop_enter(&fork->stop, f->stop, NULL);
+  if (fork->dag) return dag_begin(r, fork);
   if (in_parallel) {
     atomic_init(&fork->claimed, 1);
     fork->help_task = (task){.run = help_with_branches, .owner = f->task.owner};
@@ -190,7 +137,7 @@ static void join_pasts(fiber *parent, fork_state *fork) {
   }
 }
 
-__attribute__((noinline)) static fiber *join(fork_state *fork) {
+__attribute__((noinline)) fiber *fork_join(fork_state *fork) {
   fiber *parent = fork->parent;
   const fiber *decisive = atomic_load_explicit(&fork->decisive, memory_order_relaxed);
   const bool stopped =
@@ -199,7 +146,7 @@ __attribute__((noinline)) static fiber *join(fork_state *fork) {
   if (parent->past) join_pasts(parent, fork);
   if (decisive && decisive->failure) fiber_fail(parent, failure_ref(decisive->failure));
   else if (stopped) fiber_stop(parent);
-  else gather_values(parent, fork, decisive);
+  else if (!fork->dag) gather_values(parent, fork, decisive);
   if (decisive || atomic_load_explicit(&fork->has_device_work, memory_order_relaxed) || parent->pending.count > 0)
     clear_branches(parent, fork);
   return go_to(parent, fork->step + fork->step->jump + 1);
@@ -231,15 +178,10 @@ static fiber *claim_next(runner *r, fork_state *fork, size_t ended) {
 
 fiber *run_branch_end(runner *r, fiber *f, step *s) {
   fork_state *fork = f->fork;
+  if (fork->dag) return dag_end_branch(r, f);
   const bool race = is_race(s);
   if (race && !await_device(r, &f, WAIT_FOR_OUTCOME)) return f;
-  if (f->pending.count > 0) atomic_store_explicit(&fork->has_device_work, true, memory_order_relaxed);
-  if (race || !has_values(f)) {
-    fiber *nobody = NULL;
-    if (race || f->failure) atomic_compare_exchange_strong(&fork->decisive, &nobody, f);
-    else atomic_store(&fork->stopped, true);
-    if (!atomic_load(&fork->stop.requested)) stop_request(&fork->stop);
-  }
+  note_branch_outcome(fork, f, race);
   const size_t ended = CONTAINER_OF(f, branch, fiber)->ends_to_count;
   return fork->in_parallel ? claim_next(r, fork, ended) : next_fiber(fork, fork->count, ended);
 }

@@ -97,6 +97,7 @@ void run_steps(runner *r, fiber *f) {
     case STEP_SEGMENT: f = run_segment(r, f, s); break;
     case STEP_FORK: f = run_fork(r, f, s); break;
     case STEP_BRANCH_END: f = run_branch_end(r, f, s); break;
+    case STEP_DAG_GATE: f = run_dag_gate(r, f, s); break;
     case STEP_LOOP: f = run_loop(r, f, s); break;
     case STEP_LOOP_TEST: f = run_loop_test(r, f, s); break;
     case STEP_LOOP_END: f = run_loop_end(r, f, s); break;

@@ -12,7 +12,7 @@ step_fn run_let, run_end;
 step_fn run_bulk, run_into, run_copy, run_segment;
 step_fn run_async, run_polled, run_delay, run_await;
 step_fn run_region, run_region_end;
-step_fn run_fork, run_branch_end;
+step_fn run_fork, run_branch_end, run_dag_gate;
 step_fn run_loop, run_loop_test, run_loop_end, run_if, run_finally, run_finally_end, run_stoppable, run_stoppable_end;
 
 /* The interpreter: runs steps until one returns NULL. */

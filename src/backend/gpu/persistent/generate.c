@@ -246,6 +246,11 @@ static void emit_fork(writer *w, const fork_node *fork) {
   if (w->guards != guards) emit_guard(w);
 }
 
+/* As one list, so there is a barrier wherever there might be an edge. */
+static void emit_dag(writer *w, const fork_node *fork) {
+  for (size_t k = 0; k < fork->count; ++k) emit_list(w, fork->branches[k], NULL);
+}
+
 /* Emits the node `*n`, or the group that starts there, and moves past it. */
 static bool emit_step(writer *w, const node **n, const char *watch) {
   const node *step = *n;
@@ -256,7 +261,10 @@ static bool emit_step(writer *w, const node **n, const char *watch) {
   case NODE_TILES:
   case NODE_FOREIGN: break; /* never in a persistent kernel */
   case NODE_COPY: return emit_copy(w, &step->copy, g.after ? NULL : watch);
-  case NODE_FORK: emit_fork(w, &step->fork); break;
+  case NODE_FORK:
+    if (step->fork.edges) emit_dag(w, &step->fork);
+    else emit_fork(w, &step->fork);
+    break;
   case NODE_LOOP: emit_loop(w, &step->loop, 0); break;
   case NODE_BRANCH: emit_branch(w, &step->branch); break;
   }
