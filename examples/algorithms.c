@@ -3,6 +3,7 @@
  * Prints:
  *   the distinct keys add up to 45
  *   there are 10 of them
+ *   the least value above 0.5 is 0.6
  *   400 values are above 0.5; the first peak is at 7, and the first low at 0
  */
 #include "example.h"
@@ -52,6 +53,14 @@ int main(void) {
 
   run_or_exit(s, cx_pipe(cx_defer(count_distinct, &(column){keys, n}), CX_INTO(&count)));
   printf("there are %d of them\n", (int)count);
+
+  double *kept = alloc_or_exit(s, n * sizeof *kept);
+  double least = 0;
+  cx_sender *sort_kept = cx_pipe(CX_COPY_IF(kept, x, n, above, .limit = 0.5), /* sends the count */
+                                 cx_sized_at(CX_IN(0, int64_t), CX_SORT(kept, n)));
+  run_or_exit(s, cx_pipe(sort_kept, cx_copy(&least, kept, sizeof least)));
+  printf("the least value above 0.5 is %g\n", least);
+  cx_free(kept);
 
   ranked top = {0, 0};
   int lowest = -1;

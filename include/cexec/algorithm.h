@@ -157,6 +157,13 @@
   CX_ALGORITHM_(SEGMENTED_SORT, .keys = CX_WRITES_(keys_), .n = cx_count_of_(n_), .other = CX_READS_(offsets), \
                 .m = CX_ORDERED_(__VA_ARGS__))
 
+/* ---- Sizes that are known only when the step runs ---- */
+
+/** The same algorithm, on min(*n, its own n) elements; a negative size is empty. `*n` is read once each time that it
+ *  runs, where it runs, and `n` may be a CX_IN. Takes `algorithm`, which comes straight from a macro that has an `n`.
+ */
+CX_API_ cx_sender *cx_sized_at(const int64_t *n, cx_sender *algorithm);
+
 /* ---- What the `algorithm` hook of a derived scheduler sees ---- */
 
 /** One for each macro. Later versions may add more, so a hook declines those that it does not know. */
@@ -231,6 +238,10 @@ struct cx_algorithm {
   /* Since version 0.2. */
   uint64_t features_;    /* see detail/descriptor.h */
   cx_bound_ low_, high_; /* of a histogram; version 0.1 gives only `constants` */
+
+  /** NULL, or the first argument of cx_sized_at; `n` is then only the most. Always NULL in a hook whose
+   *  `algorithm_version` is below 2. */
+  const int64_t *n_at;
 };
 
 /** In the hook, with the hook's own `algorithm` and not a copy: the version of the scheduler's base. The algorithms and

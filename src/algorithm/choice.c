@@ -48,7 +48,7 @@ static version_fn *generic_version_of(cx_algorithm_kind kind) {
 }
 
 static cx_sender *own_version(composer *c, version_fn *generic) {
-  if (c->a->n == 0 || c->call->only_inspected) return NULL;
+  if (c->a->n == 0 || c->a->n_at || c->call->only_inspected) return NULL;
   if (c->for_device) return device_version(c);
   if (c->needs_text) return NULL;
   return generic == compose_scan ? cpu_scan(c) : generic == compose_sort ? cpu_sort(c) : NULL;

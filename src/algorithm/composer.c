@@ -1,6 +1,7 @@
 #include "algorithm/composer.h"
 
 #include "algorithm/signature.h"
+#include "algorithm/sizing.h"
 #include "algorithm/typed_kernel.h"
 #include "backend/scheduler.h"
 #include "base/heap.h"
@@ -25,10 +26,6 @@ void *compose_room_for(composer *c, cx_array array) {
   if (array.align_ <= _Alignof(max_align_t)) return compose_scratch(c, c->a->n, array.element_size);
   char *room = compose_scratch(c, c->a->n + 1, array.element_size);
   return room ? room + -(uintptr_t)room % array.align_ : NULL;
-}
-
-cx_sender *compose_copy(composer *c, void *room, cx_array array) {
-  return room == array.data ? cx_pass() : cx_copy(room, array.data, (size_t)c->a->n * array.element_size);
 }
 
 cx_sender *compose_typed_step(composer *c, cx_sender *step) {
@@ -92,5 +89,7 @@ cx_sender *compose(const cx_algorithm *a, cx_call *call, version_fn *version, al
                 .needs_text = for_device || (call->scheduler->spec.jit && repays_compiling(types)),
                 .how = how_for(a, types),
                 .inner = inner};
-  return cx_owning(version(&c), types, heap_free);
+  if (!a->n_at) return cx_owning(version(&c), types, heap_free);
+  cx_sender *sizing = compose_sizing(&c);
+  return cx_owning(cx_pipe(sizing, version(&c)), types, heap_free);
 }

@@ -16,6 +16,7 @@ typedef struct composer {
   bool needs_text; /* its kernels will be compiled from their text */
   cx_how_ how;     /* the `how` argument of its kernels */
   algorithm_fn *inner;
+  const int64_t *live; /* under cx_sized_at, where the true size will be; else NULL. See sizing.h */
 } composer;
 
 /* Returns NULL, before it has asked for scratch, to leave the call to the generic version. */
@@ -29,9 +30,6 @@ void *compose_scratch(composer *c, int64_t count, size_t size);
 
 /* The same, for a copy of the call's n elements of `array`. They keep their alignment, however large. */
 void *compose_room_for(composer *c, cx_array array);
-
-/* Copies the call's n elements of `array` to `room`, unless that is the array itself. */
-cx_sender *compose_copy(composer *c, void *room, cx_array array);
 
 /* Gives the kernel of a new CX_FOR, CX_REDUCE or CX_THEN step the text of elements.h, for this call's types and
  * functions; or under jit=on, where the call needs no text, keeps the kernel from being compiled. Takes the step, and

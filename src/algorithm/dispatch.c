@@ -29,7 +29,7 @@ static const cx_scheduler *first_to_ask(const cx_scheduler *s, const cx_schedule
 
 /* A hook is never offered a call that did not exist when it was written. */
 static bool understands(const cx_hooks *hooks, const cx_algorithm *a) {
-  return hooks->algorithm_version >= 2 || a->kind <= CX_ALGORITHM_UPPER_BOUND;
+  return hooks->algorithm_version >= 2 || (a->kind <= CX_ALGORITHM_UPPER_BOUND && !a->n_at);
 }
 
 static cx_sender *dispatch(cx_call *call, void *user) {
@@ -100,4 +100,30 @@ cx_sender *cx_algorithm_(const cx_algorithm *algorithm) {
 cx_sender *cx_algorithm_base(const cx_algorithm *algorithm) {
   if (algorithm && algorithm->offered_to_) return algorithm_sender(*algorithm);
   return sender_broken(NULL, CX_ERR_INVALID, "cx_algorithm_base: it takes the algorithm that a hook was given");
+}
+
+/* The call that algorithm_sender made `s` from, or NULL. */
+static const cx_algorithm *call_of(const cx_sender *s) {
+  if (s->kind != SENDER_OWNING || s->child_count == 0 || s->children[0]->kind != SENDER_LABEL) return NULL;
+  const cx_sender *body = s->children[0]->children[0];
+  return body->kind == SENDER_DEFER && body->let == dispatch ? &((const kept_call *)body->user)->algorithm : NULL;
+}
+
+cx_sender *cx_sized_at(const int64_t *n, cx_sender *algorithm) {
+  if (!algorithm) return sender_broken(NULL, CX_ERR_INVALID, "cx_sized_at: the algorithm is NULL");
+  if (algorithm->flags & SENDER_HAS_FLAW) return algorithm;
+  const cx_algorithm *call = call_of(algorithm);
+  if (!call)
+    return sender_broken(algorithm, CX_ERR_INVALID,
+                         "cx_sized_at: it takes one algorithm, such as CX_SORT(keys, n), with nothing around it; for a "
+                         "kernel, use cx_range_at");
+  if (call->kind == CX_ALGORITHM_SEGMENTED_REDUCE)
+    return sender_broken(algorithm, CX_ERR_INVALID, "cx_sized_at: %s has no n; its offsets give its size", call->name);
+  if (call->n_at) return sender_broken(algorithm, CX_ERR_INVALID, "cx_sized_at: this %s is already sized", call->name);
+  if (!n) return sender_broken(algorithm, CX_ERR_INVALID, "cx_sized_at: the size of %s is NULL", call->name);
+  cx_algorithm sized = *call;
+  sized.n_at = n;
+  cx_sender *result = algorithm_sender(sized);
+  cx_unref(algorithm);
+  return result;
 }

@@ -1,4 +1,4 @@
-/* The versions that a back end has of its own. Each may decline. */
+/* The versions that a back end has of its own. Each may decline, and none is asked under cx_sized_at. */
 #ifndef CEXEC_ALGORITHM_OWN_VERSIONS_H
 #define CEXEC_ALGORITHM_OWN_VERSIONS_H
 

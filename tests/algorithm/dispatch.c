@@ -85,13 +85,14 @@ TEST_ON(each_failing_temp_alloc_is_reported_and_leaks_nothing, ON_ALL) {
   for (int k = 1;; ++k) {
     l = (ledger){.base = s, .fails_at = k};
     cx_error err;
-    const cx_status status = cx_run(
-        policy,
-        cx_pipe(CX_SORT_BY_KEY(x, y, N), CX_EXCLUSIVE_SCAN_BY_KEY(y, x, y, N, CX_MAX), CX_MIN_ELEMENT(x, N),
-                CX_REDUCE_BY_KEY(y, z, x, x, N, CX_SUM), CX_HISTOGRAM(y, 9, x, N, 0, 9), CX_UNIQUE(x, x, N),
-                CX_ADJACENT_DIFFERENCE(x, x, N), CX_UNIQUE_BY_KEY(x, y, x, y, N), CX_FILL(z, 2, 0),
-                CX_SEGMENTED_SORT(x, 9, z, 1), CX_SEGMENTED_REDUCE(y, x, z, 1, CX_SUM), CX_SET_UNION(y, z, 2, z, 2)),
-        &err);
+    const cx_status status =
+        cx_run(policy,
+               cx_pipe(CX_SORT_BY_KEY(x, y, N), CX_EXCLUSIVE_SCAN_BY_KEY(y, x, y, N, CX_MAX), CX_MIN_ELEMENT(x, N),
+                       CX_REDUCE_BY_KEY(y, z, x, x, N, CX_SUM), CX_HISTOGRAM(y, 9, x, N, 0, 9), CX_UNIQUE(x, x, N),
+                       CX_ADJACENT_DIFFERENCE(x, x, N), CX_UNIQUE_BY_KEY(x, y, x, y, N), CX_FILL(z, 2, 0),
+                       CX_SEGMENTED_SORT(x, 9, z, 1), CX_SEGMENTED_REDUCE(y, x, z, 1, CX_SUM),
+                       CX_SET_UNION(y, z, 2, z, 2), cx_sized_at(CX_IN(0, int64_t), CX_UNIQUE(x, x, N))),
+               &err);
     CHECK_EQ(l.live, 0);
     CHECK_STATUS(status, l.asked < k ? CX_OK : CX_ERR_NO_MEMORY, &err);
     if (status == CX_OK) break;
@@ -161,6 +162,17 @@ TEST_ON(only_a_hook_that_asks_is_offered_the_later_algorithms, ON_ALL) {
   CHECK_EQ(count_from(policy, CX_MISMATCH(x, x, N)), N);
   CHECK(old.offers == 0 && new.taken == 1 && new.last.other.data == x);
   CHECK_STR(new.last.name, "CX_MISMATCH");
+}
+
+TEST_ON(only_a_hook_that_asks_is_offered_a_sized_call, ON_ALL) {
+  watcher old = {.kind = CX_ALGORITHM_COUNT_IF};
+  watcher new = old;
+  cx_scheduler *policy = derive(derive(s, (cx_hooks){.algorithm = watch}, &old),
+                                (cx_hooks){.algorithm = watch, .algorithm_version = 2}, &new);
+  const int64_t *size = UPLOAD(s, &(int64_t){10}, 1);
+  int *x = descending(s);
+  CHECK_EQ(count_from(policy, cx_sized_at(size, CX_COUNT_IF(x, N, is_even))), 5);
+  CHECK(old.offers == 0 && new.taken == 1 && new.last.n_at == size &&new.last.n == N);
 }
 
 TEST_ON(a_hook_can_replace_an_algorithm, ON_ALL) {

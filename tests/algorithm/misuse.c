@@ -64,6 +64,22 @@ TEST_ON(bad_arguments_are_refused, ON_SERIAL) {
   CHECK_RUN(s, CX_SORT((int *)NULL, 0));
 }
 
+TEST_ON(only_an_algorithm_with_an_n_can_be_sized, ON_SERIAL) {
+  int x[4];
+  int y[4] = {0};
+  const int64_t n = 2;
+  const char *one = "cx_sized_at: it takes one algorithm";
+  check_refused(s, cx_sized_at(&n, cx_copy(x, y, sizeof x)), CX_ERR_INVALID, one);
+  check_refused(s, cx_sized_at(&n, cx_pipe(CX_SORT(x, 4), CX_SORT(y, 4))), CX_ERR_INVALID, one);
+  check_refused(s, cx_sized_at(&n, cx_owning(cx_label("mine", cx_pass()), NULL, cx_free)), CX_ERR_INVALID, one);
+  check_refused(s, cx_sized_at(&n, NULL), CX_ERR_INVALID, "the algorithm is NULL");
+  check_refused(s, cx_sized_at(NULL, CX_SORT(x, 4)), CX_ERR_INVALID, "the size of CX_SORT is NULL");
+  check_refused(s, cx_sized_at(&n, cx_sized_at(&n, CX_SORT(x, 4))), CX_ERR_INVALID, "already sized");
+  check_refused(s, cx_sized_at(&n, CX_SEGMENTED_REDUCE(x, y, y, 2, CX_SUM)), CX_ERR_INVALID, "has no n");
+  check_refused(s, cx_sized_at(&n, CX_SORT((int *)NULL, 4)), CX_ERR_INVALID, "argument keys is NULL");
+  check_refused(s, cx_pipe(CX_JUST(int, 2), cx_sized_at(CX_IN(0, int64_t), CX_SORT(x, 4))), CX_ERR_TYPE, "CX_SORT");
+}
+
 TEST_ON(memory_out_of_reach_is_refused_at_connect, ON_SHUFFLE) {
   int host[4] = {0};
   int *device = UPLOAD(s, host, 4);

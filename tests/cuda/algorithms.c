@@ -1,5 +1,8 @@
 /* Generic algorithms are compiled for a GPU and submitted. tests/algorithm checks what they compute. */
+#include "../algorithm/calls.h"
 #include "support.h"
+
+#include <stdlib.h>
 
 enum { N = 40 };
 
@@ -15,4 +18,28 @@ TEST_WITH(algorithms_over_segments_sets_and_neighbours_are_submitted, OWN_PROCES
   CHECK_EQ(cx_scheduler_count(s, CX_COUNT_HOST_WAITS), 1);
   CHECK_CONTAINS(explanation(s, CX_UNIQUE_BY_KEY(a.x, a.y, a.x, a.y, N)), "teams of");
   CHECK_CONTAINS(explanation(s, CX_SEGMENTED_REDUCE(out, a.x, offsets, 3, CX_SUM)), "teams of");
+}
+
+/* Compiling them all is slow, so only every `step`-th is taken, unless SIZED_CALLS=all. */
+static void check_sized_calls(const char *spec, int step) {
+  use_fake_driver();
+  cx_scheduler *s = test_open(spec);
+  const operands on = {.x = (int *)new_arrays(s, N).x,
+                       .y = (int *)new_arrays(s, N).x,
+                       .out = (int *)new_arrays(s, N).x,
+                       .out_keys = (int *)new_arrays(s, N).x,
+                       .indices = (int *)new_arrays(s, N).x,
+                       .offsets = (int *)new_arrays(s, N).x,
+                       .m = 3};
+  const int64_t *size = new_arrays(s, N).cell;
+  for (int k = 0; k < CALLS; k += getenv("SIZED_CALLS") ? 1 : step) {
+    const uint64_t waits = cx_scheduler_count(s, CX_COUNT_HOST_WAITS);
+    CHECK_RUN(s, cx_repeat_n(3, cx_sized_at(size, call_number(k, on, N))));
+    CHECK_EQ(cx_scheduler_count(s, CX_COUNT_HOST_WAITS) - waits, 1);
+  }
+}
+
+TEST_WITH(sized_algorithms_are_submitted_inside_a_graph, OWN_PROCESS) { check_sized_calls("cuda,mode=graph", 6); }
+TEST_WITH(sized_algorithms_are_submitted_inside_a_persistent_kernel, OWN_PROCESS) {
+  check_sized_calls("cuda,mode=persistent", 25);
 }

@@ -98,6 +98,14 @@ TEST_ON(selections_fail_cleanly_without_memory, ON_SERIAL | ON_SHUFFLE_GRAPH | O
   sweep(selections_and_runs);
 }
 
+static cx_sender *sized_sets(world *w) {
+  int64_t *x = w->x, *y = w->pinned;
+  return cx_pipe(CX_SEQUENCE(y, 8, 0, 1), CX_SET_INTERSECTION(x, y, 8, y + 5, 3),
+                 cx_sized_at(CX_IN(0, int64_t), CX_REDUCE_ARRAY(int64_t, x, 8, CX_MAX)), device_plus(ANSWER - 7));
+}
+
+TEST_ON(sized_algorithms_fail_cleanly_without_memory, ON_SERIAL | ON_SHUFFLE_GRAPH | OWN_PROCESS) { sweep(sized_sets); }
+
 static cx_sender *in_regions(world *w) {
   cx_sender *rounds = cx_repeat_n(2, cx_scoped_region("round", add_to(w->x, ELEMENTS, 2)));
   cx_sender *mixed = cx_pipe(cx_copy(w->pinned, w->x, sizeof w->host), host_emit(3), add_incoming(w->pinned, ELEMENTS));

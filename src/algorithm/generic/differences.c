@@ -7,11 +7,13 @@ CX_FOR_KERNEL(save_edges, (t), ((cx_how_, how), (cx_tiles_, tiles), (void *, edg
   if (t > 0) cx_move_key_(&how, edges, t, in, t * tiles.size - 1);
 })
 
-CX_FOR_KERNEL(subtract_neighbours, (t),
-              ((cx_how_, how), (cx_tiles_, tiles), (void *, out), (const void *, in), (const void *, edges)), {
-                const int64_t begin = t * tiles.size;
-                cx_subtract_(&how, out, in, begin, cx_tile_end_(tiles, t), edges ? edges : in, edges ? t : begin - 1);
-              })
+SIZABLE_FOR_KERNEL(subtract_neighbours, (t),
+                   ((cx_how_, how), (cx_tiles_, tiles), (void *, out), (const void *, in), (const void *, edges)),
+                   (tiles.n = *live), {
+                     const int64_t begin = t * tiles.size;
+                     cx_subtract_(&how, out, in, begin, cx_tile_end_(tiles, t), edges ? edges : in,
+                                  edges ? t : begin - 1);
+                   })
 
 cx_sender *compose_differences(composer *c) {
   const cx_algorithm *a = c->a;
@@ -19,10 +21,10 @@ cx_sender *compose_differences(composer *c) {
   const cx_tiles_ tiles = {a->n, c->for_device ? 1 : compose_tile(c)};
   const bool saves = a->out.data == a->in.data && a->n > tiles.size;
   void *edges = saves ? compose_scratch(c, tile_count(a->n, tiles.size), a->in.element_size) : NULL;
-  const cx_range all = each_tile(tiles);
+  const cx_range all = each_live_tile(c, tiles);
   return cx_pipe(
       saves ? compose_step(c, CX_FOR(save_edges, all, .how = c->how, .tiles = tiles, .edges = edges, .in = a->in.data))
             : cx_pass(),
-      compose_step(c, CX_FOR(subtract_neighbours, all, .how = c->how, .tiles = tiles, .out = a->out.data,
-                             .in = a->in.data, .edges = edges)));
+      compose_step(c, SIZABLE_FOR(c->live, subtract_neighbours, all, .how = c->how, .tiles = tiles, .out = a->out.data,
+                                  .in = a->in.data, .edges = edges)));
 }

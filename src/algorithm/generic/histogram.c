@@ -1,6 +1,7 @@
 /* Counts go to several copies of the bins, so that threads seldom meet, and the copies are then added up. */
 #include "algorithm/bins.h"
 #include "algorithm/generic/versions.h"
+#include "algorithm/sizing.h"
 
 enum { MOST_COPIES = 64, MOST_SHARED_COUNTERS = 1 << 16, COUNTERS_PER_LINE = 8 };
 
@@ -46,10 +47,10 @@ static cx_sender *count_elements(composer *c, int64_t *counters, int64_t pitch, 
   while (!c->for_device && a->n >> shift > copies) ++shift;
   whole_bins w;
   if (!find_whole_bins(a, &w))
-    return CX_FOR(count_bins, cx_range1(a->n), .how = c->how, .counters = counters, .in = a->in.data,
+    return CX_FOR(count_bins, each_element(c), .how = c->how, .counters = counters, .in = a->in.data,
                   .low = a->low_.rounded, .high = a->high_.rounded, .bins = a->m, .pitch = pitch, .shift = shift,
                   .mask = copies - 1);
-  return CX_FOR(count_whole_bins, cx_range1(w.is_empty ? 0 : a->n), .how = c->how, .counters = counters,
+  return CX_FOR(count_whole_bins, w.is_empty ? cx_range1(0) : each_element(c), .how = c->how, .counters = counters,
                 .in = a->in.data, .first = w.first, .extent = w.extent, .skipped = w.skipped, .scale = w.scale,
                 .low = w.low, .span = w.span, .bins = (uint64_t)a->m, .pitch = pitch, .shift = shift,
                 .mask = copies - 1);

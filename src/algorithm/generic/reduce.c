@@ -1,6 +1,7 @@
 /* Sums. The accumulator's type is known only at connect, so these kernels are put together by hand.
  * Their text takes one element, and their CPU code a whole block, which saves a call for each element. */
 #include "algorithm/generic/versions.h"
+#include "algorithm/sizing.h"
 
 #define SUM_PARAMS ((cx_how_, how), (const void *, in), (const void *, other))
 
@@ -25,7 +26,7 @@ cx_sender *compose_reduce(composer *c) {
   const cx_algorithm *a = c->a;
   cx_sender *step =
       a->kind == CX_ALGORITHM_REDUCE_ARRAY
-          ? CX_REDUCE(add_up, cx_range1(a->n), .how = c->how, .in = a->in.data, .other = NULL)
-          : CX_REDUCE(add_up_products, cx_range1(a->n), .how = c->how, .in = a->in.data, .other = a->other.data);
+          ? CX_REDUCE(add_up, each_element(c), .how = c->how, .in = a->in.data, .other = NULL)
+          : CX_REDUCE(add_up_products, each_element(c), .how = c->how, .in = a->in.data, .other = a->other.data);
   return compose_typed_step(c, step);
 }

@@ -31,65 +31,68 @@ CX_SHARED(
 
 /* Sorts the runs that start in the tile. Notes its first segment, and the most passes that any of its segments needs.
  */
-CX_FOR_KERNEL(sort_first_runs, (t), (SEGMENT_PARAMS, (int64_t *, firsts), (unsigned char *, passes)), {
-  const cx_run_ part = cx_segmented_part_(&how, offsets, m, tiles, t);
-  int64_t s = part.begin < part.end ? cx_segment_of_(&how, offsets, 0, m, part.begin) : 0;
-  int most = 0;
-  firsts[t] = s;
-  for (int64_t at = part.begin, next; at < part.end; at = next) {
-    s = cx_segment_from_(&how, offsets, s, m, at);
-    const int64_t begin = cx_offset_within_(&how, offsets, s, 0, tiles.n);
-    const int64_t end = cx_offset_within_(&how, offsets, s + 1, 0, tiles.n);
-    const int left = cx_passes_left_(end - begin, width);
-    const int64_t run = begin + ((at - begin) & -width);
-    most = left > most ? left : most;
-    next = cx_least_(run + width, end);
-    if (run < at) continue;
-    for (int64_t i = run + 1; i < next; ++i)
-      for (int64_t j = i; j > run && cx_before_(&how, keys, j, keys, j - 1); --j)
-        cx_swap_keys_(&how, keys, j, keys, j - 1);
-    for (int64_t i = run; left % 2 == 1 && i < next; ++i) cx_move_key_(&how, spare, i, keys, i);
-  }
-  passes[t] = (unsigned char)most;
-})
+SIZABLE_FOR_KERNEL(sort_first_runs, (t), (SEGMENT_PARAMS, (int64_t *, firsts), (unsigned char *, passes)),
+                   (tiles.n = *live), {
+                     const cx_run_ part = cx_segmented_part_(&how, offsets, m, tiles, t);
+                     int64_t s = part.begin < part.end ? cx_segment_of_(&how, offsets, 0, m, part.begin) : 0;
+                     int most = 0;
+                     firsts[t] = s;
+                     for (int64_t at = part.begin, next; at < part.end; at = next) {
+                       s = cx_segment_from_(&how, offsets, s, m, at);
+                       const int64_t begin = cx_offset_within_(&how, offsets, s, 0, tiles.n);
+                       const int64_t end = cx_offset_within_(&how, offsets, s + 1, 0, tiles.n);
+                       const int left = cx_passes_left_(end - begin, width);
+                       const int64_t run = begin + ((at - begin) & -width);
+                       most = left > most ? left : most;
+                       next = cx_least_(run + width, end);
+                       if (run < at) continue;
+                       for (int64_t i = run + 1; i < next; ++i)
+                         for (int64_t j = i; j > run && cx_before_(&how, keys, j, keys, j - 1); --j)
+                           cx_swap_keys_(&how, keys, j, keys, j - 1);
+                       for (int64_t i = run; left % 2 == 1 && i < next; ++i) cx_move_key_(&how, spare, i, keys, i);
+                     }
+                     passes[t] = (unsigned char)most;
+                   })
 
-CX_FOR_KERNEL(merge_in_segments, (t),
-              (SEGMENT_PARAMS, (const int64_t *, firsts), (const unsigned char *, passes), (int, pass)), {
-                if (passes[t] <= pass) return;
-                const cx_run_ part = cx_segmented_part_(&how, offsets, m, tiles, t);
-                int64_t s = firsts[t];
-                for (int64_t at = part.begin, next; at < part.end; at = next) {
-                  s = cx_segment_from_(&how, offsets, s, m, at);
-                  const int64_t begin = cx_offset_within_(&how, offsets, s, 0, tiles.n);
-                  const int64_t end = cx_offset_within_(&how, offsets, s + 1, 0, tiles.n);
-                  const int left = cx_passes_left_(end - begin, width);
-                  const int64_t pair = begin + ((at - begin) & -(2 * width));
-                  const int64_t middle = cx_least_(pair + width, end);
-                  const int64_t pair_end = cx_least_(middle + width, end);
-                  const void *from = left % 2 == 1 ? spare : keys;
-                  next = cx_least_(pair_end, part.end);
-                  if (left > 0)
-                    cx_merge_(&how, cx_make_run_(left % 2 == 1 ? keys : spare, NULL, at, next),
-                              cx_make_run_(from, NULL, pair, middle), cx_make_run_(from, NULL, middle, pair_end),
-                              at - pair);
-                }
-              })
+SIZABLE_FOR_KERNEL(merge_in_segments, (t),
+                   (SEGMENT_PARAMS, (const int64_t *, firsts), (const unsigned char *, passes), (int, pass)),
+                   (tiles.n = *live), {
+                     if (passes[t] <= pass) return;
+                     const cx_run_ part = cx_segmented_part_(&how, offsets, m, tiles, t);
+                     int64_t s = firsts[t];
+                     for (int64_t at = part.begin, next; at < part.end; at = next) {
+                       s = cx_segment_from_(&how, offsets, s, m, at);
+                       const int64_t begin = cx_offset_within_(&how, offsets, s, 0, tiles.n);
+                       const int64_t end = cx_offset_within_(&how, offsets, s + 1, 0, tiles.n);
+                       const int left = cx_passes_left_(end - begin, width);
+                       const int64_t pair = begin + ((at - begin) & -(2 * width));
+                       const int64_t middle = cx_least_(pair + width, end);
+                       const int64_t pair_end = cx_least_(middle + width, end);
+                       const void *from = left % 2 == 1 ? spare : keys;
+                       const void *to = left % 2 == 1 ? keys : spare;
+                       next = cx_least_(pair_end, part.end);
+                       /* There are no values; the keys stand in for them, unread. */
+                       if (left > 0)
+                         cx_merge_(&how, cx_make_run_(to, to, at, next), cx_make_run_(from, from, pair, middle),
+                                   cx_make_run_(from, from, middle, pair_end), at - pair);
+                     }
+                   })
 
 cx_sender *compose_segmented_sort(composer *c) {
   const cx_algorithm *a = c->a;
   if (a->m == 0 || a->n <= 1) return cx_pass();
   const cx_tiles_ tiles = {a->n, merge_tile(c)};
-  const cx_range all = each_tile(tiles);
+  const cx_range all = each_live_tile(c, tiles);
   void *spare = compose_room_for(c, a->keys);
   int64_t *firsts = compose_scratch(c, tile_count(a->n, tiles.size), sizeof *firsts);
   unsigned char *passes = compose_scratch(c, tile_count(a->n, tiles.size), sizeof *passes);
-  cx_sender *steps = compose_step(c, CX_FOR(sort_first_runs, all, .how = c->how, .tiles = tiles, .keys = a->keys.data,
-                                            .spare = spare, .offsets = a->other.data, .m = a->m, .width = FIRST_RUN,
-                                            .firsts = firsts, .passes = passes));
+  cx_sender *steps = compose_step(c, SIZABLE_FOR(c->live, sort_first_runs, all, .how = c->how, .tiles = tiles,
+                                                 .keys = a->keys.data, .spare = spare, .offsets = a->other.data,
+                                                 .m = a->m, .width = FIRST_RUN, .firsts = firsts, .passes = passes));
   for (int pass = 0; pass < cx_passes_left_(a->n, FIRST_RUN); ++pass)
-    steps = cx_pipe(steps, compose_step(c, CX_FOR(merge_in_segments, all, .how = c->how, .tiles = tiles,
-                                                  .keys = a->keys.data, .spare = spare, .offsets = a->other.data,
-                                                  .m = a->m, .width = (int64_t)FIRST_RUN << pass, .firsts = firsts,
-                                                  .passes = passes, .pass = pass)));
+    steps = cx_pipe(steps, compose_step(c, SIZABLE_FOR(c->live, merge_in_segments, all, .how = c->how, .tiles = tiles,
+                                                       .keys = a->keys.data, .spare = spare, .offsets = a->other.data,
+                                                       .m = a->m, .width = (int64_t)FIRST_RUN << pass, .firsts = firsts,
+                                                       .passes = passes, .pass = pass)));
   return steps;
 }

@@ -12,30 +12,31 @@ CX_SHARED(enum {CX_KEEP_MATCHES_, CX_KEEP_OTHERS_, CX_KEEP_FIRSTS_};
             return cx_matches_(how, in, i) == (rule == CX_KEEP_MATCHES_);
           })
 
-CX_FOR_KERNEL(count_kept, (t),
-              ((cx_how_, how), (cx_tiles_, tiles), (int64_t *, counts), (const void *, in), (int, rule)), {
-                const int64_t end = cx_tile_end_(tiles, t);
-                int64_t count = 0;
-                for (int64_t i = t * tiles.size; i < end; ++i) count += cx_keeps_(&how, rule, in, i);
-                counts[t] = count;
-              })
+SIZABLE_FOR_KERNEL(count_kept, (t),
+                   ((cx_how_, how), (cx_tiles_, tiles), (int64_t *, counts), (const void *, in), (int, rule)),
+                   (tiles.n = *live), {
+                     const int64_t end = cx_tile_end_(tiles, t);
+                     int64_t count = 0;
+                     for (int64_t i = t * tiles.size; i < end; ++i) count += cx_keeps_(&how, rule, in, i);
+                     counts[t] = count;
+                   })
 
 /* With `total`, the others follow those that are kept. */
-CX_FOR_KERNEL(write_kept, (t),
-              ((cx_how_, how), (cx_tiles_, tiles), (void *, out), (const int64_t *, counts), (const int64_t *, total),
-               (const void *, in), (int, rule)),
-              {
-                const int64_t end = cx_tile_end_(tiles, t);
-                const int64_t kept_end = counts[t];
-                int64_t kept = t > 0 ? counts[t - 1] : 0;
-                for (int64_t i = t * tiles.size; i < end && (total || kept < kept_end); ++i) {
-                  const bool keeps = cx_keeps_(&how, rule, in, i);
-                  /* Writing each element, for the next one to overwrite if it is not kept, saves a branch that is hard
-                   * to predict. */
-                  cx_move_key_(&how, out, keeps || !total ? kept : *total + i - kept, in, i);
-                  kept += keeps;
-                }
-              })
+SIZABLE_FOR_KERNEL(write_kept, (t),
+                   ((cx_how_, how), (cx_tiles_, tiles), (void *, out), (const int64_t *, counts),
+                    (const int64_t *, total), (const void *, in), (int, rule)),
+                   (tiles.n = *live), {
+                     const int64_t end = cx_tile_end_(tiles, t);
+                     const int64_t kept_end = counts[t];
+                     int64_t kept = t > 0 ? counts[t - 1] : 0;
+                     for (int64_t i = t * tiles.size; i < end && (total || kept < kept_end); ++i) {
+                       const bool keeps = cx_keeps_(&how, rule, in, i);
+                       /* Writing each element, for the next one to overwrite if it is not kept, saves a branch that is
+                        * hard to predict. */
+                       cx_move_key_(&how, out, keeps || !total ? kept : *total + i - kept, in, i);
+                       kept += keeps;
+                     }
+                   })
 
 cx_sender *compose_select(composer *c) {
   const cx_algorithm *a = c->a;
@@ -51,12 +52,13 @@ cx_sender *compose_select(composer *c) {
   int64_t *counts = compose_scratch(c, count, sizeof *counts);
   if (!counts) return cx_pass();
   const int64_t *total = &counts[count - 1];
-  return cx_pipe(compose_copy(c, in, a->in),
-                 compose_step(c, CX_FOR(count_kept, each_tile(tiles), .how = c->how, .tiles = tiles, .counts = counts,
-                                        .in = in, .rule = rule)),
-                 count > 1 ? compose_running_totals(c, counts, count) : cx_pass(),
-                 compose_step(c, CX_FOR(write_kept, each_tile(tiles), .how = c->how, .tiles = tiles, .out = a->out.data,
-                                        .counts = counts, .total = a->kind == CX_ALGORITHM_PARTITION ? total : NULL,
-                                        .in = in, .rule = rule)),
-                 compose_result(total));
+  return cx_pipe(
+      compose_copy(c, in, a->in),
+      compose_step(c, SIZABLE_FOR(c->live, count_kept, each_tile(tiles), .how = c->how, .tiles = tiles,
+                                  .counts = counts, .in = in, .rule = rule)),
+      count > 1 ? compose_running_totals(c, counts, count) : cx_pass(),
+      compose_step(c, SIZABLE_FOR(c->live, write_kept, each_live_tile(c, tiles), .how = c->how, .tiles = tiles,
+                                  .out = a->out.data, .counts = counts,
+                                  .total = a->kind == CX_ALGORITHM_PARTITION ? total : NULL, .in = in, .rule = rule)),
+      compose_result(total));
 }

@@ -65,9 +65,11 @@ CX_SHARED(
 
 #define SET_PARAMS (cx_how_, how), (const void *, in), (const void *, other)
 
-CX_FOR_KERNEL(cut_sets, (t), (SET_PARAMS, (cx_cut_ *, cuts), (int64_t, n), (int64_t, m), (int64_t, tile)), {
-  cuts[t] = cx_balanced_cut_(&how, cx_make_run_(in, NULL, 0, n), cx_make_run_(other, NULL, 0, m), t * tile);
-})
+SIZABLE_FOR_KERNEL(cut_sets, (t), (SET_PARAMS, (cx_cut_ *, cuts), (int64_t, n), (int64_t, m), (int64_t, tile)),
+                   (n = *live), {
+                     cuts[t] = cx_balanced_cut_(&how, cx_make_run_(in, NULL, 0, n), cx_make_run_(other, NULL, 0, m),
+                                                t * tile);
+                   })
 
 CX_FOR_KERNEL(count_set, (t), (SET_PARAMS, (int64_t *, counts), (const cx_cut_ *, cuts), (int, keeps)),
               { counts[t] = cx_walk_sets_(&how, NULL, 0, 0, in, other, cuts[t], cuts[t + 1], keeps); })
@@ -101,12 +103,13 @@ cx_sender *compose_set(composer *c) {
   int64_t *counts = compose_scratch(c, count, sizeof *counts);
   if (!counts) return cx_pass();
   return cx_pipe(
-      compose_step(c, CX_FOR(cut_sets, cx_range1(count + 1), .how = c->how, .in = a->in.data, .other = a->other.data,
-                             .cuts = cuts, .n = a->n, .m = a->m, .tile = tiles.size)),
+      compose_step(c, SIZABLE_FOR(c->live, cut_sets, cx_range1(count + 1), .how = c->how, .in = a->in.data,
+                                  .other = a->other.data, .cuts = cuts, .n = a->n, .m = a->m, .tile = tiles.size)),
       compose_step(c, CX_FOR(count_set, each_tile(tiles), .how = c->how, .in = a->in.data, .other = a->other.data,
                              .counts = counts, .cuts = cuts, .keeps = keeps)),
       count > 1 ? compose_running_totals(c, counts, count) : cx_pass(),
-      compose_step(c, CX_FOR(write_set, each_tile(tiles), .how = c->how, .in = a->in.data, .other = a->other.data,
-                             .out = a->out.data, .room = room, .counts = counts, .cuts = cuts, .keeps = keeps)),
+      compose_step(c,
+                   CX_FOR(write_set, each_live_tile(c, tiles), .how = c->how, .in = a->in.data, .other = a->other.data,
+                          .out = a->out.data, .room = room, .counts = counts, .cuts = cuts, .keeps = keeps)),
       compose_result(&counts[count - 1]));
 }

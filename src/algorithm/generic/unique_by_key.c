@@ -5,17 +5,18 @@
 
 enum { MARKS_PER_WORD = 64, LANES_PER_WORD = 16 };
 
-CX_FOR_KERNEL(mark_firsts, (t),
-              ((cx_how_, how), (cx_tiles_, tiles), (uint64_t *, marks), (int64_t *, counts), (const void *, keys)), {
-                const int64_t begin = t * tiles.size;
-                const int64_t end = cx_tile_end_(tiles, t);
-                uint64_t firsts = 0;
-                CX_EACH_REDUCE(i, begin, end, firsts, CX_SUM) {
-                  firsts += (uint64_t)(i == 0 || !cx_same_(&how, keys, i - 1, keys, i)) << (i - begin);
-                }
-                marks[t] = firsts;
-                counts[t] = __builtin_popcountll(firsts);
-              })
+SIZABLE_FOR_KERNEL(mark_firsts, (t),
+                   ((cx_how_, how), (cx_tiles_, tiles), (uint64_t *, marks), (int64_t *, counts), (const void *, keys)),
+                   (tiles.n = *live), {
+                     const int64_t begin = t * tiles.size;
+                     const int64_t end = cx_tile_end_(tiles, t);
+                     uint64_t firsts = 0;
+                     CX_EACH_REDUCE(i, begin, end, firsts, CX_SUM) {
+                       firsts += (uint64_t)(i == 0 || !cx_same_(&how, keys, i - 1, keys, i)) << (i - begin);
+                     }
+                     marks[t] = firsts;
+                     counts[t] = __builtin_popcountll(firsts);
+                   })
 
 CX_FOR_KERNEL(write_firsts, (i),
               ((cx_how_, how), (void *, out_keys), (void *, out), (const uint64_t *, marks), (const int64_t *, counts),
@@ -38,11 +39,12 @@ cx_sender *compose_unique_by_key(composer *c) {
   uint64_t *marks = compose_scratch(c, count, sizeof *marks);
   int64_t *counts = compose_scratch(c, count, sizeof *counts);
   if (!counts) return cx_pass();
-  return cx_pipe(compose_copy(c, keys, a->keys), compose_copy(c, in, a->in),
-                 compose_step(c, CX_FOR(mark_firsts, cx_lanes(each_tile(tiles), LANES_PER_WORD), .how = c->how,
-                                        .tiles = tiles, .marks = marks, .counts = counts, .keys = keys)),
-                 count > 1 ? compose_running_totals(c, counts, count) : cx_pass(),
-                 compose_step(c, CX_FOR(write_firsts, cx_range1(a->n), .how = c->how, .out_keys = a->out_keys.data,
-                                        .out = a->out.data, .marks = marks, .counts = counts, .keys = keys, .in = in)),
-                 compose_result(&counts[count - 1]));
+  return cx_pipe(
+      compose_copy(c, keys, a->keys), compose_copy(c, in, a->in),
+      compose_step(c, SIZABLE_FOR(c->live, mark_firsts, cx_lanes(each_tile(tiles), LANES_PER_WORD), .how = c->how,
+                                  .tiles = tiles, .marks = marks, .counts = counts, .keys = keys)),
+      count > 1 ? compose_running_totals(c, counts, count) : cx_pass(),
+      compose_step(c, CX_FOR(write_firsts, each_element(c), .how = c->how, .out_keys = a->out_keys.data,
+                             .out = a->out.data, .marks = marks, .counts = counts, .keys = keys, .in = in)),
+      compose_result(&counts[count - 1]));
 }
