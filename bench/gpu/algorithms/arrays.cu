@@ -14,6 +14,8 @@ __global__ void fill_inputs(arrays a) {
   a.noise[i] = noisy_bits(0, i);
   a.runs[i] = static_cast<int32_t>((i + (noisy_bits(1, i / 8) & 7)) / 8);
   a.order[i] = static_cast<int32_t>(i * prime % a.n);
+  const double part = fmin(1.0, static_cast<double>(i) / static_cast<double>(a.n / MEAN_SEGMENT));
+  a.offsets[i] = static_cast<int32_t>(static_cast<double>(a.n) * (part * part) * (part * part));
   a.values[i] = rintf(static_cast<float>(noise(2, i)));
 }
 
@@ -51,7 +53,7 @@ template <class T> void DeviceArrays::allocate(T *&array) {
 
 DeviceArrays::DeviceArrays(int64_t n) {
   a.n = n;
-  for (int32_t **array : {&a.noise, &a.runs, &a.order, &a.out}) allocate(*array);
+  for (int32_t **array : {&a.noise, &a.runs, &a.order, &a.offsets, &a.out}) allocate(*array);
   for (float **array : {&a.values, &a.out_real}) allocate(*array);
   fill_inputs<<<blocks_for(n), block_threads>>>(a);
   reset_outputs();

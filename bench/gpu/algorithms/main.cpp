@@ -19,7 +19,8 @@ public:
 };
 
 Row algorithm_row(const std::string &name, int64_t size, const Specs &specs) {
-  const std::set<std::string> in_place = {"partition", "sort", "sort_comparator", "sort_by_key", "pipeline"};
+  const std::set<std::string> in_place = {"partition",   "sort",           "sort_comparator",
+                                          "sort_by_key", "segmented_sort", "pipeline"};
   const Problem problem{name, shared<DeviceArrays>(size), in_place.count(name) > 0};
   Row row{name, size, microseconds, "call", 1};
   add_subjects(row, specs, trial<CexecAlgorithm, std::string, Problem>, problem);
@@ -62,7 +63,16 @@ std::vector<Row> algorithm_rows(const Specs &added) {
                            "sort_by_key",
                            "merge",
                            "lower_bound",
-                           "upper_bound"})
+                           "upper_bound",
+                           "adjacent_difference",
+                           "mismatch",
+                           "unique_by_key",
+                           "segmented_reduce",
+                           "segmented_sort",
+                           "set_union",
+                           "set_intersection",
+                           "set_difference",
+                           "set_symmetric_difference"})
     rows.push_back(algorithm_row(name, 3000017, specs));
   return rows;
 }

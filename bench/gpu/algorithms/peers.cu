@@ -6,6 +6,9 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <cub/device/device_segmented_sort.cuh>
+#include <thrust/adjacent_difference.h>
 #include <thrust/binary_search.h>
 #include <thrust/copy.h>
 #include <thrust/count.h>
@@ -17,6 +20,7 @@
 #include <thrust/gather.h>
 #include <thrust/inner_product.h>
 #include <thrust/merge.h>
+#include <thrust/mismatch.h>
 #include <thrust/partition.h>
 #include <thrust/reduce.h>
 #include <thrust/remove.h>
@@ -24,6 +28,7 @@
 #include <thrust/scan.h>
 #include <thrust/scatter.h>
 #include <thrust/sequence.h>
+#include <thrust/set_operations.h>
 #include <thrust/sort.h>
 #include <thrust/unique.h>
 
@@ -69,6 +74,7 @@ using ThrustCall = void(Policy on, arrays a, answer &got);
 // clang-format off
 #define ROW(name, ...) {name, []([[maybe_unused]] Policy on, arrays a, [[maybe_unused]] answer &got) { __VA_ARGS__; }}
 #define ALL(array) a.array, a.array + a.n
+#define TWO_SORTED a.runs, a.runs + a.n / 2, a.runs + a.n / 4, a.runs + a.n / 4 + a.n / 3
 
 const std::map<std::string, ThrustCall *> thrust_calls = {
     ROW("fill", thrust::fill(on, ALL(out), 7)),
@@ -99,9 +105,17 @@ const std::map<std::string, ThrustCall *> thrust_calls = {
     ROW("sort", thrust::sort(on, ALL(out))),
     ROW("sort_comparator", thrust::stable_sort(on, ALL(out), ByLowByte{})),
     ROW("sort_by_key", thrust::stable_sort_by_key(on, ALL(out_real), a.out, cuda::std::greater<float>{})),
-    ROW("merge", thrust::merge(on, a.runs, a.runs + a.n / 2, a.runs + a.n / 4, a.runs + a.n / 4 + a.n / 3, a.out)),
+    ROW("merge", thrust::merge(on, TWO_SORTED, a.out)),
     ROW("lower_bound", thrust::lower_bound(on, ALL(runs), ALL(order), a.out)),
     ROW("upper_bound", thrust::upper_bound(on, ALL(runs), ALL(order), a.out)),
+    ROW("adjacent_difference", thrust::adjacent_difference(on, ALL(order), a.out)),
+    ROW("mismatch", got.integer = thrust::mismatch(on, ALL(noise), a.out).first - a.noise),
+    ROW("unique_by_key",
+        got.integer = thrust::unique_by_key_copy(on, ALL(runs), a.values, a.out, a.out_real).first - a.out),
+    ROW("set_union", got.integer = thrust::set_union(on, TWO_SORTED, a.out) - a.out),
+    ROW("set_intersection", got.integer = thrust::set_intersection(on, TWO_SORTED, a.out) - a.out),
+    ROW("set_difference", got.integer = thrust::set_difference(on, TWO_SORTED, a.out) - a.out),
+    ROW("set_symmetric_difference", got.integer = thrust::set_symmetric_difference(on, TWO_SORTED, a.out) - a.out),
     ROW("pipeline", got.integer = sort_unique_reduce(on, a)),
 };
 // clang-format on
@@ -147,6 +161,16 @@ const std::map<std::string, cudaError_t (*)(CubCall &, int)> cub_calls = {
     {"sort",
      [](CubCall &c, int n) {
        return cub::DeviceRadixSort::SortKeys(c.scratch, c.scratch_size, c.a.noise, c.a.out, n, 0, 32, c.stream);
+     }},
+    {"segmented_reduce",
+     [](CubCall &c, int n) {
+       return cub::DeviceSegmentedReduce::Sum(c.scratch, c.scratch_size, c.a.values, c.a.out_real, n / MEAN_SEGMENT,
+                                              c.a.offsets, c.a.offsets + 1, c.stream);
+     }},
+    {"segmented_sort",
+     [](CubCall &c, int n) {
+       return cub::DeviceSegmentedSort::StableSortKeys(c.scratch, c.scratch_size, c.a.noise, c.a.out, n,
+                                                       n / MEAN_SEGMENT, c.a.offsets, c.a.offsets + 1, c.stream);
      }},
     {"histogram",
      [](CubCall &c, int n) {

@@ -24,6 +24,7 @@ static cx_sender *reading(const char *name, arrays a, answer *to) {
   SENDS("count_if", integer, CX_COUNT_IF(a.noise, a.n, above, .limit = 0));
   SENDS("find_if", integer, CX_FIND_IF(a.noise, a.n, above, .limit = SOUGHT_ABOVE));
   SENDS("equal", truth, CX_EQUAL(a.noise, a.out, a.n));
+  SENDS("mismatch", integer, CX_MISMATCH(a.noise, a.out, a.n));
   SENDS("is_sorted", truth, CX_IS_SORTED(a.runs, a.n));
   return NULL;
 }
@@ -33,6 +34,12 @@ static cx_sender *counting(const char *name, arrays a, answer *to) {
   SENDS("remove_if", integer, CX_REMOVE_IF(a.out, a.noise, a.n, above, .limit = 0));
   SENDS("partition", integer, CX_PARTITION(a.out, a.out, a.n, above, .limit = 0));
   SENDS("unique", integer, CX_UNIQUE(a.out, a.runs, a.n));
+  SENDS("unique_by_key", integer, CX_UNIQUE_BY_KEY(a.out, a.out_real, a.runs, a.values, a.n));
+  SENDS("set_union", integer, CX_SET_UNION(a.out, a.runs, a.n / 2, a.runs + a.n / 4, a.n / 3));
+  SENDS("set_intersection", integer, CX_SET_INTERSECTION(a.out, a.runs, a.n / 2, a.runs + a.n / 4, a.n / 3));
+  SENDS("set_difference", integer, CX_SET_DIFFERENCE(a.out, a.runs, a.n / 2, a.runs + a.n / 4, a.n / 3));
+  SENDS("set_symmetric_difference", integer,
+        CX_SET_SYMMETRIC_DIFFERENCE(a.out, a.runs, a.n / 2, a.runs + a.n / 4, a.n / 3));
   SENDS("reduce_by_key", integer, CX_REDUCE_BY_KEY(a.out, a.out_real, a.runs, a.values, a.n, CX_SUM));
   SENDS("pipeline", integer, sort_unique_reduce(a));
   return NULL;
@@ -44,6 +51,8 @@ static cx_sender *writing(const char *name, arrays a) {
   PASSES("gather", CX_GATHER(a.out, a.noise, a.order, a.n));
   PASSES("scatter", CX_SCATTER(a.out, a.noise, a.order, a.n));
   PASSES("reverse", CX_REVERSE(a.out, a.noise, a.n));
+  PASSES("adjacent_difference", CX_ADJACENT_DIFFERENCE(a.out, a.order, a.n));
+  PASSES("segmented_reduce", CX_SEGMENTED_REDUCE(a.out_real, a.values, a.offsets, a.n / MEAN_SEGMENT, CX_SUM));
   PASSES("histogram", CX_HISTOGRAM(a.out, BINS, a.order, a.n, 0, 1000 * BINS));
   PASSES("scan", CX_INCLUSIVE_SCAN((uint32_t *)a.out, (uint32_t *)a.noise, a.n, CX_SUM));
   PASSES("scan_float", CX_INCLUSIVE_SCAN(a.out_real, a.values, a.n, CX_SUM));
@@ -57,6 +66,7 @@ static cx_sender *ordering(const char *name, arrays a) {
   PASSES("sort", CX_SORT(a.out, a.n));
   PASSES("sort_comparator", CX_SORT(a.out, a.n, by_low_byte));
   PASSES("sort_by_key", CX_SORT_BY_KEY(a.out_real, a.out, a.n, CX_DESCENDING));
+  PASSES("segmented_sort", CX_SEGMENTED_SORT(a.out, a.n, a.offsets, a.n / MEAN_SEGMENT));
   PASSES("merge", CX_MERGE(a.out, a.runs, a.n / 2, a.runs + a.n / 4, a.n / 3));
   PASSES("lower_bound", CX_LOWER_BOUND(a.out, a.order, a.n, a.runs, a.n));
   PASSES("upper_bound", CX_UPPER_BOUND(a.out, a.order, a.n, a.runs, a.n));
