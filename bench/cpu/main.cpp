@@ -5,6 +5,7 @@
 #include "cpu/two_cores.hpp"
 #include "harness/process.hpp"
 #include "harness/suite.hpp"
+#include "subjects/cholesky_trial.hpp"
 #include "subjects/projection_trial.hpp"
 #include "subjects/solvers.hpp"
 
@@ -37,6 +38,14 @@ Row projection(int64_t m, int64_t n, const Specs &specs) {
   row.tolerance = 1e-9;
   add_subjects(row, specs, trial<CexecHostProjection, std::string, int64_t, int64_t>, m, n);
   row.contenders.push_back({"OpenMP", openmp_projection(usable_cpu_count(), m, n)});
+  return row;
+}
+
+Row cholesky(int64_t side, const Specs &specs) {
+  constexpr int64_t tiles = 24;
+  Row row{"cholesky", side, microseconds, "matrix", 1};
+  add_subjects(row, specs, trial<CexecCholesky, std::string, int64_t, int64_t>, tiles, side);
+  row.contenders.push_back({"OpenMP", openmp_cholesky(usable_cpu_count(), tiles, side)});
   return row;
 }
 
@@ -81,6 +90,7 @@ std::vector<Row> cpu_rows(const Specs &added) {
   for (const int64_t n : {100, 400}) rows.push_back(stencil("heat-3d", Stencil::cube, n, specs));
   rows.push_back(teams(TeamWork::lu, 16384, specs + Specs{"threads,jit=on,fma=on"}));
   rows.push_back(teams(TeamWork::transpose, 4096, specs));
+  for (const int64_t side : {8, 16, 32}) rows.push_back(cholesky(side, specs));
   for (const Row &row : task_rows(specs, usable_cpu_count())) rows.push_back(row);
   for (const Row &row : array_rows(specs, usable_cpu_count())) rows.push_back(row);
 

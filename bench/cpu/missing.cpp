@@ -19,6 +19,7 @@ Runtime openmp_runtime() { return {}; }
 MakeTrial openmp_cg(int, const CgProblem &) { return {}; }
 MakeTrial openmp_updates(int, const UpdateProblem &) { return {}; }
 MakeTrial openmp_projection(int, int64_t, int64_t) { return {}; }
+MakeTrial openmp_cholesky(int, int64_t, int64_t) { return {}; }
 MakeTrial openmp_stencil(int, const StencilProblem &, const Shared<StencilArrays> &) { return {}; }
 MakeTrial openmp_teams(int, const Shared<TeamArrays> &) { return {}; }
 #endif
