@@ -1,5 +1,6 @@
 #include "sender/swap.h"
 
+#include "segment/count_rounds.h"
 #include "sender/copy.h"
 
 #include <cexec/cexec.h>
@@ -16,9 +17,6 @@ CX_FOR_KERNEL(swap_contents, (i), ((void *, a), (void *, b), (size_t, width)), {
   else if (width == sizeof(uint32_t)) EXCHANGE(uint32_t)
   else EXCHANGE(char)
 })
-
-CX_THEN_KERNEL(count_rounds, ((const int64_t *, r), (int64_t, period), (int64_t, offset), (int64_t *, number)),
-               { *number = period ? period * *r + offset : offset; })
 
 cx_sender *(cx_swap)(void *a, void *b, size_t bytes) {
   static const range_names names = {"cx_swap", "first range", "second range"};

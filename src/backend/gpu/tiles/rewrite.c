@@ -4,12 +4,10 @@
 #include "backend/gpu/tuning.h"
 #include "backend/memory.h"
 #include "base/descriptor.h"
+#include "segment/count_rounds.h"
 #include "segment/reason.h"
 
 #include <cexec/kernel.h>
-
-CX_THEN_KERNEL(set_round, ((int64_t *, round), (const int64_t *, pair), (int64_t, per_pair), (int64_t, offset)),
-               { *round = per_pair ? per_pair * *pair + offset : offset; })
 
 CX_THEN_KERNEL(take_snapshot, ((char *, to), (const char *, from), (size_t, bytes)), { memcpy(to, from, bytes); })
 
@@ -80,9 +78,9 @@ static void append_own_kernel(rewriter *r, const cx_kernel_ *descriptor, const v
 static void append_what_runs_ahead(rewriter *r, int rounds, int64_t per_pair, int64_t first) {
   node *const *start = r->end;
   for (int round = 0; round < rounds; ++round) {
-    const struct cx_args_set_round numbering = {
-        .round = r->loop->round, .pair = (int64_t *)(void *)r->block, .per_pair = per_pair, .offset = first + round};
-    if (r->loop->round_is_read) append_own_kernel(r, &cx_kernel_of_set_round, &numbering);
+    const struct cx_args_count_rounds numbering = {
+        .r = (int64_t *)(void *)r->block, .period = per_pair, .offset = first + round, .number = r->loop->round};
+    if (r->loop->round_is_read) append_own_kernel(r, &cx_kernel_of_count_rounds, &numbering);
     for (const stage *s = r->stencil->stages; s < r->stencil->stages + r->stencil->count; ++s) {
       if (s->runs_ahead) append(r, (node){NODE_KERNEL, .kernel = *s->launch});
       for (const snapshot *copy = s->snapshots; copy; copy = copy->next)
