@@ -74,6 +74,12 @@ typedef struct kernel_accesses {
   size_t term_count;
 } kernel_accesses;
 
+static inline bool is_first_through_its_pointer(const kernel_access *list, size_t n) {
+  size_t first = 0;
+  while (list[first].pointer_at != list[n].pointer_at) ++first;
+  return first == n;
+}
+
 /* ---- Their values ---- */
 
 enum { DIMENSIONS = 3, MAX_SPREADS = 3 };

@@ -275,17 +275,19 @@ TEST_WITH(kernel_that_is_short_of_registers_holds_nothing, OWN_PROCESS) {
   CHECK_STR(held_by(s, plain, 1000), "");
 }
 
-TEST_WITH(share_on_the_chip_follows_the_size_with_no_new_code_for_a_team, OWN_PROCESS) {
+TEST_WITH(share_on_the_chip_follows_the_size_with_new_code_only_for_whole_part_or_none, OWN_PROCESS) {
   use_fake_driver();
   use_empty_cache();
   cx_scheduler *s = test_open("cuda,mode=persistent");
   CHECK_CONTAINS(held_by(s, plain, 2000), "50% of reach_far's `q`");
-  const uint64_t compiles = cx_scheduler_count(s, CX_COUNT_COMPILES);
   CHECK_STR(held_by(s, plain, 37), EVERYTHING);
+  CHECK_STR(held_by(s, plain, 1 << 24), "");
   CHECK_STR(held_by(s, plain, 20000), EVERYTHING);
   CHECK_STR(held_by(s, plain, 1300000), "reach_far's `q`, add_scaled's `to`, 50% of add_scaled's `to` and the scalars");
-  CHECK_STR(held_by(s, plain, 1 << 24), "the scalars");
-  CHECK_EQ(cx_scheduler_count(s, CX_COUNT_COMPILES), compiles + 1); /* for the grid */
+  const uint64_t compiles = cx_scheduler_count(s, CX_COUNT_COMPILES);
+  static const int64_t sizes[] = {900, 2500, 300000, 2000000, 1 << 25};
+  for (size_t k = 0; k < COUNT_OF(sizes); ++k) held_by(s, plain, sizes[k]);
+  CHECK_EQ(cx_scheduler_count(s, CX_COUNT_COMPILES), compiles);
 }
 
 /* ---- Results ---- */

@@ -8,7 +8,8 @@ if(NOT CEXEC_CUDA OR NOT CUDAToolkit_FOUND)
 endif()
 
 file(GLOB device_files CONFIGURE_DEPENDS ../gpu/device/* device/* ../../segment/failure_report.h)
-file(GLOB generators CONFIGURE_DEPENDS ../gpu/generate.c ../gpu/arrays.c ../gpu/persistent/*.c ../gpu/tiles/generate.c)
+file(GLOB generators CONFIGURE_DEPENDS ../gpu/generate.c ../gpu/arrays.c ../gpu/common_arguments.c
+  ../gpu/persistent/*.c ../gpu/tiles/generate.c)
 set(embed ${PROJECT_SOURCE_DIR}/src/backend/gpu/embed.cmake)
 add_custom_command(OUTPUT device_files.inc
   COMMAND ${CMAKE_COMMAND} "-DFILES=${device_files}" "-DGENERATORS=${generators}" -DOUTPUT=device_files.inc -P ${embed}

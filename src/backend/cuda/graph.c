@@ -51,7 +51,6 @@ static CUresult add_launch(chain *c, launch *l) {
     if (result != CUDA_SUCCESS) return result;
   }
   void *list[1 + MAX_UNCHANGED_ARRAYS], **params = list_parameters(l, list);
-  if (l->unchanged.count) c->ends_in_kernel = false; /* so that it does not start early */
   CUgraphNodeParams node_params = {.type = CU_GRAPH_NODE_TYPE_KERNEL};
   node_params.kernel = (CUDA_KERNEL_NODE_PARAMS_v3){
       .func = l->kernel->function, l->blocks, 1, 1, l->threads, 1, 1, l->block_memory_bytes, params};

@@ -51,7 +51,8 @@ cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err) {
   if (p->plan.choice.method != BY_GRAPH || p->graph) return CX_OK;
   const cx_status status = foreign_record(seg, p->plan.lowering.foreign, now, err);
   if (status != CX_OK || !foreign_all_recorded(p->plan.lowering.foreign)) return status;
-  const CUresult result = graph_build(p->gpu, &p->plan.lowering, 0, &p->graph);
+  const lowering straight = {.first = p->plan.straight};
+  const CUresult result = graph_build(p->gpu, straight.first ? &straight : &p->plan.lowering, 0, &p->graph);
   /* The driver has rules beyond the types of nodes, such as on the memory that a copy touches. */
   if (p->plan.lowering.foreign && (result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_INVALID_VALUE))
     return prepare_for_host(seg, p, err);

@@ -13,7 +13,7 @@ typedef struct prepared {
   launch_plan plan;
   CUgraphExec graph;
   mutex resuming;     /* makes one waiter at a time look for a pause, and end it */
-  CUgraphExec sequel; /* the rest of the graph after its latest pause */
+  CUgraphExec sequel; /* the rest of the graph after its latest pause; or all of it, in place of a straight one */
   CUstream stream;    /* the scheduler's, unless the segment has its own queue */
   side_queue side;    /* if it has, and the scheduler's is borrowed; else all zero */
   host_run host;      /* for BY_HOST; ready once it has its `gpu` */

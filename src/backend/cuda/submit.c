@@ -27,7 +27,8 @@ static cx_status queue_actions(segment *seg, const action *a, cx_error *err) {
 static CUresult clear_scratch(prepared *p) {
   if (!p->plan.scratch || p->scratch_is_clear) return CUDA_SUCCESS;
   const CUresult result = cu.MemsetD8Async((CUdeviceptr)p->plan.scratch, 0, p->plan.scratch_bytes, p->stream);
-  p->scratch_is_clear = result == CUDA_SUCCESS && !p->plan.facts.has_loop && !p->plan.seg->failure;
+  p->scratch_is_clear =
+      result == CUDA_SUCCESS && (p->plan.straight || (!p->plan.facts.has_loop && !p->plan.seg->failure));
   return result;
 }
 
@@ -76,9 +77,20 @@ static CUresult begin_host_run(prepared *p) {
   return result;
 }
 
+static CUresult launch_graph_from(prepared *p, unsigned point) {
+  if (p->sequel) cu.GraphExecDestroy(p->sequel);
+  p->sequel = NULL;
+  const CUresult result = graph_build(p->gpu, &p->plan.lowering, point, &p->sequel);
+  return result == CUDA_SUCCESS ? cu.GraphLaunch(p->sequel, p->stream) : result;
+}
+
 static cx_status queue_work(segment *seg, cx_error *err) {
   prepared *p = seg->prepared;
   if (p->plan.choice.method == BY_HOST) return launch_status(begin_host_run(p), err);
+  if (p->plan.straight && atomic_load(&seg->signals->stop)) {
+    p->scratch_is_clear = false;
+    return launch_status(launch_graph_from(p, 0), err);
+  }
   return p->graph ? launch_status(cu.GraphLaunch(p->graph, p->stream), err)
                   : queue_actions(seg, p->plan.lowering.first, err);
 }
@@ -119,13 +131,6 @@ cx_status cuda_submit(segment *seg, const submission *order, cx_error *err) {
 
 /* ---- Waiting, and going on after a pause ---- */
 
-static CUresult resume_graph(prepared *p, unsigned point) {
-  if (p->sequel) cu.GraphExecDestroy(p->sequel);
-  p->sequel = NULL;
-  const CUresult result = graph_build(p->gpu, &p->plan.lowering, point, &p->sequel);
-  return result == CUDA_SUCCESS ? cu.GraphLaunch(p->sequel, p->stream) : result;
-}
-
 static CUresult resume_persistent_kernel(prepared *p, unsigned point) {
   CUresult result = clear_scratch(p);
   header_of(&p->plan.persistent_launch)->resume_point = point;
@@ -164,7 +169,7 @@ static CUresult resume_if_paused(segment *seg) {
   }
   if (atomic_load(p->gpu->device.pause)) return CUDA_ERROR_NOT_READY;
   atomic_store(&seg->signals->halted, 0);
-  return wait_anew(seg, p->graph ? resume_graph(p, point) : resume_persistent_kernel(p, point));
+  return wait_anew(seg, p->graph ? launch_graph_from(p, point) : resume_persistent_kernel(p, point));
 }
 
 static CUresult query(segment *seg) {

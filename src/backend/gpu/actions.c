@@ -4,6 +4,8 @@
 #include "backend/gpu/tiles/rewrite.h"
 #include "backend/gpu/tuning.h"
 #include "lang/lang.h"
+#include "segment/fuse.h"
+#include "segment/overtaking.h"
 
 typedef struct action_builder {
   const segment *seg;
@@ -83,7 +85,9 @@ launch copy_launch(const loaded_kernel *copy_kernel, gpu_copy *job) {
   return (launch){.kernel = copy_kernel, .params = (char *)job, .blocks = blocks, .threads = LAUNCH_THREADS};
 }
 
-static bool group_is_idle(const group *g) { return g->ranged && !group_gathers(g) && group_iterations(g) == 0; }
+static bool group_is_idle(const group *g) {
+  return g->ranged && !g->reductions && !g->once && group_iterations(g) == 0;
+}
 
 bool launch_is_idle(const launch *l) { return group_is_idle(&l->group) && !launch_steers(l); }
 
@@ -114,8 +118,23 @@ static void append_array_phases(action_builder *b, list *to, launch pass) {
   append_launch(b, to, (launch){.group = pass.group, .arrays = plan, .phase = PHASE_STORE});
 }
 
+/* Such run-once kernels are left in a group when its reduction has moved away. */
+static bool may_run_once_aside(const action_builder *b, const group *g) {
+  if (!g->ranged || !g->once || g->reductions || g->can_fail) return false;
+  for (const node *n = g->first; n != g->after; n = n->next) {
+    if (n->kernel.is_mark) return false;
+    if (is_range_kernel(n)) continue;
+    overtaker once;
+    if (!read_overtaker(b->seg, &n->kernel, b->memory, &once)) return false;
+    for (const node *earlier = g->first; is_range_kernel(earlier); earlier = earlier->next)
+      if (!may_overtake(&once, earlier)) return false;
+  }
+  return true;
+}
+
 static void lower_group(action_builder *b, list *to, const group *g) {
   launch l = {.group = *g};
+  l.group.once_runs_aside = may_run_once_aside(b, g);
   if (group_limit_may_change(g, b->seg))
     l.limit_copy =
         append_copy_kernel(b, to, (gpu_copy){.src = (const char *)group_range(g)->limit_, .bytes = sizeof(int64_t)});
@@ -216,7 +235,9 @@ static size_t batch_rounds(int64_t count, size_t launches) {
  *   while (again) { round; pace; while (batch) { round; round; ...; pace; } } */
 static void lower_counted_loop(action_builder *b, list *to, const loop_node *loop, graph_condition *again) {
   launch *entry = append_steering(b, to, loop_steering(b, loop, STEER_ENTER), again, NULL);
-  list round = lower_list(b, loop->tail), body = round;
+  list round = lower_list(b, loop->tail), body = {0};
+  append(b, &body, (action){.kind = DO_UNROLLED, .body = round.first, .count = 1});
+  absorb(&body, &round);
   const size_t rounds =
       round.branches || round.may_halt ? 0 : batch_rounds(loop->count, round.launches + loop->round_is_read);
   if (!rounds) {
@@ -228,8 +249,7 @@ static void lower_counted_loop(action_builder *b, list *to, const loop_node *loo
   pace.batch = (int)rounds;
   pace.timed_rounds = 1;
   graph_condition *batch = new_condition(b);
-  body = (list){0};
-  append(b, &body, (action){.kind = DO_UNROLLED, .body = round.first, .count = 1});
+  body.launches = 0;
   append_steering(b, &body, pace, again, batch)->clock_owner = entry->clock_owner = entry;
 
   list counted_round = {0}, unrolled = {0};
@@ -272,8 +292,8 @@ static void lower_tested_loop(action_builder *b, list *to, const loop_node *loop
   append_nested(b, to, DO_WHILE, again, &body);
 }
 
-bool is_brief(const loop_node *loop) {
-  if (loop->condition || loop->round_is_read || loop->count > MAX_INLINED_LAUNCHES) return false;
+static bool is_within(const loop_node *loop, int64_t most_launches, int operations_shift) {
+  if (loop->condition || loop->round_is_read || loop->count > most_launches) return false;
   double operations = 0;
   int64_t launches = 0;
   for (const node *n = loop->tail; n; n = n->next) {
@@ -283,8 +303,14 @@ bool is_brief(const loop_node *loop) {
     operations += (seen->cost + 1.0) * (double)(n->kernel.kernel->rank ? range_most(n->kernel.args) : 1);
     launches += !n->kernel.fused;
   }
-  return loop->count * launches <= MAX_INLINED_LAUNCHES &&
-         (double)loop->count * operations <= (double)(INT64_C(1) << MAX_INLINED_OPERATIONS_SHIFT);
+  return loop->count * launches <= most_launches &&
+         (double)loop->count * operations <= (double)(INT64_C(1) << operations_shift);
+}
+
+bool is_brief(const loop_node *loop) { return is_within(loop, MAX_INLINED_LAUNCHES, MAX_INLINED_OPERATIONS_SHIFT); }
+
+bool is_brief_alone(const loop_node *loop) {
+  return is_within(loop, MAX_UNROLLED_LAUNCHES, MAX_STRAIGHT_OPERATIONS_SHIFT);
 }
 
 static void lower_brief_loop(action_builder *b, list *to, const loop_node *loop) {
@@ -293,7 +319,8 @@ static void lower_brief_loop(action_builder *b, list *to, const loop_node *loop)
   to->launches += round.launches * (size_t)loop->count;
 }
 
-static void lower_loop(action_builder *b, list *to, const loop_node *loop) {
+static void lower_loop(action_builder *b, list *to, const node *n) {
+  const loop_node *loop = &n->loop;
   const group test = loop->head && loop->head->kind == NODE_KERNEL ? group_at(loop->head, false) : (group){0};
   graph_condition *again = new_condition(b);
   const action *before = to->last;
@@ -303,6 +330,7 @@ static void lower_loop(action_builder *b, list *to, const loop_node *loop) {
   else if (loop->tail && test.once && !test.ranged && !test.after) lower_rotated_loop(b, to, loop, &test, again);
   else lower_tested_loop(b, to, loop, again);
   --b->loops;
+  if (!b->failed) to->last->control = n;
   if (b->depth > 1) return;
   resumption *r = allocate(b, sizeof *r);
   *r = (resumption){b->out->resumptions, b->pause_point, before ? before->next : to->first, NULL};
@@ -319,6 +347,7 @@ static const node *lower_stretch(action_builder *b, list *to, const node *n) {
     case NODE_TILES:
       append_launch(b, to, (launch){.sweep = n->tiles});
       ++b->out->user_launches;
+      to->launches += LAUNCHES_IN_A_SWEEP - 1;
       break;
     case NODE_COPY: lower_copy(b, to, &n->copy); break;
     case NODE_FOREIGN: lower_foreign(b, to, &n->foreign); break;
@@ -330,7 +359,7 @@ static const node *lower_stretch(action_builder *b, list *to, const node *n) {
     case NODE_BRANCH:
       if (b->host_drives) lower_for_host(b, to, n);
       else if (n->kind == NODE_LOOP && b->loops && is_brief(&n->loop)) lower_brief_loop(b, to, &n->loop);
-      else if (n->kind == NODE_LOOP) lower_loop(b, to, &n->loop);
+      else if (n->kind == NODE_LOOP) lower_loop(b, to, n);
       else lower_branch(b, to, &n->branch);
     }
     n = g.after;

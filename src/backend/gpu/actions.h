@@ -75,13 +75,14 @@ typedef struct action {
   const copy_node *copy;
   const foreign_work *foreign;
   graph_condition *condition;
-  struct action *body;      /* DO_WHILE, DO_IF, DO_UNROLLED */
+  struct action *body;      /* DO_WHILE, DO_IF, DO_UNROLLED. That of a counted loop starts with one round */
   struct action **branches; /* DO_FORK, DO_HOST_LOOP, DO_HOST_BRANCH */
   size_t count;             /* of branches, or of unrolled rounds */
   const dag *edges;         /* DO_FORK: as in fork_node */
 
+  const node *control; /* of a DO_WHILE, and where the host drives: the loop or the branch */
+
   /* Where the host drives. Whoever submits or waits writes the last three. */
-  const node *control; /* the loop or the branch */
   size_t condition_index;
   struct action **cursors; /* the next action in each branch of a fork, or in the current list of a loop or branch */
   int phase;
@@ -118,5 +119,8 @@ bool launch_is_idle(const launch *l);
 
 /* Whether all its rounds together are over so soon that nobody need look for a stop between them. */
 bool is_brief(const loop_node *loop);
+
+/* The same for a loop that lies in no other. */
+bool is_brief_alone(const loop_node *loop);
 
 #endif

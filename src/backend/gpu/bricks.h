@@ -11,7 +11,7 @@ enum { MAX_UNCHANGED_ARRAYS = 12 };
 
 /* Pointers to memory that the range kernels of a group read, and that none of them writes in any way. Each is a
  * parameter of the launch by itself, after the struct of all others: the compiler takes `restrict` from nowhere else.
- * It may then read them before a wait, so such a launch must not start early. */
+ */
 typedef struct unchanged_arrays {
   const char *pointers[MAX_UNCHANGED_ARRAYS];
   int count;
@@ -22,6 +22,9 @@ void find_arrays_for_bricks(const segment *seg, const group *g, unchanged_arrays
 
 /* The pointer's number, or -1. */
 int find_unchanged(const unchanged_arrays *arrays, const char *pointer);
+
+/* The most iterations that a thread has in a brick. */
+int column_length(const cx_range *range);
 
 /* Returns how many there are. */
 int64_t cut_into_bricks(const cx_range *range, gpu_bricks *bricks);

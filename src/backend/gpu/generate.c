@@ -1,5 +1,6 @@
 #include "backend/gpu/generate.h"
 
+#include "backend/gpu/common_arguments.h"
 #include "backend/gpu/kernel_text.h"
 #include "backend/gpu/tuning.h"
 #include "base/error.h"
@@ -123,21 +124,6 @@ static void *pointer_argument(const kernel_node *step, size_t param) {
   return field->is_pointer ? field_pointer(field, step->args) : NULL;
 }
 
-/* Shows the compiler that `p` is an array which a kernel from `first` up to `k` writes, so that the element can stay
- * in a register. */
-static void emit_same_array(draft *d, size_t first, size_t k, size_t param, const void *p) {
-  for (size_t earlier = first; earlier < k; ++earlier) {
-    for (size_t other = 0; d->kernels[earlier]->params[other].name; ++other) {
-      if (pointer_argument(d->steps[earlier], other) != p ||
-          !(effects_of_kernel(d->kernels[earlier])->written_params >> other & 1))
-        continue;
-      TEXT_NUMBERS(&d->code, " point(a, %zu, pointer_at(p.a%zu, %zu));", d->kernels[k]->params[param].offset, earlier,
-                   d->kernels[earlier]->params[other].offset);
-      return;
-    }
-  }
-}
-
 /* Lets a run-once kernel read a total where the leader holds it, and not back from its slot. */
 static void emit_own_total(draft *d, size_t first, size_t k, size_t param, const void *p) {
   for (size_t earlier = first; earlier < k; ++earlier)
@@ -152,7 +138,7 @@ static void emit_unchanged_arrays(draft *d, size_t k) {
   const kernel_accesses *seen = &effects_of_kernel(d->kernels[k])->accesses;
   for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access) {
     const int n = find_unchanged(&d->unchanged, pointer_in(d->steps[k]->args, access->pointer_at));
-    if (n >= 0) TEXT_NUMBERS(&d->code, " point(a, %zu, q%d);", access->pointer_at, n);
+    if (n >= 0) TEXT_NUMBERS(&d->code, " point(a, %zu, q%d + zero);", access->pointer_at, n);
   }
 }
 
@@ -164,9 +150,8 @@ static void emit_held_scalars(draft *d, size_t k) {
   const kernel_effects *effects = effects_of_kernel(d->kernels[k]);
   const kernel_access *list = effects->accesses.list;
   for (size_t n = 0; n < effects->accesses.count && !effects->reveals_addresses; ++n) {
-    size_t same = 0;
-    while (list[same].pointer_at != list[n].pointer_at) ++same;
-    const int place = same == n ? place_of_scalar(d, pointer_in(d->steps[k]->args, list[n].pointer_at)) : -1;
+    if (!is_first_through_its_pointer(list, n)) continue;
+    const int place = place_of_scalar(d, pointer_in(d->steps[k]->args, list[n].pointer_at));
     if (place >= 0) TEXT_NUMBERS(&d->code, " point(a, %zu, held_scalars + %d);", list[n].pointer_at, place);
   }
 }
@@ -175,12 +160,12 @@ void emit_step_call(draft *d, size_t first, size_t k) {
   const kernel_info *kernel = d->kernels[k];
   TEXT_NUMBERS(&d->code, "  { auto a = p.a%zu;", k);
   if (d->scalars.find) emit_held_scalars(d, k);
+  if (kernel->rank) emit_common_arguments(d, first, k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
-    const void *p = pointer_argument(d->steps[k], param);
     if (d->has_copies && kernel->params[param].merge)
       TEXT_NUMBERS(&d->code, " point(a, %zu, copy%zu);", kernel->params[param].offset, param);
-    else if (p && kernel->rank) emit_same_array(d, first, k, param, p);
-    else if (d->steps[k]->inputs >> param & 1) emit_own_total(d, first, k, param, p);
+    else if (!kernel->rank && d->steps[k]->inputs >> param & 1)
+      emit_own_total(d, first, k, param, pointer_argument(d->steps[k], param));
   }
   if (kernel->rank && d->unchanged.count) emit_unchanged_arrays(d, k);
   if (d->steps[k]->can_fail)
@@ -199,8 +184,9 @@ void emit_step_call(draft *d, size_t first, size_t k) {
 static void emit_pass_over_bricks(draft *d, const group *g) {
   const size_t member = draft_add_member(d, "gpu_bricks", NULL, sizeof(gpu_bricks));
   d->bricks_offset = d->params.size - sizeof(gpu_bricks);
-  TEXT_NUMBERS(&d->code, "team.walk_bricks<%d>(p.a0.space, p.m%zu, [&](indices at) CX_GPU_INLINE_LAMBDA {\n",
-               d->kernels[0]->rank, member);
+  TEXT_NUMBERS(&d->code, "team.walk_bricks<%d, %d, %d>(p.a0.space, p.m%zu, ", d->kernels[0]->rank,
+               column_length(group_range(g)), group_gathers(g), member);
+  emit(d, "[&](indices at, u32 zero) CX_GPU_INLINE_LAMBDA {\n");
   for (size_t k = 0; k < g->ranged; ++k) emit_step_call(d, 0, k);
   emit(d, "});\n");
 }
@@ -273,6 +259,7 @@ void draft_begin(draft *d) {
   d->kernel_count = d->member_count = d->params_align = d->failures_offset = 0;
   d->needs_barrier = d->has_copies = false;
   d->unchanged.count = 0;
+  d->loads_ahead = false;
   d->scalars.find = NULL;
   draft_add_bytes(d, NULL, sizeof(gpu_header), _Alignof(gpu_header));
   text_add(&d->members, "  gpu_header header;\n");
@@ -296,6 +283,7 @@ bool generate_launch(draft *d, const group *g, bool steers) {
   }
   emit_sums(d, g, 0);
   find_arrays_for_bricks(d->seg, g, &d->unchanged);
+  d->loads_ahead = d->unchanged.count && !g->reductions;
   if (group_takes_tiles(g)) emit_tile(d);
   else if (d->unchanged.count) emit_pass_over_bricks(d, g);
   else if (g->ranged && g->first->kernel.parts) emit_pass_over_parts(d, &g->first->kernel);
@@ -372,6 +360,7 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
   text_add(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(");
   if (form == FORM_LANES) text_printf(source, "%u", d->lanes.layout.teams * (unsigned)d->teams[0]->lanes);
+  else if (d->loads_ahead) text_add(source, "LAUNCH_THREADS, RESIDENT_BRICKS");
   else text_add(source, takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds);
   text_printf(source, ") %s(const CX_GPU_IN_PLACE params p", name);
   for (int n = 0; n < d->unchanged.count; ++n) text_printf(source, ", const char *__restrict__ q%d", n);

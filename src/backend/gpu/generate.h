@@ -40,6 +40,7 @@ typedef struct draft {
   size_t kernel_count, member_count;
   digest key;
   bool went_forwards; /* the latest pass, also of an earlier draft */
+  bool loads_ahead;   /* it should take the registers to have all the loads of a column in flight */
   bool in_loop;
   bool has_copies;    /* the array accumulator that is parameter n folds into copy<n> */
   bool needs_barrier; /* before anything else reads or writes */

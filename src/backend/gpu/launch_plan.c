@@ -4,6 +4,7 @@
 #include "backend/gpu/arrays.h"
 #include "backend/gpu/kernel_table.h"
 #include "backend/gpu/persistent/generate.h"
+#include "backend/gpu/straight.h"
 #include "backend/gpu/tiles/generate.h"
 #include "backend/gpu/tuning.h"
 #include "base/error.h"
@@ -71,14 +72,21 @@ static cx_status make_launches(kernel_maker *maker, cx_error *err) {
   return status;
 }
 
-static void adopt_team(launch_plan *plan, const team_choice *team) {
+/* Returns the share of the held arrays that fits. Until the kernel is built, its free block memory is a guess. */
+static held_share size_for_team(launch_plan *plan, const team_choice *team, unsigned bytes_of_steps) {
   launch *l = &plan->persistent_launch;
+  l->block_memory_bytes = bytes_of_steps;
   l->kernel = team->kernel;
   l->blocks = team->blocks;
   l->threads = team->threads;
   l->in_cluster = team->team == TEAM_CLUSTER;
   l->cooperative = team->team == TEAM_GRID;
-  give_room(&plan->held, l);
+  const int likely = plan->device->traits.block_memory_bytes - LIKELY_DECLARED_BYTES;
+  return give_room(&plan->held, l, (size_t)(l->kernel ? l->kernel->free_block_bytes : likely > 0 ? likely : 0));
+}
+
+static void adopt_persistent_launch(launch_plan *plan) {
+  launch *l = &plan->persistent_launch;
   plan->persistent_action = (action){.kind = DO_LAUNCH, .launch = l};
   plan->lowering = (lowering){.first = &plan->persistent_action, .launches = l, .user_launches = 1};
 }
@@ -98,33 +106,39 @@ static cx_status build_every_form(kernel_maker *maker, const loaded_kernel *buil
   return status;
 }
 
-/* A kernel may turn out not to suit the team that it was built for, so the choice is made again after each build. */
-static cx_status try_teams(kernel_maker *maker, bool may_hold, team_choice *team, cx_error *err) {
+/* A kernel may turn out not to suit the team that it was built for, so the choice is made again after each build.
+ * Lessens `*share`, and gives up, if there is no room for so much. */
+static cx_status try_teams(kernel_maker *maker, held_share *share, cx_error *err) {
   launch_plan *plan = maker->plan;
-  if (!generate_persistent(&maker->draft, may_hold, &plan->held) || !keep_params(maker, &plan->persistent_launch))
+  if (!generate_persistent(&maker->draft, *share, &plan->held) || !keep_params(maker, &plan->persistent_launch))
     return error_no_memory(err);
+  const unsigned bytes_of_steps = plan->persistent_launch.block_memory_bytes;
   plan->facts.exchanges = plan->held.part_words > 0;
   const loaded_kernel *builds[TEAM_KINDS] = {NULL};
-  const bool builds_ahead = plan->facts.nodes <= MAX_NODES_BUILT_AHEAD && !plan->held.array_count;
+  const bool builds_ahead =
+      plan->facts.nodes <= MAX_NODES_BUILT_AHEAD && !plan->held.array_count && *share != HOLD_NOTHING;
   cx_status status = builds_ahead ? build_every_form(maker, builds, err) : CX_OK;
   while (status == CX_OK) {
-    *team = choose_team(plan->seg, &plan->facts, &plan->device->traits, builds);
-    plan->choice = team->choice;
-    if (team->choice.method != BY_PERSISTENT_KERNEL || team->kernel) break;
-    status = batch_request(&maker->batch, &maker->draft, team->team, &builds[team->team], err);
+    const team_choice team = choose_team(plan->seg, &plan->facts, &plan->device->traits, builds);
+    plan->choice = team.choice;
+    /* What a loop holds on the chip takes registers too, and only the compiler knows whether there are enough. */
+    const bool spills = plan->held.loop_count && team.kernel && team.kernel->local_bytes > MAX_SPILLED_BYTES;
+    if (team.choice.method != BY_PERSISTENT_KERNEL && !spills) break;
+    const held_share fitting = spills ? HOLD_NOTHING : size_for_team(plan, &team, bytes_of_steps);
+    if (fitting > *share) *share = fitting;
+    if (*share != plan->held.share || team.kernel) break;
+    status = batch_request(&maker->batch, &maker->draft, team.team, &builds[team.team], err);
     if (status == CX_OK) status = batch_resolve(&maker->batch, err);
   }
   return status;
 }
 
-/* What a loop holds on the chip takes registers too, and only the compiler knows whether there are enough. */
 static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
   launch_plan *plan = maker->plan;
-  team_choice team = {0};
-  cx_status status = try_teams(maker, plan->facts.argument_bytes <= MAX_ARGUMENT_BYTES_BESIDE_HELD, &team, err);
-  if (status == CX_OK && plan->held.loop_count && team.kernel && team.kernel->local_bytes > MAX_SPILLED_BYTES)
-    status = try_teams(maker, false, &team, err);
-  if (status == CX_OK && team.kernel && plan->choice.method == BY_PERSISTENT_KERNEL) adopt_team(plan, &team);
+  held_share share = plan->facts.argument_bytes <= MAX_ARGUMENT_BYTES_BESIDE_HELD ? HOLD_WHOLE_ARRAYS : HOLD_NOTHING;
+  cx_status status = try_teams(maker, &share, err);
+  while (status == CX_OK && share != plan->held.share) status = try_teams(maker, &share, err);
+  if (status == CX_OK && plan->choice.method == BY_PERSISTENT_KERNEL) adopt_persistent_launch(plan);
   return status;
 }
 
@@ -237,6 +251,9 @@ cx_status launch_plan_complete(launch_plan *plan, cx_error *err) {
     plan->choice.reason = "its loop was planned for tiles";
     status = make_kernels(plan, err);
   }
+  const bool has_rounds = status == CX_OK && plan->choice.method == BY_GRAPH && plan->facts.has_loop;
+  const bool decides = plan->facts.has_branch || plan->seg->failure;
+  plan->straight = has_rounds && !decides ? straighten(plan->lowering.first, plan->memory) : NULL;
   if (status == CX_OK) lay_out_scratch(plan);
   return status;
 }
@@ -255,8 +272,10 @@ void launch_plan_explain(const launch_plan *plan, FILE *out) {
     if (plan->lowering.host_conditions) fputs(", driven by the host", out);
   } else if (plan->choice.method == BY_GRAPH) {
     fprintf(out, "one graph of %zu kernel%s", kernels, kernels == 1 ? "" : "s");
-    if (plan->facts.has_loop || plan->facts.has_branch) fputs(" with conditional nodes", out);
-    if (plan->lowering.most_unrolled) fprintf(out, ", unrolled by %zu rounds", plan->lowering.most_unrolled);
+    if (plan->straight) fputs(", with its loops unrolled whole", out);
+    else if (plan->facts.has_loop || plan->facts.has_branch) fputs(" with conditional nodes", out);
+    if (plan->lowering.most_unrolled && !plan->straight)
+      fprintf(out, ", unrolled by %zu rounds", plan->lowering.most_unrolled);
   } else if (l->in_cluster || l->cooperative) {
     fprintf(out, "one persistent kernel, in a %s of %u blocks of %u threads", l->in_cluster ? "cluster" : "grid",
             l->blocks, l->threads);

@@ -17,6 +17,7 @@ typedef struct launch_plan {
   survey facts;
   choice choice;
   lowering lowering;
+  action *straight;         /* NULL, or the graph has this form too; see straight.h */
   launch persistent_launch; /* the whole lowering, if that is the choice */
   action persistent_action;
   held_layout held;

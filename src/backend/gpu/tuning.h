@@ -76,7 +76,12 @@ enum {
   MAX_BRICK_COST = 256,
   BRICK_WIDTH_SHIFT = 6,
 
-  /* A shorter launch loses more by not starting early. A reduction also gains by having fewer blocks to gather. */
+  /* The iterations of a thread. In a small range, long columns leave too few threads. */
+  COLUMN_LENGTH = 4,
+  SHORT_COLUMN_LENGTH = 2,
+  MIN_LONG_COLUMN_ITERATIONS = 1 << 20,
+
+  /* A shorter launch needs all its threads. A reduction also gains by having fewer blocks to gather. */
   MIN_BRICK_ITERATIONS = 1 << 21,
   MIN_REDUCED_BRICK_ITERATIONS = 1 << 17,
 
@@ -87,6 +92,10 @@ enum {
    * are this few. Its conditional nodes would cost about 15 us. */
   MAX_INLINED_LAUNCHES = 16,
   MAX_INLINED_OPERATIONS_SHIFT = 33,
+
+  /* The same for the outermost loops of a graph that then needs no conditional node, which saves about 30 us a start.
+   */
+  MAX_STRAIGHT_OPERATIONS_SHIFT = 31,
 
   /* In bytes. A kernel starts sooner than the copy engine, and one thread sooner than a team. */
   MAX_KERNEL_COPY_BYTES = 64 << 10,
@@ -106,6 +115,9 @@ enum {
   /* Block memory is taken from the first cache. It is not spent on less than this fraction of an array. */
   BLOCK_BYTES_FOR_THE_CACHE = 32 << 10,
   LEAST_HELD_FRACTION = 4,
+
+  /* By a kernel itself, for its accumulators and scalars. */
+  LIKELY_DECLARED_BYTES = 4 << 10,
 
   /* The most neighbouring iterations that a block takes. */
   MAX_RUN_OF_A_BLOCK = 32768
@@ -190,5 +202,8 @@ enum {
 
 /* A guess, from a sort, that limits how far a loop with a cx_capture is unrolled. */
 enum { LAUNCHES_IN_FOREIGN_WORK = 16 };
+
+/* The same for a sweep of tiles, which takes several microseconds at the least: a long batch puts off a stop. */
+enum { LAUNCHES_IN_A_SWEEP = 2 };
 
 #endif

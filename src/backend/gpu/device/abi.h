@@ -9,7 +9,6 @@
 enum {
   LAUNCH_THREADS = 256, /* in a block of an ordinary launch */
   TEAM_THREADS = 1024,  /* the most in a block of a persistent kernel */
-  COLUMN_LENGTH = 4,    /* the most iterations that a thread has in a brick */
   MAX_CLUSTER_BLOCKS = 16,
   SCRATCH_HEADER_BYTES = 128 /* a launch's counter, on a cache line of its own; the blocks' results follow */
 };
@@ -29,7 +28,9 @@ typedef struct gpu_space {
 /* A range cut into bricks; see backend/gpu/bricks.h. A thread's column runs along the outermost index. */
 typedef struct gpu_bricks {
   gpu_space space; /* of the bricks themselves, from 0 */
-  unsigned long long extent[3];
+  unsigned extent[3];
+  unsigned skew;          /* the first brick starts this many columns before the range */
+  unsigned zero;          /* which the compiler cannot know */
   unsigned char shift[3]; /* a block has 2 ^ shift threads in each dimension */
 } gpu_bricks;
 

@@ -6,10 +6,14 @@ namespace cx_gpu {
 // ---- Arrays ----
 
 // Where an iteration's elements are. A team of one block has those of each thread's first iteration in registers.
-// Larger teams number the iterations of a block, and have the first so many in block memory.
+// Larger teams number the iterations of a block, and have the first so many in block memory. Code for a loop whose
+// arrays all fit takes fewer instructions.
 struct in_registers {};
 struct in_memory {};
 using place_in_block = u32;
+struct in_block_memory {
+  place_in_block place;
+};
 
 // An iteration's indices, and their distances from the start of the range, with which an address takes one instruction.
 struct position : indices {
@@ -37,12 +41,14 @@ public:
   // Between memory and the chip.
   CX_GPU_INLINE void fetch(position at, in_registers) { first = *(first_home = &home(at)); }
   CX_GPU_INLINE void fetch(position, in_memory) {}
+  CX_GPU_INLINE void fetch(position at, in_block_memory in) { held(in.place) = home(at); }
   CX_GPU_INLINE void fetch(position at, place_in_block place) {
     if (place < array.places) held(place) = home(at);
   }
 
   CX_GPU_INLINE void put_back(position at, in_registers) const { home(at) = first; }
   CX_GPU_INLINE void put_back(position, in_memory) const {}
+  CX_GPU_INLINE void put_back(position at, in_block_memory in) const { home(at) = held(in.place); }
   CX_GPU_INLINE void put_back(position at, place_in_block place) const {
     if (place < array.places) home(at) = held(place);
   }
@@ -50,6 +56,7 @@ public:
   // Between wherever the element is and the iteration's private copy.
   CX_GPU_INLINE void load(position, in_registers, char *own) const { *(cell *)own = first; }
   CX_GPU_INLINE void load(position at, in_memory, char *own) const { *(cell *)own = home(at); }
+  CX_GPU_INLINE void load(position, in_block_memory in, char *own) const { *(cell *)own = held(in.place); }
   CX_GPU_INLINE void load(position at, place_in_block place, char *own) const { *(cell *)own = latest(at, place); }
 
   CX_GPU_INLINE void store(position, in_registers, const char *own) {
@@ -57,6 +64,10 @@ public:
     if (WritesThrough) *first_home = first;
   }
   CX_GPU_INLINE void store(position at, in_memory, const char *own) const { home(at) = *(const cell *)own; }
+  CX_GPU_INLINE void store(position at, in_block_memory in, const char *own) const {
+    held(in.place) = *(const cell *)own;
+    if (WritesThrough) home(at) = *(const cell *)own;
+  }
   CX_GPU_INLINE void store(position at, place_in_block place, const char *own) const {
     if (WritesThrough && place < array.places) held(place) = *(const cell *)own;
     (WritesThrough ? home(at) : latest(at, place)) = *(const cell *)own;
@@ -97,7 +108,7 @@ CX_GPU_INLINE void walk_held(const Team &, const gpu_held_array &array, Visit vi
   const gpu_space &space = array.space;
   if constexpr (Team::IS_BLOCK) {
     if (thread_index() < u32(space.count)) visit(position_of<Rank>(space, thread_index()), in_registers());
-    if constexpr (Rank == 1) {
+    if constexpr (Rank == 1 && !Team::HOLDS_WHOLE_ARRAYS) {
       if (u32(space.count) <= TEAM_THREADS) return;
 #pragma unroll 1
       for (u32 at = TEAM_THREADS + thread_index(); at < u32(space.count); at += TEAM_THREADS)
@@ -106,16 +117,18 @@ CX_GPU_INLINE void walk_held(const Team &, const gpu_held_array &array, Visit vi
   } else {
     const thread_share share(array);
 #pragma unroll 1
-    for (u32 at = share.first, place = thread_index(); at < share.end; at += share.step, place += block_threads())
-      visit(position_of<Rank>(space, at), place);
+    for (u32 at = share.first, place = thread_index(); at < share.end; at += share.step, place += block_threads()) {
+      if constexpr (Team::HOLDS_WHOLE_ARRAYS) visit(position_of<Rank>(space, at), in_block_memory{place});
+      else visit(position_of<Rank>(space, at), place);
+    }
   }
 }
 
 // Each iteration loads a private copy of its elements, and runs on that. Where running has to wait for memory
-// too, a grid loads one iteration ahead.
+// too, and the elements may be in memory, a grid loads one iteration ahead.
 template <int Rank, u32 OwnBytes, bool Waits, class Team, class Load, class Run>
 CX_GPU_INLINE void run_held(const Team &team, const gpu_held_array &array, Load load, Run run) {
-  if constexpr (Team::IS_GRID && Waits) {
+  if constexpr (Team::IS_GRID && Waits && !Team::HOLDS_WHOLE_ARRAYS) {
     const thread_share share(array);
     u32 at = share.first, place = thread_index();
     if (at >= share.end) return;

@@ -3,6 +3,9 @@
 
 namespace cx_gpu {
 
+// Left alone, the compiler saves registers by making the loads of a column wait for one another.
+constexpr u32 RESIDENT_BRICKS = 4;
+
 class launch_team {
 public:
   CX_GPU_INLINE explicit launch_team(const gpu_header &header) : scratch(header.scratch) {}
@@ -38,46 +41,50 @@ public:
     }
   }
 
-  // Blocks take bricks in turn.
-  template <int Rank, class Body>
+  // Blocks take bricks in turn; without `Repeats` there is a block for each. The compiler may move a load of an
+  // unchanged array anywhere, so the body adds its second argument to their addresses: a zero that comes after the
+  // wait.
+  template <int Rank, int Column, bool Repeats, class Body>
   CX_GPU_INLINE void walk_bricks(const gpu_space &space, const gpu_bricks &bricks, Body body) const {
     const auto &shift = bricks.shift;
-    const u32 in_row = thread_index() & ((1 << shift[2]) - 1),
+    const u32 in_row = (thread_index() & ((1 << shift[2]) - 1)) - bricks.skew,
               in_plane = thread_index() >> shift[2] & ((1 << shift[1]) - 1);
-    const u32 in_brick = thread_index() >> (shift[2] + shift[1]);
+    const u32 in_brick = thread_index() >> (shift[2] + shift[1]), count = u32(bricks.space.count);
 #pragma unroll 1
-    for (u64 turn = block_index(); turn < bricks.space.count; turn += block_count()) {
-      const u64 number = space.backwards ? bricks.space.count - 1 - turn : turn;
-      const indices brick = bricks.space.count >> 31 ? indices_of<Rank>(bricks.space, number)
-                                                     : indices_of<Rank>(bricks.space, u32(number));
-      const u64 col = (brick.col << shift[2]) + in_row;
-      const u64 row = ((brick.row << shift[1]) + in_plane) * (Rank == 2 ? COLUMN_LENGTH : 1);
-      const u64 plane = Rank == 2 ? 0 : ((brick.plane << shift[0]) + in_brick) * COLUMN_LENGTH;
-      if (col >= bricks.extent[2] || row >= bricks.extent[1] || plane >= bricks.extent[0]) continue;
-      const u64 left = Rank == 2 ? bricks.extent[1] - row : bricks.extent[0] - plane;
-      const indices start = {long(space.begin[0] + plane), long(space.begin[1] + row), long(space.begin[2] + col)};
-      follow_previous_kernel();
-      walk_column<Rank>(start, left < COLUMN_LENGTH ? u32(left) : COLUMN_LENGTH, body);
+    for (u32 turn = block_index(); turn < count; turn += block_count()) {
+      const indices brick = offsets_of<Rank>(bricks.space, space.backwards ? count - 1 - turn : turn);
+      const u32 col = (u32(brick.col) << shift[2]) + in_row;
+      const u32 row = ((u32(brick.row) << shift[1]) + in_plane) * (Rank == 2 ? Column : 1);
+      const u32 plane = Rank == 2 ? 0 : ((u32(brick.plane) << shift[0]) + in_brick) * Column;
+      if (col < bricks.extent[2] && row < bricks.extent[1] && plane < bricks.extent[0]) {
+        const indices start = {long(space.begin[0] + plane), long(space.begin[1] + row), long(space.begin[2] + col)};
+        follow_previous_kernel();
+        const u32 zero = u32(now_cycles()) & bricks.zero;
+        walk_column<Rank, Column>(start, Rank == 2 ? bricks.extent[1] - row : bricks.extent[0] - plane,
+                                  [&](indices at) CX_GPU_INLINE_LAMBDA { body(at, zero); });
+      }
+      if (!Repeats) break;
     }
   }
 
-  template <int Rank, class Body> CX_GPU_INLINE static void walk_column(indices start, u32 length, Body body) {
+  template <int Rank, int Column, class Body>
+  CX_GPU_INLINE static void walk_column(indices start, u32 left, Body body) {
     const auto at = [&](int k) {
       return indices{start.plane + (Rank == 3 ? k : 0), start.row + (Rank == 2 ? k : 0), start.col};
     };
-    if (length == COLUMN_LENGTH) {
+    if (left >= Column) {
 #pragma unroll
-      for (int k = 0; k < COLUMN_LENGTH; ++k) body(at(k));
+      for (int k = 0; k < Column; ++k) body(at(k));
     } else {
 #pragma unroll 1
-      for (int k = 0; k < length; ++k) body(at(k));
+      for (int k = 0; k < left; ++k) body(at(k));
     }
   }
 
-  // True in one thread, which does not wait for the others.
+  // True in one thread, which does not wait for the others. Its block may have been added for it.
   CX_GPU_INLINE bool leads() const {
     follow_previous_kernel();
-    return block_index() == 0 && thread_index() == 0;
+    return block_index() == block_count() - 1 && thread_index() == 0;
   }
 
   // True in one thread, once all have arrived; its `sums` are then the totals.
@@ -113,7 +120,7 @@ private:
 // ---- Steering the conditional nodes of a graph ----
 
 // Reading the host's stop signal takes as long as a small round.
-constexpr u64 POLL_PERIOD_NS = 1000000;
+constexpr u64 POLL_PERIOD_NS = 500000;
 
 // No stop is noticed within a batch of unrolled rounds.
 constexpr u64 MAX_BATCH_NS = 4000000;

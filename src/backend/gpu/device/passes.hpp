@@ -24,6 +24,13 @@ template <class Arguments> CX_GPU_INLINE void point(Arguments &a, u32 offset, co
   else memcpy(a.bytes + offset, &target, sizeof target);
 }
 
+// A number of 4 or 8 bytes, from another kernel's arguments. One that is not aligned is left alone.
+template <u32 Bytes, class To, class From> CX_GPU_INLINE void take(To &to, u32 offset, const From &from, u32 source) {
+  if ((offset | source) % Bytes) return;
+  if constexpr (Bytes == sizeof(u32)) *(u32 *)(to.bytes + offset) = *(const u32 *)(from.bytes + source);
+  else *(u64 *)(to.bytes + offset) = *(const u64 *)(from.bytes + source);
+}
+
 CX_GPU_INLINE u32 read_from_host(const u32 *word) { return *(const volatile u32 *)word; }
 
 // ---- Accumulators ----
@@ -150,8 +157,8 @@ struct indices {
   long plane, row, col;
 };
 
-// Of iteration number `at` of the whole range.
-template <int Rank, class Index> CX_GPU_INLINE indices indices_of(const gpu_space &space, Index at) {
+// Of iteration number `at`, from the range's corner.
+template <int Rank, class Index> CX_GPU_INLINE indices offsets_of(const gpu_space &space, Index at) {
   Index plane = 0, row = 0;
   if (Rank > 1) {
     row = divide(at, space.cols_magic, space.cols_shift);
@@ -161,7 +168,12 @@ template <int Rank, class Index> CX_GPU_INLINE indices indices_of(const gpu_spac
     plane = divide(row, space.rows_magic, space.rows_shift);
     row -= plane * Index(space.rows);
   }
-  return {long(space.begin[0] + plane), long(space.begin[1] + row), long(space.begin[2] + at)};
+  return {long(plane), long(row), long(at)};
+}
+
+template <int Rank, class Index> CX_GPU_INLINE indices indices_of(const gpu_space &space, Index at) {
+  const indices by = offsets_of<Rank>(space, at);
+  return {long(space.begin[0] + by.plane), long(space.begin[1] + by.row), long(space.begin[2] + by.col)};
 }
 
 template <int Rank> CX_GPU_INLINE indices indices_of(const gpu_parts &parts, u64 at) {

@@ -24,6 +24,7 @@ template <team_kind Team, class Params> class persistent_team {
 
 public:
   static constexpr bool IS_BLOCK = Team == TEAM_BLOCK, IS_CLUSTER = Team == TEAM_CLUSTER, IS_GRID = Team == TEAM_GRID;
+  static constexpr bool HOLDS_WHOLE_ARRAYS = Params::HOLDS_WHOLE_ARRAYS;
 
   CX_GPU_INLINE explicit persistent_team(const gpu_header &h) : header(h) {
     if constexpr (IS_CLUSTER) {
@@ -198,9 +199,8 @@ private:
 
   // In an exchange every word travels with a mark: the number of the exchange, in twos, plus one if the leader orders a
   // halt. All words of a box are written each time, so that none grows old enough for its number to come round again.
-  // A block can be one exchange ahead of the slowest, and no more. Only its first warp takes part.
+  // A block can be one exchange ahead of the slowest, and no more.
   static constexpr u32 PAIRS = PART_WORDS ? PART_WORDS / 2 : 1;
-  static constexpr u32 POLLED_PAIRS = 5; // by a lane at once, which covers 160 blocks with one small sum each
   struct box {
     word_pair pairs[PAIRS];
   };
@@ -236,37 +236,28 @@ private:
     return (box *)(header.scratch + SCRATCH_HEADER_BYTES) + (2 * set + exchanges / 2 % 2) * block_count();
   }
 
+  // Each box has a thread that waits for it. That is quicker than one warp that polls them all.
   template <bool Publishes, watching Watch, class Sums> CX_GPU_INLINE void exchange_in_grid(Sums &sums) {
-    constexpr u32 BATCH = PAIRS <= POLLED_PAIRS ? POLLED_PAIRS / PAIRS : 1;
-    if (thread_index() >= WARP) return;
-    const box own = marked<Watch>(sums);
-    if (Publishes) fence_in_gpu();
+    if (thread_index() < WARP) {
+      const box own = marked<Watch>(sums);
+      if (Publishes) fence_in_gpu();
 #pragma unroll
-    for (u32 k = 0; k < PAIRS; ++k)
-      if (thread_index() < BOX_SETS) store_relaxed(grid_boxes(thread_index())[block_index()].pairs + k, own.pairs[k]);
-    sums = Sums();
-    const box *boxes = grid_boxes(block_index() % BOX_SETS);
-#pragma unroll 1
-    for (u32 first = thread_index(); first < block_count(); first += BATCH * WARP) {
-      box got[BATCH];
-      for (bool are_full = false; !are_full;) {
-#pragma unroll
-        for (u32 n = 0; n < BATCH; ++n)
-#pragma unroll
-          for (u32 k = 0; k < PAIRS; ++k)
-            got[n].pairs[k] =
-                first + n * WARP < block_count() ? load_relaxed(boxes[first + n * WARP].pairs + k) : own.pairs[k];
-        are_full = true;
-#pragma unroll
-        for (const box &b : got) are_full &= is_full(b);
-      }
-      if (Watch != FOR_NOTHING && first == 0) heard_halt = got[0].pairs[0].x >> 32 & 1;
-#pragma unroll
-      for (u32 n = 0; n < BATCH; ++n)
-        if (first + n * WARP < block_count()) sums.merge(contents<Sums>(got[n]));
+      for (u32 k = 0; k < PAIRS; ++k)
+        if (thread_index() < BOX_SETS) store_relaxed(grid_boxes(thread_index())[block_index()].pairs + k, own.pairs[k]);
     }
-    if (Publishes) fence_in_gpu();
-    merge_warp(sums);
+    sums = Sums();
+    if (thread_index() < block_count()) {
+      const box *from = grid_boxes(block_index() % BOX_SETS) + thread_index();
+      box got;
+      do {
+#pragma unroll
+        for (u32 k = 0; k < PAIRS; ++k) got.pairs[k] = load_relaxed(from->pairs + k);
+      } while (!is_full(got));
+      if (Publishes) fence_in_gpu();
+      if (Watch != FOR_NOTHING) heard_halt = got.pairs[0].x >> 32 & 1;
+      sums = contents<Sums>(got);
+    }
+    merge_block<FOR_BLOCKS>(sums, (block_count() + WARP - 1) / WARP);
   }
 
   template <bool Publishes, watching Watch, class Sums> CX_GPU_INLINE void exchange_in_cluster(Sums &sums) {

@@ -292,11 +292,12 @@ static void emit_top_level(writer *w, const node *n) {
   }
 }
 
-bool generate_persistent(draft *d, bool may_hold, held_layout *layout) {
-  *layout = (held_layout){0};
-  writer w = {.draft = d, .held = {.draft = d, .layout = layout, .may_hold = may_hold}};
+bool generate_persistent(draft *d, held_share share, held_layout *layout) {
+  *layout = (held_layout){.share = share};
+  writer w = {.draft = d, .held = {.draft = d, .layout = layout}};
   draft_begin(d);
   emit_top_level(&w, d->seg->first);
   TEXT_NUMBERS(&d->members, "  static constexpr u32 PART_WORDS = %zu;\n", layout->part_words);
+  TEXT_NUMBERS(&d->members, "  static constexpr bool HOLDS_WHOLE_ARRAYS = %d;\n", share == HOLD_WHOLE_ARRAYS);
   return draft_finish(d);
 }

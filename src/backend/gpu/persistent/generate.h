@@ -7,6 +7,6 @@
 
 /* The segment must be within the limits of group.h and generate.h. `layout` is set to what the loops hold on the
  * chip. Returns false if memory ran out. */
-bool generate_persistent(draft *d, bool may_hold, held_layout *layout);
+bool generate_persistent(draft *d, held_share share, held_layout *layout);
 
 #endif

@@ -65,7 +65,7 @@ static void declare_scalars(held_writer *w) {
 }
 
 void emit_held_loading(held_writer *w, const loop_node *loop) {
-  if (!w->may_hold || w->layout->loop_count == MAX_HOLDING_LOOPS) return;
+  if (w->layout->share == HOLD_NOTHING || w->layout->loop_count == MAX_HOLDING_LOOPS) return;
   find_held_data(w->draft->seg, loop, &w->data);
   if (!holds_anything(w)) return;
   ++w->layout->loop_count;

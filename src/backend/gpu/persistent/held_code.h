@@ -10,7 +10,6 @@
 typedef struct held_writer {
   draft *draft;
   held_layout *layout;
-  bool may_hold;
   held_data data;                  /* of the loop that is being written; else empty */
   size_t members[MAX_HELD_ARRAYS]; /* the parameter of each array */
   size_t scalars_member;

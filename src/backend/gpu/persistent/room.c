@@ -19,11 +19,11 @@ static size_t deal_iterations(gpu_held_array *array, const launch *l) {
   return in_runs ? share : round_up(share, l->threads);
 }
 
-void give_room(held_layout *layout, launch *l) {
+held_share give_room(held_layout *layout, launch *l, size_t free_bytes) {
   const bool in_registers = !l->in_cluster && !l->cooperative;
-  const size_t free_bytes = (size_t)l->kernel->free_block_bytes;
   const size_t room = free_bytes - least(free_bytes / 2, BLOCK_BYTES_FOR_THE_CACHE);
   size_t used = 0;
+  bool all_fit = true, any_fits = false;
   for (array_layout *a = layout->arrays; a < layout->arrays + layout->array_count; ++a) {
     gpu_held_array *array = (gpu_held_array *)(void *)(l->params + a->parameter_offset);
     if (a->starts_loop) used = 0;
@@ -32,12 +32,15 @@ void give_room(held_layout *layout, launch *l) {
     places -= places % PLACE_MULTIPLE;
     if (places * LEAST_HELD_FRACTION < wanted) places = 0;
     a->percent = (int)(100 * places / wanted);
+    all_fit &= places == wanted;
+    any_fits |= places > 0 && a->starts_loop; /* the first gains most */
     if (in_registers) continue;
     array->offset = (unsigned)used;
     array->places = (unsigned)places;
     used += places * a->cell_bytes;
     if (used > l->block_memory_bytes) l->block_memory_bytes = (unsigned)used;
   }
+  return all_fit ? HOLD_WHOLE_ARRAYS : any_fits ? HOLD_PARTS : HOLD_NOTHING;
 }
 
 void explain_held(const held_layout *layout, FILE *out) {

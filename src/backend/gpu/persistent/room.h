@@ -19,7 +19,11 @@ typedef struct array_layout {
   int percent;      /* of the elements that are held; give_room sets it */
 } array_layout;
 
+/* What the code is written for. Each is quicker than the next, where it has room. */
+typedef enum held_share { HOLD_WHOLE_ARRAYS, HOLD_PARTS, HOLD_NOTHING } held_share;
+
 typedef struct held_layout {
+  held_share share;
   array_layout arrays[MAX_HOLDING_LOOPS * MAX_HELD_ARRAYS];
   int array_count, loop_count;
   bool holds_scalars;
@@ -28,8 +32,8 @@ typedef struct held_layout {
 
 struct launch;
 
-/* For a launch that has its kernel and its size. */
-void give_room(held_layout *layout, struct launch *l);
+/* For a launch that has its size, and may ask for `free_bytes` of block memory. Returns the share that fits. */
+held_share give_room(held_layout *layout, struct launch *l, size_t free_bytes);
 
 /* Continues the line of launch_plan_explain. */
 void explain_held(const held_layout *layout, FILE *out);
