@@ -176,6 +176,7 @@ TEST_ON(arrays_of_any_type_and_reducer_mix_with_scalars, ON_ALL | ON_JIT) {
   check_everything(s, 3, 0, 333);
   check_everything(s, 1000, 101, 333);
   check_everything(s, 1000, 7, 0);
+  if (test_is_on(ON_CUDA)) check_everything(s, 6000, 101, 333); /* long enough to share a copy */
 }
 
 /* ---- Extremes ---- */

@@ -28,7 +28,7 @@ TEST_ON(straight_graph_stops_after_one_round_if_asked_beforehand, ON_CUDA_GRAPH)
   CHECK_RUN(s, CX_FILL(a.x, a.n, (int64_t)0));
   cx_stop_source *stop = cx_stop_source_create();
   cx_error err;
-  cx_op *op = cx_connect(cx_stoppable(stop, cx_starts_on(s, loops)), NULL, &err);
+  cx_op *op = cx_connect(cx_starts_on(s, cx_stoppable(stop, loops)), NULL, &err);
   CHECK(op);
   static const int64_t totals[] = {38, 76, 77, 78};
   for (size_t k = 0; k < COUNT_OF(totals); ++k) {

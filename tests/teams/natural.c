@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+/* clang-format off */
 CX_SHARED(
     typedef struct candidate {
       uint32_t size;
@@ -23,8 +24,7 @@ CX_SHARED(
       return sum;
     }
 
-    static void scale(view v, uint32_t by) { CX_EACH(k, 0, v.count)
-                                             v.cells[k] *= by; }
+    static void scale(view v, uint32_t by) { CX_EACH(k, 0, v.count) v.cells[k] *= by; }
 
     static void add_to(uint32_t *sum, uint32_t term) { *sum += term; }
 
@@ -51,6 +51,7 @@ CX_SHARED(
       CX_EACH(k, 0, count / 2) cells[k] += cells[k + count / 2];
       return count > 2 ? halve(cells, count / 2) : cells[0];
     })
+/* clang-format on */
 
 CX_REDUCER(larger, (candidate, a, b), (0, INT64_MAX),
            { return b.size > a.size || (b.size == a.size && b.row < a.row) ? b : a; })

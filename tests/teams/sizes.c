@@ -73,3 +73,10 @@ TEST_WITH(a_lack_of_memory_changes_no_team, OWN_PROCESS) {
   CHECK_EQ(status, CX_OK);
   CHECK_EQ(lanes, 128);
 }
+
+SIZED_KERNEL(small_tiles, double left[32][32], sum[32][32] = {{0}};
+             CX_EACH(r, 0, 32) CX_EACH(c, 0, 32) left[r][c] = x[32 * r + c];
+             for (int k = 0; k < a; ++k) CX_EACH(r, 0, 32) CX_EACH(c, 0, 32) sum[r][c] += left[r][k] * left[k][c];
+             CX_EACH(r, 0, 32) CX_EACH(c, 0, 32) y[b * i + 32 * r + c] = sum[r][c];)
+
+TEST(a_lane_keeps_a_square_of_sums) { CHECK_EQ(LANES(small_tiles, 1 << 20, 32, 0), 64); }

@@ -206,6 +206,8 @@ static void emit_walk_of_teams(draft *d, const group *g, size_t first, bool pers
   const size_t declared = persistent || g->reductions ? DECLARED_BLOCK_BYTES : 0;
   const size_t room = d->block_memory_limit > declared ? d->block_memory_limit - declared : 0;
   const team_layout l = d->lanes.layout = lay_out_teams(g->team, room, persistent);
+  const bool is_light = g->cost <= MAX_UNROLLED_COST && !team_survey_of_kernel(d->kernels[first])->array_bytes;
+  d->lanes.resident_blocks = is_light ? RESIDENT_LIGHT_LANES / (l.teams * (unsigned)g->team->lanes) : 0;
   if (l.block_bytes > d->block_memory_bytes) d->block_memory_bytes = l.block_bytes;
   text_printf(&d->code, "lane_teams<%d, %u, %zu, %zu, %zu, %zu>::walk<%d, %d>(space, count, ", g->team->lanes, l.teams,
               l.stride, l.exchange_at, l.alignment, l.far_bytes, d->kernels[first]->rank, persistent);
@@ -362,6 +364,7 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
   if (form == FORM_LANES) text_printf(source, "%u", d->lanes.layout.teams * (unsigned)d->teams[0]->lanes);
   else if (d->loads_ahead) text_add(source, "LAUNCH_THREADS, RESIDENT_BRICKS");
   else text_add(source, takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds);
+  if (form == FORM_LANES && d->lanes.resident_blocks) text_printf(source, ", %u", d->lanes.resident_blocks);
   text_printf(source, ") %s(const CX_GPU_IN_PLACE params p", name);
   for (int n = 0; n < d->unchanged.count; ++n) text_printf(source, ", const char *__restrict__ q%d", n);
   text_printf(source, ") {\n%s team(p.header);\n%s}\n}\n", forms[form].team, d->code.data);

@@ -45,7 +45,8 @@ static double useful_share(const team_survey *survey, const char *args, int lane
  * iterations, would leave the GPU short of threads. */
 static bool wants_more(const team_survey *survey, int64_t iterations, int lanes) {
   if (lanes < USUAL_LANES) return true;
-  if (lanes < LAUNCH_THREADS && survey->array_bytes > (size_t)lanes * ARRAY_BYTES_OF_A_LANE) return true;
+  const bool keeps_tile = !survey->tile_rounds || survey->tile_rounds >= 2 * lanes * ROUNDS_OF_A_REGISTER_TILE;
+  if (lanes < LAUNCH_THREADS && survey->array_bytes > (size_t)lanes * ARRAY_BYTES_OF_A_LANE && keeps_tile) return true;
   return lanes < MAX_LANES && iterations < THREADS_TO_FILL_A_GPU / lanes;
 }
 
@@ -73,7 +74,8 @@ bool settle_team_code(const kernel_node *step, const team_code **code) {
   if (!may_take_teams(step->kernel)) return true;
   const team_survey *survey = team_survey_of_kernel(step->kernel);
   if (!survey) return false;
-  for (int lanes = survey->obstacle ? 1 : choose_lanes(step, survey); lanes > 1 && !*code; lanes /= 2) {
+  const int fewest = survey->array_bytes > MAX_ARRAY_BYTES_OF_A_THREAD ? 1 : 2;
+  for (int lanes = survey->obstacle ? 0 : choose_lanes(step, survey); lanes >= fewest && !*code; lanes /= 2) {
     if (!team_code_of_kernel(step->kernel, lanes, code)) return false;
     if (*code && (exchange_bytes(*code) > MAX_TEAM_EXCHANGE_BYTES || (*code)->memory_align > MAX_TEAM_ALIGNMENT))
       *code = NULL;

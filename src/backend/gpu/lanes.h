@@ -29,6 +29,7 @@ typedef struct team_layout {
 
 typedef struct team_launch {
   team_layout layout;
+  unsigned resident_blocks; /* on a multiprocessor, to tell the compiler; or 0 */
   size_t far_memory_offset; /* in the parameters, of a pointer that is left zero */
 } team_launch;
 

@@ -128,6 +128,9 @@ enum {
   /* Up to here each thread has a copy, so that the bits repeat. The manual promises this size. */
   MAX_PRIVATE_COPY_BYTES = 4096,
 
+  /* Other elements than words are folded under a lock, which is slow while they are few: 512 structs took a second. */
+  MAX_PRIVATE_BYTES_WITHOUT_ATOMICS = 256 << 10,
+
   /* Integers repeat anyway, and atomics on block memory leave room for more threads than longer copies do. */
   MAX_PRIVATE_COUNTER_BYTES = 128,
 
@@ -184,6 +187,16 @@ enum {
   /* With more of the outer arrays than this for each lane, block memory limits the threads that run at once. */
   ARRAY_BYTES_OF_A_LANE = 48,
   THREADS_TO_FILL_A_GPU = 1 << 17,
+
+  /* But a lane keeps this much of an array in its registers, so that it uses each load several times: a matrix product
+   * in tiles of 32 x 32 takes 1.2 ms with 64 lanes, and 1.9 with 256. */
+  ROUNDS_OF_A_REGISTER_TILE = 16,
+
+  /* A driver reserves a local array for every thread that the GPU can hold. So beyond this, even one lane is a team. */
+  MAX_ARRAY_BYTES_OF_A_THREAD = 16 << 10,
+
+  /* Told nothing, the compiler fits a light kernel into the fewest registers, and so has few loads in flight. */
+  RESIDENT_LIGHT_LANES = 1536,
 
   /* A block of a launch has fewer teams if they would take more, so that several blocks fit on a multiprocessor. */
   TEAM_BYTES_OF_A_BLOCK = 32 << 10,

@@ -252,7 +252,7 @@ team_plan *plan_team(job *j, const program *whole, int lanes) {
   const deeds *all = &whole->iteration->team->deeds;
   plan->contested = lanes > MIN_WARP_LANES ? all->writes : all->atomics;
   find_shared_objects(plan);
-  if (lanes) spread_arrays(plan);
+  spread_arrays(plan);
   lay_out_memory(plan);
   return plan;
 }

@@ -56,7 +56,7 @@ static void survey_statement(surveyor v, const stmt *s) {
 
 team_survey survey_team(job *j, const program *whole) {
   team_plan *plan = plan_team(j, whole, 0);
-  team_survey found = {.obstacle = plan->obstacle, .array_bytes = plan->memory_bytes};
+  team_survey found = {.obstacle = plan->obstacle, .array_bytes = plan->memory_bytes, .tile_rounds = plan->tile_rounds};
   if (!found.obstacle)
     survey_statement((surveyor){plan, &found, NULL, 1, &(int){MAX_SURVEYED_CALLS}}, whole->iteration->body);
   return found;

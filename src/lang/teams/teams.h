@@ -62,6 +62,7 @@ typedef struct team_plan {
   pointees contested; /* what other iterations may change meanwhile, so that two lanes might read different values */
   size_t stamp;
   size_t memory_bytes, memory_align;
+  int64_t tile_rounds; /* as in a team_survey */
 } team_plan;
 
 /* ---- plan.c ---- */
