@@ -50,13 +50,13 @@ cx_status csr_poisson(csr_matrix *a, int64_t side, cx_error *err) {
 /* Each lane gets a few entries of a usual row. It gets no more of the longest row than a thread would if all entries
  * were shared evenly, or the rest of the GPU would wait for it. */
 int csr_lanes_for_a_row(const csr_matrix *a) {
-  enum { MAX_LANES = 32, ENTRIES_OF_A_THREAD = 12, ENTRIES_OF_A_LANE = 8, SHORT_ROW = 64, GPU_THREADS = 1 << 16 };
+  enum { MAX_LANES = 32, ENTRIES_OF_A_LANE = 12, SHORT_ROW = 64, GPU_THREADS = 1 << 16 };
   const int64_t entries = a->row_start[a->n];
   int32_t longest = 0;
   for (int32_t i = 0; i < a->n; ++i)
     if (a->row_start[i + 1] - a->row_start[i] > longest) longest = a->row_start[i + 1] - a->row_start[i];
   int lanes = 1;
-  while (lanes < MAX_LANES && (entries > (int64_t)a->n * (lanes == 1 ? ENTRIES_OF_A_THREAD : lanes * ENTRIES_OF_A_LANE) ||
+  while (lanes < MAX_LANES && (entries > (int64_t)a->n * lanes * ENTRIES_OF_A_LANE ||
                                longest / lanes > SHORT_ROW + entries / GPU_THREADS))
     lanes *= 2;
   return lanes;
