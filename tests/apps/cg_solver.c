@@ -190,3 +190,26 @@ TEST(cg_kernels_compile_for_a_gpu) {
   if (status == CX_ERR_UNAVAILABLE) test_skip(err.message);
   CHECK_STATUS(status, CX_OK, &err);
 }
+
+/* Each unknown is coupled to the `reach` before and after it. The first is coupled to all if it is a hub. */
+static void make_band(problem *p, int reach, bool has_hub) {
+  csr_destroy(&p->a);
+  CHECK_STATUS(csr_create(&p->a, N, (int64_t)N * N, NULL), CX_OK, NULL);
+  for (int32_t i = 0; i < N; ++i) {
+    p->a.row_start[i + 1] = p->a.row_start[i];
+    for (int32_t j = 0; j < N; ++j)
+      if (abs(i - j) <= reach || (has_hub && i * j == 0)) csr_append(&p->a, i, j, i == j ? N + i : -1);
+  }
+  csr_row_sums(&p->a, p->b);
+}
+
+TEST_ON(long_rows_are_shared_among_lanes, ON_ALL) {
+  problem *p = new_problem();
+  CHECK_EQ(csr_lanes_for_a_row(&p->a), 1);
+  make_band(p, 20, false);
+  CHECK_EQ(csr_lanes_for_a_row(&p->a), 4);
+  check_solution(p, solve(s, p, usual(false)), 1);
+  make_band(p, 1, true);
+  CHECK_EQ(csr_lanes_for_a_row(&p->a), 8);
+  check_solution(p, solve(s, p, usual(true)), 1);
+}
