@@ -32,13 +32,13 @@ static allocation *recent[1 << RECENT_SHIFT];
 
 __attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_fork(&lock); }
 
-/* Allocations that overlap are equal, so that one byte finds the allocation around it. */
-static int compare(const void *left, const void *right) {
-  const allocation *a = left;
-  const allocation *b = right;
-  return ((uintptr_t)a->begin >= (uintptr_t)b->begin + b->bytes) -
-         ((uintptr_t)a->begin + a->bytes <= (uintptr_t)b->begin);
+/* By its last byte, since the end of the highest address would wrap round. */
+static bool lies_below(const allocation *a, const allocation *b) {
+  return (uintptr_t)a->begin + (a->bytes - 1) < (uintptr_t)b->begin;
 }
+
+/* Allocations that overlap are equal, so that one byte finds the allocation around it. */
+static int compare(const void *left, const void *right) { return lies_below(right, left) - lies_below(left, right); }
 
 /* Under the lock. */
 static allocation *find(const void *p) {

@@ -93,7 +93,7 @@ static void free_region(region *r) {
 /* ---- The list ---- */
 
 static bool lies_below(const region *a, const region *b) {
-  return (uintptr_t)a->begin + a->bytes + a->guard_bytes <= (uintptr_t)b->begin - b->guard_bytes;
+  return (uintptr_t)a->begin + (a->bytes + a->guard_bytes - 1) < (uintptr_t)b->begin - b->guard_bytes;
 }
 
 static int compare(const void *left, const void *right) { return lies_below(right, left) - lies_below(left, right); }
