@@ -58,10 +58,10 @@ static void multiply_triangle(cx_scheduler *s, int64_t n) {
   double *values = alloc_or_exit(s, n * n * sizeof *values);
   double *x = alloc_or_exit(s, (n + 1) * sizeof *x), *y = alloc_or_exit(s, n * sizeof *y), sum = 0;
   cx_range rows = cx_lanes(cx_range1(n), 16);
-  run_or_exit(s, cx_pipe(CX_FOR(make_triangle, cx_range1(n + 1), .start = start, .columns = columns, .values = values,
-                                .x = x),
-                         CX_FOR(multiply, rows, .start = start, .columns = columns, .values = values, .x = x, .y = y),
-                         cx_copy(&sum, y + 100, sizeof sum)));
+  run_or_exit(
+      s, cx_pipe(CX_FOR(make_triangle, cx_range1(n + 1), .start = start, .columns = columns, .values = values, .x = x),
+                 CX_FOR(multiply, rows, .start = start, .columns = columns, .values = values, .x = x, .y = y),
+                 cx_copy(&sum, y + 100, sizeof sum)));
   printf("row 100 has 100 entries, and sums to %g\n", sum);
   void *const buffers[] = {start, columns, values, x, y};
   for (size_t k = 0; k < sizeof buffers / sizeof *buffers; ++k) cx_free(buffers[k]);

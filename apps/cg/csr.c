@@ -56,8 +56,8 @@ int csr_lanes_for_a_row(const csr_matrix *a) {
   for (int32_t i = 0; i < a->n; ++i)
     if (a->row_start[i + 1] - a->row_start[i] > longest) longest = a->row_start[i + 1] - a->row_start[i];
   int lanes = 1;
-  while (lanes < MAX_LANES && (entries > (int64_t)a->n * lanes * ENTRIES_OF_A_LANE ||
-                               longest / lanes > SHORT_ROW + entries / GPU_THREADS))
+  while (lanes < MAX_LANES &&
+         (entries > (int64_t)a->n * lanes * ENTRIES_OF_A_LANE || longest / lanes > SHORT_ROW + entries / GPU_THREADS))
     lanes *= 2;
   return lanes;
 }

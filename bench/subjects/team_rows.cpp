@@ -63,7 +63,8 @@ TeamArrays::TeamArrays(TeamWork given_work, int64_t given_n, const std::string &
   if (work == TeamWork::sparse) {
     const std::vector<int32_t> starts = uneven_starts(n);
     std::vector<int32_t> places(a_count = starts.back());
-    for (int64_t k = 0; k < a_count; ++k) places[k] = static_cast<int32_t>((noise(3, k) + 1) / 2 * static_cast<double>(n));
+    for (int64_t k = 0; k < a_count; ++k)
+      places[k] = static_cast<int32_t>((noise(3, k) + 1) / 2 * static_cast<double>(n));
     start = upload(scheduler, starts);
     columns = upload(scheduler, places);
   }

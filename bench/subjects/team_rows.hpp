@@ -17,7 +17,7 @@ struct TeamArrays {
   int64_t n; // blocks, rows, or the side of a matrix
   int64_t out_count;
   Scheduler scheduler;
-  Buffer<double> a, b, out;                // in a sparse product: the values, x and y
+  Buffer<double> a, b, out; // in a sparse product: the values, x and y
   Buffer<int32_t> start, columns, pivots;
 };
 

@@ -63,7 +63,8 @@ CX_FOR_KERNEL(multiply_tile, (r, c),
                 for (int64_t first = 0; first < n; first += 16) {
                   CX_EACH(y, 0, 64) CX_EACH(k, 0, 16) left[y][k] = a[64 * r + y][first + k];
                   CX_EACH(k, 0, 16) CX_EACH(x, 0, 64) right[k][x] = b[first + k][64 * c + x];
-                  for (int k = 0; k < 16; ++k) CX_EACH(y, 0, 64) CX_EACH(x, 0, 64) sum[y][x] += left[y][k] * right[k][x];
+                  for (int k = 0; k < 16; ++k)
+                    CX_EACH(y, 0, 64) CX_EACH(x, 0, 64) sum[y][x] += left[y][k] * right[k][x];
                 }
                 CX_EACH(y, 0, 64) CX_EACH(x, 0, 64) product[64 * r + y][64 * c + x] = sum[y][x];
               })

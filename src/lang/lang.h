@@ -144,7 +144,7 @@ typedef struct team_survey {
   const char *obstacle; /* NULL, or why it has no team code */
   int64_t outer_cost;   /* of what every lane would repeat */
   size_t array_bytes;   /* of the outer objects that its rounds write */
-  int64_t tile_rounds; /* the most elements in an array of two dimensions that lanes could keep in registers, or 0 */
+  int64_t tile_rounds;  /* the most elements in an array of two dimensions that lanes could keep in registers, or 0 */
   int nest_count;
   surveyed_nest nests[MAX_SURVEYED_NESTS];
 } team_survey;

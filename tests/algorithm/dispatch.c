@@ -242,3 +242,10 @@ TEST_ON(memory_keeps_a_derived_scheduler_alive, ON_ALL) {
   cx_free(memory);
   CHECK_EQ(destroyed, 1);
 }
+
+TEST_ON(the_highest_address_is_in_no_allocation, ON_SERIAL) {
+  void *p = cx_alloc(s, 8);
+  CHECK(cx_scheduler_of(p) == s);
+  CHECK(cx_scheduler_of((const void *)UINTPTR_MAX) == NULL);
+  cx_free(p);
+}

@@ -95,6 +95,9 @@ const cx_kernel_ *const kept[] = {&cx_kernel_of_wave,     &cx_kernel_of_relax,  
                                   &cx_kernel_of_triad,    &cx_kernel_of_dot,      &cx_kernel_of_stencil};
 
 static inline void scale_row(double *row, const double *by, int64_t n) { CX_EACH(k, 0, n) row[k] *= by[k]; }
-CX_FOR_KERNEL(each_in_helper, (i), ((int64_t, n), (double, a, [n][n]), (const double *, by)), { scale_row(a[i], by, n); })
-CX_FOR_KERNEL(nested_each, (b), ((int64_t, n), (double, a, [n][n][n]), (double, by)),
-              { CX_EACH(y, 0, n) CX_EACH(x, 0, n) a[b][y][x] *= by; })
+CX_FOR_KERNEL(each_in_helper, (i), ((int64_t, n), (double, a, [n][n]), (const double *, by)),
+              { scale_row(a[i], by, n); })
+CX_FOR_KERNEL(nested_each, (b), ((int64_t, n), (double, a, [n][n][n]), (double, by)), {
+  CX_EACH(y, 0, n) CX_EACH(x, 0, n) a[b][y][x] *= by;
+})
+const cx_kernel_ *const kept_with_each[] = {&cx_kernel_of_each_in_helper, &cx_kernel_of_nested_each};

@@ -18,18 +18,18 @@ typedef struct team_case {
 
 void add_team_case(team_case *c);
 
-#define TEAM_CASE_(name, obstacle, is_generated, ...)                                                              \
-  CX_REDUCE_KERNEL(name, (i), ((int, n), (const uint32_t *, in), (uint32_t *, out), (uint32_t *, common)),         \
-                   ((uint32_t, total, CX_SUM), (uint32_t, most, CX_MAX)), {                                        \
-                     uint32_t *mine = out + 256 * i;                                                               \
-                     __VA_ARGS__                                                                                   \
-                   })                                                                                              \
-  static cx_sender *make_##name(cx_range range, const uint32_t *in, uint32_t *out, uint32_t *common) {             \
-    return CX_REDUCE(name, range, .n = 37, .in = in, .out = out, .common = common);                                \
-  }                                                                                                                \
-  __attribute__((constructor)) static void add_##name(void) {                                                      \
-    static team_case c = {#name, make_##name, obstacle, is_generated, NULL};                                       \
-    add_team_case(&c);                                                                                             \
+#define TEAM_CASE_(name, obstacle, is_generated, ...)                                                      \
+  CX_REDUCE_KERNEL(name, (i), ((int, n), (const uint32_t *, in), (uint32_t *, out), (uint32_t *, common)), \
+                   ((uint32_t, total, CX_SUM), (uint32_t, most, CX_MAX)), {                                \
+                     uint32_t *mine = out + 256 * i;                                                       \
+                     __VA_ARGS__                                                                           \
+                   })                                                                                      \
+  static cx_sender *make_##name(cx_range range, const uint32_t *in, uint32_t *out, uint32_t *common) {     \
+    return CX_REDUCE(name, range, .n = 37, .in = in, .out = out, .common = common);                        \
+  }                                                                                                        \
+  __attribute__((constructor)) static void add_##name(void) {                                              \
+    static team_case c = {#name, make_##name, obstacle, is_generated, NULL};                               \
+    add_team_case(&c);                                                                                     \
   }
 
 #define TEAM_CASE(name, ...) TEAM_CASE_(name, NULL, false, __VA_ARGS__)

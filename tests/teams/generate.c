@@ -114,8 +114,7 @@ static void write_nest(writer *w) {
 static void write_nest_that_folds_or_keeps(writer *w) {
   static const char *const nests[] = {
       "{ uint32_t sum = s0; CX_EACH_REDUCE(k, s1 % 5, 48, sum, CX_SUM) sum += @ * (uint32_t)k; $ = sum; }",
-      "{ uint32_t top = 3; CX_EACH_REDUCE(k, 0, n, top, CX_MAX) { uint32_t v = @ + (uint32_t)k; top = v > top ? v : top; } "
-      "$ += top; }",
+      "{ uint32_t m = 3; CX_EACH_REDUCE(k, 0, n, m, CX_MAX) { uint32_t v = @ + k; m = v > m ? v : m; } $ += m; }",
       "CX_EACH(k, 0, 48) own[k] = mix(own[k], @);", "CX_EACH(k, 0, 48) mine[100 + k] += own[k];"};
   w->in_nest = true;
   WRITE_ONE_OF(w, nests);
@@ -156,9 +155,7 @@ static void write_control(writer *w) {
     write_block(w, 2);
     fprintf(w->out, "skip%d:;", name);
     break;
-  default:
-    write_pattern(w, "if (bump(#, @) % 2)");
-    write_block(w, 2);
+  default: write_pattern(w, "if (bump(#, @) % 2)"); write_block(w, 2);
   }
 }
 

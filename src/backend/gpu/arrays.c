@@ -42,7 +42,9 @@ void plan_arrays(array_plan *plan, const kernel_node *step, const gpu_traits *tr
     is_quick_and_exact &= atomic_operation(a->field) && !is_real(a->field);
   }
   const fold_facts folds = effects_of_kernel(step->kernel)->folds;
-  const size_t most_private = is_quick_and_exact && folds.is_sparse ? MAX_PRIVATE_COUNTER_BYTES : has_only_words ? MAX_PRIVATE_COPY_BYTES : MAX_PRIVATE_BYTES_WITHOUT_ATOMICS;
+  const size_t most_private = is_quick_and_exact && folds.is_sparse ? MAX_PRIVATE_COUNTER_BYTES
+                              : has_only_words                      ? MAX_PRIVATE_COPY_BYTES
+                                                                    : MAX_PRIVATE_BYTES_WITHOUT_ATOMICS;
   plan->is_shared = folds.only_folds && arrays->bytes > most_private;
 
   /* An odd number of units puts the same element of neighbouring threads in different banks. */

@@ -22,8 +22,8 @@ typedef struct survey {
   int64_t lightest_long_step; /* the fewest bytes that an iteration touches, among the long steps of loops */
   int64_t longest_count;      /* of a counted loop */
 
-  int most_lanes;                /* of a team, or 0 */
-  const team_code *largest_team; /* in memory, or NULL */
+  int most_lanes;                                     /* of a team, or 0 */
+  const team_code *largest_team;                      /* in memory, or NULL */
   const kernel_node *each_steps[MAX_EXPLAINED_TEAMS]; /* the first few that may take teams */
   size_t each_step_count;
 } survey;

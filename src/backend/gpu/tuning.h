@@ -195,7 +195,8 @@ enum {
   /* A driver reserves a local array for every thread that the GPU can hold. So beyond this, even one lane is a team. */
   MAX_ARRAY_BYTES_OF_A_THREAD = 16 << 10,
 
-  /* Told nothing, the compiler fits a light kernel into the fewest registers, and so has few loads in flight. The `uneven-rows` benchmark then takes 1.7 ms, and with this 1.1. Fewer lanes would slow short rows. */
+  /* Told nothing, the compiler fits a light kernel into the fewest registers, and so has few loads in flight. The
+   * `uneven-rows` benchmark then takes 1.7 ms, and with this 1.1. Fewer lanes would slow short rows. */
   RESIDENT_LIGHT_LANES = 1536,
 
   /* A block of a launch has fewer teams if they would take more, so that several blocks fit on a multiprocessor. */

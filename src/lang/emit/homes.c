@@ -15,7 +15,8 @@ static const char *spread_address(emitter *x, symbol *array) {
 
 static void emit_shared_literal(emitter *x, place whole, const symbol *s) {
   const deeds filling = {.writes.objects = s->object_bit};
-  const size_t word = (whole.align | size_of(s->type) | sizeof(long)) & -(whole.align | size_of(s->type) | sizeof(long));
+  const size_t word =
+      (whole.align | size_of(s->type) | sizeof(long)) & -(whole.align | size_of(s->type) | sizeof(long));
   const char *at = new_local(x, &unsigned_type);
   emit_ordering(x, &filling, false);
   emit_line(x, "for (%s = team->lane; %s < %zu; %s += %d) ((%s *)%s)[%s] = 0;", at, at, size_of(s->type) / word, at,

@@ -94,7 +94,8 @@ static bool is_known_ahead(const expr *e) {
   if (e->kind == EXPR_CONVERT || e->kind == EXPR_UNARY) return is_known_ahead(e->a);
   if (e->kind == EXPR_CHOICE) return is_known_ahead(e->a) && is_known_ahead(e->b) && is_known_ahead(e->c);
   if (e->kind != EXPR_BINARY) return is_constant(e);
-  const bool may_trap = (e->op == '/' || e->op == '%') && (e->b->kind != EXPR_INTEGER || (wide_signed)e->b->integer < 1);
+  const bool may_trap =
+      (e->op == '/' || e->op == '%') && (e->b->kind != EXPR_INTEGER || (wide_signed)e->b->integer < 1);
   return !may_trap && is_known_ahead(e->a) && is_known_ahead(e->b);
 }
 

@@ -99,7 +99,9 @@ static void emit_head(emitter *x, const symbol *function) {
   const inlining wish = must_inline ? INLINE_ALWAYS : function->inlining;
   const bool may_recurse = function->is_pointed_to && wish == INLINE_ALWAYS && !x->is_team_version;
   text_printf(out, "%s %s %s(%s", markers[may_recurse ? INLINE_IF_WORTHWHILE : wish],
-              type_text(x, function->type->base), x->is_team_version ? function->team->emitted_name : function->emitted->name, x->has_context ? "cx_context *cx" : "");
+              type_text(x, function->type->base),
+              x->is_team_version ? function->team->emitted_name : function->emitted->name,
+              x->has_context ? "cx_context *cx" : "");
   if (x->is_team_version) text_add(out, x->has_context ? ", cx_team *team" : "cx_team *team");
   bool is_first = !x->has_context && !x->is_team_version;
   for (symbol *param = function->type->signature->params; param; param = param->next, is_first = false)

@@ -72,7 +72,8 @@ void spread_arrays(team_plan *plan) {
   for (size_t k = 0; k < plan->object_count; ++k) {
     team_symbol *array = plan->objects[k]->team;
     if (array->spread_uses != array->uses) continue;
-    if (array->spread_over.rank == 2 && array->spread_over.rounds > plan->tile_rounds) plan->tile_rounds = array->spread_over.rounds;
+    if (array->spread_over.rank == 2 && array->spread_over.rounds > plan->tile_rounds)
+      plan->tile_rounds = array->spread_over.rounds;
     const size_t bytes = plan->lanes ? (size_t)rounds_of_lane(plan, &array->spread_over) * array->element_bytes : 0;
     if (!bytes || bytes > bytes_left) continue;
     bytes_left -= bytes;

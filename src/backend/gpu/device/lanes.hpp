@@ -12,7 +12,8 @@ struct cx_team {
 };
 
 #define cx_sync_lanes(team, lanes) cx_gpu::sync_team<lanes>(team)
-#define cx_take_from_later_lane(team, lanes, step, own, later, padding) cx_gpu::take_from_later<lanes, padding>(team, step, own, later)
+#define cx_take_from_later_lane(team, lanes, step, own, later, padding) \
+  cx_gpu::take_from_later<lanes, padding>(team, step, own, later)
 #define cx_hand_out_total(team, lanes, value) (value = cx_gpu::from_first_in_warp<lanes>(team, value))
 #define cx_hand_out(team, lanes, value) cx_gpu::hand_out<lanes>(team, value)
 
@@ -35,7 +36,8 @@ template <u32 Lanes, class T> CX_GPU_INLINE T from_first_in_warp(const cx_team *
 }
 
 // Once each warp has its total, every warp takes all of those, and goes on to find the same whole.
-template <u32 Lanes, u64 Padding, class T> CX_GPU_INLINE void take_from_later(cx_team *team, int step, T &own, T &later) {
+template <u32 Lanes, u64 Padding, class T>
+CX_GPU_INLINE void take_from_later(cx_team *team, int step, T &own, T &later) {
   u32 distance = 1U << step;
   if constexpr (Lanes > WARP) {
     if (distance == WARP) {
@@ -50,7 +52,8 @@ template <u32 Lanes, u64 Padding, class T> CX_GPU_INLINE void take_from_later(cx
   auto packed = pack(own);
 #pragma unroll
   for (u32 k = 0; k < sizeof packed / sizeof(u32); ++k)
-    packed.at[k] = k < 64 && Padding >> k & 1 ? 0 : from_later_of_lanes(team->mask, packed.at[k], distance, LANES_IN_WARP<Lanes>);
+    packed.at[k] =
+        k < 64 && Padding >> k & 1 ? 0 : from_later_of_lanes(team->mask, packed.at[k], distance, LANES_IN_WARP<Lanes>);
   later = unpack<T>(packed);
 }
 
