@@ -2,8 +2,7 @@
 
 #include "base/array_shape.h"
 #include "base/heap.h"
-
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+#include "base/extremes.h"
 
 void lay_out_array_accumulators(const kernel_info *kernel, const void *args, size_t max_alignment,
                                 array_accumulators *arrays) {
@@ -18,8 +17,8 @@ void lay_out_array_accumulators(const kernel_info *kernel, const void *args, siz
     const int64_t length = size ? array_shape_length(kernel, field, args) : 0;
     const size_t offset = round_up(arrays->bytes, alignment);
     arrays->list[arrays->count++] = (array_accumulator){field, param, length, offset};
-    arrays->length += (int64_t)least((size_t)length, MAX_COPY_BYTES);
-    arrays->bytes = least(offset + (size_t)length * size, MAX_COPY_BYTES);
+    arrays->length += (int64_t)least_size((size_t)length, MAX_COPY_BYTES);
+    arrays->bytes = least_size(offset + (size_t)length * size, MAX_COPY_BYTES);
     if (alignment > arrays->alignment) arrays->alignment = alignment;
   }
   arrays->bytes = round_up(arrays->bytes, arrays->alignment);

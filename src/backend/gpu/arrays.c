@@ -5,16 +5,12 @@
 #include "base/division.h"
 #include "base/error.h"
 #include "base/heap.h"
+#include "base/extremes.h"
 
 enum {
   MAX_ELEMENT_ALIGNMENT = 16, /* the most that a GPU's loads need */
-  BANK_BYTES = 4,
-  /* The most block memory that the merging of other accumulators declares. */
-  MAX_DECLARED_BLOCK_BYTES = 48 << 10
+  BANK_BYTES = 4
 };
-
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
 
 /* ---- The copies ---- */
 
@@ -51,7 +47,7 @@ void plan_arrays(array_plan *plan, const kernel_node *step, const gpu_traits *tr
   const size_t unit = arrays->alignment > BANK_BYTES ? arrays->alignment : BANK_BYTES;
   plan->stride = round_up(arrays->bytes, unit) | unit;
   const int64_t room =
-      traits->block_memory_bytes - (step->kernel->results[0].name ? MAX_DECLARED_BLOCK_BYTES : RESERVED_BLOCK_BYTES);
+      traits->block_memory_bytes - (step->kernel->results[0].name ? DECLARED_BLOCK_BYTES : RESERVED_BLOCK_BYTES);
   plan->is_in_block = plan->is_shared
                           ? has_only_words && (int64_t)arrays->bytes <= least(room / 2, MAX_SHARED_BLOCK_COPY_BYTES)
                           : (int64_t)plan->stride <= room / traits->warp_threads;

@@ -6,11 +6,9 @@
 #include "backend/gpu/kernel_text.h"
 #include "backend/gpu/tiles/sweep.h"
 #include "backend/gpu/tuning.h"
+#include "base/extremes.h"
 
 enum { COPIED_BYTES_PER_ITERATION = 16, MAX_GRID_BLOCKS = INT32_MAX };
-
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
 
 /* At least 1. */
 static int64_t parts_of(int64_t count, int64_t size) { return count > 0 ? (count - 1) / size + 1 : 1; }

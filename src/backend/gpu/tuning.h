@@ -202,7 +202,7 @@ enum {
   /* A block of a launch has fewer teams if they would take more, so that several blocks fit on a multiprocessor. */
   TEAM_BYTES_OF_A_BLOCK = 32 << 10,
 
-  /* Block memory is declared for accumulators and held scalars, and the teams get the rest. */
+  /* The most block memory that a kernel declares for its accumulators and held scalars. */
   DECLARED_BLOCK_BYTES = 48 << 10,
   MAX_TEAM_EXCHANGE_BYTES = 8 << 10,
   MAX_TEAM_ALIGNMENT = 1 << 10,

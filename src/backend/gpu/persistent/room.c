@@ -3,10 +3,9 @@
 #include "backend/gpu/actions.h"
 #include "backend/gpu/tuning.h"
 #include "base/heap.h"
+#include "base/extremes.h"
 
 enum { PLACE_MULTIPLE = 32 }; /* keeps a warp's accesses together, and every array aligned */
-
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 /* Returns the most iterations of a block. Neighbours in one block share its cache; but in a long range, the memory is
  * quicker if all blocks move through it together. */
@@ -21,14 +20,14 @@ static size_t deal_iterations(gpu_held_array *array, const launch *l) {
 
 held_share give_room(held_layout *layout, launch *l, size_t free_bytes) {
   const bool in_registers = !l->in_cluster && !l->cooperative;
-  const size_t room = free_bytes - least(free_bytes / 2, BLOCK_BYTES_FOR_THE_CACHE);
+  const size_t room = free_bytes - least_size(free_bytes / 2, BLOCK_BYTES_FOR_THE_CACHE);
   size_t used = 0;
   bool all_fit = true, any_fits = false;
   for (array_layout *a = layout->arrays; a < layout->arrays + layout->array_count; ++a) {
     gpu_held_array *array = (gpu_held_array *)(void *)(l->params + a->parameter_offset);
     if (a->starts_loop) used = 0;
     const size_t wanted = deal_iterations(array, l);
-    size_t places = least(wanted, in_registers ? l->threads : (room - used) / a->cell_bytes);
+    size_t places = least_size(wanted, in_registers ? l->threads : (room - used) / a->cell_bytes);
     places -= places % PLACE_MULTIPLE;
     if (places * LEAST_HELD_FRACTION < wanted) places = 0;
     a->percent = (int)(100 * places / wanted);

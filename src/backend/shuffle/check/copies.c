@@ -1,6 +1,7 @@
 /* Copies and swaps. They may move bytes that nothing has written, which then count as unwritten where they arrive. */
 #include "backend/shuffle/check/check.h"
 #include "backend/shuffle/check/launch.h"
+#include "base/extremes.h"
 
 /* No kernel lends its own. */
 static cx_check_state state_of_copies;
@@ -44,8 +45,6 @@ static void make_unwritten(side s, size_t offset) {
 }
 
 static side moved(side s, size_t by) { return (side){s.region, s.at + by}; }
-
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 /* ---- Copies ---- */
 
@@ -107,12 +106,12 @@ static void run_swap(void *user) {
   for (int k = 0; k < 2; ++k) {
     sides[k] = find_side(field_pointer(&swap->kernel->params[k], swap->args), bytes, CX_STORE, SITE_OF_SWAP);
     note_side(sides[k], bytes, CX_LOAD_ANY, SITE_OF_SWAP);
-    if (sides[k].region) step = least(step, cell_bytes(sides[k]));
+    if (sides[k].region) step = least_size(step, cell_bytes(sides[k]));
   }
   for (int k = 0; k < 2; ++k)
     if (sides[k].region) fit_cells(&sides[k].region->shadow, step, 0);
   for (size_t at = 0; at < bytes; at += PART_BYTES)
-    swap_part((side[]){moved(sides[0], at), moved(sides[1], at)}, least(PART_BYTES, bytes - at), step);
+    swap_part((side[]){moved(sides[0], at), moved(sides[1], at)}, least_size(PART_BYTES, bytes - at), step);
 }
 
 cx_status check_swap(const kernel_node *swap, past **so_far, cx_error *err) {
