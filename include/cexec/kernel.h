@@ -58,9 +58,8 @@ CX_API_ cx_range cx_lanes(cx_range range, int64_t lanes);
 /** How the parts of an accumulator are combined. CX_REDUCER defines other ways. */
 enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };
 
-/** In a body, or in a function that it calls: `for (int64_t k = begin; k < end; ++k)`, with rounds that are
- * independent. A GPU shares them among a team of threads. Do not leave the loop early, or assign an outer variable in
- * it. */
+/** In a body, or in a function that it calls: `for (int64_t k = begin; k < end; ++k)`, with independent rounds.
+ *  A GPU shares them among a team of threads. Do not leave the loop early, or assign an outer variable in it. */
 #define CX_EACH(k, begin, end) CX_EACH_LOOP_(k, begin, end, ++k)
 
 /** The same, where the rounds fold into the outer local `acc`. `op` is as for a kernel's accumulator. */

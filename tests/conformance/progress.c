@@ -48,7 +48,10 @@ TEST(wait_inside_a_stop_request_does_not_hold_up_its_other_callbacks) {
     if (!op) op = start_on(NULL, join);
     open_gate(&held, CX_OK);
     cx_request_stop(source);
-    CHECK_ENDS(op, CX_STOPPED);
+    /* If the delay hears of the stop first, it may empty the scope on another thread before the join does. */
+    const cx_status status = cx_wait(op, NULL);
+    CHECK(status == CX_STOPPED || (join_first && status == CX_OK));
+    cx_op_destroy(op);
   }
 }
 
