@@ -14,7 +14,7 @@ CX_FOR_KERNEL(factor, (m), ((int64_t, count), (double, blocks, [count][32][32]),
   CX_EACH(i, 0, 32) CX_EACH(j, 0, 32) a[i][j] = blocks[m][i][j];
   for (int k = 0; k < 32; ++k) {
     pivot best = {-1, k};
-    CX_EACH_REDUCE(i, k, 32, best, better) best = better(best, (pivot){fabs(a[i][k]), (int32_t)i});
+    CX_EACH_REDUCE(i, k, 32, best, better) if (fabs(a[i][k]) > best.size) best = (pivot){fabs(a[i][k]), (int32_t)i};
     pivots[m][k] = best.row;
     CX_EACH(j, 0, 32) {
       const double moved = a[k][j];
