@@ -1,8 +1,8 @@
 #include "base/array_accumulators.h"
 
 #include "base/array_shape.h"
-#include "base/heap.h"
 #include "base/extremes.h"
+#include "base/heap.h"
 
 void lay_out_array_accumulators(const kernel_info *kernel, const void *args, size_t max_alignment,
                                 array_accumulators *arrays) {

@@ -4,8 +4,8 @@
 #include "backend/gpu/tuning.h"
 #include "base/division.h"
 #include "base/error.h"
-#include "base/heap.h"
 #include "base/extremes.h"
+#include "base/heap.h"
 
 enum {
   MAX_ELEMENT_ALIGNMENT = 16, /* the most that a GPU's loads need */

@@ -2,8 +2,8 @@
 
 #include "backend/gpu/actions.h"
 #include "backend/gpu/tuning.h"
-#include "base/heap.h"
 #include "base/extremes.h"
+#include "base/heap.h"
 
 enum { PLACE_MULTIPLE = 32 }; /* keeps a warp's accesses together, and every array aligned */
 
