@@ -233,6 +233,7 @@ static tally compare_with_unfused(cx_scheduler *s, int first) {
 
 /* A GPU gets too few seeds for shares of them to be sure. */
 static void check_part(cx_scheduler *s, int first) {
+  if (TEST_SANITIZED && first > 1 && !getenv("STENCIL_SEEDS")) test_skip("too slow under a sanitizer");
   const tally found = compare_with_unfused(s, first);
   if (!s->spec.fuse || test_is_on(ON_CUDA)) return;
   CHECK_LT(found.seeds, 50 * found.fused);
