@@ -200,6 +200,17 @@ void visit_tree(job *j, const stmt *s, bool (*enter)(const stmt *s, void *contex
   walk_statement(&(walk){j, enter, visit, context}, s);
 }
 
+const stmt *as_statement(job *j, const expr *e) {
+  struct {
+    stmt statement;
+    expr alone;
+  } *copy = job_alloc(j, sizeof *copy);
+  copy->alone = *e;
+  copy->alone.next = NULL;
+  copy->statement = (stmt){STMT_EXPRESSION, .first = e->first, .value = &copy->alone};
+  return &copy->statement;
+}
+
 /* ---- Programs ---- */
 
 symbol *symbol_of_param(const program *whole, int k) {

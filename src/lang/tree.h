@@ -236,6 +236,13 @@ struct expr {
 
 static inline bool is_place(const expr *e) { return e->kind <= EXPR_LITERAL; }
 static inline bool is_constant(const expr *e) { return e->kind == EXPR_INTEGER || e->kind == EXPR_REAL; }
+static inline bool is_store(const expr *e) { return e->kind == EXPR_ASSIGN || e->kind == EXPR_UPDATE; }
+
+/* What `e` is a member of, through all levels; or `e` itself. */
+static inline const expr *whole_of(const expr *e) {
+  while (e->kind == EXPR_MEMBER) e = e->a;
+  return e;
+}
 
 bool is_comparison(int op);
 
@@ -323,6 +330,9 @@ void visit_expressions(job *j, const stmt *s, void (*visit)(expr *e, void *conte
 /* The same, and `enter` for each statement, whose inside is skipped if that returns false. Either may be NULL. */
 void visit_tree(job *j, const stmt *s, bool (*enter)(const stmt *s, void *context),
                 void (*visit)(expr *e, void *context), void *context);
+
+/* `e` without the expressions after it in its list. The statement lives in the job's memory. */
+const stmt *as_statement(job *j, const expr *e);
 
 /* ---- Programs ---- */
 

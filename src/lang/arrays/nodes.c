@@ -22,9 +22,7 @@ int accumulator_at(const program *whole, const expr *place) {
 }
 
 void visit_within(job *j, const expr *e, void (*visit)(expr *e, void *context), void *context) {
-  expr alone = *e;
-  alone.next = NULL;
-  visit_expressions(j, &(stmt){STMT_EXPRESSION, .first = e->first, .value = &alone}, visit, context);
+  visit_expressions(j, as_statement(j, e), visit, context);
 }
 
 expr *make_expr(node_maker m, expr e) {

@@ -13,8 +13,6 @@ int accumulator_at(const program *whole, const expr *place);
 /* The pointer that `pointer` is made from by a subscript, or NULL. */
 const expr *subscripted(const expr *pointer);
 
-static inline bool is_store(const expr *e) { return e->kind == EXPR_ASSIGN || e->kind == EXPR_UPDATE; }
-
 /* Visits `e` and its operands, but not what follows it in a list. `visit` is given a copy of `e` itself. */
 void visit_within(job *j, const expr *e, void (*visit)(expr *e, void *context), void *context);
 

@@ -13,7 +13,7 @@ typedef struct inspection {
 
 /* A subscript of such an object is no access through an argument, so nothing else bounds it. */
 static bool is_own_object(const expr *place) {
-  while (place->kind == EXPR_MEMBER) place = place->a;
+  place = whole_of(place);
   return place->kind != EXPR_DEREF && place->type->kind != TYPE_FUNCTION;
 }
 

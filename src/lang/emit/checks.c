@@ -20,11 +20,6 @@ static const char *site_of(emitter *x, const expr *e, size_t element_size) {
   return TEXT(x, "%d", add_site(x, e->first, e->end, element_size));
 }
 
-static const expr *whole_of(const expr *e) {
-  while (e->kind == EXPR_MEMBER) e = e->a;
-  return e;
-}
-
 /* ---- Locals ---- */
 
 static bool is_local(const expr *whole) {
@@ -89,8 +84,7 @@ static bool has_length(const ctype *array) { return array->length_variable || ar
 
 static void find_assignment(expr *e, void *context) {
   symbol_search *search = context;
-  search->is_found |= (e->kind == EXPR_ASSIGN || e->kind == EXPR_UPDATE) && e->a->kind == EXPR_VARIABLE &&
-                      e->a->symbol == search->variable;
+  search->is_found |= is_store(e) && e->a->kind == EXPR_VARIABLE && e->a->symbol == search->variable;
 }
 
 /* C ignores the first length of a parameter, so only a kernel's own are held to it, unless the body moves them. */

@@ -87,8 +87,7 @@ static const char *emit_count(emitter *x, const each_loop *each, const char *fir
 /* Whether it is safe to evaluate before the nest, and the same for every round. */
 static bool is_known_ahead(const expr *e) {
   if (e->kind == EXPR_LOAD) {
-    const expr *whole = e->a;
-    while (whole->kind == EXPR_MEMBER) whole = whole->a;
+    const expr *whole = whole_of(e->a);
     return whole->kind == EXPR_VARIABLE && !whole->symbol->each;
   }
   if (e->kind == EXPR_CONVERT || e->kind == EXPR_UNARY) return is_known_ahead(e->a);

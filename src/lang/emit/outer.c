@@ -132,8 +132,7 @@ const char *emit_outer_expression(emitter *x, const expr *e, bool is_used) {
   code_piece p = piece_of(x->team, as_statement(x->job, e));
   is_used &= e->type->kind != TYPE_VOID;
   p.can_run_once &= !is_used || e->type->kind != TYPE_POINTER;
-  if (!runs_whole(x, &p))
-    return e->kind == EXPR_LOAD || e->kind == EXPR_ASSIGN || e->kind == EXPR_UPDATE ? emit_access(x, e) : NULL;
+  if (!runs_whole(x, &p)) return e->kind == EXPR_LOAD || is_store(e) ? emit_access(x, e) : NULL;
   const whole_piece w = begin_whole_piece(x, &p.deeds);
   if (!is_used) emit_effects(x, e);
   const char *value = end_whole_piece(x, w, e->type, is_used ? emit_value(x, e) : NULL);

@@ -134,7 +134,7 @@ typedef struct body_check {
 
 static void check_assignment(expr *e, void *context) {
   const body_check *c = context;
-  if ((e->kind != EXPR_ASSIGN && e->kind != EXPR_UPDATE) || e->a->kind != EXPR_VARIABLE) return;
+  if (!is_store(e) || e->a->kind != EXPR_VARIABLE) return;
   const symbol *s = e->a->symbol;
   if (s == c->each->index)
     note_misuse(c->p, e->a->first, e->a->end, "is changed in the CX_EACH that counts it; use a plain loop");

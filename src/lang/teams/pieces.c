@@ -3,17 +3,6 @@
 
 enum { MAX_HANDED_OUT_BYTES = 64 };
 
-const stmt *as_statement(job *j, const expr *e) {
-  struct {
-    stmt statement;
-    expr alone;
-  } *copy = job_alloc(j, sizeof *copy);
-  copy->alone = *e;
-  copy->alone.next = NULL;
-  copy->statement = (stmt){STMT_EXPRESSION, .first = e->first, .value = &copy->alone};
-  return &copy->statement;
-}
-
 static symbol *local_named_by(const expr *e) {
   if (e->kind != EXPR_VARIABLE && e->kind != EXPR_LITERAL) return NULL;
   return e->symbol->kind == SYMBOL_LOCAL || e->symbol->kind == SYMBOL_TEMPORARY ? e->symbol : NULL;
@@ -85,8 +74,7 @@ static bool inspect_statement(const stmt *s, void *context) {
 /* A pointer is not handed out, since it might point to the first lane's own copy of something. */
 static void inspect_expression(expr *e, void *context) {
   code_piece *p = &((inspection *)context)->found;
-  const expr *place = e->kind == EXPR_ASSIGN || e->kind == EXPR_UPDATE ? e->a : e->kind == EXPR_LITERAL ? e : NULL;
-  while (place && place->kind == EXPR_MEMBER) place = place->a;
+  const expr *place = is_store(e) ? whole_of(e->a) : e->kind == EXPR_LITERAL ? e : NULL;
   symbol *s = place ? local_named_by(place) : NULL;
   if (!s || s->object_bit || s->team->uses_in_piece >= s->team->uses) return;
   for (size_t k = 0; k < p->assigned_count; ++k)

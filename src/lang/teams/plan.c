@@ -81,8 +81,7 @@ static void add_object(team_plan *plan, symbol *s) {
 }
 
 static void add_assigned_object(expr *e, void *plan) {
-  const expr *place = e->kind == EXPR_ASSIGN || e->kind == EXPR_UPDATE ? e->a : NULL;
-  while (place && place->kind == EXPR_MEMBER) place = place->a;
+  const expr *place = is_store(e) ? whole_of(e->a) : NULL;
   if (place && place->kind == EXPR_VARIABLE) add_object(plan, place->symbol);
 }
 
@@ -101,9 +100,8 @@ static void add_addressed_object(expr *e, void *plan) {
 
 /* Whether it can be evaluated any number of times, by any lanes. */
 static bool only_reads(team_plan *plan, const expr *e) {
-  const stmt *s = as_statement(plan->job, e);
-  const deeds d = deeds_of(plan, s);
-  const code_piece p = piece_of(plan, s);
+  const code_piece p = piece_of(plan, as_statement(plan->job, e));
+  const deeds d = p.deeds;
   return !d.is_noticed && !d.writes.params && !d.writes.objects && !d.writes.may_be_any && !p.is_open &&
          !p.assigned_count;
 }

@@ -36,7 +36,7 @@ static bool have_one_shape(const nest *a, const nest *b) {
 /* Only loads and stores count. From an element's address, a round could walk to its neighbours. */
 static void count_own_use(expr *e, void *context) {
   const search *s = context;
-  if (e->kind != EXPR_LOAD && e->kind != EXPR_ASSIGN && e->kind != EXPR_UPDATE) return;
+  if (e->kind != EXPR_LOAD && !is_store(e)) return;
   const expr *place = e->a;
   while (place && !array_at_own_indices(&s->nest, place))
     place = place->kind == EXPR_MEMBER ? place->a : subscripted(place);

@@ -120,9 +120,6 @@ typedef struct code_piece {
 void count_uses(team_plan *plan, const symbol *function);
 code_piece piece_of(team_plan *plan, const stmt *s);
 
-/* `e` without the expressions after it in its list. The statement lives in the job's memory. */
-const stmt *as_statement(job *j, const expr *e);
-
 /* ---- spread.c ---- */
 
 /* The array of which `e` is the element at the nest's own indices, or NULL. */
