@@ -47,11 +47,11 @@ KERNEL(count, ((float *, out), (const float *, a)), { cx_atomic_add(out, a[y * 4
 KERNEL(wrap, ((int64_t, ny), (int64_t, nx), (float, out, [ny][nx]), (const float, a, [ny][nx])),
        { out[y][x] = a[y > 0 ? y - 1 : ny - 1][x] + a[y + 1 < ny ? y + 1 : 0][x] + a[y][x == 0 ? nx - 1 : x - 1]; })
 
-static cx_scheduler *open_with_avx2(void) {
+static cx_scheduler *open_with_avx2(const char *spec) {
 #ifdef __x86_64__
   if (!__builtin_cpu_supports("avx2")) test_skip("this CPU has no AVX2");
 #endif
-  return test_open("threads,count=2");
+  return test_open(spec);
 }
 
 static bool runs_unchecked(cx_scheduler *s, cx_sender *round) {
@@ -66,8 +66,9 @@ static void *zeros(cx_scheduler *s) {
   return memset(p, 0, CELLS * sizeof(float));
 }
 
+/* On one thread, since the launches whose arrays are shifted into each other would race on two. */
 TEST(checks_are_dropped_only_if_no_written_byte_has_two_pointers) {
-  cx_scheduler *s = open_with_avx2();
+  cx_scheduler *s = open_with_avx2("serial");
   static float all[3 * CELLS];
   float *u = all, *v = u + CELLS, *w = v + CELLS;
   CHECK(runs_unchecked(s, STEP(add, .out = v, .a = u, .b = w)));
@@ -82,7 +83,7 @@ TEST(checks_are_dropped_only_if_no_written_byte_has_two_pointers) {
 }
 
 TEST(checks_stay_where_the_memory_that_a_kernel_reaches_is_not_known) {
-  cx_scheduler *s = open_with_avx2();
+  cx_scheduler *s = open_with_avx2("threads,count=2");
   static float plain[CELLS];
   float *u = zeros(s), *v = zeros(s);
   int *at = zeros(s);
@@ -101,7 +102,7 @@ TEST(checks_stay_where_the_memory_that_a_kernel_reaches_is_not_known) {
 }
 
 TEST(tiles_need_the_same_proof) {
-  cx_scheduler *s = with_cache(open_with_avx2(), 2 << 10);
+  cx_scheduler *s = with_cache(open_with_avx2("threads,count=2"), 2 << 10);
   float *u = zeros(s), *v = zeros(s);
   for (int in_place = 0; in_place < 2; ++in_place) {
     unchecked_calls = 0;
@@ -134,7 +135,7 @@ static void check_marks(cx_run_fn_ *unchecked, const struct cx_args_mark *args, 
 }
 
 TEST(each_column_runs_once_wherever_a_call_begins_and_ends) {
-  open_with_avx2();
+  open_with_avx2("serial");
   cx_run_fn_ *unchecked = cx_kernel_of_mark.run_disjoint;
   if (!unchecked) test_skip("this compiler makes no such version");
   for (int64_t width = 1; width <= NX; ++width)
