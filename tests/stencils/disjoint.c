@@ -47,11 +47,11 @@ KERNEL(count, ((float *, out), (const float *, a)), { cx_atomic_add(out, a[y * 4
 KERNEL(wrap, ((int64_t, ny), (int64_t, nx), (float, out, [ny][nx]), (const float, a, [ny][nx])),
        { out[y][x] = a[y > 0 ? y - 1 : ny - 1][x] + a[y + 1 < ny ? y + 1 : 0][x] + a[y][x == 0 ? nx - 1 : x - 1]; })
 
-static cx_scheduler *open_with_avx2(const char *spec) {
+static cx_scheduler *open_with_avx2(const char *scheduler) {
 #ifdef __x86_64__
   if (!__builtin_cpu_supports("avx2")) test_skip("this CPU has no AVX2");
 #endif
-  return test_open(spec);
+  return test_open(scheduler);
 }
 
 static bool runs_unchecked(cx_scheduler *s, cx_sender *round) {
