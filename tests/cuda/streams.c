@@ -80,7 +80,7 @@ TEST_WITH(every_default_stream_is_the_legacy_one, OWN_PROCESS) {
 
 TEST_WITH(closing_neither_destroys_nor_reuses_the_stream, OWN_PROCESS) {
   CUstream stream = watched_stream();
-  for (int k = 0; k <= MOST_SPARE_HANDLES; ++k) cx_scheduler_close(cx_scheduler_from_stream(stream, NULL, NULL));
+  for (int k = 0; k <= MAX_SPARE_HANDLES; ++k) cx_scheduler_close(cx_scheduler_from_stream(stream, NULL, NULL));
   CHECK(!order_was_disturbed(stream));
   CHECK(stream_of(test_open("cuda")) != stream);
 }

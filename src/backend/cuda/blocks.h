@@ -1,19 +1,17 @@
-/* Device and pinned memory. Freed blocks are kept for reuse, within a bound, since the driver is slow to make them.
- * Callable from any thread, with no context. */
+/* Device and pinned memory, through the GPU's block_cache. Callable from any thread, with no context. */
 #ifndef CEXEC_CUDA_BLOCKS_H
 #define CEXEC_CUDA_BLOCKS_H
 
 #include "backend/cuda/gpu.h"
 
-CUresult blocks_take(gpu *g, size_t bytes, memory_use use, void **block);
-void blocks_give_back(gpu *g, void *block, size_t bytes, memory_use use);
+extern const block_source cuda_block_source;
 
-/* Returns the kept blocks to the driver. */
-void blocks_return_all(gpu *g);
+static inline CUresult blocks_take(gpu *g, size_t bytes, memory_use use, void **block) {
+  return (CUresult)block_cache_take(&g->blocks, bytes, use, block);
+}
 
-/* The driver frees nothing until all kernels have finished, and a loop may never finish unless the freeing thread
- * goes on to stop it. So between these two calls, blocks are only kept. */
-void blocks_loop_starts(gpu *g);
-void blocks_loop_ended(gpu *g);
+static inline void blocks_give_back(gpu *g, void *block, size_t bytes, memory_use use) {
+  block_cache_give_back(&g->blocks, block, bytes, use);
+}
 
 #endif

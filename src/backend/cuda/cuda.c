@@ -16,12 +16,7 @@
 
 static cx_status settle_device(int *device, cx_error *err) {
   if (*device != DEVICE_OF_LOCAL_RANK) return CX_OK;
-  int rank = 0, count = 0;
-  cx_status status = local_rank_read(&rank, err);
-  if (status == CX_OK) status = gpu_count(&count, err);
-  else error_prefix(err, "cuda");
-  *device = count > 0 ? rank % count : 0;
-  return status;
+  return choose_device_by_local_rank("cuda", gpu_count, device, err);
 }
 
 static cx_status find_stream(const spec *wanted, queue *q, cx_error *err) {

@@ -90,6 +90,7 @@ static cx_status create(int ordinal, cx_error *err) {
   g->replaced = known;
   g->device.compiler = &cuda_compiler;
   g->device.driver = &cuda_loader;
+  g->blocks.source = &cuda_block_source;
   const cx_status status = set_up(g, err);
   if (status == CX_OK) {
     atomic_store(&gpus[ordinal], g);
@@ -126,18 +127,13 @@ cx_status gpu_open(int ordinal, gpu **out, cx_error *err) {
   mutex_unlock(&opening);
   if (status != CX_OK) return status;
 
-  gpu *g = *out = atomic_load(&gpus[ordinal]);
-  mutex_lock(&g->lock);
-  ++g->schedulers;
-  mutex_unlock(&g->lock);
+  *out = atomic_load(&gpus[ordinal]);
+  atomic_fetch_add(&(*out)->schedulers, 1);
   return CX_OK;
 }
 
 void gpu_close(gpu *g) {
-  mutex_lock(&g->lock);
-  const bool last = --g->schedulers == 0;
-  mutex_unlock(&g->lock);
-  if (last) blocks_return_all(g);
+  if (atomic_fetch_sub(&g->schedulers, 1) == 1) block_cache_empty(&g->blocks);
 }
 
 gpu *gpu_find(int ordinal) {
@@ -166,37 +162,22 @@ void gpu_leave(void) {
   cu.CtxPopCurrent(&(CUcontext){NULL});
 }
 
-/* ---- Streams and events are reused, since making one takes longer than a small pipeline ---- */
-
-static void *take_spare(gpu *g, spare_handles *spares) {
-  mutex_lock(&g->lock);
-  void *handle = spares->count ? spares->at[--spares->count] : NULL;
-  mutex_unlock(&g->lock);
-  return handle;
-}
-
-static bool keep_spare(gpu *g, spare_handles *spares, void *handle) {
-  mutex_lock(&g->lock);
-  const bool fits = spares->count < MOST_SPARE_HANDLES;
-  if (fits) spares->at[spares->count++] = handle;
-  mutex_unlock(&g->lock);
-  return fits;
-}
+/* ---- Streams and events ---- */
 
 CUresult gpu_take_stream(gpu *g, CUstream *stream) {
-  *stream = take_spare(g, &g->streams);
+  *stream = take_spare(&g->streams);
   return *stream ? CUDA_SUCCESS : cu.StreamCreate(stream, CU_STREAM_NON_BLOCKING);
 }
 
 CUresult gpu_take_event(gpu *g, CUevent *event) {
-  *event = take_spare(g, &g->events);
+  *event = take_spare(&g->events);
   return *event ? CUDA_SUCCESS : cu.EventCreate(event, CU_EVENT_DISABLE_TIMING);
 }
 
 void gpu_give_back_stream(gpu *g, CUstream stream) {
-  if (stream && !keep_spare(g, &g->streams, stream)) cu.StreamDestroy(stream);
+  if (stream && !keep_spare(&g->streams, stream)) cu.StreamDestroy(stream);
 }
 
 void gpu_give_back_event(gpu *g, CUevent event) {
-  if (event && !keep_spare(g, &g->events, event)) cu.EventDestroy(event);
+  if (event && !keep_spare(&g->events, event)) cu.EventDestroy(event);
 }

@@ -4,18 +4,12 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
+#include "backend/gpu/block_cache.h"
 #include "backend/gpu/device.h"
-#include "base/system.h"
-
-enum { MOST_SPARE_HANDLES = 64 };
+#include "backend/gpu/spares.h"
 
 /* The first architecture with clusters, and with kernels that start before their predecessor ends. */
 enum { HOPPER = 90 };
-
-typedef struct spare_handles {
-  void *at[MOST_SPARE_HANDLES];
-  size_t count;
-} spare_handles;
 
 /* A child of a fork never touches a gpu, so fork need not take these locks. */
 typedef struct gpu {
@@ -25,14 +19,9 @@ typedef struct gpu {
   const struct gpu *replaced; /* after a reset of the device; kept, since gpu_find takes no lock */
   gpu_device device;
 
-  mutex lock; /* for what follows; never held across a driver call */
-  size_t schedulers;
+  atomic_size_t schedulers;
   spare_handles streams, events;
-  struct idle_block *idle; /* freed blocks, oldest first; there is room for every block that exists */
-  size_t idle_count, idle_capacity, block_count;
-
-  mutex freeing;       /* held while memory goes back to the driver, which waits for all running kernels */
-  atomic_size_t loops; /* running on the device; grows only under `freeing` */
+  block_cache blocks;
 
   mutex sides_lock;
   struct list_link *sides; /* of side_queue */

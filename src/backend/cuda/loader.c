@@ -52,7 +52,7 @@ static cx_status load(gpu_device *device, const text_buffer *code, const char *n
   if (result == CUDA_SUCCESS) {
     result = describe(&device->traits, module, name, form, kernel);
     /* Unloading would wait for a loop that may be endless. */
-    if (result != CUDA_SUCCESS && !atomic_load(&g->loops)) cu.ModuleUnload(module);
+    if (result != CUDA_SUCCESS && !atomic_load(&g->blocks.loops)) cu.ModuleUnload(module);
   }
   return driver_status(result, "loading a kernel", err);
 }

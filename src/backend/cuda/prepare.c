@@ -2,8 +2,28 @@
 
 #include "backend/cuda/blocks.h"
 #include "backend/cuda/graph.h"
+#include "backend/cuda/stream.h"
 #include "backend/gpu/kernel_text.h"
 #include "base/error.h"
+
+/* ---- For a segment that the host drives. Between gpu_enter and gpu_leave. ---- */
+
+static const prepared *owner_of(host_run *run) { return CONTAINER_OF(run, prepared, host); }
+
+static int queue_launch(host_run *run, const launch *l) { return (int)stream_launch(owner_of(run)->stream, l); }
+static int queue_copy(host_run *run, const copy_node *copy) { return (int)stream_copy(owner_of(run)->stream, copy); }
+
+static int queue_recording(host_run *run, const foreign_work *work) {
+  return (int)cu.GraphLaunch(work->alone, owner_of(run)->stream);
+}
+
+static int queue_input(host_run *run, const slot_input *input) {
+  return (int)stream_fill_slot(owner_of(run)->gpu, owner_of(run)->stream, input);
+}
+
+static const queue_ops stream_ops = {queue_launch, queue_copy, queue_recording, queue_input};
+
+/* ---- Preparing ---- */
 
 static CUresult add_scratch(prepared *p) {
   void *block = NULL;
@@ -24,7 +44,8 @@ static cx_status make_runnable(prepared *p, cx_error *err) {
   return status == CX_OK ? driver_status(add_scratch(p), "allocating scratch memory on the GPU", err) : status;
 }
 
-/* After a failure, the next start tries again. */
+/* A cx_capture may record something that a graph cannot hold, such as a host function inside a loop. That shows only at
+ * the first start, when the segment is already planned. After a failure, the next start tries again. */
 static cx_status prepare_for_host(segment *seg, prepared *p, cx_error *err) {
   p->plan.choice = (choice){BY_HOST, "a cx_capture recorded work that CUDA forbids at its place in a graph"};
   /* The caller's own work would come between the rounds. */
@@ -39,15 +60,13 @@ static cx_status prepare_for_host(segment *seg, prepared *p, cx_error *err) {
   if (status == CX_OK && p->plan.lowering.host_conditions)
     status = driver_status(blocks_take(p->gpu, p->plan.lowering.host_conditions, USE_PINNED, &conditions),
                            "allocating pinned memory", err);
-  if (status == CX_OK)
-    p->host =
-        (host_run){.gpu = p->gpu, .stream = p->stream, .seg = seg, .signals = seg->signals, .conditions = conditions};
+  if (status == CX_OK) p->host = (host_run){.queue = &stream_ops, .seg = seg, .conditions = conditions};
   return status;
 }
 
 cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err) {
   prepared *p = seg->prepared;
-  if (p->plan.choice.method == BY_HOST && !p->host.gpu) return prepare_for_host(seg, p, err);
+  if (p->plan.choice.method == BY_HOST && !p->host.seg) return prepare_for_host(seg, p, err);
   if (p->plan.choice.method != BY_GRAPH || p->graph) return CX_OK;
   const cx_status status = foreign_record(seg, p->plan.lowering.foreign, now, err);
   if (status != CX_OK || !foreign_all_recorded(p->plan.lowering.foreign)) return status;
@@ -93,7 +112,7 @@ cx_status cuda_prepare(segment *seg, cx_error *err) {
 }
 
 void note_finished(prepared *p) {
-  if (p->plan.facts.has_loop && atomic_exchange(&p->loop_running, false)) blocks_loop_ended(p->gpu);
+  if (p->plan.facts.has_loop && atomic_exchange(&p->loop_running, false)) block_cache_loop_ended(&p->gpu->blocks);
 }
 
 void cuda_release(segment *seg) {

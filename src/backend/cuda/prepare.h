@@ -4,7 +4,7 @@
 
 #include "backend/cuda/borrowed.h"
 #include "backend/cuda/foreign.h"
-#include "backend/cuda/host_driven.h"
+#include "backend/gpu/host_driven.h"
 #include "backend/gpu/launch_plan.h"
 
 typedef struct prepared {
@@ -16,7 +16,7 @@ typedef struct prepared {
   CUgraphExec sequel; /* the rest of the graph after its latest pause; or all of it, in place of a straight one */
   CUstream stream;    /* the scheduler's, unless the segment has its own queue */
   side_queue side;    /* if it has, and the scheduler's is borrowed; else all zero */
-  host_run host;      /* for BY_HOST; ready once it has its `gpu` */
+  host_run host;      /* for BY_HOST; ready once it has its `seg` */
   CUevent finished;
   bool scratch_is_clear;     /* counters return to zero by themselves, unless a loop or a failure leaves them */
   atomic_bool follows_print; /* submits set it: an earlier segment prints, and may never be waited for itself */

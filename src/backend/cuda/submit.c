@@ -69,10 +69,10 @@ static CUresult queue_ending(segment *seg) {
  * decided here. */
 static CUresult begin_host_run(prepared *p) {
   host_run_begin(&p->host, p->plan.lowering.first);
-  CUresult result = host_run_advance(&p->host);
+  CUresult result = (CUresult)host_run_advance(&p->host);
   while (result == CUDA_SUCCESS && p->host.cursor && !p->plan.facts.has_loop) {
     result = cu.StreamSynchronize(p->stream);
-    if (result == CUDA_SUCCESS) result = host_run_advance(&p->host);
+    if (result == CUDA_SUCCESS) result = (CUresult)host_run_advance(&p->host);
   }
   return result;
 }
@@ -97,7 +97,7 @@ static cx_status queue_work(segment *seg, cx_error *err) {
 
 static cx_status queue_segment(segment *seg, const submission *order, cx_error *err) {
   prepared *p = seg->prepared;
-  if (p->plan.facts.has_loop && !atomic_exchange(&p->loop_running, true)) blocks_loop_starts(p->gpu);
+  if (p->plan.facts.has_loop && !atomic_exchange(&p->loop_running, true)) block_cache_loop_starts(&p->gpu->blocks);
   cx_status status = launch_status(queue_preliminaries(seg, order), err);
   const bool is_ordered = status == CX_OK;
   if (is_ordered) status = queue_work(seg, err);
@@ -160,7 +160,7 @@ static CUresult wait_anew(segment *seg, CUresult result) {
 /* For a segment whose event has fired. */
 static CUresult resume_if_paused(segment *seg) {
   prepared *p = seg->prepared;
-  if (p->host.cursor) return wait_anew(seg, host_run_advance(&p->host));
+  if (p->host.cursor) return wait_anew(seg, (CUresult)host_run_advance(&p->host));
   const unsigned point = atomic_load(&seg->signals->halted);
   if (point < FIRST_PAUSE_POINT) return CUDA_SUCCESS;
   if (stops_at(seg, point)) {

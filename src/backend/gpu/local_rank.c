@@ -34,3 +34,13 @@ cx_status local_rank_read(int *rank, cx_error *err) {
   }
   return CX_OK;
 }
+
+cx_status choose_device_by_local_rank(const char *backend_name, cx_status (*count_devices)(int *, cx_error *),
+                                      int *device, cx_error *err) {
+  int rank = 0, count = 0;
+  cx_status status = local_rank_read(&rank, err);
+  if (status == CX_OK) status = count_devices(&count, err);
+  else error_prefix(err, backend_name);
+  *device = count > 0 ? rank % count : 0;
+  return status;
+}

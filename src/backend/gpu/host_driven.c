@@ -1,8 +1,6 @@
 /* Each advance_ function returns true when its actions are all queued. Otherwise it has noted where to go on, so that
  * the branches of a fork can take turns, and none waits for another's loop to end. */
-#include "backend/cuda/host_driven.h"
-
-#include "backend/cuda/stream.h"
+#include "backend/gpu/host_driven.h"
 
 enum { NOT_BEGUN, IN_HEAD, AT_TEST, IN_BODY, BETWEEN_ROUNDS };
 
@@ -13,25 +11,25 @@ static void move_to(action **cursor, action *a) {
   if (a) a->phase = NOT_BEGUN;
 }
 
-static bool succeeds(host_run *run, CUresult result) {
+static bool succeeds(host_run *run, int result) {
   run->result = result;
-  return result == CUDA_SUCCESS;
+  return result == 0;
 }
 
 static bool has_ended(const host_run *run) {
-  return run->result != CUDA_SUCCESS || (run->signals && atomic_load(&run->signals->halted));
+  return run->result != 0 || (run->seg->signals && atomic_load(&run->seg->signals->halted));
 }
 
 static void fetch_condition(host_run *run, const action *a, const bool *condition) {
-  run->result = stream_copy(
-      run->stream, &(copy_node){.dst = &run->conditions[a->condition_index], .src = condition, .bytes = sizeof(bool)});
+  run->result = run->queue->copy(
+      run, &(copy_node){.dst = &run->conditions[a->condition_index], .src = condition, .bytes = sizeof(bool)});
 }
 
 static bool begin_round(host_run *run, action *a) {
   const slot_input round = {.slot = a->control->loop.round, .source = &a->round, .bytes = sizeof a->round};
   a->phase = IN_HEAD;
   move_to(a->cursors, a->branches[0]);
-  return !a->control->loop.round_is_read || succeeds(run, stream_fill_slot(run->gpu, run->stream, &round));
+  return !a->control->loop.round_is_read || succeeds(run, run->queue->fill_slot(run, &round));
 }
 
 /* Follows the pseudocode at loop_node. Every round waits once, so the host is never far ahead of a stop. */
@@ -61,7 +59,7 @@ static bool advance_loop(host_run *run, action *a) {
       if (!loop->condition) return false;
       break;
     default:
-      if (atomic_load(&run->signals->stop)) atomic_store(&run->signals->halted, HALTED_BY_STOP);
+      if (atomic_load(&run->seg->signals->stop)) atomic_store(&run->seg->signals->halted, HALTED_BY_STOP);
       if (has_ended(run) || !begin_round(run, a)) return false;
     }
   }
@@ -81,7 +79,7 @@ static bool advance_branch(host_run *run, action *a) {
 static bool advance_guard(host_run *run, action *a) {
   const bool has_waited = a->phase == AT_TEST;
   a->phase = AT_TEST;
-  if (has_waited && segment_has_failed(run->seg)) atomic_store(&run->signals->halted, HALTED_BY_STOP);
+  if (has_waited && segment_has_failed(run->seg)) atomic_store(&run->seg->signals->halted, HALTED_BY_STOP);
   return has_waited;
 }
 
@@ -95,9 +93,9 @@ static bool advance_fork(host_run *run, action *a) {
 
 static bool advance_action(host_run *run, action *a) {
   switch (a->kind) {
-  case DO_LAUNCH: return succeeds(run, stream_launch(run->stream, a->launch));
-  case DO_COPY: return succeeds(run, stream_copy(run->stream, a->copy));
-  case DO_FOREIGN: return succeeds(run, cu.GraphLaunch(a->foreign->alone, run->stream));
+  case DO_LAUNCH: return succeeds(run, run->queue->launch(run, a->launch));
+  case DO_COPY: return succeeds(run, run->queue->copy(run, a->copy));
+  case DO_FOREIGN: return succeeds(run, run->queue->foreign(run, a->foreign));
   case DO_FORK: return advance_fork(run, a);
   case DO_HOST_GUARD: return advance_guard(run, a);
   case DO_HOST_LOOP: return advance_loop(run, a);
@@ -112,11 +110,11 @@ static bool advance_list(host_run *run, action **cursor) {
 }
 
 void host_run_begin(host_run *run, action *first) {
-  run->result = CUDA_SUCCESS;
+  run->result = 0;
   move_to(&run->cursor, first);
 }
 
-CUresult host_run_advance(host_run *run) {
+int host_run_advance(host_run *run) {
   advance_list(run, &run->cursor);
   if (has_ended(run)) run->cursor = NULL;
   return run->result;
