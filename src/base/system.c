@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000, LOCK_SPINS = 100, MOST_FORK_LOCKS = 16 };
+enum { NS_PER_SECOND = 1000000000, LOCK_SPINS = 100, MOST_FORK_LOCKS = 32 };
 
 static struct timespec to_timespec(int64_t nanoseconds) {
   return (struct timespec){nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};

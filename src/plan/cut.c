@@ -1,6 +1,7 @@
 /* Finds the longest runs of steps that one back end can take whole, and makes each a segment. */
 #include "plan/lower.h"
 #include "plan/roles.h"
+#include "pool/pool.h"
 
 typedef struct cutter {
   builder *b;
@@ -63,6 +64,7 @@ static void make_segment(cutter *c, lowering *l, step *start, const step *end) {
   b->plan->has_device_work |= on_device;
   lowering_finish(l, s, end->kind == STEP_END && context->drops_values);
   s->segment.runs_once = l->runs_once;
+  s->segment.threads = !on_device && start->scheduler->pool ? pool_seats(start->scheduler->pool) : 0;
   /* A stream of the caller's waits for each branch's work, so no other branch may queue there. */
   const bool avoids_siblings = s->has_loop || start->scheduler->spec.borrows_stream;
   s->segment.own_queue = context->in_race || c->races > 0 || (avoids_siblings && (context->in_fork || c->forks > 0));

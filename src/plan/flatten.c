@@ -382,7 +382,7 @@ __attribute__((always_inline)) static inline void add_leaf(builder *b, const cx_
                     error_set(b->err, CX_ERR_INVALID,
                               "a host function cannot run on %s; use CX_FOR, or cx_on a CPU scheduler",
                               b->scheduler->name));
-    emit(b, STEP_BULK, s);
+    emit_with_state(b, STEP_BULK, s);
     break;
   case SENDER_ASYNC:
     emit_with_state(b, STEP_ASYNC, s);

@@ -249,7 +249,7 @@ static bool lower_loop_that_can_fail(lowering *l, const step *s) {
   return lowered && l->now.failing_kernels > 0 && !l->now.has_foreign;
 }
 
-/* On the CPU a fork runs in step, level by level, which leaves no room for a loop or a branch in it. */
+/* On the CPU a fork is a graph of passes, which leaves no room for a loop or a branch in it. */
 bool lower_nested(lowering *l, const step *s) {
   const cx_scheduler *where = l->scheduler;
   const bool takes_control =

@@ -27,8 +27,7 @@ bool stands_alone(const step *s) {
   return s->kind == STEP_FOREIGN && s->sender->count == CALL_ON_EVERY_PASS && scheduler_is_device(s->scheduler);
 }
 
-/* A CPU's segment runs in lockstep, where fibers start each step as soon as they can. They also carry check=on's pasts.
- */
+/* On a CPU the fibers keep it: they skip what has not started at an error or a stop, and carry check=on's pasts. */
 static bool takes_dags(const cx_scheduler *s) { return scheduler_is_device(s) && !s->spec.check; }
 
 static role role_of(const builder *b, const step *s) {

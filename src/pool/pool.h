@@ -90,6 +90,9 @@ static inline void chore_count_wait(int change) {
  * in `p`, which may be NULL. */
 void visit_wait(const visit *v, pool *p, const void *owner, futex_word *word, uint32_t seen);
 
+/* The same in the middle of a step, for a thread with a seat, which it has again afterwards. It does no chore. */
+void pool_wait(const void *owner, futex_word *word, uint32_t seen);
+
 static inline uint32_t word_read(futex_word *word) { return atomic_load(word) & ~(uint32_t)WORD_SLEEPERS; }
 
 /* One thread at a time. A waiter may free the word as soon as it has changed. */

@@ -1,5 +1,6 @@
 #include "pool/internal.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { MOST_TEAMS = 64 };
@@ -8,7 +9,8 @@ enum { MOST_TEAMS = 64 };
  * chunk has; so a late member needs no check that the loop is still the one it came for. */
 typedef struct share {
   _Alignas(CACHE_LINE) _Atomic uint64_t chunks; /* begin in the high half, end in the low */
-  _Atomic uint32_t batch;                       /* how many to claim at once */
+  _Atomic uint64_t dealt;                       /* the same, before any claim; or 0 if every claim is a whole batch */
+  _Atomic uint32_t batch;                       /* the most to claim at once */
   atomic_bool occupied;                         /* a member other than the leader works here */
   team_fn *fn;                                  /* beside `chunks`, so that one cache miss brings the whole loop */
   void *context;
@@ -57,23 +59,39 @@ void team_close(team *t) {
 }
 
 static uint64_t pack(uint32_t begin, uint32_t end) { return (uint64_t)begin << 32 | end; }
-static bool is_empty(uint64_t chunks) { return (uint32_t)(chunks >> 32) >= (uint32_t)chunks; }
+static uint32_t begin_of(uint64_t chunks) { return (uint32_t)(chunks >> 32); }
+static uint32_t end_of(uint64_t chunks) { return (uint32_t)chunks; }
+static bool is_empty(uint64_t chunks) { return begin_of(chunks) >= end_of(chunks); }
 
 static bool belongs_to(team *t, const void *owner) {
   const void *found = atomic_load(&t->owner);
   return owner ? found == owner : found != NULL;
 }
 
+/* Slow chunks are often at the front, so a member starts with one. Once others help it, all take ever less, unless it
+ * has come far enough to show that its chunks are quick. */
+static uint32_t claim_size(team *t, share *s, uint64_t left, bool from_front) {
+  const uint32_t batch = atomic_load_explicit(&s->batch, memory_order_relaxed);
+  const uint64_t dealt = atomic_load_explicit(&s->dealt, memory_order_relaxed);
+  const uint32_t count = end_of(left) - begin_of(left), progress = begin_of(left) - begin_of(dealt);
+  const uint32_t most = count < batch ? count : batch;
+  const bool is_unattended = !from_front && progress == 0 && s != t->shares;
+  if (!dealt || is_unattended) return most;
+  uint32_t size = 3 * progress;
+  if (!from_front || (progress > 0 && end_of(left) != end_of(dealt))) {
+    size = count / (2 * (uint32_t)atomic_load_explicit(&t->width, memory_order_relaxed));
+    if (size < progress / CLAIMS_PER_SHARE) size = progress / CLAIMS_PER_SHARE;
+  }
+  return size == 0 ? 1 : size < most ? size : most;
+}
+
 /* A share's member claims from the front, and others from the back. Returns how many chunks it ran. */
 static uint32_t drain(team *t, share *s, bool from_front, const void *owner) {
   uint32_t done = 0;
   for (uint64_t seen = atomic_load(&s->chunks); !is_empty(seen) && (!owner || belongs_to(t, owner));) {
-    const uint32_t begin = (uint32_t)(seen >> 32);
-    const uint32_t end = (uint32_t)seen;
-    const uint32_t batch = atomic_load_explicit(&s->batch, memory_order_relaxed);
-    const uint32_t count = end - begin < batch ? end - begin : batch;
-    const uint32_t first = from_front ? begin : end - count;
-    const uint64_t rest = from_front ? pack(begin + count, end) : pack(begin, first);
+    const uint32_t count = claim_size(t, s, seen, from_front);
+    const uint32_t first = from_front ? begin_of(seen) : end_of(seen) - count;
+    const uint64_t rest = from_front ? pack(first + count, end_of(seen)) : pack(begin_of(seen), first);
     if (!atomic_compare_exchange_weak(&s->chunks, &seen, rest)) continue;
     s->fn(s->context, first, first + count);
     done += count;
@@ -172,36 +190,58 @@ static void await_members(team *t) {
   }
 }
 
-static uint32_t chunks_per_claim(const team_loop *loop, int width) {
-  const double worthwhile = loop->expected_ns / width / LEAST_CLAIM_NS;
-  const bool is_short = loop->expected_ns > 0 && worthwhile < CLAIMS_PER_SHARE;
-  const uint32_t claims = !is_short ? CLAIMS_PER_SHARE : worthwhile < 1 ? 1 : (uint32_t)worthwhile;
-  return (loop->chunks - 1) / ((uint32_t)width * claims) + 1;
+int team_width_for(double alone_ns) {
+  const double threads = alone_ns / NS_PER_THREAD;
+  return threads < 2 ? 1 : alone_ns >= LONG_LOOP_NS ? INT_MAX : (int)threads;
 }
 
-void team_run(team *t, const team_loop *loop, team_effort *effort) {
-  const uint32_t chunks = loop->chunks;
+static uint32_t claims_per_share(team_effort expected, int width) {
+  const double worthwhile = expected.alone_ns / width / LEAST_CLAIM_NS;
+  if (expected.alone_ns == 0 || expected.uneven || worthwhile >= CLAIMS_PER_SHARE) return CLAIMS_PER_SHARE;
+  return worthwhile < 1 ? 1 : (uint32_t)worthwhile;
+}
+
+/* Returns the team's width. */
+static int deal(team *t, const team_loop *loop) {
   int width = loop->width < t->pool->seat_count ? loop->width : t->pool->seat_count;
-  if ((uint32_t)width > chunks) width = (int)chunks;
+  const uint32_t claims = claims_per_share(loop->expected, width);
+  const bool may_be_slow = claims == CLAIMS_PER_SHARE;
+  const bool is_fine = !loop->grain || (may_be_slow && loop->chunks / loop->grain < (uint32_t)width * claims);
+  const uint32_t grain = is_fine ? 1 : loop->grain, grains = (loop->chunks - 1) / grain + 1;
+  if ((uint32_t)width > grains) width = (int)grains;
   if (atomic_load_explicit(&t->width, memory_order_relaxed) != width) atomic_store(&t->width, width);
-  const uint32_t batch = chunks_per_claim(loop, width);
-  atomic_store_explicit(&t->unfinished, chunks * WORD_STEP, memory_order_relaxed);
+  const uint32_t batch = ((grains - 1) / ((uint32_t)width * claims) + 1) * grain;
+  atomic_store_explicit(&t->unfinished, loop->chunks * WORD_STEP, memory_order_relaxed);
+  uint32_t end = loop->chunks;
   for (int i = width - 1; i >= 0; --i) {
     share *s = &t->shares[i];
+    const uint64_t part = pack((uint32_t)((uint64_t)grains * (uint64_t)i / (uint64_t)width) * grain, end);
+    end = begin_of(part);
     s->fn = loop->fn;
     s->context = loop->context;
     atomic_store_explicit(&s->batch, batch, memory_order_relaxed);
-    const uint64_t part = pack((uint32_t)((uint64_t)chunks * (uint64_t)i / (uint64_t)width),
-                               (uint32_t)((uint64_t)chunks * (uint64_t)(i + 1) / (uint64_t)width));
+    atomic_store_explicit(&s->dealt, may_be_slow ? part : 0, memory_order_relaxed);
     /* The last store is ordered before the look at `members`, so that a member that is leaving is called back. */
     if (i > 0) atomic_store_explicit(&s->chunks, part, memory_order_release);
     else atomic_store(&s->chunks, part);
   }
+  return width;
+}
+
+/* `projected` is the whole loop at the leader's pace, which in an even loop is that of every member. */
+static team_effort judge_effort(double projected, double elapsed, int width) {
+  const bool is_typical = projected < 2 * elapsed * width && elapsed * width < 2 * projected;
+  return (team_effort){elapsed > projected ? elapsed : projected, elapsed > LEAST_CLAIM_NS && !is_typical};
+}
+
+void team_run(team *t, const team_loop *loop, team_effort *effort) {
+  const int width = deal(t, loop);
   const int missing = width - 1 - atomic_load(&t->members);
   if (missing > 0) pool_call_workers(t->pool, missing);
 
   const int64_t began = effort ? now_ns() : 0;
   const uint32_t done = drain(t, &t->shares[0], true, NULL);
-  if (effort) *effort = (team_effort){done, now_ns() - began};
+  const double projected = effort && done ? (double)(now_ns() - began) * loop->chunks / done : 0;
   if (report(t, done + (missing > 0 ? drain_others(t, 0, NULL, true) : 0)) > 0) await_members(t);
+  if (effort) *effort = judge_effort(projected, (double)(now_ns() - began), width);
 }

@@ -14,19 +14,25 @@ typedef void team_fn(void *context, uint32_t begin, uint32_t end);
 team *team_open(pool *p, const void *owner);
 void team_close(team *t);
 
-/* The leader's part of a loop, from which the cost of the whole can be told. */
+/* What one run of a loop tells about the next. */
 typedef struct team_effort {
-  uint32_t chunks;
-  int64_t nanoseconds;
+  double alone_ns; /* on one thread */
+  bool uneven;     /* some chunks took far longer than others */
 } team_effort;
+
+enum { MOST_TEAM_CHUNKS = 1 << 30 };
 
 typedef struct team_loop {
   team_fn *fn;
   void *context;
   uint32_t chunks;
-  int width;          /* the most threads */
-  double expected_ns; /* on one thread; 0 if that is not known */
+  int width;            /* the most threads */
+  team_effort expected; /* zero if that is not known */
+  uint32_t grain;       /* a power of two, or 0. Quick chunks are dealt out in multiples of it */
 } team_loop;
+
+/* How many threads a loop repays that takes this long on one. INT_MAX stands for every seat. */
+int team_width_for(double alone_ns);
 
 /* Runs every chunk once. `effort` may be NULL. */
 void team_run(team *t, const team_loop *loop, team_effort *effort);

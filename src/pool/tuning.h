@@ -32,10 +32,17 @@ enum {
   /* How deep it does so; then it runs only its own operation's, lest its stack overflow. */
   MOST_NESTED_WAITS = 256,
 
-  /* A member of a team claims its share in this many pieces; idle members take the pieces that are left. */
+  /* The work that repays one more thread in a team: its barrier, and moving its part of the data to its cache. */
+  NS_PER_THREAD = 4000,
+
+  /* A loop longer than this uses every seat, even where the pool has more seats than the machine has cores. */
+  LONG_LOOP_NS = 1000000,
+
+  /* A member of a team claims its share in at least this many pieces; idle members take the pieces that are left. */
   CLAIMS_PER_SHARE = 16,
 
-  /* Or in fewer, so that each takes this long: a claim waits for the stores before it (bench: cg at 16,384). */
+  /* Or, in an even loop, in fewer, so that each takes this long: a claim waits for the stores before it (bench: cg at
+   * 16,384). */
   LEAST_CLAIM_NS = 16000
 };
 

@@ -76,13 +76,12 @@ static bool help_once(const void *owner) {
   return t || group;
 }
 
-static bool do_chore(const visit *v, const void *owner) { return waiters_chore && waiters_chore->run(v, owner); }
-
 /* Another operation's work is left alone: it might wait for something that this thread does after its wait. */
-static void help_until_idle(const visit *v, pool *p, const void *owner, futex_word *word, uint32_t seen) {
+static void help_until_idle(const visit *v, pool *p, const void *owner, futex_word *word, uint32_t seen,
+                            const chore *duty) {
   bool asking = false;
   for (spin idle = {0}; word_read(word) == seen;) {
-    if (do_chore(v, owner)) {
+    if (duty && duty->run(v, owner)) {
       idle = (spin){0};
       continue;
     }
@@ -106,11 +105,12 @@ static bool help_while_stuck(const void *owner) {
   return helped;
 }
 
-void visit_wait(const visit *v, pool *p, const void *owner, futex_word *word, uint32_t seen) {
-  help_until_idle(v, p, owner, word, seen);
+static void wait_and_help(const visit *v, pool *p, const void *owner, futex_word *word, uint32_t seen,
+                          const chore *duty) {
+  help_until_idle(v, p, owner, word, seen, duty);
   while (word_read(word) == seen) {
-    if (do_chore(v, owner)) {
-      help_until_idle(v, p, owner, word, seen);
+    if (duty && duty->run(v, owner)) {
+      help_until_idle(v, p, owner, word, seen, duty);
       continue;
     }
     const bool aside = leave_seat(v);
@@ -118,7 +118,17 @@ void visit_wait(const visit *v, pool *p, const void *owner, futex_word *word, ui
     uint32_t expected = seen;
     atomic_compare_exchange_strong(word, &expected, seen | WORD_SLEEPERS);
     if (!aside) futex_wait_for(word, seen | WORD_SLEEPERS, STUCK_POLL_NS);
-    else if (!waiters_chore) futex_wait(word, seen | WORD_SLEEPERS);
-    else if (!waiters_chore->rest(v, owner, word, seen | WORD_SLEEPERS)) return;
+    else if (!duty) futex_wait(word, seen | WORD_SLEEPERS);
+    else if (!duty->rest(v, owner, word, seen | WORD_SLEEPERS)) return;
   }
+}
+
+void visit_wait(const visit *v, pool *p, const void *owner, futex_word *word, uint32_t seen) {
+  wait_and_help(v, p, owner, word, seen, waiters_chore);
+}
+
+void pool_wait(const void *owner, futex_word *word, uint32_t seen) {
+  const visit v = visit_begin();
+  wait_and_help(&v, v.origin, owner, word, seen, NULL);
+  visit_end(&v);
 }

@@ -115,17 +115,42 @@ static size_t order_branches(const fork_node *fork, node *order[MAX_FUSED_KERNEL
   return count;
 }
 
-/* Returns the branches as one list that goes on with `rest`, or NULL if they are not one group. */
-static node *merge_branches(fused_group *g, const fork_node *fork, node *rest) {
+/* A kernel with too few iterations for all threads may still be slow, and is then better off beside the others. */
+static bool would_idle_threads(const segment *seg, const fork_node *fork) {
+  for (size_t b = 0; b < fork->count && fork->count > 1 && seg->threads > 1; ++b) {
+    const node *first = fork->branches[b];
+    if (first && (is_run_once(&first->kernel) || range_most(node_range(&first->kernel)) < seg->threads)) return true;
+  }
+  return false;
+}
+
+/* For the same reason, the fork keeps the run-once kernels if several branches have them. Returns how many it keeps. */
+static size_t keep_run_once_kernels(const segment *seg, fork_node *fork) {
+  size_t kept = 0, keepers = 0;
+  for (size_t b = 0; b < fork->count && seg->threads > 1; ++b) {
+    node **branch = &fork->branches[b];
+    while (*branch && !is_run_once(&(*branch)->kernel)) *branch = (*branch)->next;
+    keepers += *branch != NULL;
+    for (const node *n = *branch; n; n = n->next) ++kept;
+  }
+  return keepers > 1 ? kept : 0;
+}
+
+/* Returns the branches as one list that stands in for the fork, or NULL if they are not one group. */
+static node *merge_branches(fused_group *g, node *whole) {
+  fork_node *fork = &whole->fork;
   node *order[MAX_FUSED_KERNELS];
-  const size_t count = order_branches(fork, order);
-  if (count == 0) return NULL;
+  size_t count = order_branches(fork, order);
+  if (count == 0 || would_idle_threads(g->seg, fork)) return NULL;
   start_group(g, &order[0]->kernel);
   for (size_t k = 1; k < count; ++k)
     if (try_to_join(g, &order[k]->kernel, NULL)) return NULL;
   /* In a list, a failure would skip the other branches. */
   for (size_t k = 0; k + 1 < count; ++k)
     if (effects_of_kernel(order[k]->kernel.kernel)->can_fail) return NULL;
+  const size_t kept = keep_run_once_kernels(g->seg, fork);
+  node *rest = kept ? whole : whole->next;
+  count -= kept;
   for (size_t k = 0; k < count; ++k) order[k]->next = k + 1 < count ? order[k + 1] : rest;
   return order[0];
 }
@@ -142,7 +167,7 @@ static void fuse_list(fused_group *g, node **list, arena *memory) {
       fuse_list(g, &n->branch.no, memory);
     } else if (n->kind == NODE_FORK) {
       for (size_t b = 0; b < n->fork.count; ++b) fuse_list(g, &n->fork.branches[b], memory);
-      node *merged = n->fork.region || n->fork.edges ? NULL : merge_branches(g, &n->fork, n->next);
+      node *merged = n->fork.region || n->fork.edges ? NULL : merge_branches(g, n);
       if (merged) *link = merged;
     }
   }

@@ -86,7 +86,7 @@ typedef struct fork_node {
   const cx_sender *region; /* if set, the one branch is a region to be timed. No back end sees such a fork */
 
   /* If set, a branch starts when those before it in this graph have finished, so the branches may still run in turn.
-   * Only on a device, and not under check=on. No branch then holds a loop or a kernel that can fail. */
+   * Not under check=on. No branch then holds a loop or a kernel that can fail. */
   const dag *edges;
 } fork_node;
 
@@ -166,6 +166,8 @@ typedef struct segment {
   bool runs_once;        /* submitted just once, as under cx_run, so that a graph seldom repays its building */
   bool has_foreign;      /* some node is a foreign_node */
   bool own_queue;        /* must neither wait behind nor hold up other work on its scheduler */
+
+  int threads; /* on a CPU with a pool: its seats; else 0 */
 
   void *prepared; /* the back end's */
 } segment;

@@ -32,7 +32,7 @@ static void run_timed(void *context, uint32_t begin, uint32_t end) {
 
 void team_run_timed(const char *name, const cx_scheduler *where, team *t, const team_loop *loop, team_effort *effort) {
   timed_loop timed = {.fn = loop->fn, .context = loop->context};
-  team_run(t, &(team_loop){run_timed, &timed, loop->chunks, loop->width, loop->expected_ns}, effort);
+  team_run(t, &(team_loop){run_timed, &timed, loop->chunks, loop->width, loop->expected, loop->grain}, effort);
   for (share *s = timed.shares; s < timed.shares + MOST_SHARES && atomic_load(&s->thread); ++s)
     trace_report(&(trace_event){.shown = {CX_EVENT_SHARE, name, where, s->begin_ns, s->end_ns, 1, 0},
                                 .thread = atomic_load(&s->thread)});

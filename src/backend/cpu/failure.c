@@ -12,6 +12,7 @@ __attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_for
 
 void record_failure(const pass_kernel *k, kernel_failure what, const char *text) {
   failure_report *report = k->report;
+  if (k->failed && !atomic_load_explicit(k->failed, memory_order_relaxed)) atomic_store(k->failed, true);
   const unsigned long long number = rank_of_number(what);
   if (number < __atomic_load_n(&report->rank.number, __ATOMIC_RELAXED)) return;
   const unsigned long long tie = rank_of_tie(what, text);

@@ -45,6 +45,10 @@ static void cut(pass *p, int64_t count) {
 
 void pass_measure(pass *p) { cut(p, range_count(p->first->kernel.args)); }
 
+pass_kernel pass_kernel_of(const segment *seg, const kernel_node *launch) {
+  return (pass_kernel){launch->kernel->run, jit_code_of(seg, launch), launch, .report = seg->failure};
+}
+
 bool pass_init(pass *p, const segment *seg, const node **at, arena *memory) {
   const node *first = *at;
   *p = (pass){.first = first};
@@ -64,11 +68,13 @@ bool pass_init(pass *p, const segment *seg, const node **at, arena *memory) {
   p->kernels = arena_alloc(memory, p->kernel_count * sizeof *p->kernels);
   if (!p->kernels) return false;
   const size_t most_blocks = !p->size_varies ? p->blocks : p->count < MOST_BLOCKS ? (size_t)p->count : MOST_BLOCKS;
+  p->cuts_anywhere = true;
   const node *n = first;
   for (pass_kernel *k = p->kernels; k < p->kernels + p->kernel_count; ++k, n = n->next) {
     const kernel_info *kernel = n->kernel.kernel;
-    *k = (pass_kernel){kernel->run, jit_code_of(seg, &n->kernel), &n->kernel, NULL, seg->failure};
+    *k = pass_kernel_of(seg, &n->kernel);
     if (kernel->kind != CX_KIND_REDUCE_) continue;
+    p->cuts_anywhere = false;
     k->parts = arena_alloc_aligned(memory, round_up((most_blocks + 1) * kernel->results_size, CACHE_LINE), CACHE_LINE);
     if (!k->parts) return false;
   }
@@ -82,12 +88,25 @@ void pass_drop_overlap_checks(pass_kernel *k, const segment *seg, bool repeats) 
   if ((repeats || range_most(range) >= MIN_PROVED_RANGE) && pointers_are_disjoint(seg, k->node)) k->run = unchecked;
 }
 
+bool pass_prepare(pass *p, const segment *seg, const node **at, bool repeats, arena *memory) {
+  if (!pass_init(p, seg, at, memory)) return false;
+  for (uint32_t k = 0; k < p->kernel_count; ++k) pass_drop_overlap_checks(&p->kernels[k], seg, repeats);
+  return true;
+}
+
+/* Launches that run side by side may share a copy. The first brings it up to date, and the others only compare. */
+static mutex variables_lock;
+
+__attribute__((constructor(101))) static void guard_fork(void) { mutex_guard_fork(&variables_lock); }
+
 void pass_refresh_variables(const pass *p) {
   for (uint32_t k = 0; k < p->kernel_count; ++k) {
     const kernel_node *launch = p->kernels[k].node;
     const kernel_code *code = NULL;
-    if (launch->globals && code_of_kernel(launch->kernel, &code, NULL) == CX_OK)
-      variables_refresh(code, (char *)launch->globals);
+    if (!launch->globals || code_of_kernel(launch->kernel, &code, NULL) != CX_OK) continue;
+    mutex_lock(&variables_lock);
+    variables_refresh(code, (char *)launch->globals);
+    mutex_unlock(&variables_lock);
   }
 }
 
@@ -129,6 +148,15 @@ void pass_run(const pass *p, uint32_t begin, uint32_t end) {
     for (; begin < end; begin += strip)
       for (uint32_t k = 0; k < p->kernel_count; ++k)
         run_kernel(p, &p->kernels[k], begin, end - begin < strip ? end : begin + strip);
+  }
+}
+
+void pass_run_part(const pass *p, int64_t begin, int64_t end) {
+  while (begin < end) {
+    const int64_t stop = p->kernel_count == 1 || end - begin <= STRIP ? end : begin + STRIP;
+    for (const pass_kernel *k = p->kernels; k < p->kernels + p->kernel_count; ++k)
+      pass_run_iterations(k, k->node->args, begin, stop, NULL);
+    begin = stop;
   }
 }
 

@@ -5,16 +5,10 @@
 #include "base/error.h"
 #include "base/system.h"
 
-typedef struct placed_pass {
-  pass pass;
-  struct placed_pass *next;
-} placed_pass;
-
 typedef struct builder {
   const segment *seg;
   arena *memory;
   instruction **end;
-  placed_pass *placed, **placed_end;
   int loop_depth;
   bool failed;
   instruction spare; /* stands in for one that could not be allocated */
@@ -35,62 +29,18 @@ static instruction *emit(builder *b, opcode code) {
   return i;
 }
 
-static bool is_control(const node *n) { return n->kind == NODE_LOOP || n->kind == NODE_BRANCH; }
-
-/* Places passes from `level` on, up to the next loop or branch. The branches of a fork share levels. */
-static uint32_t place(builder *b, const node **at, uint32_t level, branch_path *outer) {
-  branch_path *own = take(b, sizeof *own);
-  if (own) *own = (branch_path){.outer = outer, .first_level = level};
-  while (*at && !is_control(*at) && !b->failed) {
-    if ((*at)->kind == NODE_FORK) {
-      const uint32_t start = level;
-      for (size_t i = 0; i < (*at)->fork.count; ++i) {
-        const node *branch = (*at)->fork.branches[i];
-        const uint32_t end = place(b, &branch, start, own);
-        if (end > level) level = end;
-      }
-      *at = (*at)->next;
-      continue;
-    }
-    placed_pass *p = take(b, sizeof *p);
-    if (!p) break;
-    b->failed |= !pass_init(&p->pass, b->seg, at, b->memory);
-    for (uint32_t k = 0; k < p->pass.kernel_count && !b->failed; ++k)
-      pass_drop_overlap_checks(&p->pass.kernels[k], b->seg, b->loop_depth > 0);
-    p->pass.level = level++;
-    p->pass.branch = own;
-    *b->placed_end = p;
-    b->placed_end = &p->next;
-  }
-  return level;
+/* Moves past the kernels that are fused to the node. */
+static void emit_phase(builder *b, const node **at) {
+  phase *ph = &emit(b, OP_PHASE)->phase;
+  pass only;
+  b->failed |= !phase_reserve(ph, 1, b->memory) || !pass_prepare(&only, b->seg, at, b->loop_depth > 0, b->memory);
+  if (!b->failed) phase_add(ph, &only);
 }
 
-static void add_to_phase(phase *ph, const pass *p) {
-  const uint32_t k = ph->pass_count++;
-  ph->passes[k] = *p;
-  ph->ends[k] = (k > 0 ? ph->ends[k - 1] : 0) + p->blocks;
-  ph->work += (double)p->count;
-  ph->size_varies |= p->size_varies;
-  for (uint32_t n = 0; n < p->kernel_count; ++n) ph->reads_variables |= p->kernels[n].node->globals != NULL;
-  ph->launches += p->first->kind == NODE_KERNEL && !p->first->kernel.fused && !p->first->kernel.is_mark;
-}
-
-static void emit_phases(builder *b, const node **at) {
-  b->placed = NULL;
-  b->placed_end = &b->placed;
-  const uint32_t levels = place(b, at, 0, NULL);
-  phase **phases = take(b, levels * sizeof(phase *));
-  for (uint32_t level = 0; level < levels && !b->failed; ++level) phases[level] = &emit(b, OP_PHASE)->phase;
-  if (b->failed) return;
-  for (const placed_pass *p = b->placed; p; p = p->next) ++phases[p->pass.level]->pass_count;
-  for (uint32_t level = 0; level < levels; ++level) {
-    phase *ph = phases[level];
-    ph->passes = arena_alloc_aligned(b->memory, round_up(ph->pass_count * sizeof *ph->passes, CACHE_LINE), CACHE_LINE);
-    b->failed |= !ph->passes;
-    ph->ends = take(b, ph->pass_count * sizeof *ph->ends);
-    ph->pass_count = 0;
-  }
-  for (const placed_pass *p = b->placed; p && !b->failed; p = p->next) add_to_phase(phases[p->pass.level], &p->pass);
+static void emit_fork(builder *b, const fork_node *fork) {
+  cpu_fork *prepared = fork_prepare(b->seg, fork, b->loop_depth > 0, b->memory);
+  b->failed |= !prepared;
+  emit(b, OP_FORK)->fork = prepared;
 }
 
 static void emit_list(builder *b, const node *at);
@@ -122,11 +72,12 @@ static void emit_branch(builder *b, const branch_node *branch) {
 
 static void emit_list(builder *b, const node *at) {
   while (at && !b->failed) {
-    if (!is_control(at)) {
-      emit_phases(b, &at);
+    if (at->kind == NODE_KERNEL || at->kind == NODE_COPY) {
+      emit_phase(b, &at);
       continue;
     }
-    if (at->kind == NODE_LOOP) emit_loop(b, &at->loop);
+    if (at->kind == NODE_FORK) emit_fork(b, &at->fork);
+    else if (at->kind == NODE_LOOP) emit_loop(b, &at->loop);
     else emit_branch(b, &at->branch);
     at = at->next;
   }

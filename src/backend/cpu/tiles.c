@@ -1,8 +1,8 @@
 #include "backend/cpu/tiles.h"
 
-#include "backend/cpu/jit.h"
 #include "backend/cpu/pass.h"
 #include "backend/cpu/tile_plan.h"
+#include "backend/scheduler.h"
 #include "base/heap.h"
 #include "segment/reason.h"
 
@@ -100,7 +100,7 @@ static void run_remainder(void *context, uint32_t begin, uint32_t end) {
 }
 
 static void share_out(const tiled_loop *tiled, team *t, team_fn *fn, void *context, uint32_t chunks) {
-  if (t && chunks > 1) team_run(t, &(team_loop){fn, context, chunks, tiled->threads, 0}, NULL);
+  if (t && chunks > 1) team_run(t, &(team_loop){fn, context, chunks, .width = tiled->threads}, NULL);
   else fn(context, 0, chunks);
 }
 
@@ -167,7 +167,7 @@ static bool prepare_steps(tiled_loop *tiled, const segment *seg, arena *memory) 
   for (int k = 0; k < stages; ++k) {
     const kernel_node *launch = plan->loop->stages[k].launch;
     if (launch->kernel->args_size > MAX_ARGUMENT_BYTES || launch->kernel->args_align > CACHE_LINE) return false;
-    tiled->kernels[k] = (pass_kernel){launch->kernel->run, jit_code_of(seg, launch), launch, NULL, seg->failure};
+    tiled->kernels[k] = pass_kernel_of(seg, launch);
     pass_drop_overlap_checks(&tiled->kernels[k], seg, true);
     tiled->launches += !launch->fused;
   }

@@ -2,7 +2,6 @@
  * a block would have no cells, and puts back what was there. */
 #include "backend/shuffle/tiles.h"
 
-#include "backend/cpu/jit.h"
 #include "backend/cpu/pass.h"
 #include "base/heap.h"
 
@@ -16,7 +15,7 @@ enum { NONSENSE = 0xA5, NONSENSE_WIDTH = 2 };
       for (at[2] = (box).begin[2]; at[2] < (box).end[2]; ++at[2])
 
 static void run_range(const segment *seg, const kernel_node *launch, const void *args) {
-  const pass_kernel k = {launch->kernel->run, jit_code_of(seg, launch), launch, NULL, seg->failure};
+  const pass_kernel k = pass_kernel_of(seg, launch);
   pass_run_iterations(&k, args, 0, range_most(args), NULL);
 }
 

@@ -15,6 +15,7 @@ static void *create_state(frame *owner, step *s) {
   case STEP_LOOP:
   case STEP_FINALLY: return saved_state_create(owner, s);
   case STEP_STOPPABLE: return stop_scope_create(owner, s);
+  case STEP_BULK: return bulk_state_create(owner);
   case STEP_ASYNC: return async_state_create(owner, s);
   case STEP_POLLED: return polled_state_create(owner, s);
   case STEP_DELAY: return delay_state_create(owner, s);

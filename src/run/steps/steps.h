@@ -79,6 +79,7 @@ void fork_state_free(void *state);
 void *saved_state_create(frame *owner, step *s); /* loops and cx_finally */
 void saved_state_free(void *state);
 void *stop_scope_create(frame *owner, step *s);
+void *bulk_state_create(frame *owner);
 void *async_state_create(frame *owner, step *s);
 void *polled_state_create(frame *owner, step *s);
 void *delay_state_create(frame *owner, step *s);
