@@ -22,8 +22,8 @@ endfunction()
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
-  add_peer(openmp OpenMP::OpenMP_CXX openmp_loops.cpp openmp_projection.cpp openmp_stencils.cpp openmp_tasks.cpp
-    openmp_teams.cpp openmp_cholesky.cpp)
+  add_peer(openmp OpenMP::OpenMP_CXX openmp_loops.cpp openmp_orbits.cpp openmp_projection.cpp openmp_stencils.cpp
+    openmp_tasks.cpp openmp_teams.cpp openmp_cholesky.cpp)
 endif()
 
 find_package(TBB 2021 QUIET CONFIG)

@@ -6,6 +6,7 @@
 #include "harness/process.hpp"
 #include "harness/suite.hpp"
 #include "subjects/cholesky_trial.hpp"
+#include "subjects/orbits_trial.hpp"
 #include "subjects/projection_trial.hpp"
 #include "subjects/solvers.hpp"
 
@@ -46,6 +47,15 @@ Row cholesky(int64_t side, const Specs &specs) {
   Row row{"cholesky", side, microseconds, "matrix", 1};
   add_subjects(row, specs, trial<CexecCholesky, std::string, int64_t, int64_t>, tiles, side);
   row.contenders.push_back({"OpenMP", openmp_cholesky(usable_cpu_count(), tiles, side)});
+  return row;
+}
+
+Row uneven(const char *group, BuildOrbits build, int64_t n) {
+  const int threads = std::min(8, usable_cpu_count());
+  Row row{group, n, microseconds, "loop", Orbits::loops};
+  add_subjects(row, {"threads,count=" + std::to_string(threads)}, trial<CexecOrbits, std::string, BuildOrbits, int64_t>,
+               build, n);
+  row.contenders.push_back({"OpenMP", openmp_orbits(threads, n)});
   return row;
 }
 
@@ -91,6 +101,11 @@ std::vector<Row> cpu_rows(const Specs &added) {
   rows.push_back(teams(TeamWork::lu, 16384, specs + Specs{"threads,jit=on,fma=on"}));
   rows.push_back(teams(TeamWork::transpose, 4096, specs));
   for (const int64_t side : {8, 16, 32}) rows.push_back(cholesky(side, specs));
+  for (const int64_t n : {400, 4000}) {
+    rows.push_back(uneven("uneven", orbits_by_kernel, n));
+    rows.push_back(uneven("uneven-bulk", orbits_by_bulk, n));
+    rows.push_back(uneven("uneven-sum", orbits_by_reduction, n));
+  }
   for (const Row &row : task_rows(specs, usable_cpu_count())) rows.push_back(row);
   for (const Row &row : array_rows(specs, usable_cpu_count())) rows.push_back(row);
 
