@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c trace/*.c pool/*.c segment/*.c segment/tiling/*.c sender/*.c plan/*.c inspect/*.c
+  base/*.c trace/*.c pool/*.c segment/*.c segment/*/*.c sender/*.c plan/*.c inspect/*.c
   run/*.c run/*/*.c algorithm/*.c algorithm/cpu/*.c
   algorithm/generic/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c

@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 typedef struct backend backend;
+struct machine;
 struct pool;
 struct stop_node;
 struct task;
@@ -92,6 +93,9 @@ struct backend {
 
   /* Optional: sets [*begin, *end) to the whole allocation that `p` lies in, for memory that is not from cx_alloc. */
   bool (*find_allocation)(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end);
+
+  /* Optional: fills in `out`. False if `s` would gain nothing from a fork with edges in place of a list. */
+  bool (*model)(const cx_scheduler *s, struct machine *out);
 
   /* At connect: compiles, builds graphs and allocates scratch, so that running allocates nothing. Cleans up after
    * itself on failure. `release` is called only when the segment is not running. */

@@ -30,8 +30,9 @@ typedef struct spec {
   uint64_t seed;
   launch_mode mode;
   bool fuse, untiled, jit, fma, check, names_device;
-  int64_t tile_bytes;  /* only tests set it: tile whatever can be, as if a core's cache were this small */
-  bool borrows_stream; /* from cx_scheduler_from_stream, whose argument is `stream` */
+  int64_t tile_bytes;   /* only tests set it: tile whatever can be, as if a core's cache were this small */
+  bool always_overlaps; /* likewise: overlap whatever can be, also under check=on */
+  bool borrows_stream;  /* from cx_scheduler_from_stream, whose argument is `stream` */
   void *stream;
 } spec;
 

@@ -6,6 +6,7 @@
 void kernel_memo_release(kernel_memo *memo) {
   attachment_release(&memo->effects);
   attachment_release(&memo->code);
+  attachment_release(&memo->summary);
   attachment_release(&memo->movable);
   attachment_release(&memo->for_arrays[0]);
   attachment_release(&memo->for_arrays[1]);

@@ -94,9 +94,9 @@ enum { TEAM_SIZES = 11 }; /* the powers of two that a team of lanes can have */
 /* What the library has learnt about a kernel. It starts as zeros. Threads may race to fill a word, but only with the
  * same value. */
 typedef struct kernel_memo {
-  _Atomic uint64_t digest[2];                      /* of the text, which names the kernel's compiled code */
-  attachment_slot effects, code, movable, checked; /* from lang/ */
-  attachment_slot for_arrays[2];                   /* likewise: with private copies, and with a shared one */
+  _Atomic uint64_t digest[2];                               /* of the text, which names the kernel's compiled code */
+  attachment_slot effects, summary, code, movable, checked; /* from lang/ */
+  attachment_slot for_arrays[2];                            /* likewise: with private copies, and with a shared one */
   attachment_slot team_survey, team_code[TEAM_SIZES];
   _Atomic(const struct native_code *) native[4]; /* for jit=on, by native_variant */
 } kernel_memo;

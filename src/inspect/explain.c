@@ -66,7 +66,7 @@ static void print_fork(printer *p, const fork_node *fork) {
                  fork->branches[i]);
     return;
   }
-  line(p, LINE_FORK, "cx_dag");
+  line(p, LINE_FORK, "%s", fork->is_from_effects ? "side by side, as far as their effects allow" : "cx_dag");
   ++p->out.indent;
   for (size_t k = 0; k < fork->count; ++k) {
     outline_add_step(&p->out, fork->edges, k);

@@ -54,6 +54,7 @@ typedef struct kept_answer {
   cx_error refusal;
   union {
     kernel_effects effects;
+    kernel_summary summary;
     kernel_code code;
     movable_code movable;
     const team_survey *survey;
@@ -117,6 +118,23 @@ const kernel_effects *effects_of_kernel(const kernel_info *kernel) {
       .doubt = "could not be read, for lack of memory", .can_fail = true, .has_each = true};
   const kept_answer *kept = ask_once(&kernel->memo->effects, kernel, fill_effects);
   return kept ? &kept->effects : &unknown;
+}
+
+static void answer_summary(job *j, const program *whole, arena *memory, void *result) {
+  kernel_summary found = summarise(j, whole);
+  found.accesses = keep_accesses(j, memory, found.accesses);
+  found.loops = job_keep(j, memory, found.loops, (size_t)found.loop_count * sizeof *found.loops);
+  *(kernel_summary *)result = found;
+}
+
+static bool fill_summary(const kernel_info *kernel, kept_answer *kept) {
+  return ask((question){{.kernel = kernel}, answer_summary, &kept->memory, &kept->summary}, &kept->refusal) !=
+         CX_ERR_NO_MEMORY;
+}
+
+const kernel_summary *summary_of_kernel(const kernel_info *kernel) {
+  const kept_answer *kept = ask_once(&kernel->memo->summary, kernel, fill_summary);
+  return kept && kept->refusal.code == CX_OK ? &kept->summary : NULL;
 }
 
 /* ---- Code ---- */

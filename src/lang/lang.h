@@ -30,7 +30,7 @@ typedef struct kernel_effects {
   bool can_fail;  /* also if its text cannot be followed, since any function may call cx_kernel_fail */
   bool may_fault; /* given the wrong data, it may trap or never end, even if its accesses are in bounds */
   bool uses_volatile;
-  bool has_each;
+  bool has_loop, has_each;
   const char *misused_each; /* NULL, or why a device refuses one of its CX_EACH loops */
   bool has_device_code;     /* it is one of the library's, with text that only a GPU's compiler reads */
   fold_facts folds;
@@ -38,6 +38,29 @@ typedef struct kernel_effects {
 
 /* Never NULL. A kernel that is refused, or for which there is no memory, has a doubt. */
 const kernel_effects *effects_of_kernel(const kernel_info *kernel);
+
+typedef struct summed_loop {
+  int outer;        /* the loop around it, which comes earlier in the list; or -1 */
+  term_id distance; /* from its counter's first value to the last */
+  int step;         /* of the counter; 0 if there is none */
+  int round_cost;   /* as in kernel_effects */
+} summed_loop;
+
+/* A kernel with no loop unrolled. Its accesses are few and quick to evaluate, but may be less exact than its effects.
+ */
+typedef struct kernel_summary {
+  kernel_accesses accesses;
+  const summed_loop *loops; /* the first few */
+  int loop_count;
+} kernel_summary;
+
+enum { MAX_SUMMED_LOOPS = 32 };
+
+/* Only for a kernel with no doubt. NULL if it cannot be followed in this way, or if there is no memory. */
+const kernel_summary *summary_of_kernel(const kernel_info *kernel);
+
+/* The `cost` of an iteration, with the rounds that its loops really have. `values` are those of its terms in `box`. */
+double cost_with_rounds(const kernel_summary *summary, int cost, const affine *values, const index_box *box);
 
 /* ---- Code ---- */
 

@@ -35,7 +35,7 @@ typedef struct lowering_state {
   node **end;
   item_list values;
   size_t slot_bytes;
-  size_t uses, imports, staged; /* counts */
+  size_t uses, imports, staged, loops; /* counts */
   bool has_loop, has_foreign, reads_variables;
   size_t failing_kernels; /* that can fail, on a device */
   bool needs_guards;

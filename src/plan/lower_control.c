@@ -225,6 +225,7 @@ static bool lower_loop(lowering *l, const step *begin) {
   l->round_slot = new_slot(l, ROUND_TYPE);
   use_slot(l, (void *)&n->loop.round, l->round_slot);
   l->now.has_loop = true;
+  ++l->now.loops;
   renaming r;
   const bool renames = l->scheduler->spec.fuse && plan_renaming(begin, &r) &&
                        (begin->link ? l->depth + (unsigned)r.period < MAX_SEGMENT_DEPTH : s->count >= r.period);

@@ -40,11 +40,6 @@ static void pass_node(trail *t, node *n) {
   else add_to_trail(t, (passage){.kind = PASSED_NODE, .first = n});
 }
 
-static node **link_after_group(node *n) {
-  for (const node *end = after_group(n); n->next != end;) n = n->next;
-  return &n->next;
-}
-
 /* Moves up what it can, and leaves the list on the trail. If the list is the head of `loop`, and the slot `condition`
  * decides that loop, it follows the way on which the loop goes on, and returns whether that is certain by then. */
 static bool hoist_along(const reordering *r, node **link, trail *t, const loop_node *loop, const void *condition) {

@@ -23,6 +23,11 @@ static inline node *after_group(const node *first) {
   return n;
 }
 
+static inline node **link_after_group(node *n) {
+  for (const node *end = after_group(n); n->next != end;) n = n->next;
+  return &n->next;
+}
+
 /* The last range kernel of the group that starts with the range kernel `first`. */
 static inline node *last_range_kernel(node *first) {
   while (is_range_kernel(first->next) && first->next->kernel.fused) first = first->next;

@@ -1,6 +1,7 @@
 /* Gives a lowered segment its memory, which makes its addresses final, so that it can be fused. */
 #include "backend/memory.h"
 #include "plan/lower_parts.h"
+#include "plan/overlap.h"
 #include "plan/reorder.h"
 #include "segment/fuse.h"
 
@@ -75,9 +76,12 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
   }
   seg->first = l->first;
   seg->find_allocation = memory_find_allocation;
-  if (!seg->scheduler->spec.fuse) return CX_OK;
-  fuse_segment(seg, l->memory);
-  reorder_segment(l, s);
+  const spec *options = &seg->scheduler->spec;
+  if (options->fuse) {
+    fuse_segment(seg, l->memory);
+    reorder_segment(l, s);
+  }
+  if (options->fuse || options->always_overlaps) overlap_segment(l, s);
   return l->out_of_memory ? error_no_memory(err) : CX_OK;
 }
 

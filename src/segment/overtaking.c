@@ -19,7 +19,8 @@ static grid_access whole_bytes(const void *address, size_t bytes, bool are_writt
 }
 
 /* Through atomic and volatile memory, a kernel can wait for another thread, which may then have changed anything. */
-static bool may_synchronise(const kernel_effects *effects) {
+bool keeps_its_place(const kernel_effects *effects) {
+  if (effects->doubt) return true;
   const kernel_accesses *seen = &effects->accesses;
   for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access)
     if (access->is_atomic) return true;
@@ -37,7 +38,7 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
   const kernel_info *kernel = launch->kernel;
   const kernel_effects *effects = effects_of_kernel(kernel);
   const kernel_accesses *seen = &effects->accesses;
-  if (effects->doubt || may_synchronise(effects)) return false;
+  if (keeps_its_place(effects)) return false;
   bool may_fault = effects->may_fault;
   for (const kernel_access *access = seen->list; access < seen->list + seen->count; ++access) {
     const char *pointer = accessed_pointer(access, launch->args);

@@ -4,8 +4,12 @@
 #define CEXEC_SEGMENT_OVERTAKING_H
 
 #include "base/arena.h"
+#include "lang/lang.h"
 #include "segment/segment.h"
 #include "segment/tiling/meetings.h"
+
+/* Whether no step may pass the kernel, whatever the arguments. */
+bool keeps_its_place(const kernel_effects *effects);
 
 /* All the memory that one launch touches. */
 typedef struct overtaker {

@@ -86,8 +86,9 @@ typedef struct fork_node {
   const cx_sender *region; /* if set, the one branch is a region to be timed. No back end sees such a fork */
 
   /* If set, a branch starts when those before it in this graph have finished, so the branches may still run in turn.
-   * Not under check=on. No branch then holds a loop or a kernel that can fail. */
+   * No branch then holds a loop or a kernel that can fail. */
   const dag *edges;
+  bool is_from_effects; /* the planner made it of a list, since it expects the steps to be quicker side by side */
 } fork_node;
 
 /*   for (*round = 0;;) {

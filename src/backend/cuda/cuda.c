@@ -10,6 +10,7 @@
 #include "backend/cuda/submit.h"
 #include "backend/gpu/kernel_table.h"
 #include "backend/gpu/local_rank.h"
+#include "backend/gpu/model.h"
 #include "base/error.h"
 
 /* ---- Schedulers ---- */
@@ -124,6 +125,11 @@ static cx_status cuda_check_kernel(const kernel_info *kernel, cx_error *err) {
   return status == CX_OK ? check_kernel_compiles(kernel, &cuda_compiler, architecture, err) : status;
 }
 
+static bool cuda_model(const cx_scheduler *s, machine *out) {
+  const gpu_traits *traits = &gpu_of(s)->device.traits;
+  return traits->has_graphs && model_gpu(s->spec.mode, traits->multiprocessors, traits->bytes_per_ns, out);
+}
+
 static const device_ops cuda_device = {
     .submit = cuda_submit,
     .wait = cuda_wait,
@@ -142,6 +148,7 @@ const backend cuda_backend = {
     .alloc = cuda_alloc,
     .free = cuda_free,
     .find_allocation = cuda_find_allocation,
+    .model = cuda_model,
     .prepare = cuda_prepare,
     .release = cuda_release,
     .explain = cuda_explain,

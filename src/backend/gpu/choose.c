@@ -86,6 +86,8 @@ static void survey_loop(survey *facts, const loop_node *loop, place at) {
 }
 
 static void survey_fork(survey *facts, const fork_node *fork, place at) {
+  facts->overlaps |= fork->is_from_effects;
+  facts->rounds_overlap |= fork->is_from_effects && at.in_loop;
   at.in_fork = true;
   for (size_t k = 0; k < fork->count; ++k) survey_list(facts, fork->branches[k], at);
 }
@@ -131,6 +133,7 @@ static const char *persistence_obstacle(const survey *facts, const gpu_traits *t
   if (facts->has_arrays) return "an array accumulator needs launches of its own";
   if (facts->has_tiled_loop) return "a tiled loop needs launches of its own";
   if (facts->has_forked_loop) return "a persistent kernel cannot run loops side by side";
+  if (facts->rounds_overlap) return "a persistent kernel cannot run steps side by side";
   if (facts->has_huge_range) return "a persistent kernel counts iterations in 32 bits";
   if (facts->largest_team && !team_fits_persistent_kernel(facts->largest_team, traits->block_memory_bytes))
     return "a persistent kernel has no room for a team's arrays";
@@ -154,6 +157,7 @@ choice choose_method(const segment *seg, const survey *facts, const gpu_traits *
   if (seg->needs_guards) return (choice){BY_GRAPH, "the GPU skips the steps after a failure, and there is no loop"};
   if (facts->has_branch) return (choice){BY_GRAPH, "the GPU decides a branch, and there is no loop"};
   if (mode == MODE_STREAM) return (choice){BY_STREAM, "mode=stream asks for it"};
+  if (facts->overlaps) return (choice){BY_GRAPH, "its steps are quicker side by side"};
   if (seg->runs_once) return (choice){BY_STREAM, "it has no loop and runs once, which would not repay a graph"};
   return (choice){BY_GRAPH, "it has no loop and may be started again"};
 }

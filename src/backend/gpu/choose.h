@@ -10,8 +10,9 @@ typedef struct survey {
   bool has_loop, has_branch, prints;
   bool has_forked_loop, has_huge_range;
   bool has_foreign, has_tiles, has_tiled_loop, has_arrays;
-  bool has_bricks;     /* a step of a loop would run them, as a launch of its own */
-  bool only_sweeps;    /* every loop is counted, and holds nothing but range kernels that reduce nothing */
+  bool overlaps, rounds_overlap; /* the planner has put steps side by side; and in a loop */
+  bool has_bricks;               /* a step of a loop would run them, as a launch of its own */
+  bool only_sweeps;              /* every loop is counted, and holds nothing but range kernels that reduce nothing */
   bool outgrows_block; /* a loop has a range of several dimensions, with more iterations than a block has threads */
   bool exchanges;      /* its persistent kernel finds totals in every block at once; known when that is written */
   bool rounds_decide;  /* a loop holds a branch, or an inner loop that is not brief */

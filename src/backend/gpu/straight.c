@@ -11,6 +11,7 @@ static treatment treatment_of(const action *a) {
   switch (a->kind) {
   case DO_LAUNCH: return treatment_of_launch(a->launch);
   case DO_COPY: return KEEP;
+  case DO_FORK: return a->edges ? KEEP : REFUSE; /* such a fork holds no loop */
   case DO_WHILE: return is_brief_alone(&a->control->loop) ? UNROLL : REFUSE;
   case DO_IF: return ENTER; /* what follows a loop; the steering of a branch has been refused */
   default: return REFUSE;

@@ -1,5 +1,6 @@
 /* `shuffle`: a stand-in for a GPU. Without check=on, only the list of allocations tells its memory from the host's. */
 #include "backend/cpu/jit.h"
+#include "backend/gpu/model.h"
 #include "backend/shuffle/queues.h"
 #include "base/error.h"
 
@@ -41,6 +42,10 @@ static void *alloc_poisoned(cx_scheduler *s, size_t bytes, memory_use use) {
   (void)use;
   void *p = heap_alloc_aligned(bytes);
   return p ? memset(p, POISON, bytes < MOST_POISONED_BYTES ? bytes : MOST_POISONED_BYTES) : NULL;
+}
+
+static bool model(const cx_scheduler *s, machine *out) {
+  return model_gpu(s->spec.mode, typical_gpu.multiprocessors, typical_gpu.bytes_per_ns, out);
 }
 
 static cx_status prepare(segment *seg, cx_error *err) {
@@ -125,6 +130,7 @@ const backend shuffle_backend = {.name = "shuffle",
                                  .open = open_shuffle,
                                  .close = close_shuffle,
                                  .alloc = alloc_poisoned,
+                                 .model = model,
                                  .prepare = prepare,
                                  .release = release,
                                  .explain = explain,

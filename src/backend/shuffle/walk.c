@@ -125,6 +125,11 @@ static void share_past(station *fork, past **outer) {
   for (size_t i = 0; i < fork->part_count; ++i) fork->parts[i].past = past_ref(*outer);
 }
 
+static void pass_on_past(strand *ended, past **outer) {
+  if (ended->past) past_join(outer, ended->past);
+  past_drop(&ended->past);
+}
+
 static progress step_fork(walk *w, station *o) {
   past **outer = w->past;
   if (!o->entered) {
@@ -138,8 +143,7 @@ static progress step_fork(walk *w, station *o) {
     w->past = &branch->past;
     const progress result = step_strand(w, branch);
     if (result == RUNNING) return RUNNING;
-    if (branch->past) past_join(outer, branch->past);
-    past_drop(&branch->past);
+    pass_on_past(branch, outer);
     o->halted |= result == HALTED;
     const strand ended = *branch;
     *branch = o->parts[--o->current];
@@ -151,7 +155,9 @@ static progress step_fork(walk *w, station *o) {
 
 static progress step_dag(walk *w, station *o) {
   const dag *edges = o->node->fork.edges;
+  past **outer = w->past;
   if (!o->entered) {
+    if (w->is_checked) share_past(o, outer);
     o->current = 0;
     o->halted = false;
     for (uint32_t k = 0; k < edges->count; ++k) {
@@ -160,15 +166,23 @@ static progress step_dag(walk *w, station *o) {
       if (o->unmet[k] == 0) o->ready[o->current++] = k;
     }
   }
-  if (o->current == 0) return o->halted ? HALTED : FINISHED;
+  if (o->current == 0) {
+    for (uint32_t k = 0; k < edges->count; ++k) pass_on_past(&o->parts[k], outer);
+    if (o->is_outermost) past_drop(outer);
+    return o->halted ? HALTED : FINISHED;
+  }
   uint32_t *chosen = &o->ready[random_below(&w->random, o->current)];
-  const progress result = step_strand(w, &o->parts[*chosen]);
+  strand *branch = &o->parts[*chosen];
+  w->past = &branch->past;
+  const progress result = step_strand(w, branch);
   if (result == RUNNING) return RUNNING;
   const dag_steps after = dag_after(edges, *chosen);
   *chosen = o->ready[--o->current];
   o->halted |= result == HALTED;
-  for (const uint32_t *k = after.begin; k < after.end && !o->halted; ++k)
+  for (const uint32_t *k = after.begin; k < after.end && !o->halted; ++k) {
+    if (branch->past) past_join(&o->parts[*k].past, branch->past);
     if (--o->unmet[*k] == 0) o->ready[o->current++] = *k;
+  }
   return RUNNING;
 }
 

@@ -64,7 +64,9 @@ typedef struct attempt {
   const program *whole;
   int64_t unrolled_nest;
   route_map *map;
+  summed_loop *loops;
   kernel_accesses found;
+  int loop_count;
 } attempt;
 
 static void follow_kernel(job *j, void *context) {
@@ -74,6 +76,7 @@ static void follow_kernel(job *j, void *context) {
                 .rounds_left = a->unrolled_nest,
                 .accesses = job_alloc(j, MAX_ACCESSES * sizeof *f.accesses),
                 .sources = job_alloc(j, MAX_ACCESSES * sizeof(const expr *)),
+                .loops = a->loops,
                 .map = a->map};
   start_terms(&f);
   const untrusted_object *untrusted;
@@ -87,6 +90,13 @@ static void follow_kernel(job *j, void *context) {
   for (size_t k = 0; k < f.access_count; ++k)
     f.accesses[k].text = lexemes_spell(j, f.sources[k]->first, f.sources[k]->end);
   a->found = finish_terms(&f);
+  a->loop_count = f.loop_count;
+}
+
+kernel_summary summarise(job *j, const program *whole) {
+  attempt a = {whole, 1, .loops = job_alloc(j, MAX_SUMMED_LOOPS * sizeof *a.loops)};
+  follow_kernel(j, &a);
+  return (kernel_summary){a.found, a.loops, a.loop_count};
 }
 
 bool follow_accesses(job *j, const program *whole, kernel_accesses *found, route_map *map) {
@@ -94,7 +104,7 @@ bool follow_accesses(job *j, const program *whole, kernel_accesses *found, route
     *map = (route_map){.turns = job_alloc(j, MAX_TURNS * sizeof *map->turns),
                        .places = job_alloc(j, MAX_SITES * sizeof *map->places),
                        .sites = job_alloc(j, MAX_SITES * sizeof *map->sites)};
-  attempt a = {whole, MAX_UNROLLED_NEST, map, {0}};
+  attempt a = {whole, MAX_UNROLLED_NEST, .map = map};
   cx_status status = job_run(j->memory, NULL, follow_kernel, &a);
   a.unrolled_nest = 1;
   if (status == CX_ERR_COMPILE) status = job_run(j->memory, NULL, follow_kernel, &a);

@@ -1,4 +1,5 @@
-/* A rough count of the instructions in one iteration, which decides how far a GPU's loop is unrolled. */
+/* A rough count of the instructions in one iteration. It decides how far a GPU's loop is unrolled, and which steps are
+ * worth overlapping. */
 #include "lang/effects/effects.h"
 
 #include "lang/limits.h"
@@ -51,4 +52,20 @@ int cost_of_statement(job *j, const stmt *s) {
   int64_t steps_left = 1 << 14;
   const int64_t cost = cost_of((estimate){j, 0, 0, &steps_left}, s);
   return steps_left > 0 ? (int)cost : MAX_COST;
+}
+
+/* `cost` has ROUNDS_OF_A_LOOP for each loop, so this adds what the true rounds have more or less. */
+double cost_with_rounds(const kernel_summary *summary, int cost, const affine *values, const index_box *box) {
+  double total = cost, rounds_in_all[MAX_SUMMED_LOOPS];
+  for (int k = 0; k < summary->loop_count; ++k) {
+    const summed_loop *loop = &summary->loops[k];
+    int64_t least = 0, greatest = 0;
+    double rounds = values[loop->distance].kind == AFFINE_NONE ? 0 : ROUNDS_OF_A_LOOP;
+    if (loop->step > 0 && affine_bounds(&values[loop->distance], box, &least, &greatest))
+      rounds = greatest < 0 ? 0 : 1 + ((double)(least > 0 ? least : 0) + (double)greatest) / 2 / loop->step;
+    const double entries = loop->outer < 0 ? 1 : rounds_in_all[loop->outer];
+    rounds_in_all[k] = entries * rounds;
+    total += entries * (rounds - ROUNDS_OF_A_LOOP) * loop->round_cost;
+  }
+  return total > 1 ? total : 1;
 }

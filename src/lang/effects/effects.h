@@ -13,6 +13,9 @@ bool check_effects(job *j, const program *whole);
 /* Refuses likewise. The result lives in the job's memory. */
 kernel_effects find_effects(job *j, const program *whole);
 
+/* Refuses a kernel whose addresses cannot be followed. */
+kernel_summary summarise(job *j, const program *whole);
+
 /* ---- Where pointers may point, for teams/ ---- */
 
 /* The bits of a team's outer objects come after these. */
@@ -43,7 +46,7 @@ int cost_of_operation(const expr *e);
 /* False if the addresses cannot be followed. With a `map` to fill, the accesses of different sites are kept apart. */
 bool follow_accesses(job *j, const program *whole, kernel_accesses *found, route_map *map);
 
-/* Sets `may_fault` and `uses_volatile`. */
+/* Sets `may_fault`, `uses_volatile` and `has_loop`. */
 void find_hazards(job *j, const program *whole, kernel_effects *found);
 
 /* An array that is itself in the argument struct, though the body sees a pointer. */

@@ -1,4 +1,5 @@
 /* Follows statements. A jump leaves its path in a list, from which its label takes it. */
+#include "lang/effects/effects.h"
 #include "lang/effects/follower.h"
 
 enum { MAX_UNROLLED_ROUNDS = 32, MAX_COUNTER_STEP = 1 << 15 };
@@ -63,6 +64,8 @@ typedef struct counter {
   const expr *test;
   term_id start;
   int direction; /* 1 if it must grow to reach the limit, or -1 */
+  term_id last;  /* this and the step are known once a round has been followed */
+  int step;
 } counter;
 
 static formula read_counter(follower *f, const symbol *variable) {
@@ -85,7 +88,7 @@ static counter find_counter(follower *f, const stmt *first) {
   if (variable->kind == SYMBOL_STATIC || variable->type->kind != TYPE_INTEGER || variable->is_addressed)
     return (counter){0};
   return (counter){variable, test, read_counter(f, variable).whole.number,
-                   test->op == '<' || test->op == OP_AT_MOST ? 1 : -1};
+                   .direction = test->op == '<' || test->op == OP_AT_MOST ? 1 : -1};
 }
 
 static bool is_strict(const counter *c) { return c->test->op == '<' || c->test->op == '>'; }
@@ -115,24 +118,26 @@ static int64_t safe_magnitude(const counter *c) {
 }
 
 /* Whether the counter has moved from `before` towards its limit, without wrapping round. */
-static bool has_advanced(follower *f, const counter *c, term_id before) {
+static bool has_advanced(follower *f, counter *c, term_id before) {
   const ctype *type = c->variable->type;
   term now = term_at(f, read_counter(f, c->variable).whole.number);
   if (now.kind == TERM_WRAP && now.bits == type->bits && now.is_unsigned == type->is_unsigned) now = term_at(f, now.a);
   if (now.kind != TERM_SUM || now.a != before || term_at(f, now.b).kind != TERM_CONSTANT) return false;
   const int64_t step = term_at(f, now.b).value;
+  if (step <= -MAX_COUNTER_STEP || step >= MAX_COUNTER_STEP) return false;
+  c->step = (int)step;
   if (step == c->direction && is_strict(c) && are_compatible(type, c->test->a->type)) return true;
-  return may_overshoot(c) && step > -MAX_COUNTER_STEP && step < MAX_COUNTER_STEP && step * c->direction > 0;
+  return may_overshoot(c) && step * c->direction > 0;
 }
 
 /* Returns false if the counter does not behave as one. */
-static bool follow_round(follower *f, const stmt *loop, const counter *c) {
+static bool follow_round(follower *f, const stmt *loop, counter *c) {
   f->round_began = ++f->steps;
   if (!c->variable) {
     follow_statements(f, loop->body);
     return true;
   }
-  const term_id last = last_value(f, c);
+  const term_id last = c->last = last_value(f, c);
   follow_statement(f, loop->body);
   const term_id range =
       make_term(f, (term){TERM_BETWEEN, 64, c->test->a->type->is_unsigned, c->direction > 0 ? c->start : last,
@@ -144,6 +149,26 @@ static bool follow_round(follower *f, const stmt *loop, const counter *c) {
   return f->here.guard == NO_TERM || before == ANY_TERM || has_advanced(f, c, before);
 }
 
+static term_id distance_to(follower *f, const counter *c, term_id last) {
+  return combine(f, TERM_SUM, c->direction > 0 ? last : c->start,
+                 combine(f, TERM_PRODUCT, c->direction > 0 ? c->start : last, constant_term(f, -1)));
+}
+
+static void enter_summed_loop(follower *f, const stmt *loop) {
+  if (!f->loops || f->loop_count == MAX_SUMMED_LOOPS) return;
+  f->loops[f->loop_count] = (summed_loop){.outer = f->loop ? (int)(f->loop - f->loops) : -1,
+                                          .round_cost = cost_of_statement(f->job, loop) / ROUNDS_OF_A_LOOP};
+  f->loop = &f->loops[f->loop_count++];
+}
+
+static void leave_summed_loop(follower *f, const counter *c, summed_loop *outer) {
+  if (f->loop != outer && c->variable) {
+    f->loop->distance = distance_to(f, c, c->last);
+    f->loop->step = c->step * c->direction;
+  }
+  f->loop = outer;
+}
+
 /* Follows one round that stands for all: whatever a round changes is forgotten, and the round is followed again. */
 static void follow_any_round(follower *f, const stmt *loop) {
   counter c = find_counter(f, loop->body);
@@ -151,6 +176,8 @@ static void follow_any_round(follower *f, const stmt *loop) {
   path head = f->here;
   const jump *earlier_jumps = f->jumps;
   take_turn(f, loop, ANY_LATER_ROUND);
+  summed_loop *outer = f->loop;
+  enter_summed_loop(f, loop);
   const findings earlier = findings_so_far(f);
   for (bool is_settled = false; !is_settled;) {
     f->here = copy_path(f, &head);
@@ -160,6 +187,7 @@ static void follow_any_round(follower *f, const stmt *loop) {
     if (!counts) c.variable = NULL;
     is_settled = counts && !widen_path(f, &head);
   }
+  leave_summed_loop(f, &c, outer);
   f->here = (path){.guard = NO_TERM};
 }
 
@@ -167,10 +195,7 @@ static void follow_any_round(follower *f, const stmt *loop) {
 static int64_t rounds_to_unroll(follower *f, const stmt *loop) {
   const counter c = find_counter(f, loop->body);
   if (!c.variable || f->rounds_left < 2) return 0;
-  const term_id last = last_value(f, &c);
-  const term_id distance = combine(f, TERM_SUM, c.direction > 0 ? last : c.start,
-                                   combine(f, TERM_PRODUCT, c.direction > 0 ? c.start : last, constant_term(f, -1)));
-  const term known = term_at(f, distance);
+  const term known = term_at(f, distance_to(f, &c, last_value(f, &c)));
   const bool is_short = known.kind == TERM_CONSTANT && known.value >= 0 && known.value < MAX_UNROLLED_ROUNDS &&
                         known.value < f->rounds_left;
   return is_short ? known.value + 1 : 0;

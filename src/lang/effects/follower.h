@@ -6,6 +6,7 @@
 #ifndef CEXEC_LANG_EFFECTS_FOLLOWER_H
 #define CEXEC_LANG_EFFECTS_FOLLOWER_H
 
+#include "lang/lang.h"
 #include "lang/routes.h"
 #include "lang/tree.h"
 
@@ -102,6 +103,10 @@ typedef struct follower {
   const expr **sources; /* of each access */
   size_t access_count;
 
+  summed_loop *loops; /* NULL unless they are wanted */
+  int loop_count;
+  summed_loop *loop; /* the innermost of them around this point, or NULL */
+
   route_map *map; /* NULL unless the sites are wanted */
   int route;
   int long_loops;   /* around this point, which are not unrolled */
@@ -128,7 +133,7 @@ static inline term_id plus(follower *f, term_id a, int64_t b) { return combine(f
 static inline term_id negation(follower *f, term_id a) { return combine(f, TERM_EQUAL, a, constant_term(f, 0)); }
 term_id converted(follower *f, term_id a, const ctype *to);
 
-/* Keeps only the terms that the accesses need, and renumbers them. */
+/* Keeps only the terms that the accesses and the loops need, and renumbers them. */
 kernel_accesses finish_terms(follower *f);
 
 /* ---- paths.c ---- */
@@ -165,7 +170,7 @@ void note_cost(follower *f, const expr *e);
 
 typedef struct findings {
   size_t accesses;
-  int turns, sites;
+  int loops, turns, sites;
   int64_t data_cost;
 } findings;
 

@@ -63,6 +63,9 @@ void find_hazards(job *j, const program *whole, kernel_effects *found) {
   inspection in = {.job = j, .found = found};
   inspect_function(&in, whole->iteration);
   if (whole->merge) inspect_function(&in, whole->merge);
-  for (const symbol *s = whole->reached; s; s = s->next_reached)
-    if (s->body) visit_expressions(j, s->body, note_volatile, &found->uses_volatile);
+  for (const symbol *s = whole->reached; s; s = s->next_reached) {
+    if (!s->body) continue;
+    visit_expressions(j, s->body, note_volatile, &found->uses_volatile);
+    found->has_loop |= may_repeat(s->body);
+  }
 }

@@ -43,11 +43,12 @@ void note_cost(follower *f, const expr *e) {
 
 findings findings_so_far(const follower *f) {
   const route_map *map = f->map ? f->map : &(route_map){0};
-  return (findings){f->access_count, map->turn_count, map->site_count, map->data_cost};
+  return (findings){f->access_count, f->loop_count, map->turn_count, map->site_count, map->data_cost};
 }
 
 void forget_findings_since(follower *f, findings earlier) {
   f->access_count = earlier.accesses;
+  f->loop_count = earlier.loops;
   if (!f->map) return;
   f->map->turn_count = earlier.turns;
   f->map->site_count = earlier.sites;

@@ -82,6 +82,7 @@ term_id converted(follower *f, term_id a, const ctype *to) {
 kernel_accesses finish_terms(follower *f) {
   bool *is_needed = job_alloc(f->job, f->term_count);
   for (size_t k = 0; k < f->access_count; ++k) is_needed[f->accesses[k].offset] = true;
+  for (int k = 0; k < f->loop_count; ++k) is_needed[f->loops[k].distance] = true;
   size_t count = 0;
   for (size_t id = f->term_count; id-- > 0;) {
     const term t = f->terms[id].term;
@@ -99,5 +100,6 @@ kernel_accesses finish_terms(follower *f) {
     t->b = new_ids[t->b];
   }
   for (size_t k = 0; k < f->access_count; ++k) f->accesses[k].offset = new_ids[f->accesses[k].offset];
+  for (int k = 0; k < f->loop_count; ++k) f->loops[k].distance = new_ids[f->loops[k].distance];
   return (kernel_accesses){f->accesses, f->access_count, kept, count};
 }
