@@ -15,7 +15,7 @@ target_link_libraries(bench_harness PUBLIC Threads::Threads)
 add_library(bench_subjects STATIC
   inputs/fields.cpp inputs/poisson.cpp subjects/arrays.c subjects/connect.cpp subjects/grids.c subjects/solvers.cpp
   subjects/projection.c subjects/stencils.cpp subjects/tasks.c subjects/team_rows.cpp subjects/teams.c
-  subjects/cholesky.c subjects/orbits.c subjects/updates.cpp subjects/vectors.c)
+  subjects/cholesky.c subjects/cholesky_kernels.c subjects/orbits.c subjects/updates.cpp subjects/vectors.c)
 target_link_libraries(bench_subjects PUBLIC bench_harness cg_solver maxwell_solver)
 
 add_subdirectory(cpu)

@@ -42,11 +42,11 @@ Row projection(int64_t m, int64_t n, const Specs &specs) {
   return row;
 }
 
-Row cholesky(int64_t side, const Specs &specs) {
-  constexpr int64_t tiles = 24;
-  Row row{"cholesky", side, microseconds, "matrix", 1};
-  add_subjects(row, specs, trial<CexecCholesky, std::string, int64_t, int64_t>, tiles, side);
-  row.contenders.push_back({"OpenMP", openmp_cholesky(usable_cpu_count(), tiles, side)});
+Row cholesky(const CholeskyForm &form, int64_t side, const Specs &specs) {
+  const tiled_matrix shape = cholesky_shape(form, side);
+  Row row{form.group, side, microseconds, "matrix", 1};
+  add_subjects(row, specs, trial<CexecCholesky, std::string, CholeskyForm, tiled_matrix>, form, shape);
+  row.contenders.push_back({"OpenMP", openmp_cholesky(usable_cpu_count(), shape)});
   return row;
 }
 
@@ -100,7 +100,8 @@ std::vector<Row> cpu_rows(const Specs &added) {
   for (const int64_t n : {100, 400}) rows.push_back(stencil("heat-3d", Stencil::cube, n, specs));
   rows.push_back(teams(TeamWork::lu, 16384, specs + Specs{"threads,jit=on,fma=on"}));
   rows.push_back(teams(TeamWork::transpose, 4096, specs));
-  for (const int64_t side : {8, 16, 32}) rows.push_back(cholesky(side, specs));
+  for (const CholeskyForm &form : cholesky_forms)
+    for (const int64_t side : {8, 16, 32, 64}) rows.push_back(cholesky(form, side, specs));
   for (const int64_t n : {400, 4000}) {
     rows.push_back(uneven("uneven", orbits_by_kernel, n));
     rows.push_back(uneven("uneven-bulk", orbits_by_bulk, n));

@@ -20,7 +20,7 @@ MakeTrial openmp_cg(int, const CgProblem &) { return {}; }
 MakeTrial openmp_updates(int, const UpdateProblem &) { return {}; }
 MakeTrial openmp_orbits(int, int64_t) { return {}; }
 MakeTrial openmp_projection(int, int64_t, int64_t) { return {}; }
-MakeTrial openmp_cholesky(int, int64_t, int64_t) { return {}; }
+MakeTrial openmp_cholesky(int, const tiled_matrix &) { return {}; }
 MakeTrial openmp_stencil(int, const StencilProblem &, const Shared<StencilArrays> &) { return {}; }
 MakeTrial openmp_teams(int, const Shared<TeamArrays> &) { return {}; }
 #endif

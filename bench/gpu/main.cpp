@@ -1,5 +1,6 @@
 // The rows of the GPU benchmark.
 #include "gpu/baselines.hpp"
+#include "gpu/cholesky.hpp"
 #include "gpu/generated/rows.hpp"
 #include "gpu/grids/rows.hpp"
 #include "gpu/projection.hpp"
@@ -113,6 +114,7 @@ std::vector<Row> gpu_rows(const Specs &added) {
 
   for (const Row &row : team_rows(Specs{"cuda,fma=on", "cuda"} + added)) rows.push_back(row);
   for (const int64_t side : {64, 1024}) rows.push_back(cg_with_long_rows(side, with_unfused));
+  for (const Row &row : cholesky_rows(Specs{"cuda,fma=on", "cuda"} + added)) rows.push_back(row);
   rows.push_back(long_body_row(1 << 23, plain));
   rows.push_back(warm_sort_row(1000, plain));
 

@@ -1,81 +1,65 @@
 #include "subjects/cholesky.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static double dot(int64_t n, const double *a, const double *b) {
-  double sum = 0;
-  for (int64_t k = 0; k < n; ++k) sum += a[k] * b[k];
-  return sum;
-}
-
-__attribute__((noinline)) void factor_tile(int64_t side, double *a) {
-  for (int64_t i = 0; i < side; ++i)
-    for (int64_t j = 0; j <= i; ++j) {
-      const double rest = a[i * side + j] - dot(j, a + i * side, a + j * side);
-      a[i * side + j] = i == j ? sqrt(rest) : rest / a[j * side + j];
-    }
-}
-
-__attribute__((noinline)) void solve_tile(int64_t side, const double *l, double *a) {
-  for (int64_t i = 0; i < side; ++i)
-    for (int64_t j = 0; j < side; ++j)
-      a[i * side + j] = (a[i * side + j] - dot(j, a + i * side, l + j * side)) / l[j * side + j];
-}
-
-__attribute__((noinline)) void update_tile(int64_t side, const double *a, const double *b, double *c) {
-  for (int64_t i = 0; i < side; ++i)
-    for (int64_t j = 0; j < side; ++j) c[i * side + j] -= dot(side, a + i * side, b + j * side);
-}
-
-CX_THEN_KERNEL(factor, ((int64_t, side), (double *, a)), { factor_tile(side, a); })
-CX_THEN_KERNEL(solve, ((int64_t, side), (const double *, l), (double *, a)), { solve_tile(side, l, a); })
-CX_THEN_KERNEL(update, ((int64_t, side), (const double *, a), (const double *, b), (double *, c)),
-               { update_tile(side, a, b, c); })
-
-typedef struct graph {
-  int64_t tiles;
-  cx_sender **steps;
-  cx_edge *edges;
+typedef struct task_list {
+  tiled_matrix matrix;
+  tile_task *tasks;
+  size_t count;
   size_t *last_writer; /* of each tile */
-  size_t n, m;
-} graph;
+} task_list;
 
-static void follow(graph *g, int64_t i, int64_t j) {
-  g->edges[g->m++] = (cx_edge){g->last_writer[i * g->tiles + j], g->n};
+static const double *follow(task_list *list, tile_task *task, int64_t i, int64_t j) {
+  const size_t writer = list->last_writer[i * list->matrix.tiles + j];
+  if (task->after_count == 0 || task->after[task->after_count - 1] != writer) task->after[task->after_count++] = writer;
+  return tile_at(list->matrix, i, j);
 }
 
-static void add_step(graph *g, int64_t round, int64_t i, int64_t j, cx_sender *work) {
-  if (round > 0) follow(g, i, j);
-  g->last_writer[i * g->tiles + j] = g->n;
-  g->steps[g->n++] = work;
+/* In round k, the task changes tile (i, j). */
+static void add_task(task_list *list, tile_job job, int64_t k, int64_t i, int64_t j) {
+  tile_task task = {.job = job, .c = tile_at(list->matrix, i, j)};
+  if (job != FACTOR_TILE) task.a = follow(list, &task, job == SOLVE_TILE ? k : i, k);
+  if (job == UPDATE_TILE) task.b = follow(list, &task, j, k);
+  if (k > 0) follow(list, &task, i, j);
+  list->last_writer[i * list->matrix.tiles + j] = list->count;
+  list->tasks[list->count++] = task;
 }
 
-static void add_round(graph *g, tiled_matrix a, int64_t k) {
-  add_step(g, k, k, k, CX_THEN(factor, .side = a.side, .a = tile_at(a, k, k)));
-  for (int64_t i = k + 1; i < a.tiles; ++i) {
-    follow(g, k, k);
-    add_step(g, k, i, k, CX_THEN(solve, .side = a.side, .l = tile_at(a, k, k), .a = tile_at(a, i, k)));
-    for (int64_t j = k + 1; j <= i; ++j) {
-      follow(g, i, k);
-      follow(g, j, k);
-      add_step(g, k, i, j,
-               CX_THEN(update, .side = a.side, .a = tile_at(a, i, k), .b = tile_at(a, j, k), .c = tile_at(a, i, j)));
-    }
+tile_task *list_tile_tasks(tiled_matrix a) {
+  size_t *last_writer = calloc((size_t)(a.tiles * a.tiles), sizeof *last_writer);
+  task_list list = {a, last_writer ? calloc(task_count(a), sizeof(tile_task)) : NULL, 0, last_writer};
+  for (int64_t k = 0; list.tasks && k < a.tiles; ++k) {
+    add_task(&list, FACTOR_TILE, k, k, k);
+    for (int64_t i = k + 1; i < a.tiles; ++i) add_task(&list, SOLVE_TILE, k, i, k);
+    for (int64_t i = k + 1; i < a.tiles; ++i)
+      for (int64_t j = k + 1; j <= i; ++j) add_task(&list, UPDATE_TILE, k, i, j);
   }
+  free(last_writer);
+  return list.tasks;
 }
 
-cx_sender *cholesky_dag(tiled_matrix a) {
-  const size_t tiles = (size_t)a.tiles, steps = tiles * (tiles + 1) * (tiles + 2) / 6;
-  graph g = {.tiles = a.tiles,
-             .steps = calloc(steps, sizeof(cx_sender *)),
-             .edges = calloc(3 * steps, sizeof(cx_edge)),
-             .last_writer = calloc(tiles * tiles, sizeof(size_t))};
-  const bool has_room = g.steps && g.edges && g.last_writer;
-  for (int64_t k = 0; has_room && k < a.tiles; ++k) add_round(&g, a, k);
-  cx_sender *all = has_room ? cx_dag(g.steps, g.n, g.edges, g.m) : NULL;
-  free((void *)g.steps);
-  free(g.edges);
-  free(g.last_writer);
+cx_sender *cholesky_dag(tiled_matrix a, make_tile_step *make) {
+  const size_t n = task_count(a);
+  tile_task *tasks = list_tile_tasks(a);
+  cx_sender **steps = calloc(n, sizeof(cx_sender *));
+  cx_edge *edges = calloc(3 * n, sizeof *edges);
+  const bool has_room = tasks && steps && edges;
+  size_t m = 0;
+  for (size_t k = 0; has_room && k < n; ++k) {
+    steps[k] = make(a, &tasks[k]);
+    for (size_t e = 0; e < tasks[k].after_count; ++e) edges[m++] = (cx_edge){tasks[k].after[e], k};
+  }
+  cx_sender *all = has_room ? cx_dag(steps, n, edges, m) : NULL;
+  free(tasks);
+  free((void *)steps);
+  free(edges);
+  return all;
+}
+
+cx_sender *cholesky_pipe(tiled_matrix a, make_tile_step *make) {
+  tile_task *tasks = list_tile_tasks(a);
+  cx_sender *all = tasks ? cx_pass() : NULL;
+  for (size_t k = 0; tasks && k < task_count(a); ++k) all = cx_pipe(all, make(a, &tasks[k]));
+  free(tasks);
   return all;
 }
