@@ -228,7 +228,7 @@ TEST_ON(copies_to_and_from_a_device_overlap_each_other, ON_OVERLAPPING) {
     all = cx_pipe(all, cx_copy(x + k * PART, host + k * PART, PART * sizeof *x), add_to(x + k * PART, PART, k),
                   cx_copy(host + k * PART, x + k * PART, PART * sizeof *x));
   CHECK_EQ(run_and_read_plan(s, 2, all).chain, 3);
-  for (int64_t k = 0; k < PARTS * PART; ++k) CHECK_EQ(host[k], k / PART * 2);
+  for (int64_t k = 0; k < PARTS * PART; ++k) CHECK(host[k] == k / PART * 2);
 }
 
 /* ---- What orders everything ---- */
@@ -279,5 +279,5 @@ TEST(tangled_windows_of_a_long_run_keep_their_order) {
     all = cx_pipe(all, CX_THEN(peek, .window = x + k, .n = WINDOW, .seen = seen + k));
   }
   CHECK_RUN(s, all);
-  for (int64_t k = 0; k < STEPS; ++k) CHECK_EQ(seen[k], 1 + k / 1000);
+  for (int64_t k = 0; k < STEPS; ++k) CHECK(seen[k] == 1 + k / 1000);
 }
