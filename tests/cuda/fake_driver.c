@@ -14,7 +14,7 @@ static struct block {
   char *begin;
   size_t bytes;
   CUmemorytype type;
-} blocks[MOST_BLOCKS];
+} blocks[MOST_BLOCKS], *blocks_end = blocks;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* ---- Memory ---- */
@@ -25,6 +25,7 @@ static CUresult allocate(void **p, size_t bytes, CUmemorytype type) {
   while (b < blocks + MOST_BLOCKS && b->begin) ++b;
   *p = b < blocks + MOST_BLOCKS ? aligned_alloc(ALIGNMENT, bytes) : NULL;
   if (*p) *b = (struct block){*p, bytes, type};
+  if (*p && b == blocks_end) ++blocks_end;
   pthread_mutex_unlock(&lock);
   return *p ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -33,7 +34,7 @@ static CUresult allocate(void **p, size_t bytes, CUmemorytype type) {
 static struct block find_block(CUdeviceptr address, bool remove) {
   struct block found = {0};
   pthread_mutex_lock(&lock);
-  for (struct block *b = blocks; b < blocks + MOST_BLOCKS && !found.begin; ++b) {
+  for (struct block *b = blocks; b < blocks_end && !found.begin; ++b) {
     if (address - (CUdeviceptr)b->begin >= b->bytes) continue;
     found = *b;
     if (remove) *b = (struct block){0};
