@@ -89,6 +89,7 @@ typedef struct compiler_facts {
   uint8_t pack;              /* as for a source_block, at the kernel */
 } compiler_facts;
 
+enum { REMEMBERED_TEXTS = 8 };
 enum { TEAM_SIZES = 11 }; /* the powers of two that a team of lanes can have */
 
 /* What the library has learnt about a kernel. It starts as zeros. Threads may race to fill a word, but only with the
@@ -99,6 +100,9 @@ typedef struct kernel_memo {
   attachment_slot for_arrays[2];                            /* likewise: with private copies, and with a shared one */
   attachment_slot team_survey, team_code[TEAM_SIZES];
   _Atomic(const struct native_code *) native[4]; /* for jit=on, by native_variant */
+
+  /* Literals of the kernel's own file: initialisers that were found sound. Any thread may replace one with another. */
+  _Atomic(const char *) sound_texts[REMEMBERED_TEXTS];
 } kernel_memo;
 
 typedef struct kernel_info {

@@ -68,6 +68,21 @@ static cx_status check_range(const kernel_info *kernel, const cx_range *range, c
   return check_placeholder(placeholder_read(range->limit_), "n of cx_range_at", ROUND_TYPE, false, err);
 }
 
+static bool is_known_to_be_sound(const kernel_info *kernel, const char *text) {
+  for (size_t k = 0; k < REMEMBERED_TEXTS; ++k)
+    if (atomic_load_explicit(&kernel->memo->sound_texts[k], memory_order_relaxed) == text) return true;
+  return false;
+}
+
+static void remember_as_sound(const kernel_info *kernel, const char *text) {
+  _Atomic(const char *) *texts = kernel->memo->sound_texts;
+  size_t k = 0;
+  while (k < REMEMBERED_TEXTS && atomic_load_explicit(&texts[k], memory_order_relaxed)) ++k;
+  atomic_store_explicit(&texts[k < REMEMBERED_TEXTS ? k : (uintptr_t)text % REMEMBERED_TEXTS], text,
+                        memory_order_relaxed);
+}
+
+/* Reading the text takes far longer than all the rest. */
 static cx_status check_launch(const kernel_info *kernel, int kind, const void *args, const char *text, cx_error *err) {
   static const char *const macros[] = {"CX_FOR", "CX_REDUCE", "CX_THEN"};
   if (kind < CX_KIND_FOR_ || kind > CX_KIND_THEN_) return error_needs_newer_library(err, "this kind of step");
@@ -75,7 +90,8 @@ static cx_status check_launch(const kernel_info *kernel, int kind, const void *a
     return error_set(err, CX_ERR_INVALID, "it is a %s_KERNEL, so use %s, not %s", macros[kernel->kind],
                      macros[kernel->kind], macros[kind]);
   cx_status status = check_range(kernel, args, err);
-  const given_arguments given = given_params(kernel->params, text);
+  const bool is_known = is_known_to_be_sound(kernel, text);
+  const given_arguments given = is_known ? (given_arguments){.set = UINT64_MAX} : given_params(kernel->params, text);
   for (int k = 0; status == CX_OK && kernel->params[k].name; ++k) {
     const field_info *param = &kernel->params[k];
     if (!(given.set >> k & 1))
@@ -92,6 +108,7 @@ static cx_status check_launch(const kernel_info *kernel, int kind, const void *a
       status = check_placeholder(placeholder_read(field_pointer(param, args)), param->name, param->pointee,
                                  kind == CX_KIND_THEN_, err);
   }
+  if (status == CX_OK && !is_known) remember_as_sound(kernel, text);
   return status;
 }
 
