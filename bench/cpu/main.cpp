@@ -6,6 +6,7 @@
 #include "harness/process.hpp"
 #include "harness/suite.hpp"
 #include "subjects/cholesky_trial.hpp"
+#include "subjects/connect.hpp"
 #include "subjects/orbits_trial.hpp"
 #include "subjects/projection_trial.hpp"
 #include "subjects/solvers.hpp"
@@ -107,6 +108,7 @@ std::vector<Row> cpu_rows(const Specs &added) {
     rows.push_back(uneven("uneven-bulk", orbits_by_bulk, n));
     rows.push_back(uneven("uneven-sum", orbits_by_reduction, n));
   }
+  rows.push_back(small_solve_row(specs));
   for (const Row &row : task_rows(specs, usable_cpu_count())) rows.push_back(row);
   for (const Row &row : array_rows(specs, usable_cpu_count())) rows.push_back(row);
 

@@ -117,6 +117,7 @@ std::vector<Row> gpu_rows(const Specs &added) {
   for (const Row &row : cholesky_rows(Specs{"cuda,fma=on", "cuda"} + added)) rows.push_back(row);
   rows.push_back(long_body_row(1 << 23, plain));
   rows.push_back(warm_sort_row(1000, plain));
+  rows.push_back(small_solve_row(with_graph));
 
   constexpr int64_t side = 128, unknowns = 1 << 18;
   add_subjects(rows.emplace_back(Row{"stop-cg", side * side, microseconds, "stop", 1}), with_graph, cexec_stop_cg,

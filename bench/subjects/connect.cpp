@@ -7,7 +7,9 @@ extern "C" {
 #include "cg/pipeline.h"
 }
 
+#include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
 namespace {
 
@@ -114,7 +116,73 @@ public:
   }
 };
 
+enum class Calling { restart, new_pointers, new_sizes };
+
+// A diagonal system whose right-hand side ends in zeros, so that every size has the same solution.
+class SmallSolve : public Trial {
+  static constexpr int64_t nonzeros = 512, iterations = 10;
+  Scheduler scheduler;
+  Calling calling;
+  Arrays common;
+  std::vector<Arrays> operands;
+  Operation op;
+
+  template <class T> void upload(T *to, const std::vector<T> &from) {
+    copy(scheduler, to, from.data(), from.size() * sizeof(T));
+  }
+
+  cx_sender *solve(int k) const {
+    cg_system system = common.system;
+    system.b = operands[k].system.b;
+    system.x = operands[k].system.x;
+    if (calling == Calling::new_sizes) system.n -= k;
+    return cg_pipeline(&system, 1e-12 / (k + 1), iterations);
+  }
+
+public:
+  static constexpr int unknowns = 1024, solves = 100;
+
+  SmallSolve(const std::string &spec, Calling given)
+      : scheduler(open_scheduler(spec)), calling(given), common(scheduler, unknowns) {
+    std::vector<int32_t> counting(unknowns + 1);
+    std::vector<double> diagonal(unknowns), b(unknowns);
+    std::iota(counting.begin(), counting.end(), 0);
+    std::iota(diagonal.begin(), diagonal.end(), 100);
+    std::fill_n(b.begin(), nonzeros, 1);
+    upload(common.system.row_start, counting);
+    upload(common.system.columns, counting);
+    upload(common.system.values, diagonal);
+    for (int k = 0; k < solves; ++k) upload(operands.emplace_back(scheduler, unknowns).system.b, b);
+    if (calling == Calling::restart) op = connect(scheduler, solve(solves - 1));
+  }
+
+  double sample() override {
+    return seconds_of([&] {
+      for (int k = 0; k < solves; ++k)
+        if (op) start_and_wait(op.get());
+        else run_once(scheduler, solve(k));
+    });
+  }
+
+  Result result() override {
+    Result x(nonzeros);
+    copy(scheduler, x.data(), operands.back().system.x, x.size() * sizeof(double));
+    return x;
+  }
+};
+
 } // namespace
+
+Row small_solve_row(const Specs &specs) {
+  Row row{"solve", SmallSolve::unknowns, microseconds, "solve", SmallSolve::solves};
+  row.tolerance = 1e-9;
+  for (const std::string &spec : specs) {
+    row.contenders.push_back({"cexec " + spec, trial<SmallSolve>(spec, Calling::new_pointers), true});
+    add_baselines(row, {{spec + ", restarted", trial<SmallSolve>(spec, Calling::restart)},
+                        {spec + ", new sizes too", trial<SmallSolve>(spec, Calling::new_sizes)}});
+  }
+  return row;
+}
 
 MakeTrial cexec_cold_connect(const std::string &spec, int64_t unknowns) { return trial<ColdConnect>(spec, unknowns); }
 

@@ -1,4 +1,4 @@
-// What connecting the pipeline of cexec-cg costs.
+// What planning the pipeline of cexec-cg costs.
 #pragma once
 
 #include "harness/row.hpp"
@@ -8,3 +8,6 @@ MakeTrial cexec_cold_connect(const std::string &spec, int64_t unknowns);
 
 // Later connects, each with another size, other scalars and other pointers than the one before.
 MakeTrial cexec_reconnect(const std::string &spec, int64_t most_unknowns);
+
+// Short solves through cx_run, each with other arguments than the one before, against restarts of one operation.
+Row small_solve_row(const std::vector<std::string> &specs);

@@ -30,6 +30,8 @@ struct cx_scheduler {
   cx_scheduler *base, *root; /* NULL unless it is derived; `base` is counted */
   cx_hooks hooks;
   void *hook_state;
+
+  attachment_slot kept_plans; /* run/'s; released before anything else of the scheduler */
 };
 
 typedef enum memory_use {
@@ -44,6 +46,11 @@ typedef enum memory_kind {
   MEMORY_DEVICE,   /* this device's */
   MEMORY_ELSEWHERE /* another device's */
 } memory_kind;
+
+/* Is shown bytes that may hold a pipeline's arguments, and may later change those. `count` is a multiple of 8. */
+typedef struct argument_viewer {
+  void (*see)(struct argument_viewer *self, void *bytes, size_t count);
+} argument_viewer;
 
 /* The queues of a device. Every function is callable from any thread, and for one segment `wait` may run on several
  * threads at once, also during a `submit` that names it in `after`. Errors say the cause; the caller adds the name. */
@@ -71,6 +78,10 @@ typedef struct device_ops {
 
   /* Copies in any direction, pageable memory too, and blocks until it is done. It waits for no scheduler's queue. */
   cx_status (*copy_now)(const copy_node *copy, cx_error *err);
+
+  /* Optional, for kept plans. Shows every copy that `prepare` has made of the nodes' arguments and addresses, with
+   * no unset padding, and returns the bytes of device memory that it took. See `takes_new_arguments`. */
+  size_t (*show_arguments)(segment *seg, argument_viewer *viewer);
 
   /* The device has no stream to hand out, so a foreign function is called when its turn comes. To report how that
    * ends, the submit of a segment that holds one blocks until the segment has finished. Under check=on, every submit

@@ -3,6 +3,7 @@
 
 #include "backend/scheduler.h"
 #include "backend/shuffle/check/regions.h"
+#include "backend/stand_ins.h"
 #include "base/error.h"
 
 #include <cexec/memory.h>
@@ -22,6 +23,8 @@ typedef struct allocation {
 enum { GAP_BYTES = 1 };
 
 static const size_t HUGE_PAGE_BYTES = 2 << 20;
+
+THREAD_LOCAL const stand_ins *planning_with;
 
 static mutex lock;
 static void *allocations;
@@ -154,12 +157,16 @@ static const backend *foreign_device_of(const void *p) {
 }
 
 const backend *memory_device_of(const void *p) {
+  stand_in_region facts;
+  if (stand_in_inspect(p, &facts, &(uintptr_t){0})) return facts.kind == MEMORY_DEVICE ? planning_with->backend : NULL;
   listing found;
   if (!look_up(p, &found)) return foreign_device_of(p);
   return found.backend->device && found.use == USE_DEVICE ? found.backend : NULL;
 }
 
 memory_kind memory_locate(const cx_scheduler *s, const void *p) {
+  stand_in_region facts;
+  if (stand_in_inspect(p, &facts, &(uintptr_t){0})) return (memory_kind)facts.kind;
   listing found;
   if (look_up(p, &found)) {
     if (!found.backend->device) return MEMORY_HOST;
@@ -190,6 +197,11 @@ cx_status memory_check_argument(const cx_scheduler *s, const char *name, const c
 }
 
 bool memory_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *begin, uintptr_t *end) {
+  stand_in_region facts;
+  if (stand_in_inspect(p, &facts, begin)) {
+    *end = *begin + facts.bytes;
+    return facts.is_allocated;
+  }
   listing found;
   if (!look_up(p, &found)) return s->backend->find_allocation && s->backend->find_allocation(s, p, begin, end);
   *begin = found.begin;

@@ -43,6 +43,7 @@ cx_scheduler *scheduler_ref(cx_scheduler *s) {
 /* Returns its reference to its base, if it has one. */
 static cx_scheduler *destroy(cx_scheduler *s) {
   if (scheduler_is_inherited(s)) return NULL;
+  attachment_release(&s->kept_plans);
   if (s->base) return derived_destroy(s);
   if (s->pool) pool_destroy(s->pool);
   if (s->backend->close) s->backend->close(s);

@@ -8,6 +8,9 @@
 static mutex lock;
 static image_object *objects;
 static unsigned long long unloads_seen;
+static atomic_ullong objects_freed;
+
+unsigned long long image_objects_freed(void) { return atomic_load(&objects_freed); }
 
 void image_keep_loaded(const void *address) {
   Dl_info symbol;
@@ -66,6 +69,7 @@ static void free_the_unloaded(void) {
       link = &object->next;
     } else {
       *link = object->next;
+      atomic_fetch_add(&objects_freed, 1);
       object->destroy(object);
     }
   }

@@ -1,5 +1,6 @@
 /* Gives a lowered segment its memory, which makes its addresses final, so that it can be fused. */
 #include "backend/memory.h"
+#include "backend/stand_ins.h"
 #include "plan/lower_parts.h"
 #include "plan/overlap.h"
 #include "plan/reorder.h"
@@ -75,6 +76,7 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
     memcpy(use->pointer, (const void *)&address, sizeof address);
   }
   seg->first = l->first;
+  seg->takes_new_arguments = planning_with != NULL;
   seg->find_allocation = memory_find_allocation;
   const spec *options = &seg->scheduler->spec;
   if (options->fuse) {

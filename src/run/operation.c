@@ -2,6 +2,7 @@
 #include "base/version.h"
 #include "inspect/explain.h"
 #include "run/polled/polled.h"
+#include "run/reuse/kept_plans.h"
 #include "run/steps/steps.h"
 
 #include <cexec/operation.h>
@@ -266,6 +267,11 @@ static fiber *finish_awaited(root *self, runner *r) {
 
 static const root_kind awaited_kind = {.finish = finish_awaited};
 
+/* Planning for a CPU takes about as long as reading a pattern twice. */
+static bool may_have_kept_plan(const cx_sender *work) {
+  return work && work->kind == SENDER_STARTS_ON && scheduler_is_device(work->scheduler);
+}
+
 cx_status cx_sync_wait(cx_sender *work, cx_error *err) {
   static const plan_context context = {.scheduler = &unnamed_scheduler,
                                        .incoming = &no_values,
@@ -273,7 +279,8 @@ cx_status cx_sync_wait(cx_sender *work, cx_error *err) {
                                        .drops_values = true,
                                        .is_operation = true};
   cx_error flaw;
-  frame *top = frame_create(work, &context, &flaw);
+  kept_plan *kept = may_have_kept_plan(work) ? kept_plan_take(work, &context) : NULL;
+  frame *top = kept ? kept_plan_frame(kept) : frame_create(work, &context, &flaw);
   if (!top) return error_copy(err, &flaw);
   awaited_op op;
   fiber *f = &op.root.fiber;
@@ -290,7 +297,12 @@ cx_status cx_sync_wait(cx_sender *work, cx_error *err) {
 
   const cx_status status = report(f->channel, f->failure, err);
   fiber_free(f);
-  frame_destroy(top);
+  if (kept) {
+    kept_plan_give_back(kept, status != CX_OK);
+    cx_unref(work);
+  } else {
+    frame_destroy(top);
+  }
   return status;
 }
 

@@ -170,6 +170,10 @@ typedef struct segment {
 
   int threads; /* on a CPU with a pool: its seats; else 0 */
 
+  /* It is prepared with stand-ins, which no driver may see. Before each submit, its nodes and what `show_arguments`
+   * shows may be given other addresses and numbers. */
+  bool takes_new_arguments;
+
   void *prepared; /* the back end's */
 } segment;
 

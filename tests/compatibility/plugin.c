@@ -14,4 +14,9 @@ static cx_sender *work(int *x, int64_t *twos, int64_t *total) {
                  CX_REDUCE(add_up, cx_range1(PLUGIN_ELEMENTS), .x = x), CX_INTO(total));
 }
 
-const plugin the_plugin = {work, &cx_kernel_of_fill};
+static cx_sender *kernels_alone(int *x, int64_t *total) {
+  return cx_pipe(CX_FOR(fill, cx_range1(PLUGIN_ELEMENTS), .x = x),
+                 CX_REDUCE(add_up, cx_range1(PLUGIN_ELEMENTS), .x = x), CX_INTO(total));
+}
+
+const plugin the_plugin = {work, &cx_kernel_of_fill, kernels_alone};

@@ -10,6 +10,7 @@ typedef struct plugin {
   /* Fills `x` with VALUE, and then counts the twos and adds up the squares. */
   cx_sender *(*work)(int *x, int64_t *twos, int64_t *total);
   const cx_kernel_ *kernel;
+  cx_sender *(*kernels_alone)(int *x, int64_t *total);
 } plugin;
 
 #endif

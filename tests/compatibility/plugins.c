@@ -1,6 +1,8 @@
 /* Plugins that come and go, while the library stays. */
+#include "backend/backend.h"
 #include "harness/internal.h"
 #include "plugin.h"
+#include "run/reuse/kept_plans.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -33,6 +35,24 @@ TEST_ON(plugins_that_replace_one_another_each_get_their_own_results, ON_ALL) {
     CHECK_RUN(s, loaded.plugin->work(x, &twos, &total));
     CHECK_EQ(twos, value == 2 ? PLUGIN_ELEMENTS : 0);
     CHECK_EQ(total, value * value * PLUGIN_ELEMENTS);
+    CHECK_EQ(dlclose(loaded.handle), 0);
+  }
+}
+
+/* More come and go than there is room for, so the last are kept only if the plans of the first have been dropped. */
+TEST_ON(a_plugin_gets_no_plan_that_was_kept_for_an_unloaded_one, ON_DEVICE | OWN_PROCESS) {
+  int *x = cx_alloc(s, PLUGIN_ELEMENTS * sizeof *x);
+  test_defer(cx_free, x);
+  for (int round = 0; round < MAX_KEPT_PLANS + 4; ++round) {
+    const int value = 1 + round % 2;
+    const loaded_plugin loaded = load(versions[round / 2 % 2], value);
+    const uint64_t hits = kept_plan_hits(s);
+    for (int run = 0; run < 3; ++run) {
+      int64_t total = -1;
+      CHECK_RUN(s, loaded.plugin->kernels_alone(x, &total));
+      CHECK_EQ(total, value * value * PLUGIN_ELEMENTS);
+    }
+    CHECK(kept_plan_hits(s) > hits || s->spec.check);
     CHECK_EQ(dlclose(loaded.handle), 0);
   }
 }

@@ -133,11 +133,11 @@ static cx_sender *growing_range(arrays a) {
 
 #define SHAPE(name) \
   { #name, name }
-const shape shapes[] = {SHAPE(no_loop),       SHAPE(few_sweeps),      SHAPE(many_sweeps),
-                        SHAPE(until),         SHAPE(numbered_rounds), SHAPE(cheap_test),
-                        SHAPE(reducing_test), SHAPE(nested),          SHAPE(forks_and_copies),
-                        SHAPE(forked_loops),  SHAPE(growing_range),   SHAPE(loops_in_a_row),
-                        SHAPE(deep),          SHAPE(stencil),         SHAPE(looped_dag)};
+const test_shape shapes[] = {SHAPE(no_loop),       SHAPE(few_sweeps),      SHAPE(many_sweeps),
+                             SHAPE(until),         SHAPE(numbered_rounds), SHAPE(cheap_test),
+                             SHAPE(reducing_test), SHAPE(nested),          SHAPE(forks_and_copies),
+                             SHAPE(forked_loops),  SHAPE(growing_range),   SHAPE(loops_in_a_row),
+                             SHAPE(deep),          SHAPE(stencil),         SHAPE(looped_dag)};
 const size_t shape_count = COUNT_OF(shapes);
 
 static const int64_t sizes[] = {6, 1000, 2049, 5000, 30000, 100001, 700001};
@@ -146,7 +146,7 @@ void check_shapes(cx_scheduler *s) {
   cx_scheduler *cpu = test_open("threads,fuse=off");
   for (size_t size = 0; size < COUNT_OF(sizes); ++size) {
     const arrays here = new_arrays(cpu, sizes[size]), there = new_arrays(s, sizes[size]);
-    for (const shape *k = shapes; k < shapes + shape_count; ++k) {
+    for (const test_shape *k = shapes; k < shapes + shape_count; ++k) {
       int64_t wanted = 0, found = 0;
       CHECK_RUN(cpu, cx_pipe(k->make(here), CX_INTO(&wanted)));
       cx_op *op = connect_on(s, cx_pipe(k->make(there), CX_INTO(&found)));
@@ -181,7 +181,7 @@ static void compile_shapes(const char *spec) {
   use_fake_driver();
   cx_scheduler *s = test_open(spec);
   const arrays a = new_arrays(s, 1000);
-  for (const shape *k = shapes; k < shapes + shape_count; ++k) CHECK_RUN(s, k->make(a));
+  for (const test_shape *k = shapes; k < shapes + shape_count; ++k) CHECK_RUN(s, k->make(a));
   CHECK_LE(shape_count, cx_scheduler_count(s, CX_COUNT_LAUNCHES));
 }
 

@@ -36,12 +36,12 @@ typedef struct arrays {
 /* In memory of `s`, until the test ends. */
 arrays new_arrays(cx_scheduler *s, int64_t n);
 
-typedef struct shape {
+typedef struct test_shape {
   const char *name;
   cx_sender *(*make)(arrays a); /* sets all that it reads, and sends a checksum of all that it wrote */
-} shape;
+} test_shape;
 
-extern const shape shapes[];
+extern const test_shape shapes[];
 extern const size_t shape_count;
 
 /* At several sizes, and started twice, each must give on `s` what it gives on the CPU. */

@@ -138,6 +138,7 @@ static const device_ops cuda_device = {
     .locate = cuda_locate,
     .holds = cuda_holds,
     .copy_now = cuda_copy_now,
+    .show_arguments = cuda_show_arguments,
 };
 
 const backend cuda_backend = {

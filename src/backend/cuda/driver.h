@@ -61,6 +61,7 @@ enum { MIN_CUDA_VERSION = 12040 };
   X(GraphAddNode, 12030)                             \
   X(GraphConditionalHandleCreate, 12030)             \
   X(GraphInstantiateWithFlags, 11040)                \
+  X(GraphExecNodeSetParams, 12020)                   \
   X(GraphExecDestroy, 10000)                         \
   X(GraphLaunch, 10000)
 

@@ -1,8 +1,16 @@
 #include "backend/cuda/graph.h"
 
+/* A node whose arguments may change. */
+typedef struct updatable_node {
+  CUgraphNode node;
+  const action *action; /* a launch or a copy */
+  digest arguments;     /* as the executable graph has them */
+} updatable_node;
+
 /* The end of a chain of nodes. */
 typedef struct chain {
   const gpu *gpu;
+  text_buffer *updatable; /* NULL, or the list that its nodes are added to */
   CUgraph graph;
   CUgraphNode last; /* NULL at the start of a graph */
   bool ends_in_kernel;
@@ -42,7 +50,50 @@ static CUresult find_handle(const chain *c, graph_condition *g, unsigned long lo
   return result;
 }
 
-static CUresult add_launch(chain *c, launch *l) {
+/* Of a launch or a copy. The result may point into `list`. */
+static CUgraphNodeParams describe_work(const gpu *g, const action *a, void *list[1 + MAX_UNCHANGED_ARRAYS]) {
+  CUgraphNodeParams params = {.type = a->kind == DO_LAUNCH ? CU_GRAPH_NODE_TYPE_KERNEL : CU_GRAPH_NODE_TYPE_MEMCPY};
+  if (a->kind == DO_LAUNCH) {
+    const launch *l = a->launch;
+    params.kernel = (CUDA_KERNEL_NODE_PARAMS_v3){.func = l->kernel->function,
+                                                 l->blocks,
+                                                 1,
+                                                 1,
+                                                 l->threads,
+                                                 1,
+                                                 1,
+                                                 l->block_memory_bytes,
+                                                 list_parameters(l, list)};
+    return params;
+  }
+  params.memcpy.copyCtx = g->context;
+  params.memcpy.copyParams = (CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                             .srcDevice = (CUdeviceptr)a->copy->src,
+                                             .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                                             .dstDevice = (CUdeviceptr)a->copy->dst,
+                                             .WidthInBytes = a->copy->bytes,
+                                             .Height = 1,
+                                             .Depth = 1};
+  return params;
+}
+
+/* A launch's unchanged arrays are among its parameters too. */
+static digest arguments_of(const action *a) {
+  if (a->kind == DO_LAUNCH) return digest_add(EMPTY_DIGEST, a->launch->params, a->launch->param_bytes);
+  return (digest){(uintptr_t)a->copy->dst, (uintptr_t)a->copy->src};
+}
+
+static CUresult add_work(chain *c, const action *a) {
+  void *list[1 + MAX_UNCHANGED_ARRAYS];
+  CUgraphNodeParams params = describe_work(c->gpu, a, list);
+  const CUresult result = add_node(c, &params);
+  if (!c->updatable || result != CUDA_SUCCESS) return result;
+  text_add_bytes(c->updatable, &(updatable_node){c->last, a, arguments_of(a)}, sizeof(updatable_node));
+  return c->updatable->failed ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+static CUresult add_launch(chain *c, const action *a) {
+  const launch *l = a->launch;
   if (launch_is_idle(l)) return CUDA_SUCCESS;
   if (launch_steers(l)) {
     gpu_steering *steering = (gpu_steering *)(void *)(l->params + l->steering_offset);
@@ -50,24 +101,7 @@ static CUresult add_launch(chain *c, launch *l) {
     if (result == CUDA_SUCCESS) result = find_handle(c, l->conditions[1], &steering->second);
     if (result != CUDA_SUCCESS) return result;
   }
-  void *list[1 + MAX_UNCHANGED_ARRAYS], **params = list_parameters(l, list);
-  CUgraphNodeParams node_params = {.type = CU_GRAPH_NODE_TYPE_KERNEL};
-  node_params.kernel = (CUDA_KERNEL_NODE_PARAMS_v3){
-      .func = l->kernel->function, l->blocks, 1, 1, l->threads, 1, 1, l->block_memory_bytes, params};
-  return add_node(c, &node_params);
-}
-
-static CUresult add_copy(chain *c, const copy_node *copy) {
-  CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_MEMCPY};
-  params.memcpy.copyCtx = c->gpu->context;
-  params.memcpy.copyParams = (CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                                             .srcDevice = (CUdeviceptr)copy->src,
-                                             .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                                             .dstDevice = (CUdeviceptr)copy->dst,
-                                             .WidthInBytes = copy->bytes,
-                                             .Height = 1,
-                                             .Depth = 1};
-  return add_node(c, &params);
+  return add_work(c, a);
 }
 
 static CUresult add_foreign(chain *c, const foreign_work *work) {
@@ -89,7 +123,11 @@ static CUresult add_dag(chain *c, const action *fork) {
   CUgraphNode *inlets = ends + fork->count;
   CUresult result = CUDA_SUCCESS;
   for (size_t k = 0; k < fork->count && result == CUDA_SUCCESS; ++k) {
-    chain branch = {.gpu = c->gpu, .graph = c->graph, .is_conditional = c->is_conditional, .inlets = inlets};
+    chain branch = {.gpu = c->gpu,
+                    .updatable = c->updatable,
+                    .graph = c->graph,
+                    .is_conditional = c->is_conditional,
+                    .inlets = inlets};
     const dag_steps before = dag_before(fork->edges, k);
     for (const uint32_t *from = before.begin; from < before.end; ++from) inlets[branch.inlet_count++] = ends[*from];
     if (branch.inlet_count == 0 && c->last) inlets[branch.inlet_count++] = c->last;
@@ -97,7 +135,11 @@ static CUresult add_dag(chain *c, const action *fork) {
     if (result == CUDA_SUCCESS) result = gather_inlets(&branch);
     ends[k] = branch.last;
   }
-  chain join = {.gpu = c->gpu, .graph = c->graph, .is_conditional = c->is_conditional, .inlets = inlets};
+  chain join = {.gpu = c->gpu,
+                .updatable = c->updatable,
+                .graph = c->graph,
+                .is_conditional = c->is_conditional,
+                .inlets = inlets};
   for (size_t k = 0; k < fork->count; ++k)
     if (dag_steps_count(dag_after(fork->edges, k)) == 0) inlets[join.inlet_count++] = ends[k];
   if (result == CUDA_SUCCESS) result = gather_inlets(&join);
@@ -113,7 +155,11 @@ static CUresult add_fork(chain *c, const action *fork) {
   size_t count = 0;
   CUresult result = CUDA_SUCCESS;
   for (size_t k = 0; k < fork->count && result == CUDA_SUCCESS; ++k) {
-    chain branch = {.gpu = c->gpu, .graph = c->graph, .last = c->last, .is_conditional = c->is_conditional};
+    chain branch = {.gpu = c->gpu,
+                    .updatable = c->updatable,
+                    .graph = c->graph,
+                    .last = c->last,
+                    .is_conditional = c->is_conditional};
     result = add_list(&branch, fork->branches[k]);
     if (branch.last != c->last) ends[count++] = branch.last;
   }
@@ -136,7 +182,8 @@ static CUresult add_conditional(chain *c, const action *a) {
   };
   const CUresult result = add_node(c, &params);
   if (result != CUDA_SUCCESS) return result;
-  chain body = {.gpu = c->gpu, .graph = params.conditional.phGraph_out[0], .is_conditional = true};
+  chain body = {
+      .gpu = c->gpu, .updatable = c->updatable, .graph = params.conditional.phGraph_out[0], .is_conditional = true};
   return add_list(&body, a->body);
 }
 
@@ -150,8 +197,8 @@ static CUresult add_list(chain *c, const action *a) {
   CUresult result = CUDA_SUCCESS;
   for (; a && result == CUDA_SUCCESS; a = a->next) {
     switch (a->kind) {
-    case DO_LAUNCH: result = add_launch(c, a->launch); break;
-    case DO_COPY: result = add_copy(c, a->copy); break;
+    case DO_LAUNCH: result = add_launch(c, a); break;
+    case DO_COPY: result = add_work(c, a); break;
     case DO_FOREIGN: result = add_foreign(c, a->foreign); break;
     case DO_FORK:
       result = gather_inlets(c);
@@ -175,15 +222,38 @@ static CUresult add_from(chain *c, const lowering *work, unsigned pause_point) {
   return result == CUDA_SUCCESS && r && r->around ? add_list(c, r->around->next) : result;
 }
 
-CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, CUgraphExec *executable) {
+CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, graph_origin *origin,
+                     CUgraphExec *executable) {
   for (const launch *l = work->launches; l; l = l->next)
     for (int k = 0; k < 2; ++k)
       if (l->conditions[k]) l->conditions[k]->has_handle = false;
-  chain root = {.gpu = g};
+  chain root = {.gpu = g, .updatable = origin ? &origin->nodes : NULL};
   CUresult result = cu.GraphCreate(&root.graph, 0);
   if (result != CUDA_SUCCESS) return result;
   result = add_from(&root, work, pause_point);
   if (result == CUDA_SUCCESS) result = cu.GraphInstantiateWithFlags(executable, root.graph, 0);
-  cu.GraphDestroy(root.graph);
+  if (origin) origin->graph = root.graph;
+  else cu.GraphDestroy(root.graph);
+  if (origin && result != CUDA_SUCCESS) graph_origin_free(origin);
   return result;
+}
+
+CUresult graph_update(const gpu *g, const graph_origin *origin, CUgraphExec executable) {
+  updatable_node *nodes = (updatable_node *)(void *)origin->nodes.data;
+  CUresult result = CUDA_SUCCESS;
+  for (size_t k = 0; k < origin->nodes.size / sizeof *nodes && result == CUDA_SUCCESS; ++k) {
+    const digest arguments = arguments_of(nodes[k].action);
+    if (digests_equal(arguments, nodes[k].arguments)) continue;
+    nodes[k].arguments = arguments;
+    void *list[1 + MAX_UNCHANGED_ARRAYS];
+    CUgraphNodeParams params = describe_work(g, nodes[k].action, list);
+    result = cu.GraphExecNodeSetParams(executable, nodes[k].node, &params);
+  }
+  return result;
+}
+
+void graph_origin_free(graph_origin *origin) {
+  if (origin->graph) cu.GraphDestroy(origin->graph);
+  origin->graph = NULL;
+  text_free(&origin->nodes);
 }

@@ -1,7 +1,6 @@
 #include "backend/cuda/prepare.h"
 
 #include "backend/cuda/blocks.h"
-#include "backend/cuda/graph.h"
 #include "backend/cuda/stream.h"
 #include "backend/gpu/kernel_text.h"
 #include "base/error.h"
@@ -64,14 +63,30 @@ static cx_status prepare_for_host(segment *seg, prepared *p, cx_error *err) {
   return status;
 }
 
+static void release_graphs(prepared *p) {
+  if (p->graph) cu.GraphExecDestroy(p->graph);
+  if (p->sequel) cu.GraphExecDestroy(p->sequel);
+  p->graph = p->sequel = NULL;
+  graph_origin_free(&p->origin);
+}
+
+/* A sequel has left its own conditional handles in the parameters. */
+static void bring_graph_up_to_date(prepared *p) {
+  if (p->has_built_sequel || graph_update(p->gpu, &p->origin, p->graph) != CUDA_SUCCESS) release_graphs(p);
+  p->has_built_sequel = false;
+}
+
 cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err) {
   prepared *p = seg->prepared;
+  if (seg->takes_new_arguments && now == RECORD_AT_CONNECT) return CX_OK;
+  if (seg->takes_new_arguments && p->graph) bring_graph_up_to_date(p);
   if (p->plan.choice.method == BY_HOST && !p->host.seg) return prepare_for_host(seg, p, err);
   if (p->plan.choice.method != BY_GRAPH || p->graph) return CX_OK;
   const cx_status status = foreign_record(seg, p->plan.lowering.foreign, now, err);
   if (status != CX_OK || !foreign_all_recorded(p->plan.lowering.foreign)) return status;
   const lowering straight = {.first = p->plan.straight};
-  const CUresult result = graph_build(p->gpu, straight.first ? &straight : &p->plan.lowering, 0, &p->graph);
+  const CUresult result = graph_build(p->gpu, straight.first ? &straight : &p->plan.lowering, 0,
+                                      seg->takes_new_arguments ? &p->origin : NULL, &p->graph);
   /* The driver has rules beyond the types of nodes, such as on the memory that a copy touches. */
   if (p->plan.lowering.foreign && (result == CUDA_ERROR_NOT_SUPPORTED || result == CUDA_ERROR_INVALID_VALUE))
     return prepare_for_host(seg, p, err);
@@ -119,8 +134,7 @@ void cuda_release(segment *seg) {
   prepared *p = seg->prepared;
   const bool entered = gpu_enter(p->gpu) == CUDA_SUCCESS; /* for its capture mode */
   note_finished(p);
-  if (p->graph) cu.GraphExecDestroy(p->graph);
-  if (p->sequel) cu.GraphExecDestroy(p->sequel);
+  release_graphs(p);
   foreign_release(p->plan.lowering.foreign);
   release_scratch(p);
   launch_plan_release(&p->plan);
@@ -132,6 +146,10 @@ void cuda_release(segment *seg) {
   arena memory = p->memory;
   arena_free(&memory);
   seg->prepared = NULL;
+}
+
+size_t cuda_show_arguments(segment *seg, argument_viewer *viewer) {
+  return launch_plan_show_arguments(&((prepared *)seg->prepared)->plan, viewer);
 }
 
 void cuda_explain(const segment *seg, FILE *out) { launch_plan_explain(&((const prepared *)seg->prepared)->plan, out); }

@@ -4,6 +4,7 @@
 
 #include "backend/cuda/borrowed.h"
 #include "backend/cuda/foreign.h"
+#include "backend/cuda/graph.h"
 #include "backend/gpu/host_driven.h"
 #include "backend/gpu/launch_plan.h"
 
@@ -12,6 +13,8 @@ typedef struct prepared {
   gpu *gpu;
   launch_plan plan;
   CUgraphExec graph;
+  graph_origin origin; /* of `graph`, if the segment takes new arguments */
+  bool has_built_sequel;
   mutex resuming;     /* makes one waiter at a time look for a pause, and end it */
   CUgraphExec sequel; /* the rest of the graph after its latest pause; or all of it, in place of a straight one */
   CUstream stream;    /* the scheduler's, unless the segment has its own queue */
@@ -25,10 +28,11 @@ typedef struct prepared {
 
 cx_status cuda_prepare(segment *seg, cx_error *err);
 void cuda_release(segment *seg);
+size_t cuda_show_arguments(segment *seg, argument_viewer *viewer);
 void cuda_explain(const segment *seg, FILE *out);
 
-/* Builds the graph, unless it holds a cx_capture that is not due `now`; or turns to BY_HOST if CUDA refuses it. Between
- * gpu_enter and gpu_leave. */
+/* Builds or updates the graph, unless it holds a cx_capture that is not due `now`; or turns to BY_HOST if CUDA refuses
+ * it. Between gpu_enter and gpu_leave. */
 cx_status complete_graph(segment *seg, foreign_timing now, cx_error *err);
 
 /* Ends what a submit of a loop began. It may be called again. */

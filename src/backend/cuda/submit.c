@@ -80,7 +80,8 @@ static CUresult begin_host_run(prepared *p) {
 static CUresult launch_graph_from(prepared *p, unsigned point) {
   if (p->sequel) cu.GraphExecDestroy(p->sequel);
   p->sequel = NULL;
-  const CUresult result = graph_build(p->gpu, &p->plan.lowering, point, &p->sequel);
+  p->has_built_sequel = true;
+  const CUresult result = graph_build(p->gpu, &p->plan.lowering, point, NULL, &p->sequel);
   return result == CUDA_SUCCESS ? cu.GraphLaunch(p->sequel, p->stream) : result;
 }
 

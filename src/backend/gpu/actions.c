@@ -3,6 +3,7 @@
 #include "backend/gpu/arrays.h"
 #include "backend/gpu/tiles/rewrite.h"
 #include "backend/gpu/tuning.h"
+#include "backend/stand_ins.h"
 #include "lang/lang.h"
 #include "segment/fuse.h"
 #include "segment/overtaking.h"
@@ -82,7 +83,11 @@ static graph_condition *new_condition(action_builder *b) { return allocate(b, si
 launch copy_launch(const loaded_kernel *copy_kernel, gpu_copy *job) {
   const size_t per_block = LAUNCH_THREADS * sizeof(uint64_t);
   const unsigned blocks = (unsigned)((job->bytes + per_block - 1) / per_block);
-  return (launch){.kernel = copy_kernel, .params = (char *)job, .blocks = blocks, .threads = LAUNCH_THREADS};
+  return (launch){.kernel = copy_kernel,
+                  .params = (char *)job,
+                  .param_bytes = sizeof *job,
+                  .blocks = blocks,
+                  .threads = LAUNCH_THREADS};
 }
 
 static bool group_is_idle(const group *g) {
@@ -97,9 +102,14 @@ static launch *append_copy_kernel(action_builder *b, list *to, gpu_copy what) {
   return append_launch(b, to, copy_launch(b->device->copy_kernel, job));
 }
 
+static bool is_pinned(const gpu_driver *driver, const void *p) {
+  stand_in_region facts;
+  return stand_in_inspect(p, &facts, &(uintptr_t){0}) ? facts.kind == MEMORY_SHARED : driver->is_pinned(p);
+}
+
 /* The driver would make such a copy on the launching thread, after waiting for the stream. */
 static bool stays_on_host(const gpu_driver *driver, const copy_node *copy) {
-  return driver->is_pinned(copy->dst) && driver->is_pinned(copy->src);
+  return is_pinned(driver, copy->dst) && is_pinned(driver, copy->src);
 }
 
 /* Rows always go to the kernel, which takes any pitch. */

@@ -17,6 +17,7 @@ typedef struct launch {
   struct launch *next; /* of all in the segment */
   const loaded_kernel *kernel;
   char *params;
+  size_t param_bytes;
   unchanged_arrays unchanged;
   unsigned blocks, threads, block_memory_bytes;
   bool in_cluster, cooperative;

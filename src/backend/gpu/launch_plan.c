@@ -24,6 +24,7 @@ typedef struct kernel_maker {
 static bool keep_params(kernel_maker *maker, launch *l) {
   const draft *d = &maker->draft;
   l->params = arena_alloc(maker->plan->memory, d->params.size);
+  l->param_bytes = d->params.size;
   l->block_memory_bytes = (unsigned)d->block_memory_bytes;
   l->lanes = d->lanes;
   l->space_offset = d->space_offset;
@@ -262,6 +263,14 @@ void launch_plan_bind(launch_plan *plan, void *scratch) {
   plan->scratch = scratch;
   for (launch *l = plan->lowering.launches; l; l = l->next)
     if (is_generated(plan, l)) bind_launch(plan, l);
+}
+
+size_t launch_plan_show_arguments(launch_plan *plan, argument_viewer *viewer) {
+  for (launch *l = plan->lowering.launches; l; l = l->next) {
+    viewer->see(viewer, l->params, l->param_bytes);
+    viewer->see(viewer, (void *)l->unchanged.pointers, (size_t)l->unchanged.count * sizeof *l->unchanged.pointers);
+  }
+  return plan->scratch_bytes;
 }
 
 void launch_plan_explain(const launch_plan *plan, FILE *out) {

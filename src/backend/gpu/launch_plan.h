@@ -3,6 +3,7 @@
 #ifndef CEXEC_GPU_LAUNCH_PLAN_H
 #define CEXEC_GPU_LAUNCH_PLAN_H
 
+#include "backend/backend.h"
 #include "backend/gpu/choose.h"
 #include "backend/gpu/persistent/room.h"
 #include "backend/gpu/tiles/rewrite.h"
@@ -38,6 +39,9 @@ void launch_plan_bind(launch_plan *plan, void *scratch);
 
 /* Gives back the memory of the tiled loops. Nothing of the segment may be running. */
 void launch_plan_release(launch_plan *plan);
+
+/* For `show_arguments` of device_ops. */
+size_t launch_plan_show_arguments(launch_plan *plan, argument_viewer *viewer);
 
 /* One line, with no newline. */
 void launch_plan_explain(const launch_plan *plan, FILE *out);

@@ -115,6 +115,13 @@ static cx_status copy_now(const copy_node *copy, cx_error *err) {
   return CX_OK;
 }
 
+/* It runs the nodes themselves. */
+static size_t show_arguments(segment *seg, argument_viewer *viewer) {
+  (void)seg;
+  (void)viewer;
+  return 0;
+}
+
 static const device_ops shuffle_device = {.submit = submit,
                                           .wait = queue_wait,
                                           .takes_control_flow = in_graph_mode,
@@ -122,6 +129,7 @@ static const device_ops shuffle_device = {.submit = submit,
                                           .locate = locate,
                                           .holds = holds,
                                           .copy_now = copy_now,
+                                          .show_arguments = show_arguments,
                                           .calls_in_turn = true};
 
 const backend shuffle_backend = {.name = "shuffle",

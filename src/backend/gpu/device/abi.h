@@ -1,4 +1,5 @@
-/* The parameters that the host hands to generated kernels. This file is both C and C++. */
+/* The parameters that the host hands to generated kernels. This file is both C and C++.
+ * Padding in what the host copies whole has a name, so that it is zero when two plans are compared. */
 #ifndef CEXEC_GPU_ABI_H
 #define CEXEC_GPU_ABI_H
 
@@ -23,6 +24,7 @@ typedef struct gpu_space {
   unsigned char rows_shift, cols_shift;
   unsigned char run_shift; /* a block of a launch takes 2 ^ run_shift neighbouring tiles at a time */
   unsigned char backwards; /* start at the end, which the pass before has left in the cache */
+  unsigned padding;
 } gpu_space;
 
 /* A range cut into bricks; see backend/gpu/bricks.h. A thread's column runs along the outermost index. */
@@ -98,7 +100,7 @@ typedef struct gpu_held_scalar {
 
 typedef struct gpu_held_scalars {
   gpu_held_scalar at[MAX_HELD_SCALARS];
-  unsigned count;
+  unsigned count, padding;
 } gpu_held_scalars;
 
 /* ---- Tiled loops; see backend/gpu/tiles/ ---- */
@@ -143,7 +145,7 @@ typedef struct gpu_copies {
   unsigned long long stride; /* in bytes, between parts and between a block's copies */
   unsigned part_count;
   unsigned workers; /* the first threads of each block, which run the iterations */
-  unsigned phase;
+  unsigned phase, padding;
 } gpu_copies;
 
 typedef struct gpu_array {
@@ -196,6 +198,7 @@ typedef struct gpu_steering {
   unsigned pause_point;            /* 0 if the loop cannot pause */
   unsigned char before, after;     /* around the kernel's run-once steps; if `before` ends the loop, they are skipped */
   bool exit_on;
+  unsigned char padding[5];
 } gpu_steering;
 
 #endif

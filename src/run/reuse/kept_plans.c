@@ -1,0 +1,179 @@
+#include "run/reuse/kept_plans.h"
+
+#include "base/image.h"
+#include "run/polled/polled.h"
+#include "run/reuse/open_plan.h"
+
+enum {
+  REMEMBERED_PATTERNS = 64,
+  /* Making a kept plan costs two usual ones. So when more patterns take turns than there is room for, those that came
+   * first stay; one gives way only after this many runs without it. */
+  RUNS_BEFORE_EVICTION = 256,
+  /* A pattern that could not be kept is tried again after this many of its runs, in case memory was short. */
+  RUNS_BEFORE_RETRY = 1024
+};
+
+struct kept_plan {
+  open_plan open;
+  struct kept_plans *owner;
+  digest key;
+  uint64_t last_run; /* 0 once a plugin has been unloaded */
+  bool is_taken;
+};
+
+typedef struct sighting {
+  uint64_t key;
+  unsigned runs_to_wait;
+} sighting;
+
+typedef struct kept_plans {
+  attachment attachment;
+  mutex lock; /* guards the rest; but the `open` of a plan that is taken is its taker's */
+  uint64_t runs, hits;
+  uint64_t unloads; /* the image_objects_freed that the plans are from */
+  kept_plan plans[MAX_KEPT_PLANS];
+  sighting sightings[REMEMBERED_PATTERNS];
+  size_t next_sighting;
+} kept_plans;
+
+static void destroy_plans(attachment *self) {
+  kept_plans *all = CONTAINER_OF(self, kept_plans, attachment);
+  for (size_t k = 0; k < MAX_KEPT_PLANS; ++k) open_plan_free(&all->plans[k].open);
+  heap_free(all);
+}
+
+static kept_plans *plans_of(cx_scheduler *s) {
+  attachment *found = attachment_get(&s->kept_plans);
+  if (!found) {
+    kept_plans *made = heap_alloc_zero(1, sizeof *made);
+    if (!made) return NULL;
+    made->attachment.destroy = destroy_plans;
+    found = attachment_publish(&s->kept_plans, &made->attachment);
+  }
+  return CONTAINER_OF(found, kept_plans, attachment);
+}
+
+/* ---- Under the lock ---- */
+
+/* A kernel of a new plugin may lie where an unloaded one's did. A plan that is taken goes when it is given back. */
+static size_t remove_if_unloaded(kept_plans *all, open_plan removed[MAX_KEPT_PLANS]) {
+  const uint64_t unloads = image_objects_freed();
+  if (unloads == all->unloads) return 0;
+  all->unloads = unloads;
+  size_t count = 0;
+  for (kept_plan *kept = all->plans; kept < all->plans + MAX_KEPT_PLANS; ++kept) {
+    kept->last_run = 0;
+    if (kept->is_taken) continue;
+    removed[count++] = kept->open;
+    kept->open = (open_plan){0};
+  }
+  return count;
+}
+
+static kept_plan *find_plan(kept_plans *all, digest key) {
+  for (kept_plan *kept = all->plans; kept < all->plans + MAX_KEPT_PLANS; ++kept)
+    if (!kept->is_taken && kept->open.frame && digests_equal(kept->key, key)) return kept;
+  return NULL;
+}
+
+static sighting *find_sighting(kept_plans *all, digest key) {
+  for (sighting *seen = all->sightings; seen < all->sightings + REMEMBERED_PATTERNS; ++seen)
+    if (seen->key == key.low) return seen;
+  return NULL;
+}
+
+static bool is_worth_keeping(kept_plans *all, digest key) {
+  sighting *seen = find_sighting(all, key);
+  if (!seen) all->sightings[all->next_sighting++ % REMEMBERED_PATTERNS] = (sighting){key.low, 0};
+  else if (seen->runs_to_wait > 0) --seen->runs_to_wait;
+  else return true;
+  return false;
+}
+
+static kept_plan *find_room(kept_plans *all) {
+  kept_plan *oldest = NULL;
+  for (kept_plan *kept = all->plans; kept < all->plans + MAX_KEPT_PLANS; ++kept) {
+    if (kept->is_taken) continue;
+    if (!kept->open.frame) return kept;
+    if (!oldest || kept->last_run < oldest->last_run) oldest = kept;
+  }
+  return oldest && all->runs - oldest->last_run > RUNS_BEFORE_EVICTION ? oldest : NULL;
+}
+
+/* ---- Taking and giving back. Plans are made and freed outside the lock ---- */
+
+/* Returns the plan for `key`, or with `*is_there` false a place for one, or NULL. */
+static kept_plan *claim(kept_plans *all, digest key, bool *is_there) {
+  open_plan removed[MAX_KEPT_PLANS];
+  mutex_lock(&all->lock);
+  ++all->runs;
+  size_t count = remove_if_unloaded(all, removed);
+  kept_plan *kept = find_plan(all, key);
+  *is_there = kept != NULL;
+  all->hits += *is_there;
+  if (!kept && is_worth_keeping(all, key)) kept = find_room(all);
+  if (kept) *kept = (kept_plan){kept->open, all, key, all->runs, true};
+  mutex_unlock(&all->lock);
+  while (count > 0) open_plan_free(&removed[--count]);
+  return kept;
+}
+
+static void give_up(kept_plans *all, kept_plan *kept) {
+  mutex_lock(&all->lock);
+  sighting *seen = find_sighting(all, kept->key);
+  if (seen) seen->runs_to_wait = RUNS_BEFORE_RETRY;
+  kept->is_taken = false;
+  mutex_unlock(&all->lock);
+}
+
+static kept_plan *take_for(kept_plans *all, const pattern *p, const plan_context *context) {
+  bool is_there = false;
+  kept_plan *kept = claim(all, poller ? digest_add_text(p->key, "polled") : p->key, &is_there);
+  if (!kept) return NULL;
+  if (!is_there) {
+    open_plan_free(&kept->open);
+    if (!open_plan_make(&kept->open, p, context)) {
+      give_up(all, kept);
+      return NULL;
+    }
+  }
+  open_plan_fill(&kept->open, p);
+  return kept;
+}
+
+kept_plan *kept_plan_take(const cx_sender *work, const plan_context *context) {
+  cx_scheduler *s = work->scheduler;
+  if ((work->flags & SENDER_HAS_FLAW) || trace_now_needs() || s->spec.check || !s->backend->device->show_arguments ||
+      scheduler_is_inherited(s))
+    return NULL;
+  pattern p;
+  kept_plans *all = pattern_read(&p, work) ? plans_of(s) : NULL;
+  kept_plan *kept = all ? take_for(all, &p, context) : NULL;
+  pattern_free(&p);
+  return kept;
+}
+
+frame *kept_plan_frame(const kept_plan *kept) { return kept->open.frame; }
+
+void kept_plan_give_back(kept_plan *kept, bool has_failed) {
+  kept_plans *all = kept->owner;
+  open_plan dropped = {0};
+  mutex_lock(&all->lock);
+  if (has_failed || kept->last_run == 0) {
+    dropped = kept->open;
+    kept->open = (open_plan){0};
+  }
+  kept->is_taken = false;
+  mutex_unlock(&all->lock);
+  if (dropped.frame) open_plan_free(&dropped);
+}
+
+uint64_t kept_plan_hits(cx_scheduler *s) {
+  attachment *found = attachment_get(&s->kept_plans);
+  if (!found) return 0;
+  kept_plans *all = CONTAINER_OF(found, kept_plans, attachment);
+  mutex_lock(&all->lock);
+  const uint64_t hits = all->hits;
+  mutex_unlock(&all->lock);
+  return hits;
+}

@@ -1,0 +1,153 @@
+#include "run/reuse/open_plan.h"
+
+#include "segment/tiling/meetings.h"
+
+_Static_assert((int64_t)(2 * (FIRST_STAND_IN_WINDOW + MAX_STAND_IN_REGIONS)) << STAND_IN_WINDOW_BITS < MAX_GRID_ADDRESS,
+               "all proofs must take stand-ins");
+
+/* Of the scheduler's memory. Work that needs more takes far longer than its planning. */
+enum { MAX_HELD_BYTES = 1 << 20 };
+
+typedef struct blank {
+  char *at;
+  uint32_t index; /* of the word, or of the region */
+  bool is_word;
+  uintptr_t offset; /* from the region's first byte, modulo 2^64 */
+} blank;
+
+/* ---- Everywhere that arguments may be ---- */
+
+static bool show_nodes(node *n, argument_viewer *v) {
+  bool shown = true;
+  for (; n && shown; n = n->next) {
+    switch (n->kind) {
+    case NODE_KERNEL: v->see(v, n->kernel.args, n->kernel.kernel->args_size); break;
+    case NODE_COPY:
+      v->see(v, (void *)&n->copy.dst, sizeof n->copy.dst);
+      v->see(v, (void *)&n->copy.src, sizeof n->copy.src);
+      break;
+    case NODE_FORK:
+      for (size_t k = 0; k < n->fork.count && shown; ++k) shown = show_nodes(n->fork.branches[k], v);
+      break;
+    case NODE_LOOP: shown = !n->loop.tiled && show_nodes(n->loop.head, v) && show_nodes(n->loop.tail, v); break;
+    case NODE_BRANCH: shown = show_nodes(n->branch.yes, v) && show_nodes(n->branch.no, v); break;
+    case NODE_FOREIGN:
+    case NODE_TILES: shown = false; break;
+    }
+  }
+  return shown;
+}
+
+static bool show_plan(const open_plan *open, const pattern *p, argument_viewer *v) {
+  v->see(v, open->senders, p->senders.size);
+  size_t held_bytes = 0;
+  for (planned_segment *s = open->frame->plan.segments; s; s = s->next) {
+    segment *seg = &s->segment;
+    if (!show_nodes(seg->first, v)) return false;
+    for (size_t k = 0; k < s->staged_count; ++k) v->see(v, (void *)&s->staged[k].host, sizeof(char *));
+    held_bytes += seg->slot_bytes + s->pinned_bytes + seg->scheduler->backend->device->show_arguments(seg, v);
+  }
+  return held_bytes <= MAX_HELD_BYTES;
+}
+
+/* ---- Comparing the two ---- */
+
+typedef struct comparison {
+  argument_viewer viewer;
+  stand_ins sets[2];
+  size_t word_count;
+  text_buffer first; /* all that the first plan showed */
+  size_t compared;
+  text_buffer *blanks;
+  bool has_failed;
+} comparison;
+
+static void remember(argument_viewer *v, void *bytes, size_t count) {
+  text_add_bytes(&CONTAINER_OF(v, comparison, viewer)->first, bytes, count);
+}
+
+static void add_blank(const comparison *c, blank b) { text_add_bytes(c->blanks, &b, sizeof b); }
+
+static bool follows_region(const comparison *c, char *at, uint64_t first, uint64_t second) {
+  const size_t region = stand_in_near(&c->sets[0], first);
+  if (region == c->sets[0].count) return false;
+  const uintptr_t offset = first - stand_in_begin(&c->sets[0], region);
+  if (second != stand_in_begin(&c->sets[1], region) + offset) return false;
+  add_blank(c, (blank){at, (uint32_t)region, false, offset});
+  return true;
+}
+
+static bool is_same_or_follows_word(const comparison *c, char *at, const char *in_first) {
+  uint32_t first = 0, second = 0;
+  memcpy(&first, in_first, sizeof first);
+  memcpy(&second, at, sizeof second);
+  const uint32_t k = first - stand_in_word(&c->sets[0], 0);
+  const bool follows = k < c->word_count && second == stand_in_word(&c->sets[1], k);
+  if (follows) add_blank(c, (blank){at, k, true, 0});
+  return follows || first == second;
+}
+
+/* Not the distance between two regions, which changes by whole windows. */
+static bool are_own_addresses(uint64_t first, uint64_t second) {
+  return (first | second) >> REAL_ADDRESS_BITS == 0 && (first - second) % (UINT64_C(1) << STAND_IN_WINDOW_BITS) != 0;
+}
+
+static bool is_explained(const comparison *c, char *at, const char *in_first) {
+  uint64_t first = 0, second = 0;
+  memcpy(&first, in_first, sizeof first);
+  memcpy(&second, at, sizeof second);
+  if (first == second || follows_region(c, at, first, second)) return true;
+  const bool one_half = is_same_or_follows_word(c, at, in_first);
+  const bool other_half = is_same_or_follows_word(c, at + sizeof(uint32_t), in_first + sizeof(uint32_t));
+  return (one_half && other_half) || are_own_addresses(first, second);
+}
+
+static void compare(argument_viewer *v, void *bytes, size_t count) {
+  comparison *c = CONTAINER_OF(v, comparison, viewer);
+  c->has_failed |= count % sizeof(uint64_t) != 0 || count > c->first.size - c->compared;
+  for (size_t k = 0; k < count && !c->has_failed; k += sizeof(uint64_t), c->compared += sizeof(uint64_t))
+    c->has_failed = !is_explained(c, (char *)bytes + k, c->first.data + c->compared);
+}
+
+/* ---- The whole ---- */
+
+static bool plan_and_show(open_plan *made, const pattern *p, const plan_context *context, const stand_ins *set,
+                          argument_viewer *v) {
+  *made = (open_plan){.senders = pattern_with_stand_ins(p, set)};
+  if (!made->senders) return false;
+  planning_with = set;
+  made->frame = frame_create(made->senders, context, &(cx_error){0});
+  planning_with = NULL;
+  return made->frame && !made->frame->plan.tracing && show_plan(made, p, v);
+}
+
+bool open_plan_make(open_plan *made, const pattern *p, const plan_context *context) {
+  comparison c = {.viewer.see = remember, .word_count = p->word_count, .blanks = &made->blanks};
+  for (unsigned k = 0; k < 2; ++k)
+    c.sets[k] = (stand_ins){p->memory.scheduler->backend, p->memory.regions, p->memory.region_count, k};
+  bool is_open = plan_and_show(made, p, context, &c.sets[0], &c.viewer) && !c.first.failed;
+  open_plan_free(made);
+  c.viewer.see = compare;
+  is_open = is_open && plan_and_show(made, p, context, &c.sets[1], &c.viewer) && !c.has_failed &&
+            c.compared == c.first.size && !made->blanks.failed;
+  text_free(&c.first);
+  if (!is_open) open_plan_free(made);
+  return is_open;
+}
+
+void open_plan_fill(const open_plan *open, const pattern *p) {
+  const blank *blanks = (const blank *)(const void *)open->blanks.data;
+  for (size_t k = 0; k < open->blanks.size / sizeof *blanks; ++k) {
+    const blank *b = &blanks[k];
+    if (b->is_word) memcpy(b->at, &p->words[b->index], sizeof(uint32_t));
+    else memcpy(b->at, &(uintptr_t){p->memory.begins[b->index] + b->offset}, sizeof(uintptr_t));
+  }
+  for (planned_segment *s = open->frame->plan.segments; s; s = s->next) s->has_constants = false;
+}
+
+void open_plan_free(open_plan *open) {
+  if (open->frame) frame_destroy(open->frame);
+  heap_free(open->senders);
+  text_free(&open->blanks);
+  *open = (open_plan){0};
+}

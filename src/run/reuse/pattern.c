@@ -1,0 +1,264 @@
+/* Here, a function returns false if the pipeline has no pattern. */
+#include "run/reuse/pattern.h"
+
+#include "backend/memory.h"
+#include "base/array_shape.h"
+#include "segment/footprint.h"
+#include "sender/copy.h"
+#include "sender/placeholder.h"
+
+enum {
+  MAX_PATTERN_STEPS = 1024,
+  MAX_PATTERN_BYTES = 256 << 10,
+  MAX_PATTERN_DEPTH = 32,
+  MAX_FREE_VALUE_BYTES = 64,
+  LIKELY_BYTES_PER_STEP = 192,
+  SENDER_ALIGNMENT = 16,
+  TERMS_ON_STACK = 48
+};
+
+typedef enum hole_kind {
+  HOLE_LINK,    /* `index` is a place among the senders */
+  HOLE_POINTER, /* of a reach */
+  HOLE_WORD
+} hole_kind;
+
+typedef struct hole {
+  uint32_t kind, at, index;
+} hole;
+
+static bool add_hole(pattern *p, hole_kind kind, size_t at, size_t index) {
+  if (!text_make_room(&p->holes, sizeof(hole))) return false;
+  *(hole *)(void *)(p->holes.data + p->holes.size) = (hole){kind, (uint32_t)at, (uint32_t)index};
+  p->holes.size += sizeof(hole);
+  if (kind == HOLE_WORD) memset(p->senders.data + at, 0, sizeof(uint32_t));
+  else memset(p->senders.data + at, 0, sizeof(void *));
+  return true;
+}
+
+static bool take_words(pattern *p, size_t at, size_t bytes) {
+  for (const size_t end = at + bytes; at + sizeof(uint32_t) <= end; at += sizeof(uint32_t)) {
+    if (p->word_count == MAX_FREE_WORDS) return false;
+    memcpy(&p->words[p->word_count], p->senders.data + at, sizeof(uint32_t));
+    if (!add_hole(p, HOLE_WORD, at, p->word_count++)) return false;
+  }
+  return true;
+}
+
+/* Returns its reach, or NULL. */
+static reach *take_pointer(pattern *p, size_t at, const void *pointer) {
+  reach *r = at % sizeof pointer == 0 ? reach_of(&p->memory, pointer) : NULL;
+  return r && add_hole(p, HOLE_POINTER, at, (size_t)(r - p->memory.list)) ? r : NULL;
+}
+
+static bool take_range(pattern *p, size_t at, const void *pointer, size_t bytes) {
+  reach *r = take_pointer(p, at, pointer);
+  return r && reach_add_bytes(r, bytes);
+}
+
+/* ---- Kernels. `at` is the place of their arguments among the senders ---- */
+
+static bool is_address(const void *pointer) { return pointer && !is_placeholder(pointer); }
+
+/* As a member of a union can be. */
+static bool is_also_a_number(const kernel_accesses *seen, size_t pointer_at) {
+  for (const term *t = seen->terms; t < seen->terms + seen->term_count; ++t)
+    if (t->kind == TERM_ARGUMENT && (size_t)t->value - pointer_at < sizeof(void *)) return true;
+  return false;
+}
+
+static reach *take_argument(pattern *p, size_t at, const void *pointer) {
+  reach *r = take_pointer(p, at, pointer);
+  return r && r->kind != MEMORY_HOST ? r : NULL;
+}
+
+/* Padding is left out. The only numbers that a proof reads are integers, and the length of an array accumulator. */
+static bool take_parameter(pattern *p, size_t at, const cx_sender *s, const field_info *param, bool has_doubt) {
+  const char *args = sender_data(s);
+  const size_t bytes = type_size(param->type);
+  copy_value_bytes(p->senders.data + at + param->offset, args + param->offset, bytes);
+  if (!param->is_pointer)
+    return (param->type & UINT8_MAX) != CX_CLASS_FLOAT_ || s->kernel->array_accumulators ||
+           (param->offset % sizeof(uint32_t) == 0 && take_words(p, at + param->offset, bytes));
+  const void *pointer = field_pointer(param, args);
+  if (!is_address(pointer)) return !param->shape;
+  if (param->shape && array_shape_check(s->kernel, param, args, memory_room_at(pointer), "", NULL) != CX_OK)
+    return false;
+  reach *r = take_argument(p, at + param->offset, pointer);
+  return r && (!has_doubt || reach_add_allocation(r));
+}
+
+/* Without `offset`, it may go anywhere. */
+static bool take_access(pattern *p, size_t at, const cx_sender *s, const kernel_access *access, const affine *offset,
+                        const index_box *box) {
+  const char *pointer = accessed_pointer(access, sender_data(s));
+  if (!is_address(pointer)) return true;
+  const bool is_member = !s->kernel->params[access->param].is_pointer;
+  if (is_member && is_also_a_number(&effects_of_kernel(s->kernel)->accesses, access->pointer_at)) return false;
+  reach *r = is_member ? take_argument(p, at + access->pointer_at, pointer) : reach_of(&p->memory, pointer);
+  if (!r || !offset) return r && reach_add_allocation(r);
+  if (offset->kind == AFFINE_NONE) return true;
+  int64_t least = 0, greatest = 0;
+  uintptr_t begin = 0, end = 0;
+  if (!affine_bounds(offset, box, &least, &greatest) || __builtin_add_overflow(r->pointer, least, &begin) ||
+      __builtin_add_overflow(r->pointer + (uintptr_t)access->size, greatest, &end))
+    return reach_add_allocation(r);
+  return reach_add_bounds(r, begin, end);
+}
+
+static bool take_accesses(pattern *p, size_t at, const cx_sender *s, const kernel_effects *effects) {
+  const kernel_accesses *seen = &effects->accesses;
+  const cx_range *range = sender_data(s);
+  const bool is_bounded = !effects->doubt && (!s->kernel->rank || range_most(range) > 0);
+  const index_box box = s->kernel->rank ? box_of_range(range) : (index_box){.end = {1, 1, 1}};
+  affine few[TERMS_ON_STACK];
+  affine *values = seen->term_count <= TERMS_ON_STACK ? few : heap_alloc(seen->term_count * sizeof *values);
+  bool taken = values != NULL;
+  if (taken && is_bounded) evaluate_terms(seen, range, &box, values);
+  for (const kernel_access *a = seen->list; taken && a < seen->list + seen->count; ++a)
+    taken = take_access(p, at, s, a, is_bounded ? &values[a->offset] : NULL, &box);
+  if (values != few) heap_free(values);
+  return taken;
+}
+
+/* The planner compares the variables' addresses with those of copies. One file's are enough for most pipelines. */
+static bool note_variables(pattern *p, const source_file *source) {
+  if (!source->variables || !source->variables->name) return true;
+  if (!p->source_with_variables) p->source_with_variables = source;
+  return p->source_with_variables == source;
+}
+
+static bool reaches_a_variable(const pattern *p) {
+  for (const host_variable *v = p->source_with_variables ? p->source_with_variables->variables : NULL; v && v->name;
+       ++v)
+    if (reaches_overlap(&p->memory, v->address, v->size)) return true;
+  return false;
+}
+
+static bool take_kernel(pattern *p, size_t at, const cx_sender *s) {
+  const kernel_info *kernel = s->kernel;
+  /* Effects that could not be kept, for lack of memory, might be others when the planner asks. */
+  if (!attachment_get(&kernel->memo->effects)) effects_of_kernel(kernel);
+  if (!attachment_get(&kernel->memo->effects) || kernel->is_host_only || !note_variables(p, kernel->source))
+    return false;
+  const kernel_effects *effects = effects_of_kernel(kernel);
+  const cx_range *range = sender_data(s);
+  memcpy(p->senders.data + at, range, sizeof *range);
+  if (is_address(range->limit_)) {
+    reach *r = take_argument(p, at + offsetof(cx_range, limit_), range->limit_);
+    if (!r || !reach_add_bytes(r, sizeof *range->limit_)) return false;
+  }
+  for (const field_info *param = kernel->params; param->name; ++param)
+    if (!take_parameter(p, at, s, param, effects->doubt)) return false;
+  return take_accesses(p, at, s, effects);
+}
+
+/* ---- Senders. `at` is the place of the copy of `s` ---- */
+
+static bool take_targets(pattern *p, size_t at, const cx_sender *s) {
+  const cx_target_ *targets = sender_data(s);
+  for (int64_t k = 0; k < s->count; ++k, at += sizeof *targets)
+    if (!take_range(p, at + offsetof(cx_target_, address), targets[k].address, type_size(targets[k].type)))
+      return false;
+  return true;
+}
+
+/* Only kinds whose connecting runs no code of the user's, and which name no other scheduler. */
+static bool take_contents(pattern *p, size_t at, const cx_sender *s) {
+  const size_t head = (size_t)((const char *)sender_data(s) - (const char *)s), data_bytes = s->bytes - head;
+  if (s->kind == SENDER_KERNEL) return take_kernel(p, at + head, s);
+  memcpy(p->senders.data + at + head, sender_data(s), data_bytes);
+  switch (s->kind) {
+  case SENDER_COPY:
+    return take_range(p, at + offsetof(cx_sender, dst), s->dst, dst_span(sender_rows(s), s->size)) &&
+           take_range(p, at + offsetof(cx_sender, src), s->src, src_span(sender_rows(s), s->size));
+  case SENDER_INTO: return take_targets(p, at + head, s);
+  case SENDER_JUST:
+    return add_hole(p, HOLE_LINK, at + offsetof(cx_sender, sends.types), at + offsetof(cx_sender, type)) &&
+           (data_bytes > MAX_FREE_VALUE_BYTES || take_words(p, at + head, data_bytes));
+  case SENDER_THEN:
+  case SENDER_OWNING: return take_words(p, at + offsetof(cx_sender, user), sizeof s->user);
+  case SENDER_STARTS_ON: return at == 0;
+  case SENDER_PIPE:
+  case SENDER_GROUP:
+  case SENDER_LABEL:
+  case SENDER_WHEN_ALL:
+  case SENDER_DAG:
+  case SENDER_REPEAT_N:
+  case SENDER_REPEAT_WHILE:
+  case SENDER_REPEAT_UNTIL:
+  case SENDER_IF: return true;
+  default: return false;
+  }
+}
+
+static bool take_sender(pattern *p, const cx_sender *s, int depth) {
+  const size_t at = p->senders.size;
+  if (depth == MAX_PATTERN_DEPTH || at + s->bytes > MAX_PATTERN_BYTES) return false;
+  cx_sender *copy = (cx_sender *)(void *)text_extend(&p->senders, round_up(s->bytes, SENDER_ALIGNMENT));
+  if (!copy) return false;
+  copy->kind = s->kind;
+  copy->channel = s->channel;
+  copy->flags = s->flags | SENDER_IS_STATIC;
+  copy->child_count = s->child_count;
+  copy->steps = s->steps;
+  memcpy((char *)copy + offsetof(cx_sender, then), (const char *)s + offsetof(cx_sender, then),
+         sizeof *s - offsetof(cx_sender, then));
+  bool taken = take_contents(p, at, s);
+  for (size_t k = 0; taken && k < s->child_count; ++k) {
+    const cx_sender *child = s->children[k];
+    const size_t link = at + offsetof(cx_sender, children) + k * sizeof(cx_sender *);
+    if (child->flags & SENDER_IS_STATIC) memcpy(p->senders.data + link, (const void *)&child, sizeof(cx_sender *));
+    else taken = add_hole(p, HOLE_LINK, link, p->senders.size) && take_sender(p, child, depth + 1);
+  }
+  return taken;
+}
+
+static size_t offset_in_region(const reaches *all, const reach *r) { return r->pointer - all->begins[r->region]; }
+
+static digest key_of(const pattern *p) {
+  const reaches *all = &p->memory;
+  uint64_t places[MAX_STAND_IN_REGIONS];
+  for (size_t k = 0; k < all->count; ++k)
+    places[k] = offset_in_region(all, &all->list[k]) * MAX_STAND_IN_REGIONS + all->list[k].region;
+  digest key = digest_add(EMPTY_DIGEST, p->senders.data, p->senders.size);
+  key = digest_add(key, p->holes.data, p->holes.size);
+  key = digest_add(key, places, all->count * sizeof *places);
+  return digest_add(key, all->regions, all->region_count * sizeof *all->regions);
+}
+
+bool pattern_read(pattern *p, const cx_sender *work) {
+  p->senders = p->holes = (text_buffer){0};
+  p->memory.scheduler = work->scheduler;
+  p->memory.count = p->word_count = 0;
+  p->source_with_variables = NULL;
+  if (work->steps > MAX_PATTERN_STEPS || !text_make_room(&p->senders, (size_t)work->steps * LIKELY_BYTES_PER_STEP) ||
+      !take_sender(p, work, 0) || !reaches_gather(&p->memory) || reaches_a_variable(p))
+    return false;
+  p->key = key_of(p);
+  return true;
+}
+
+void pattern_free(pattern *p) {
+  text_free(&p->senders);
+  text_free(&p->holes);
+}
+
+cx_sender *pattern_with_stand_ins(const pattern *p, const stand_ins *set) {
+  char *senders = heap_alloc(p->senders.size);
+  if (!senders) return NULL;
+  memcpy(senders, p->senders.data, p->senders.size);
+  const hole *holes = (const hole *)(const void *)p->holes.data;
+  for (size_t k = 0; k < p->holes.size / sizeof *holes; ++k) {
+    const hole *h = &holes[k];
+    if (h->kind == HOLE_WORD) {
+      memcpy(senders + h->at, &(uint32_t){stand_in_word(set, h->index)}, sizeof(uint32_t));
+      continue;
+    }
+    const reach *r = h->kind == HOLE_POINTER ? &p->memory.list[h->index] : NULL;
+    const uintptr_t address =
+        r ? stand_in_begin(set, r->region) + offset_in_region(&p->memory, r) : (uintptr_t)senders + h->index;
+    memcpy(senders + h->at, &address, sizeof address);
+  }
+  return (cx_sender *)(void *)senders;
+}
