@@ -20,5 +20,6 @@ function(add_cuda_example name)
     TIMEOUT 120 SKIP_REGULAR_EXPRESSION "no NVIDIA driver was found|no GPU can be used|there is no GPU")
 endfunction()
 
+add_cuda_example(callers_graph CUDA::cudart)
 add_cuda_example(callers_stream CUDA::cudart)
 add_cuda_example(cublas_loop CUDA::cublas)

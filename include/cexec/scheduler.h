@@ -13,7 +13,9 @@ CX_API_ cx_scheduler *cx_scheduler_open(const char *spec, cx_error *err);
  * what was queued there before cx_start, and when cx_start returns, the stream holds all that comes before the
  * operation's first host wait. The stream is borrowed until that work has completed; NULL is the default stream. `spec`
  * is a cuda spec, or NULL for "cuda". Returns NULL with CX_ERR_INVALID for any other spec, and for a stream that is on
- * another device than it names, is not in a primary context, or is being captured; else like cx_scheduler_open. */
+ * another device than it names or is not in a primary context; else like cx_scheduler_open.
+ * While the stream is being captured, cx_start records the operation's work in that graph and runs none. The operation
+ * must then outlive every launch of the graph. Work that needs the host fails with CX_ERR_INVALID. */
 CX_API_ cx_scheduler *cx_scheduler_from_stream(void *cuda_stream, const char *spec, cx_error *err);
 
 /** Must arrange for `run(task)` to be called once, later, on a thread of the executor. Called from any thread.

@@ -79,6 +79,13 @@ typedef struct device_ops {
   /* Copies in any direction, pageable memory too, and blocks until it is done. It waits for no scheduler's queue. */
   cx_status (*copy_now)(const copy_node *copy, cx_error *err);
 
+  /* Only for a scheduler on a stream of the caller's: whether that is being captured into a graph. */
+  bool (*is_being_captured)(const cx_scheduler *s);
+
+  /* Adds the inputs and then all of the segment's work to that graph, after what the stream has captured so far. It
+   * uses nothing else of `order`. Nothing runs, so there is nothing to wait for. */
+  cx_status (*record)(segment *seg, const submission *order, cx_error *err);
+
   /* Optional, for kept plans. Shows every copy that `prepare` has made of the nodes' arguments and addresses, with
    * no unset padding, and returns the bytes of device memory that it took. See `takes_new_arguments`. */
   size_t (*show_arguments)(segment *seg, argument_viewer *viewer);

@@ -1,6 +1,7 @@
 /* cx_connect and the life of an operation; cx_sync_wait. */
 #include "base/version.h"
 #include "inspect/explain.h"
+#include "plan/recording.h"
 #include "run/polled/polled.h"
 #include "run/reuse/kept_plans.h"
 #include "run/steps/steps.h"
@@ -14,7 +15,8 @@ struct cx_op {
   frame *frame;
   stop_node stop;
   cx_receiver receiver;
-  const cx_scheduler *first_pooled; /* where a waiting thread can help */
+  const cx_scheduler *first_pooled;   /* where a waiting thread can help */
+  const cx_scheduler *callers_stream; /* or NULL */
   unsigned generation;
 
   mutex lock; /* guards the rest */
@@ -158,6 +160,7 @@ cx_op *cx_connect(cx_sender *work, const cx_receiver *receiver, cx_error *err) {
   fiber_init(&op->root.fiber);
   stop_enter(&op->stop, NULL, NULL);
   op->first_pooled = find_first_pooled(&op->frame->plan);
+  if (op->frame->plan.has_device_work) op->callers_stream = find_callers_stream(&op->frame->plan);
   if (!op->frame->plan.has_device_work || pending_reserve(&op->root.fiber.pending, 1)) return op;
   free_op(op);
   error_no_memory(err);
@@ -169,6 +172,18 @@ static bool is_inherited(const cx_op *op) {
 }
 
 static bool is_busy(const cx_op *op) { return op->state == OP_RUNNING || op->state == OP_IN_RECEIVER; }
+
+/* A refused operation runs none of its steps, not even its handlers. */
+static void record_if_captured(cx_op *op) {
+  const cx_scheduler *stream = op->callers_stream;
+  if (!stream->backend->device->is_being_captured(stream)) return;
+  const plan *p = &op->frame->plan;
+  cx_error refusal;
+  op->root.is_recording = check_recording(p, stream, op->receiver.set_value != NULL, &refusal) == CX_OK;
+  if (op->root.is_recording) return;
+  fiber_fail(&op->root.fiber, failure_from(&refusal));
+  op->root.fiber.at = &p->steps[p->count - 1];
+}
 
 cx_status cx_start(cx_op *op) {
   if (!op) return CX_ERR_INVALID;
@@ -188,6 +203,7 @@ cx_status cx_start(cx_op *op) {
     f = rewind_op(op);
   }
   mutex_unlock(&op->lock);
+  if (f && op->callers_stream) record_if_captured(op);
   if (f) fiber_start(f);
   return status;
 }

@@ -80,6 +80,7 @@ typedef struct planned_segment {
   uint64_t finished;  /* that of the latest that was seen to finish, whose results have been staged out */
   failure *failure;
   bool has_constants;     /* the constants are in their slots from an earlier submit */
+  bool was_recorded;      /* in a graph of the caller's, which may fill the slots at any time between submits */
   stop_listener listener; /* passes a stop request on to a loop on the device */
   stop_node *stop;        /* for its foreign functions, during a submit */
   bool function_failed;   /* the submit's error or stop came from a foreign function */

@@ -4,7 +4,7 @@ if(NOT has_cuda)
 endif()
 
 # It has the driver's soname, so a test that opens it by its path makes the library use it too.
-add_library(fake_driver SHARED fake_driver.c)
+add_library(fake_driver SHARED fake_driver.c fake_capture.c)
 target_include_directories(fake_driver PRIVATE $<TARGET_PROPERTY:cexec_objects,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(fake_driver SYSTEM PRIVATE
   $<TARGET_PROPERTY:cexec_objects,INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)

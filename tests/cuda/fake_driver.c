@@ -1,6 +1,7 @@
 /* A stand-in for libcuda that describes three H100s and runs nothing. With it, a machine with no GPU can plan, compile,
  * load and submit any pipeline. Its "device" memory is the host's. */
 #include "fake_driver.h"
+#include "fake_capture.h"
 
 #include "backend/cuda/driver.h"
 
@@ -20,6 +21,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* ---- Memory ---- */
 
 static CUresult allocate(void **p, size_t bytes, CUmemorytype type) {
+  if (capture_check_unsafe_call() != CUDA_SUCCESS) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   pthread_mutex_lock(&lock);
   struct block *b = blocks;
   while (b < blocks + MOST_BLOCKS && b->begin) ++b;
@@ -53,8 +55,9 @@ static CUresult mem_alloc(CUdeviceptr *p, size_t bytes) {
 static CUresult mem_host_alloc(void **p, size_t bytes) { return allocate(p, bytes, CU_MEMORYTYPE_HOST); }
 
 static CUresult mem_free(CUdeviceptr p) {
-  free(find_block(p, true).begin);
-  return CUDA_SUCCESS;
+  const CUresult result = capture_check_unsafe_call();
+  if (result == CUDA_SUCCESS) free(find_block(p, true).begin);
+  return result;
 }
 
 static CUresult pointer_attributes(unsigned count, const CUpointer_attribute *attributes, void **values,
@@ -115,7 +118,7 @@ static CUresult error_string(CUresult result, const char **text) {
   return CUDA_SUCCESS;
 }
 
-static CUresult new_handle(void **handle) {
+CUresult new_handle(void **handle) {
   static _Atomic size_t handles;
   *handle = (void *)++handles;
   return CUDA_SUCCESS;
@@ -166,40 +169,15 @@ static CUresult stream_context(uintptr_t stream, uintptr_t *context) {
 
 static CUresult add_node(void **added, CUgraph graph, const CUgraphNode *after, const CUgraphEdgeData *edges,
                          size_t count, CUgraphNodeParams *params) {
-  (void)after, (void)edges, (void)count;
-  static _Thread_local CUgraph body;
-  body = graph;
+  (void)edges;
+  static _Thread_local void *body;
   if (params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
     if (!params->conditional.handle) return CUDA_ERROR_INVALID_VALUE;
-    params->conditional.phGraph_out = &body;
+    new_handle(&body);
+    params->conditional.phGraph_out = (CUgraph *)&body;
   }
-  return new_handle(added);
-}
-
-static _Atomic(CUstream) captured;
-
-static CUresult begin_capture(CUstream stream) {
-  captured = stream;
-  return CUDA_SUCCESS;
-}
-
-static CUresult is_capturing(CUstream stream, CUstreamCaptureStatus *status) {
-  *status = stream == captured ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
-  return CUDA_SUCCESS;
-}
-
-static CUresult exchange_capture_mode(CUstreamCaptureMode *mode) {
-  static _Thread_local CUstreamCaptureMode current;
-  const CUstreamCaptureMode before = current;
-  current = *mode;
-  *mode = before;
-  return CUDA_SUCCESS;
-}
-
-static CUresult end_capture(CUstream stream, void **graph) {
-  (void)stream;
-  captured = NULL;
-  return new_handle(graph);
+  new_handle(added);
+  return capture_add_node(graph, *added, after, count);
 }
 
 static CUresult no_nodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
@@ -208,14 +186,7 @@ static CUresult no_nodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
   return CUDA_SUCCESS;
 }
 
-typedef void function(void);
-#define AS(name, implementation) \
-  { "cu" #name, (function *)(implementation) }
-
-static const struct {
-  const char *name;
-  function *implementation;
-} functions[] = {
+static const named_function functions[] = {
     AS(GetErrorString, error_string),
     AS(DeviceGet, answer),
     AS(DeviceGetCount, three),
@@ -232,10 +203,6 @@ static const struct {
     AS(PointerGetAttributes, pointer_attributes),
     AS(StreamCreate, new_stream),
     AS(StreamGetCtx, stream_context),
-    AS(StreamIsCapturing, is_capturing),
-    AS(ThreadExchangeStreamCaptureMode, exchange_capture_mode),
-    AS(StreamBeginCapture, begin_capture),
-    AS(StreamEndCapture, end_capture),
     AS(EventCreate, new_handle),
     AS(ModuleLoadData, new_handle),
     AS(ModuleGetFunction, new_handle),
@@ -252,9 +219,11 @@ static const struct {
 CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuint64_t flags,
                           CUdriverProcAddressQueryResult *symbolStatus) {
   (void)cudaVersion, (void)flags, (void)symbolStatus;
-  function *found = (function *)succeed;
+  any_function *found = (any_function *)succeed;
   for (size_t k = 0; k < sizeof functions / sizeof *functions; ++k)
     if (strcmp(symbol, functions[k].name) == 0) found = functions[k].implementation;
+  for (const named_function *f = capture_functions; f->name; ++f)
+    if (strcmp(symbol, f->name) == 0) found = f->implementation;
   memcpy(pfn, &found, sizeof found);
   return CUDA_SUCCESS;
 }

@@ -85,11 +85,11 @@ TEST_WITH(closing_neither_destroys_nor_reuses_the_stream, OWN_PROCESS) {
   CHECK(stream_of(test_open("cuda")) != stream);
 }
 
-TEST_WITH(stream_is_refused_and_left_alone_while_it_is_captured, OWN_PROCESS) {
+TEST_WITH(running_is_refused_and_leaves_the_stream_alone_while_it_is_captured, OWN_PROCESS) {
   CUstream stream = watched_stream();
   cx_scheduler *s = test_open_stream(stream, NULL);
   cu.StreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
-  CHECK_CONTAINS(refusal(stream, NULL), "being captured");
+  CHECK(test_open_stream(stream, NULL));
   CHECK_FAILS(s, device_emit(1), CX_ERR_INVALID, "being captured");
   CHECK_FAILS(s, cx_when_any(device_emit(1)), CX_ERR_INVALID, "being captured");
   CHECK_EQ(order_count(), 0);

@@ -11,7 +11,7 @@ set_target_properties(foreign_pipelines PROPERTIES
 
 find_package(CUDAToolkit 12.4 QUIET)
 if(TARGET CUDA::cudart)
-  cexec_add_test(cuda-runtime SOURCES cuda/forbidden_nodes.c cuda/runtime.c
+  cexec_add_test(cuda-runtime SOURCES cuda/capture.c cuda/forbidden_nodes.c cuda/program.c cuda/runtime.c
     LIBRARIES cexec_test_steps foreign_pipelines CUDA::cudart ${CMAKE_DL_LIBS})
   set_tests_properties(cuda-runtime PROPERTIES SKIP_REGULAR_EXPRESSION "(^|\n)0 passed, 0 failed")
 endif()

@@ -1,4 +1,4 @@
-"""from_pytorch.py LIBCEXEC LIBPIPELINES: runs pipelines.c on PyTorch's tensors and streams, through ctypes.
+"""from_pytorch.py LIBCEXEC LIBPIPELINES: runs pipelines.c on PyTorch's tensors, streams and graphs, through ctypes.
 
 Exits with 77 where there is no PyTorch or no GPU.
 """
@@ -61,6 +61,7 @@ class Bench:
             pipelines_path,
             {
                 "pipeline_name": (c_char_p, c_int),
+                "pipeline_refusal": (c_char_p, c_int),
                 "pipeline_make": (c_void_p, c_int, POINTER(Workspace)),
             },
         )
@@ -107,6 +108,44 @@ class Bench:
         self.cexec.cx_scheduler_close(scheduler)
         print(f"{k} pipelines kept their place on stream {handle:#x}")
 
+    def check_graph(self, k: int, stream: Any, space: Workspace) -> None:
+        """Captures a pipeline between two of PyTorch's own kernels, and replays that on new inputs."""
+        error, name = Error(), self.pipelines.pipeline_name(k)
+        op = self.cexec.cx_connect(self.pipelines.pipeline_make(k, space), None, error)
+        require(op, error.message)
+        source = self.input.clone()
+        self.x.zero_()
+        graph = self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph, stream=stream):
+            self.x.copy_(source)
+            require(self.cexec.cx_start(op) == 0, "cx_start failed")
+            status = self.cexec.cx_wait(op, error)
+            gains = self.x - source
+        refusal = self.pipelines.pipeline_refusal(k)
+        require(refusal in error.message if refusal else status == 0, error.message)
+        require(not self.x.any(), f"{name} ran during the capture")
+        for _ in range(3):
+            source += 7
+            graph.replay()
+            require((gains == (0 if refusal else GAIN)).all(), f"{name} in a graph")
+        del graph
+        self.cexec.cx_op_destroy(op)
+
+    def check_graphs(self, spec: bytes) -> None:
+        error, stream = Error(), self.torch.cuda.Stream()
+        scheduler = self.cexec.cx_scheduler_from_stream(stream.cuda_stream, spec, error)
+        require(scheduler, error.message)
+        other = self.cexec.cx_scheduler_open(b"cuda", error)
+        require(other, error.message)
+        space = Workspace(scheduler, other, self.x.data_ptr(), self.spare.data_ptr())
+        k = 0
+        while self.pipelines.pipeline_name(k):
+            self.check_graph(k, stream, space)
+            k += 1
+        self.cexec.cx_scheduler_close(other)
+        self.cexec.cx_scheduler_close(scheduler)
+        print(f"{k} pipelines joined a graph or were refused, on {spec.decode()}")
+
 
 def main() -> int:
     try:
@@ -121,6 +160,8 @@ def main() -> int:
     bench.check_current_stream()
     with torch.cuda.stream(torch.cuda.Stream()):
         bench.check_current_stream()
+    for spec in (b"cuda", b"cuda,mode=graph"):
+        bench.check_graphs(spec)
     return 0
 
 

@@ -82,14 +82,31 @@ static cx_status pass_on(cx_call *call, void *unused) {
 static cx_sender *handler(const workspace *w) { return cx_pipe(add(w->x, GAIN), cx_upon_error(pass_on, NULL)); }
 
 #define NAMED(make) \
-  { #make, make }
+  { #make, make, NULL }
+#define NEEDING_HOST(make, refusal) \
+  { #make, make, refusal }
 
 static const struct {
   const char *name;
   cx_sender *(*make)(const workspace *w);
-} pipelines[] = {NAMED(kernels), NAMED(counted_loop),  NAMED(tested_loop), NAMED(enqueue),     NAMED(loop_with_enqueue),
-                 NAMED(copies),  NAMED(pinned_copies), NAMED(sort),        NAMED(device_fork), NAMED(host_fork),
-                 NAMED(race),    NAMED(split),         NAMED(other_queue), NAMED(handler),     {NULL, NULL}};
+  const char *refusal;
+} pipelines[] = {NAMED(kernels),
+                 NAMED(counted_loop),
+                 NAMED(tested_loop),
+                 NAMED(enqueue),
+                 NAMED(loop_with_enqueue),
+                 NAMED(copies),
+                 NAMED(pinned_copies),
+                 NAMED(sort),
+                 NAMED(device_fork),
+                 NAMED(host_fork),
+                 NEEDING_HOST(race, "cx_when_any"),
+                 NEEDING_HOST(split, "cx_split"),
+                 NEEDING_HOST(other_queue, "cx_on"),
+                 NEEDING_HOST(handler, "cx_upon_error"),
+                 {NULL, NULL, NULL}};
+
+const char *pipeline_refusal(int k) { return pipelines[k].refusal; }
 
 const char *pipeline_name(int k) { return pipelines[k].name; }
 

@@ -18,4 +18,7 @@ typedef struct workspace {
 const char *pipeline_name(int k);
 cx_sender *pipeline_make(int k, const workspace *w);
 
+/* NULL if it can be recorded in a graph of the caller's; else a part of the error. */
+const char *pipeline_refusal(int k);
+
 #endif

@@ -35,9 +35,13 @@ cx_status borrowed_locate(spec *wanted, CUcontext *context, cx_error *err) {
 cx_status borrowed_check(CUstream stream, cx_error *err) {
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUresult result = cu.StreamIsCapturing(stream, &capture);
-  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || capture != CU_STREAM_CAPTURE_STATUS_NONE)
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
     return error_set(err, CX_ERR_INVALID,
-                     "the stream is being captured, and an operation cannot be; end the capture first");
+                     "a stream that waits for the default stream is being captured; end the capture first");
+  if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+    return error_set(err, CX_ERR_INVALID,
+                     "the stream is being captured, and only cx_start records work; use cx_connect and cx_start, with "
+                     "this scheduler alone, or end the capture first");
   return driver_status(result, "reaching the stream", err);
 }
 

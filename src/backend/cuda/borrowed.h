@@ -13,7 +13,7 @@ cx_status borrowed_locate(spec *wanted, CUcontext *context, cx_error *err);
 
 /* The rest is between gpu_enter and gpu_leave. */
 
-/* CX_ERR_INVALID while the stream is being captured. */
+/* For work that is to run: CX_ERR_INVALID while the stream is being captured. */
 cx_status borrowed_check(CUstream stream, cx_error *err);
 
 /* A segment's own queue beside the caller's stream, which waits for that segment. So its siblings cannot start after

@@ -6,6 +6,7 @@
 #include "backend/cuda/nvrtc_library.h"
 #include "backend/cuda/pointer.h"
 #include "backend/cuda/prepare.h"
+#include "backend/cuda/record.h"
 #include "backend/cuda/stream.h"
 #include "backend/cuda/submit.h"
 #include "backend/gpu/kernel_table.h"
@@ -21,15 +22,16 @@ static cx_status settle_device(int *device, cx_error *err) {
 }
 
 static cx_status find_stream(const spec *wanted, queue *q, cx_error *err) {
+  if (wanted->borrows_stream) {
+    q->stream = borrowed_handle(wanted->stream);
+    return CX_OK;
+  }
   CUresult result = gpu_enter(q->gpu);
-  cx_status status = CX_OK;
   if (result == CUDA_SUCCESS) {
-    if (wanted->borrows_stream) status = borrowed_check(q->stream = borrowed_handle(wanted->stream), err);
-    else result = gpu_take_stream(q->gpu, &q->stream);
+    result = gpu_take_stream(q->gpu, &q->stream);
     gpu_leave();
   }
-  if (status != CX_OK) error_prefix(err, "cuda");
-  if (result == CUDA_SUCCESS) return status;
+  if (result == CUDA_SUCCESS) return CX_OK;
   return error_set(err, CX_ERR_UNAVAILABLE, "cuda: no stream can be created: %s", driver_message(result));
 }
 
@@ -138,6 +140,8 @@ static const device_ops cuda_device = {
     .locate = cuda_locate,
     .holds = cuda_holds,
     .copy_now = cuda_copy_now,
+    .is_being_captured = cuda_is_being_captured,
+    .record = cuda_record,
     .show_arguments = cuda_show_arguments,
 };
 

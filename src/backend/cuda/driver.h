@@ -38,6 +38,8 @@ enum { MIN_CUDA_VERSION = 12040 };
   X(StreamGetCtx, 9020)                              \
   X(StreamIsCapturing, 10000)                        \
   X(ThreadExchangeStreamCaptureMode, 10010)          \
+  X(StreamGetCaptureInfo, 12030)                     \
+  X(StreamUpdateCaptureDependencies, 12030)          \
   X(StreamBeginCapture, 10010)                       \
   X(StreamEndCapture, 10000)                         \
   X(EventCreate, 2000)                               \

@@ -16,7 +16,7 @@ typedef struct chain {
   bool ends_in_kernel;
   bool is_conditional; /* the graph is the body of a conditional node */
 
-  /* In a step of a cx_dag that has no node yet: what its first node follows, in place of `last`. */
+  /* In a step of a cx_dag, or a capture, that has no node yet: what its first node follows, in place of `last`. */
   const CUgraphNode *inlets;
   size_t inlet_count;
 } chain;
@@ -216,6 +216,9 @@ static CUresult add_list(chain *c, const action *a) {
 }
 
 static CUresult add_from(chain *c, const lowering *work, unsigned pause_point) {
+  for (const launch *l = work->launches; l; l = l->next)
+    for (int k = 0; k < 2; ++k)
+      if (l->conditions[k]) l->conditions[k]->has_handle = false;
   const resumption *r = work->resumptions;
   while (r && r->point != pause_point) r = r->next;
   const CUresult result = add_list(c, r ? r->entry : work->first);
@@ -224,9 +227,6 @@ static CUresult add_from(chain *c, const lowering *work, unsigned pause_point) {
 
 CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, graph_origin *origin,
                      CUgraphExec *executable) {
-  for (const launch *l = work->launches; l; l = l->next)
-    for (int k = 0; k < 2; ++k)
-      if (l->conditions[k]) l->conditions[k]->has_handle = false;
   chain root = {.gpu = g, .updatable = origin ? &origin->nodes : NULL};
   CUresult result = cu.GraphCreate(&root.graph, 0);
   if (result != CUDA_SUCCESS) return result;
@@ -236,6 +236,19 @@ CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, g
   else cu.GraphDestroy(root.graph);
   if (origin && result != CUDA_SUCCESS) graph_origin_free(origin);
   return result;
+}
+
+/* Edges that the stream would have made early become full ones, which is only stricter. */
+CUresult graph_add_to_capture(const gpu *g, const lowering *work, CUstream stream) {
+  chain c = {.gpu = g};
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUgraphEdgeData *edges = NULL;
+  CUresult result = cu.StreamGetCaptureInfo(stream, &status, NULL, &c.graph, &c.inlets, &edges, &c.inlet_count);
+  if (result != CUDA_SUCCESS) return result;
+  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  result = add_from(&c, work, 0);
+  if (result != CUDA_SUCCESS || !c.last) return result;
+  return cu.StreamUpdateCaptureDependencies(stream, &c.last, NULL, 1, CU_STREAM_SET_CAPTURE_DEPENDENCIES);
 }
 
 CUresult graph_update(const gpu *g, const graph_origin *origin, CUgraphExec executable) {

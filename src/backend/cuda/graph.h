@@ -17,6 +17,9 @@ typedef struct graph_origin {
 CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, graph_origin *origin,
                      CUgraphExec *executable);
 
+/* Adds the same nodes to the graph that `stream` is capturing, as if they were queued there. */
+CUresult graph_add_to_capture(const gpu *g, const lowering *work, CUstream stream);
+
 /* Passes on the parameters and the copies' addresses that have changed. After a failure the graph must not be launched.
  */
 CUresult graph_update(const gpu *g, const graph_origin *origin, CUgraphExec executable);

@@ -10,16 +10,14 @@ static cx_status launch_status(CUresult result, cx_error *err) {
   return driver_status(result, "launching on the GPU", err);
 }
 
-/* Conditional actions never come here. The branches of a fork run in turn. */
-static cx_status queue_actions(segment *seg, const action *a, cx_error *err) {
-  CUstream stream = ((const prepared *)seg->prepared)->stream;
+cx_status queue_actions(segment *seg, const action *a, CUstream stream, cx_error *err) {
   cx_status status = CX_OK;
   for (; a && status == CX_OK; a = a->next) {
     if (a->kind == DO_LAUNCH) status = launch_status(stream_launch(stream, a->launch), err);
     if (a->kind == DO_COPY) status = launch_status(stream_copy(stream, a->copy), err);
     if (a->kind == DO_FOREIGN) status = foreign_queue(seg, a->foreign, stream, err);
     for (size_t k = 0; a->kind == DO_FORK && k < a->count && status == CX_OK; ++k)
-      status = queue_actions(seg, a->branches[k], err);
+      status = queue_actions(seg, a->branches[k], stream, err);
   }
   return status;
 }
@@ -93,7 +91,7 @@ static cx_status queue_work(segment *seg, cx_error *err) {
     return launch_status(launch_graph_from(p, 0), err);
   }
   return p->graph ? launch_status(cu.GraphLaunch(p->graph, p->stream), err)
-                  : queue_actions(seg, p->plan.lowering.first, err);
+                  : queue_actions(seg, p->plan.lowering.first, p->stream, err);
 }
 
 static cx_status queue_segment(segment *seg, const submission *order, cx_error *err) {

@@ -21,6 +21,7 @@ void root_rewind(root *r, frame *top, stop_node *stop) {
   f->round = NULL;
   f->fork = NULL;
   atomic_init(&r->start, 0);
+  r->is_recording = false;
 }
 
 uint64_t root_start(const fiber *f) {

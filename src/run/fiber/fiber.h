@@ -48,6 +48,7 @@ typedef struct root {
   fiber fiber;
   const struct root_kind *kind;
   _Atomic uint64_t start; /* 0 until any of its fibers asks root_start */
+  bool is_recording;      /* this start adds its segments to the graph that the caller's stream is capturing */
 } root;
 
 typedef struct root_kind {

@@ -20,7 +20,7 @@ static const value *find_value(fiber *f, const step *s, const import *wanted) {
 /* Returns how many inputs it has filled in. The fiber fails if a value is not there. */
 static size_t collect_inputs(fiber *f, const step *s, planned_segment *seg) {
   /* Until these inputs have been submitted, a slot may be older than its import's `variables`. */
-  const bool had_constants = seg->has_constants;
+  const bool had_constants = seg->has_constants && !seg->was_recorded;
   seg->has_constants = false;
   size_t count = 0;
   for (size_t i = 0; i < seg->import_count; ++i) {
@@ -142,6 +142,8 @@ static bool submit_blocks(const segment *seg) {
   return seg->scheduler->spec.check || (seg->has_foreign && seg->scheduler->backend->device->calls_in_turn);
 }
 
+static bool is_recording(const fiber *f) { return ((const root *)f->task.owner)->is_recording; }
+
 /* Returns false, with the fiber failed or stopped, if the segment was not queued whole. */
 static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t inputs) {
   const bool blocks = submit_blocks(&seg->segment);
@@ -155,7 +157,9 @@ static bool submit(const runner *r, fiber *f, planned_segment *seg, size_t input
                             .owner = f->task.owner,
                             .start = seg->segment.own_queue ? root_start(f) : 0,
                             .past = &f->past};
-  const cx_status status = pending_submit(&f->pending, seg, order, &error);
+  const cx_status status = is_recording(f)
+                               ? seg->segment.scheduler->backend->device->record(&seg->segment, &order, &error)
+                               : pending_submit(&f->pending, seg, order, &error);
   if (blocks && !r->sync_wait) visit_end(&own);
   if (status == CX_OK) return true;
   if (status == CX_STOPPED) fiber_stop(f);
@@ -170,9 +174,10 @@ static fiber *run_on_device(runner *r, fiber *f, step *s, planned_segment *seg) 
     return NULL;
   }
   if (pending_blocks(&f->pending, seg) && !await_device(r, &f, WAIT_BEFORE_STEP)) return f;
+  seg->was_recorded |= is_recording(f);
   const size_t inputs = collect_inputs(f, s, seg);
   if (!has_values(f)) return f;
-  loop_signals *signals = seg->segment.signals;
+  loop_signals *signals = is_recording(f) ? NULL : seg->segment.signals;
   if (signals) {
     atomic_store(&signals->stop, 0);
     atomic_store(&signals->halted, 0);

@@ -1,53 +1,9 @@
 /* cx_scheduler_from_stream inside a program of the CUDA runtime, on its streams and its memory. */
-#include "foreign/pipelines.h"
-#include "harness/kernels.h"
+#include "foreign/cuda/program.h"
 
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
-#include <string.h>
 
-#define CHECK_CUDA(call) CHECK_STR(cudaGetErrorName(call), "cudaSuccess")
-
-enum { BYTES = ELEMENTS * sizeof(int64_t), MOST_HELD_MILLISECONDS = 5000, ON_GPU = NEEDS_GPU | OWN_PROCESS };
-
-typedef struct program {
-  cudaStream_t stream;
-  workspace w;
-  int64_t *input;  /* on the device: 0, 1, 2, ... */
-  int64_t *output; /* pinned */
-  atomic_bool may_produce;
-  bool was_waited_for; /* the stream had to be let go before the consumer was queued */
-} program;
-
-static void free_on_device(void *p) { CHECK_CUDA(cudaFree(p)); }
-static void free_pinned(void *p) { CHECK_CUDA(cudaFreeHost(p)); }
-static void destroy_stream(void *stream) { CHECK_CUDA(cudaStreamDestroy(stream)); }
-
-static cudaStream_t new_stream(void) {
-  cudaStream_t stream = NULL;
-  CHECK_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  test_defer(destroy_stream, stream);
-  return stream;
-}
-
-static int64_t *new_array(cudaError_t (*allocate)(void **, size_t), void (*release)(void *)) {
-  void *p = NULL;
-  CHECK_CUDA(allocate(&p, BYTES));
-  test_defer(release, p);
-  return p;
-}
-
-static program *new_program(cudaStream_t stream, const char *spec) {
-  program *p = host_bytes(sizeof *p);
-  p->stream = stream;
-  p->input = new_array(cudaMalloc, free_on_device);
-  p->output = new_array(cudaMallocHost, free_pinned);
-  p->w = (workspace){test_open_stream(stream, spec), test_open("cuda"), new_array(cudaMalloc, free_on_device),
-                     new_array(cudaMalloc, free_on_device), spec && strstr(spec, "stream")};
-  for (int i = 0; i < ELEMENTS; ++i) p->output[i] = i;
-  CHECK_CUDA(cudaMemcpy(p->input, p->output, BYTES, cudaMemcpyDefault));
-  return p;
-}
+enum { MOST_HELD_MILLISECONDS = 5000 };
 
 static void hold_stream(void *user) {
   program *p = user;
@@ -161,15 +117,14 @@ static void end_capture(cudaStream_t stream) {
   CHECK_CUDA(cudaGraphDestroy(graph));
 }
 
-TEST_WITH(capture_of_the_stream_is_refused_and_survives, ON_GPU) {
+TEST_WITH(capture_of_the_stream_refuses_cx_run_and_survives, ON_GPU) {
   cudaStream_t stream = new_stream();
   cx_scheduler *s = test_open_stream(stream, NULL);
   CHECK_SENDS(s, device_emit(1), 1);
   CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   cx_error err;
-  CHECK(!cx_scheduler_from_stream(stream, NULL, &err));
+  CHECK_STATUS(cx_run(s, device_emit(1), &err), CX_ERR_INVALID, &err);
   CHECK_CONTAINS(err.message, "being captured");
-  CHECK_FAILS(s, device_emit(1), CX_ERR_INVALID, "being captured");
   end_capture(stream);
   CHECK_SENDS(s, device_emit(2), 2);
 }
