@@ -1,4 +1,5 @@
 /* The target's types and variables. A struct has members only so that it can be copied well: none is used by name. */
+#include "base/heap.h"
 #include "lang/emit/emitter.h"
 
 #include <string.h>
@@ -18,8 +19,6 @@ size_t emitted_alignment(const ctype *t) {
 }
 
 /* ---- Structs ---- */
-
-static size_t round_up(size_t value, size_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 /* Whether any compiler would put these members where they are, in a struct with the alignment that it has. */
 static bool has_plain_layout(const record *r) {

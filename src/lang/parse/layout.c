@@ -1,4 +1,5 @@
 /* Where the members of a struct lie: the System V rules, with GCC's `packed`, `aligned` and `#pragma pack`. */
+#include "base/heap.h"
 #include "lang/parse/parser.h"
 
 #ifdef __aarch64__
@@ -15,7 +16,6 @@ typedef struct layout {
   size_t align;
 } layout;
 
-static size_t round_up(size_t value, size_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
 static size_t capped(const layout *l, size_t align) { return l->pack && l->pack < align ? l->pack : align; }
 
