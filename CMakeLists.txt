@@ -5,6 +5,7 @@ project(cexec VERSION 0.2.0 DESCRIPTION "Senders and receivers for C" LANGUAGES 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 
 option(CEXEC_CUDA "Build the CUDA back end, if the toolkit's headers are found" ON)
+option(CEXEC_OPENCL "Build the OpenCL back end, if its headers are found" ON)
 option(CEXEC_CUB "Build the module that sorts and scans with CUB, if nvcc is found" ${is_top_level})
 option(CEXEC_MPI "Build cexec-mpi, if MPI is found" ${is_top_level})
 option(CEXEC_BENCH "Build the benchmarks" OFF)

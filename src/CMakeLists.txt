@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS
   algorithm/generic/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c
   backend/shuffle/check/*.c
-  backend/gpu/*.c backend/gpu/persistent/*.c backend/gpu/tiles/*.c jit/*.c)
+  backend/gpu/*.c backend/gpu/persistent/*.c backend/gpu/plain/*.c backend/gpu/tiles/*.c jit/*.c)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Tests of the internals link these objects; everything else links a library.
@@ -20,6 +20,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_subdirectory(lang)
 add_subdirectory(jit)
 add_subdirectory(backend/cuda)
+add_subdirectory(backend/opencl)
 add_subdirectory(algorithm/cuda)
 
 add_library(cexec SHARED $<TARGET_OBJECTS:cexec_objects>)

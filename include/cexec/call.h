@@ -33,7 +33,8 @@ CX_API_ const cx_error *cx_call_error(const cx_call *call);
 /** The step's scheduler, borrowed. */
 CX_API_ cx_scheduler *cx_call_scheduler(const cx_call *call);
 
-/** In cx_enqueue and cx_capture on a GPU: the CUstream (or cudaStream_t) to queue on, for this call only. Else NULL. */
+/** In cx_enqueue and cx_capture on a GPU: the CUstream (or cudaStream_t) or the cl_command_queue to queue on, for this
+ *  call only. Else NULL. */
 CX_API_ void *cx_call_stream(const cx_call *call);
 
 /** In cx_defer: memory of the step's scheduler, or of its temp_alloc hook, that lives as long as the operation; in a

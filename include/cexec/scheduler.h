@@ -59,7 +59,7 @@ CX_API_ cx_scheduler *cx_scheduler_of(const void *p);
 /** Gives up the caller's handle. Senders, operations and allocations keep the scheduler alive. NULL is ignored. */
 CX_API_ void cx_scheduler_close(cx_scheduler *s);
 
-/** "serial", "threads", "cuda", "shuffle", "loop", or an executor's name. Lives as long as `s`. */
+/** "serial", "threads", "cuda", "opencl", "shuffle", "loop", or an executor's name. Lives as long as `s`. */
 CX_API_ const char *cx_scheduler_name(const cx_scheduler *s);
 
 typedef enum cx_counter {

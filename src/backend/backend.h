@@ -90,10 +90,13 @@ typedef struct device_ops {
    * no unset padding, and returns the bytes of device memory that it took. See `takes_new_arguments`. */
   size_t (*show_arguments)(segment *seg, argument_viewer *viewer);
 
-  /* The device has no stream to hand out, so a foreign function is called when its turn comes. To report how that
-   * ends, the submit of a segment that holds one blocks until the segment has finished. Under check=on, every submit
-   * does. */
+  /* A foreign function is called when its turn comes, and is never recorded. To report how that ends, the submit of a
+   * segment that holds one may block until the segment has finished. Under check=on, every submit does. */
   bool calls_in_turn;
+
+  /* The device can read neither the host's signals nor a clock, so the host looks for stops and runs a probe's marks.
+   * Pinned memory is then one device's, and the host may have to leave it alone while that device works on it. */
+  bool is_steered_by_host;
 } device_ops;
 
 struct backend {
@@ -129,9 +132,10 @@ struct backend {
   const device_ops *device; /* NULL on the CPU, where segments run through backend/cpu/execute.h */
 
   /* The rest is for GPUs, also in a build that lacks what they need. */
-  bool is_gpu; /* a NULL spec tries it before `threads`, and its clock is not the host's */
+  bool is_gpu; /* it compiles the text of kernels. A NULL spec tries the first such back end before `threads` */
 
-  /* Compiles `kernel` for the GPU that is open, or else for a typical one. CX_ERR_COMPILE names its file and line. */
+  /* Only for that first one. Compiles `kernel` for the GPU that is open, or else for a typical one. CX_ERR_COMPILE
+   * names its file and line. */
   cx_status (*check_kernel)(const kernel_info *kernel, cx_error *err);
 
   /* For cexec-info: prints the versions and the devices that were found. */
@@ -139,7 +143,7 @@ struct backend {
 };
 
 /* The registry. Each NAME has a folder that defines NAME_backend. */
-#define BACKENDS(X) X(serial) X(threads) X(cuda) X(shuffle) X(loop)
+#define BACKENDS(X) X(serial) X(threads) X(cuda) X(opencl) X(shuffle) X(loop)
 
 #define DECLARE_BACKEND(name) extern const backend name##_backend;
 BACKENDS(DECLARE_BACKEND)

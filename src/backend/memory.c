@@ -17,6 +17,7 @@ typedef struct allocation {
   size_t bytes;
   cx_scheduler *scheduler;
   memory_use use;
+  bool is_staging; /* no kernel is ever given its address */
 } allocation;
 
 /* Keeps the end of one array from being the start of the next, which fusion would have to treat as one. */
@@ -104,12 +105,12 @@ static void report(cx_event_kind kind, const allocation *a) {
                                   .target = {a->begin, a->use == USE_DEVICE && scheduler_is_device(a->scheduler)}});
 }
 
-static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
+static void *allocate(cx_scheduler *s, size_t bytes, memory_use use, bool is_staging) {
   if (!s || bytes >= PTRDIFF_MAX || (scheduler_is_device(s) && scheduler_is_inherited(s))) return NULL;
   allocation *a = heap_alloc(sizeof *a);
   if (!a) return NULL;
   if (bytes == 0) bytes = 1;
-  *a = (allocation){take_for_user(s, bytes, use), bytes, s, use};
+  *a = (allocation){take_for_user(s, bytes, use), bytes, s, use, is_staging};
   mutex_lock(&lock);
   const bool listed = a->begin && tsearch(a, &allocations, compare);
   mutex_unlock(&lock);
@@ -123,9 +124,11 @@ static void *allocate(cx_scheduler *s, size_t bytes, memory_use use) {
   return a->begin;
 }
 
-void *cx_alloc(cx_scheduler *s, size_t bytes) { return allocate(s, bytes, USE_DEVICE); }
+void *cx_alloc(cx_scheduler *s, size_t bytes) { return allocate(s, bytes, USE_DEVICE, false); }
 
-void *cx_alloc_host(cx_scheduler *s, size_t bytes) { return allocate(s, bytes, USE_PINNED); }
+void *cx_alloc_host(cx_scheduler *s, size_t bytes) { return allocate(s, bytes, USE_PINNED, false); }
+
+void *memory_alloc_staging(cx_scheduler *s, size_t bytes) { return allocate(s, bytes, USE_PINNED, true); }
 
 void cx_free(void *p) {
   if (!p) return;
@@ -150,6 +153,14 @@ cx_scheduler *cx_scheduler_of(const void *p) {
   return s;
 }
 
+bool memory_is_users(const void *p) {
+  mutex_lock(&lock);
+  const allocation *a = find(p);
+  const bool is_users = a && !a->is_staging;
+  mutex_unlock(&lock);
+  return is_users;
+}
+
 static const backend *foreign_device_of(const void *p) {
   for (const backend *const *kind = all_backends; *kind; ++kind)
     if ((*kind)->device && (*kind)->device->holds(p)) return *kind;
@@ -170,8 +181,10 @@ memory_kind memory_locate(const cx_scheduler *s, const void *p) {
   listing found;
   if (look_up(p, &found)) {
     if (!found.backend->device) return MEMORY_HOST;
-    if (found.use == USE_PINNED) return found.backend == s->backend ? MEMORY_SHARED : MEMORY_HOST;
-    return found.backend == s->backend && found.device == s->spec.device ? MEMORY_DEVICE : MEMORY_ELSEWHERE;
+    const bool is_own = found.backend == s->backend && found.device == s->spec.device;
+    if (found.use == USE_DEVICE) return is_own ? MEMORY_DEVICE : MEMORY_ELSEWHERE;
+    return is_own || (found.backend == s->backend && !s->backend->device->is_steered_by_host) ? MEMORY_SHARED
+                                                                                              : MEMORY_HOST;
   }
   const memory_kind kind = scheduler_is_device(s) ? s->backend->device->locate(scheduler_root(s), p) : MEMORY_HOST;
   return kind == MEMORY_HOST && foreign_device_of(p) ? MEMORY_ELSEWHERE : kind;
@@ -213,4 +226,16 @@ size_t memory_room_at(const void *p) {
   listing found;
   const bool is_listed = p && (look_up(p, &found) || look_up((const char *)p - 1, &found));
   return is_listed ? found.end - (uintptr_t)p : SIZE_MAX;
+}
+
+cx_status copy_through_host(const backend *to, const backend *from, const copy_node *copy, cx_error *err) {
+  char *between = heap_alloc(copy->bytes);
+  if (!between) return error_no_memory(err);
+  const row_layout rows = copy->rows;
+  const copy_node out = {between, copy->src, copy->bytes, {rows.row_bytes, rows.row_bytes, rows.src_pitch}};
+  const copy_node in = {copy->dst, between, copy->bytes, {rows.row_bytes, rows.dst_pitch, rows.row_bytes}};
+  cx_status status = from->device->copy_now(&out, err);
+  if (status == CX_OK) status = to->device->copy_now(&in, err);
+  heap_free(between);
+  return status;
 }

@@ -22,6 +22,15 @@ bool memory_find_allocation(const cx_scheduler *s, const void *p, uintptr_t *beg
  */
 size_t memory_room_at(const void *p);
 
+/* As cx_alloc_host, for memory that only copies touch. */
+void *memory_alloc_staging(cx_scheduler *s, size_t bytes);
+
+/* Whether `p` is from cx_alloc or cx_alloc_host, so that a kernel might find its address in memory. */
+bool memory_is_users(const void *p);
+
+/* As copy_now, between two devices that cannot reach each other. */
+cx_status copy_through_host(const backend *to, const backend *from, const copy_node *copy, cx_error *err);
+
 /* Memory of `s` for the library's own use: not listed, and holding no reference to `s`. */
 void *memory_take(cx_scheduler *s, size_t bytes, memory_use use);
 void memory_give_back(cx_scheduler *s, void *p, size_t bytes, memory_use use);

@@ -52,7 +52,7 @@ static int64_t end_of_call(const span *s, int64_t call, int64_t otherwise) {
  * bounds, which follows the drift of the clocks. It starts at the first, which is tight, as the queue was idle. */
 static int64_t clock_offset(const probe *p, int64_t now) {
   const cx_scheduler *s = p->segment->scheduler;
-  if (!s->backend->is_gpu) return 0;
+  if (!s->backend->is_gpu || s->backend->device->is_steered_by_host) return 0;
   const span *whole = p->spans;
   const int64_t calls = whole->record[RECORD_CALLS];
   const int64_t first = whole->record[calls > 0 ? RECORD_TIMES : RECORD_BEGAN];

@@ -25,7 +25,8 @@ typedef struct kernel_effects {
   kernel_accesses accesses; /* all of them, unless there is a doubt */
   uint64_t written_params;  /* bit k: parameter k is a pointer that it writes through */
   int cost; /* roughly the operations of one iteration, with those of its functions. A loop counts several times */
-  bool reveals_addresses; /* it may compare two, store one, or see one as a number */
+  bool reveals_addresses;  /* it may compare two, store one, or see one as a number */
+  bool keeps_to_arguments; /* it certainly follows no pointer but those among its arguments, even if there is a doubt */
   bool prints;
   bool can_fail;  /* also if its text cannot be followed, since any function may call cx_kernel_fail */
   bool may_fault; /* given the wrong data, it may trap or never end, even if its accesses are in bounds */
@@ -71,8 +72,8 @@ typedef struct copied_variable {
   size_t size, offset;
 } copied_variable;
 
-/* The text lies in what C11 and CUDA C++ share, and means the same in both. It needs a target's prelude, which defines
- * what lang/emit/prelude.h lists. With the prefix k, it defines:
+/* The text lies in what C11, CUDA C++ and OpenCL C share, and means the same in all. It needs a target's prelude, which
+ * defines what lang/emit/prelude.h lists. With the prefix k, it defines:
  *
  *   int k_run(const void *args, const void *globals, long plane, long row, long col, void *sums);
  *
@@ -102,6 +103,7 @@ typedef struct kernel_code {
   size_t globals_size, globals_align;
   /* NULL, or "file:line: `expression` cause; remedy". */
   const char *refusal_on_gpu, *refusal_on_cpu;
+  const char *refusal_in_opencl; /* beyond that on any GPU */
 } kernel_code;
 
 /* CX_ERR_COMPILE gives the place, the expression, the cause and the remedy. The caller adds the kernel's name. */

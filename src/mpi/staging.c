@@ -6,7 +6,7 @@
 
 static bool needs_staging(const message *m, operand b) {
   return b.use != 0 && m->count > 0 && m->peer != MPI_PROC_NULL && cx_is_on_device_(b.data) &&
-         (!mpi_takes_device_memory(m->kind == CX_MPI_COLLECTIVE) || cx_is_checked_memory_(b.data));
+         (!mpi_takes_device_memory(m->kind == CX_MPI_COLLECTIVE) || cx_is_hidden_from_mpi_(b.data));
 }
 
 /* Where MPI cannot be asked, copying both ways is right for every rank. */
@@ -52,8 +52,8 @@ static cx_sender *stage(const message *m, cx_scheduler *scheduler, layout elemen
   staged.step.name = m->staged_name;
   staged.bytes = bytes;
   if (is_receive(m) && !(output.use & READS)) staged.device = output.data;
-  if (stages_input) staged.input.data = cx_alloc_host(scheduler, room);
-  if (stages_output) staged.output.data = cx_alloc_host(scheduler, room);
+  if (stages_input) staged.input.data = cx_alloc_staging_(scheduler, room);
+  if (stages_output) staged.output.data = cx_alloc_staging_(scheduler, room);
   const bool allocated = (!stages_input || staged.input.data) && (!stages_output || staged.output.data);
   cx_sender *step = allocated ? message_step(&staged)
                               : message_broken(m, CX_ERR_NO_MEMORY, "no host memory to stage %zu bytes", bytes);

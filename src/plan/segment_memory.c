@@ -28,7 +28,9 @@ static bool take_pinned_memory(lowering *l, planned_segment *s) {
   s->pinned = memory_take(l->scheduler, s->pinned_bytes, USE_PINNED);
   if (!s->pinned) return false;
   staging_place(s, used);
-  if (s->has_loop || can_fail) s->segment.signals = (loop_signals *)(void *)s->pinned;
+  if (s->has_loop || can_fail)
+    s->segment.signals =
+        l->scheduler->backend->device->is_steered_by_host ? lowering_alloc(l, sizeof(loop_signals)) : (void *)s->pinned;
   if (can_fail) s->segment.failure = (failure_report *)(void *)(s->pinned + report);
   s->mirror = s->pinned + CACHE_LINE;
   if (end > begin) lower_copy_out(l, s->pinned + CACHE_LINE + begin, begin, end - begin);

@@ -39,6 +39,7 @@ typedef struct kernel_node {
    * the group's reductions. The run-once kernels run in order when all of the first part has finished. */
   bool fused;
   bool is_mark;               /* a probe's kernel that reads the clock; it is not counted as a launch */
+  int16_t most_plain_lanes;   /* a GPU back end that compiles plain C sets it, from its traits; else 0 */
   const char *barrier_reason; /* if it follows a kernel and is not fused: why, for cx_op_explain */
 
   /* Only under check=on. */
@@ -140,7 +141,7 @@ struct node {
   };
 };
 
-/* In pinned memory. The run layer clears both before each submit. */
+/* In pinned memory, if the device reads them. The run layer clears both before each submit. */
 typedef struct loop_signals {
   _Atomic uint32_t stop;   /* the host sets it, at any time */
   _Atomic uint32_t halted; /* the device sets it when a loop has halted */

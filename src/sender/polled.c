@@ -15,9 +15,11 @@ bool cx_call_has_failed_(const cx_call *call) { return call->failure != NULL; }
 
 bool cx_is_on_device_(const void *p) { return memory_device_of(p) != NULL; }
 
-bool cx_is_checked_memory_(const void *p) {
+void *cx_alloc_staging_(cx_scheduler *s, size_t bytes) { return memory_alloc_staging(s, bytes); }
+
+bool cx_is_hidden_from_mpi_(const void *p) {
   const cx_scheduler *owner = cx_scheduler_of(p);
-  return owner && owner->spec.check;
+  return owner && (owner->spec.check || owner->backend == &opencl_backend);
 }
 
 bool cx_is_placeholder_(const void *p) { return is_placeholder(p); }

@@ -47,7 +47,7 @@ static void check_keys(cx_scheduler *s, key_type t) {
   CHECK_BYTES(s, keys, firsts, LEVELS, t.size);
 }
 
-enum { EACH_KIND = ON_THREADS | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO };
+enum { EACH_KIND = ON_THREADS | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO | ON_OPENCL };
 
 #define TEST_KEYS(T, FIRST_BYTE)                                                                                      \
   CX_PREDICATE(T##_is_odd, (const T, x), (), { return x FIRST_BYTE % 2 != 0; })                                       \

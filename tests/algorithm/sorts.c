@@ -39,7 +39,7 @@ static void check_sorts(cx_scheduler *s, int *host, int64_t n) {
 TEST_ON(sorts_are_stable_in_both_directions, ON_ALL) { for_each_input(s, check_sorts); }
 
 /* One outlier leaves nearly all keys in one bucket, which is too large for the cache. */
-TEST_ON(skewed_keys_are_sorted, ON_THREADS | ON_CUDA_AUTO) {
+TEST_ON(skewed_keys_are_sorted, ON_THREADS | ON_CUDA_AUTO | ON_OPENCL) {
   const int64_t n = TEST_SANITIZED ? 70000 : 300000;
   int *keys = HOST(int, n);
   for (int64_t i = 0; i < n; ++i) keys[i] = i == n / 2 ? INT_MIN : (int)(random_bits() % 500000);

@@ -98,7 +98,7 @@ static void check_type(cx_scheduler *s, const typed *t) {
                            unique_##name, by_key_##name, sizeof(name) <= sizeof(double) ? add_##name : NULL});    \
   }
 
-enum { EACH_KIND = ON_THREADS | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO };
+enum { EACH_KIND = ON_THREADS | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO | ON_OPENCL };
 
 TEST_TYPE(bools, bool, 0, 1, EACH_KIND)
 TEST_TYPE(signed_chars, signed char, SCHAR_MIN, SCHAR_MAX, EACH_KIND)

@@ -176,7 +176,7 @@ TEST_ON(arrays_of_any_type_and_reducer_mix_with_scalars, ON_ALL | ON_JIT) {
   check_everything(s, 3, 0, 333);
   check_everything(s, 1000, 101, 333);
   check_everything(s, 1000, 7, 0);
-  if (test_is_on(ON_CUDA)) check_everything(s, 6000, 101, 333); /* long enough to share a copy */
+  if (test_is_on(ON_GPU)) check_everything(s, 6000, 101, 333); /* long enough to share a copy */
 }
 
 /* ---- Extremes ---- */
@@ -207,8 +207,8 @@ CX_REDUCE_KERNEL(harmonic, (i), ((int64_t, bins)), (double, h, CX_SUM, [bins]),
                  { h[scatter(i, bins)] += 1.0 / (double)(i + 1); })
 
 TEST_ON(rounding_repeats_bit_for_bit, ON_ALL | ON_JIT) {
-  const int64_t lengths[] = {30, 512, test_is_on(ON_CUDA) ? 1 : 9000};
-  cx_scheduler *other = test_open(test_is_on(ON_CUDA) ? test_spec() : "serial");
+  const int64_t lengths[] = {30, 512, test_is_on(ON_GPU) ? 1 : 9000};
+  cx_scheduler *other = test_open(test_is_on(ON_GPU) ? test_spec() : "serial");
   for (size_t k = 0; k < sizeof lengths / sizeof *lengths; ++k) {
     const size_t bytes = (size_t)lengths[k] * sizeof(double);
     double *first = room_for_totals(other, bytes), *again = room_for_totals(s, bytes);

@@ -167,7 +167,7 @@ TEST_ON(stopped_loop_keeps_the_downloads_before_it_and_skips_those_after, ON_ALL
   CHECK_EQ(result, -1);
 }
 
-TEST_ON(copies_too_large_to_stage_keep_their_order, ON_SHUFFLE_GRAPH | ON_CUDA_AUTO) {
+TEST_ON(copies_too_large_to_stage_keep_their_order, ON_SHUFFLE_GRAPH | ON_CUDA_AUTO | ON_OPENCL) {
   const int64_t n = (64 << 20) / sizeof(int64_t) + 1;
   const size_t bytes = (size_t)n * sizeof(int64_t);
   if (TEST_THREAD_SANITIZED) test_skip("too slow under a sanitizer");

@@ -26,7 +26,7 @@ TEST_ON(dag_runs_again_at_each_start_and_in_each_round, ON_ALL) {
   }
 }
 
-TEST_ON(dag_of_kernels_in_a_loop_needs_no_host_wait, ON_DEVICE & ~ON_SHUFFLE_STREAM & ~ON_CUDA_STREAM) {
+TEST_ON(dag_of_kernels_in_a_loop_needs_no_host_wait, ON_DEVICE & ~ON_SHUFFLE_STREAM & ~ON_CUDA_STREAM & ~ON_OPENCL) {
   int64_t *x = device_array(s, N), *y = device_array(s, N), *z = device_array(s, N);
   cx_sender *round = diamond(x, y, z, cx_copy(y, x, N * sizeof *x));
   cx_op *op = connect_on(s, cx_repeat_while(cx_pipe(device_load(y), device_below(30)), round));

@@ -49,7 +49,7 @@ TEST_ON(host_pointer_in_a_device_kernel_is_refused_unless_the_device_can_read_it
   host[0] = 5;
   cx_error err = {0};
   cx_op *op = cx_connect(cx_starts_on(s, mirror(x, host, N)), NULL, &err);
-  if (op && test_is_on(ON_CUDA)) {
+  if (op && test_is_on(ON_GPU)) {
     start_and_wait(op);
     cx_op_destroy(op);
     CHECK_EQ(fetch(s, x + N - 1), 5);

@@ -92,7 +92,7 @@ TEST_ON(spawned_work_has_only_the_environment_that_it_is_given, ON_ALL) {
   CHECK_SENDS(s, cx_with(&colour, &two, cx_let_value(spawn_queries, new_scope())), 0, 2);
 }
 
-TEST_ON(with_leaves_a_segment_whole, ON_DEVICE) {
+TEST_ON(with_leaves_a_segment_whole, ON_DEVICE & ~ON_OPENCL) {
   int64_t *x = device_array(s, 10);
   cx_op *op = connect_on(s, cx_pipe(fill(x, 10, 1), cx_repeat_n(3, cx_with(&colour, &one, add_to(x, 10, 2)))));
   const uint64_t waits = cx_scheduler_count(s, CX_COUNT_HOST_WAITS);

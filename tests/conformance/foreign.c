@@ -17,8 +17,18 @@ typedef struct job {
   cx_status outcome;
 } job;
 
+static int copy_on_opencl_queue(void *to, const void *from, size_t bytes, void *queue) {
+  int (*copy)(void *queue, uint32_t blocks, void *to, const void *from, size_t bytes, uint32_t event_count,
+              const void *events, void *event) = NULL;
+  void *address = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clEnqueueSVMMemcpy");
+  CHECK(address);
+  memcpy(&copy, &address, sizeof address);
+  return copy(queue, 0, to, from, bytes, 0, NULL, NULL);
+}
+
 static job new_job(cx_scheduler *s) {
   job j = {.to = device_array(s, N), .from = device_array(s, N)};
+  if (test_is_on(ON_OPENCL)) j.copy_on_stream = copy_on_opencl_queue;
   if (!test_is_on(ON_CUDA)) return j;
   void *address = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemcpyAsync");
   CHECK(address);

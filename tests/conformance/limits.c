@@ -39,7 +39,7 @@ TEST_ON(million_step_pipe_may_be_built_one_step_at_a_time, ON_SERIAL) {
 }
 
 TEST_ON(pipe_of_thousands_of_kernels_runs, ON_ALL) {
-  const int count = test_is_on(ON_CUDA) ? 300 : 3000;
+  const int count = test_is_on(ON_GPU) ? 300 : 3000;
   int64_t *x = device_array(s, 4);
   cx_sender *work = cx_pass();
   for (int k = 0; k < count; ++k) work = cx_pipe(work, add_to(x, 1 + k % 2, 1));

@@ -167,7 +167,7 @@ static void use_schedulers_after_fork(cx_scheduler *inherited, cx_op *connected)
 }
 
 TEST_ON(after_fork_inherited_schedulers_are_unavailable_and_new_ones_work,
-        ON_THREADS | ON_LOOP | ON_SHUFFLE | ON_CUDA_AUTO | OWN_PROCESS) {
+        ON_THREADS | ON_LOOP | ON_SHUFFLE | ON_CUDA_AUTO | ON_OPENCL | OWN_PROCESS) {
   cx_op *op = connect_on(s, cx_pipe(cx_delay(1000), device_emit(1)));
   start_and_wait(op);
   if (TEST_SANITIZED) sleep_microseconds(20000); /* a thread inside a sanitizer's allocator would leave it locked */

@@ -19,20 +19,17 @@ TEST_ON(scheduler_is_named_for_its_kind, ON_ALL) {
 }
 
 TEST(unknown_scheduler_is_refused_and_the_valid_ones_are_named) {
-  static const char *const words[] = {"openmp", "serial", "threads", "cuda", "shuffle", "loop"};
+  static const char *const words[] = {"openmp", "serial", "threads", "cuda", "opencl", "shuffle", "loop"};
   const char *message = refusal("openmp,count=2", CX_ERR_INVALID);
   for (size_t k = 0; k < COUNT_OF(words); ++k) CHECK_CONTAINS(message, words[k]);
 }
 
 TEST(unknown_option_or_value_is_refused_and_the_valid_ones_are_named) {
   static const char *const cases[][4] = {
-      {"threads,size=2", "size", "count", "fuse"},
-      {"shuffle,count=2", "count", "seed", "mode"},
-      {"cuda,seed=2", "seed", "device", "mode"},
-      {"cuda,mode=fast", "fast", "auto", "persistent"},
-      {"shuffle,mode=auto", "auto", "stream", "graph"},
-      {"threads,fuse=maybe", "maybe", "on", "off"},
-      {"cuda,device=local", "local\"", "number", "local_rank"},
+      {"threads,size=2", "size", "count", "fuse"},      {"shuffle,count=2", "count", "seed", "mode"},
+      {"cuda,seed=2", "seed", "device", "mode"},        {"opencl,mode=graph", "mode", "device", "fma"},
+      {"cuda,mode=fast", "fast", "auto", "persistent"}, {"shuffle,mode=auto", "auto", "stream", "graph"},
+      {"threads,fuse=maybe", "maybe", "on", "off"},     {"cuda,device=local", "local\"", "number", "local_rank"},
   };
   for (size_t k = 0; k < COUNT_OF(cases); ++k) {
     const char *message = refusal(cases[k][0], CX_ERR_INVALID);

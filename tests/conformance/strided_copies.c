@@ -52,7 +52,7 @@ static void check_every_direction(cx_scheduler *owner, cx_scheduler *s) {
 
 TEST_ON(copy2d_works_in_every_direction_and_passes, ON_ALL) { check_every_direction(s, s); }
 
-TEST_ON(copy2d_reaches_device_memory_from_a_cpu_scheduler, ON_SHUFFLE_STREAM | ON_CUDA_AUTO) {
+TEST_ON(copy2d_reaches_device_memory_from_a_cpu_scheduler, ON_SHUFFLE_STREAM | ON_CUDA_AUTO | ON_OPENCL) {
   check_every_direction(s, test_open("serial"));
 }
 
@@ -83,7 +83,7 @@ TEST_ON(copy2d_touches_no_gap_in_ordinary_memory, ON_ALL) {
   check_gaps_are_left_alone(s, test_open("serial"), pitch);
 }
 
-TEST_ON(copy2d_takes_pitches_too_large_to_stage, ON_SERIAL | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO) {
+TEST_ON(copy2d_takes_pitches_too_large_to_stage, ON_SERIAL | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO | ON_OPENCL) {
   check_gaps_are_left_alone(s, s, (size_t)64 << 20);
   check_gaps_are_left_alone(s, s, (size_t)4 << 30);
 }

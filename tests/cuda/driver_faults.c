@@ -4,6 +4,7 @@
 
 #include "backend/cuda/driver.h"
 #include "base/heap.h"
+#include "harness/wrapping.h"
 
 static driver real;
 static atomic_long calls_left; /* the call that takes it to zero fails */
@@ -15,20 +16,6 @@ static CUresult tally(CUresult result, atomic_long *count, long change) {
   if (result == CUDA_SUCCESS) *count += change;
   return result;
 }
-
-/* Each list of parameters is given as types. */
-#define PARAMS_1(a) a p1
-#define PARAMS_2(a, b) PARAMS_1(a), b p2
-#define PARAMS_3(a, b, c) PARAMS_2(a, b), c p3
-#define PARAMS_4(a, b, c, d) PARAMS_3(a, b, c), d p4
-#define PARAMS_5(a, b, c, d, e) PARAMS_4(a, b, c, d), e p5
-#define PARAMS_6(a, b, c, d, e, f) PARAMS_5(a, b, c, d, e), f p6
-#define ARGS_1 p1
-#define ARGS_2 ARGS_1, p2
-#define ARGS_3 ARGS_2, p3
-#define ARGS_4 ARGS_3, p4
-#define ARGS_5 ARGS_4, p5
-#define ARGS_6 ARGS_5, p6
 
 static atomic_long uncounted;
 

@@ -17,10 +17,12 @@ enum {
   ON_CUDA_STREAM = 1 << 6,
   ON_CUDA_GRAPH = 1 << 7,
   ON_CUDA_PERSISTENT = 1 << 8,
+  ON_OPENCL = 1 << 14,
   ON_CPU = ON_SERIAL | ON_THREADS | ON_LOOP,
   ON_SHUFFLE = ON_SHUFFLE_STREAM | ON_SHUFFLE_GRAPH,
   ON_CUDA = ON_CUDA_AUTO | ON_CUDA_STREAM | ON_CUDA_GRAPH | ON_CUDA_PERSISTENT,
-  ON_DEVICE = ON_SHUFFLE | ON_CUDA,
+  ON_GPU = ON_CUDA | ON_OPENCL, /* OpenCL runs a GPU's code even on a CPU */
+  ON_DEVICE = ON_SHUFFLE | ON_GPU,
   ON_ALL = ON_CPU | ON_DEVICE,
 
   UNFUSED = 1 << 9,      /* every spec that takes it gets fuse=off */
@@ -29,6 +31,8 @@ enum {
 
   ON_JIT = 1 << 12,   /* also with jit=on, as every test of threads or shuffle is under --jit */
   ON_CHECK = 1 << 13, /* likewise with check=on, and --check */
+
+  NEEDS_OPENCL = 1 << 15, /* opens opencl by itself; skipped where no device works */
 };
 
 /* TEST(name) { ... } runs once. */

@@ -12,7 +12,7 @@
 
 static const char usage[] = "usage: %s [OPTION]... [NAME]...\n"
                             "Runs the tests whose names contain a NAME, or all.\n"
-                            "  -s, --scheduler TEXT  only on specs that contain TEXT\n"
+                            "  -s, --scheduler TEXT  only on specs that contain TEXT; opencl must be asked for\n"
                             "  -J, --jit             on specs with jit=on instead, for tests of threads or shuffle\n"
                             "  -C, --check           on a spec with check=on instead, for tests of shuffle\n"
                             "  -x, --exclude TEXT    not the tests whose names contain TEXT\n"
@@ -88,6 +88,9 @@ static command parse_command(int argc, char **argv) {
 
 static bool is_chosen(const test_case *c, const command *cmd) {
   const char *spec = !c->kind && (c->test->flags & NEEDS_GPU) ? "cuda" : c->spec;
+  if (!c->kind && (c->test->flags & NEEDS_OPENCL)) spec = "opencl";
+  /* A runtime on the CPU takes too long over all of them. */
+  if (c->kind == ON_OPENCL && !cmd->scheduler) return false;
   if (cmd->scheduler && !strstr(spec, cmd->scheduler)) return false;
   if (cmd->excluded && strstr(c->test->name, cmd->excluded)) return false;
   for (char **name = cmd->names; *name; ++name)
@@ -117,6 +120,10 @@ static void isolate_environment(void) {
   snprintf(cache, sizeof cache, "%s/kernel-cache", found ? dirname(program) : ".");
   setenv("CEXEC_CACHE_DIR", cache, 0);
   unsetenv("CEXEC_SCHEDULER");
+  /* Otherwise PoCL compiles each kernel again at its first launch, and keeps that in the user's home. */
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+  snprintf(cache, sizeof cache, "%s-pocl", getenv("CEXEC_CACHE_DIR"));
+  setenv("POCL_CACHE_DIR", cache, 0);
 }
 
 static size_t count_outcome(const test_case *cases, size_t count, outcome wanted, const char *reason) {

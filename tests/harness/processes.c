@@ -38,30 +38,36 @@ static pid_t fork_or_die(void) {
   return child;
 }
 
-static bool needs_gpu(const test_case *c) { return (c->kind & ON_CUDA) || (c->test->flags & NEEDS_GPU); }
+static bool needs_opencl(const test_case *c) { return (c->kind & ON_OPENCL) || (c->test->flags & NEEDS_OPENCL); }
+
+static bool needs_gpu(const test_case *c) {
+  return needs_opencl(c) || (c->kind & ON_CUDA) || (c->test->flags & NEEDS_GPU);
+}
 
 static bool shares_process(const test_case *c) { return needs_gpu(c) && !(c->test->flags & OWN_PROCESS); }
 
 /* Only an absent GPU is a reason to skip. If it is there but broken, the tests run and fail. */
-static void probe_gpu(char *reason) {
+static void probe_gpu(const char *spec, char *reason) {
   cx_error err = {0};
-  cx_scheduler *gpu = cx_scheduler_open("cuda", &err);
+  cx_scheduler *gpu = cx_scheduler_open(spec, &err);
   if (!gpu && err.code == CX_ERR_UNAVAILABLE) snprintf(reason, REASON_SIZE, "no GPU: %.240s", err.message);
   cx_scheduler_close(gpu);
 }
 
-static const char *why_no_gpu(const run_options *options) {
-  static char *reason;
-  if (reason) return reason;
-  reason = alloc_shared(REASON_SIZE);
+static const char *why_no_gpu(const test_case *c, const run_options *options) {
+  static char *reasons[2];
+  const bool is_opencl = needs_opencl(c);
+  const char *spec = is_opencl ? "opencl" : "cuda";
+  if (reasons[is_opencl]) return reasons[is_opencl];
+  char *reason = reasons[is_opencl] = alloc_shared(REASON_SIZE);
   if (options->one_process) {
-    probe_gpu(reason);
+    probe_gpu(spec, reason);
     return reason;
   }
   const pid_t child = fork_or_die();
   if (child == 0) {
     alarm((unsigned)options->timeout_seconds);
-    probe_gpu(reason);
+    probe_gpu(spec, reason);
     _exit(0);
   }
   waitpid(child, NULL, 0);
@@ -69,7 +75,7 @@ static const char *why_no_gpu(const run_options *options) {
 }
 
 static void skip_if_impossible(test_case *c, const run_options *options) {
-  const char *reason = needs_gpu(c) ? why_no_gpu(options) : "";
+  const char *reason = needs_gpu(c) ? why_no_gpu(c, options) : "";
   if (!*reason && options->one_process && (c->test->flags & OWN_PROCESS)) reason = "needs a process of its own";
   if (!*reason) return;
   snprintf(c->reason, sizeof c->reason, "%s", reason);

@@ -29,6 +29,7 @@ static const struct {
     {ON_CUDA_STREAM, false, "cuda,mode=stream"},
     {ON_CUDA_GRAPH, false, "cuda,mode=graph"},
     {ON_CUDA_PERSISTENT, false, "cuda,mode=persistent"},
+    {ON_OPENCL, false, "opencl"},
 };
 
 static bool suits(unsigned kind, unsigned flags, unsigned only) {

@@ -74,6 +74,13 @@ void check_is_refused(cx_scheduler *s, case_step *step, refusal wanted) {
   check_refusal(run_case(s, step, &unused, &err), &err, wanted);
 }
 
+void check_recursion_is_refused(cx_scheduler *s, case_step *step) {
+  static shown_values unused;
+  cx_error err = {0};
+  CHECK_STATUS(run_case(s, step, &unused, &err), CX_ERR_COMPILE, &err);
+  CHECK_CONTAINS(err.message, "a recursive call, which OpenCL C forbids");
+}
+
 void check_is_refused_for_a_gpu(case_step *step, refusal wanted) {
   static cx_error err;
   check_refusal(compile_for_a_gpu(step(NULL), &err), &err, wanted);

@@ -74,12 +74,13 @@ typedef struct refusal {
 } refusal;
 
 void check_is_refused(cx_scheduler *s, case_step *step, refusal wanted);
+void check_recursion_is_refused(cx_scheduler *s, case_step *step);
 void check_is_refused_for_a_gpu(case_step *step, refusal wanted);
 
 /* The step must start, and then fail with `message`. */
 void check_fails(cx_scheduler *s, case_step *step, const char *message);
 
-enum { ON_GENERATED_CODE = ON_JIT | ON_CUDA_STREAM };
+enum { ON_GENERATED_CODE = ON_JIT | ON_CUDA_STREAM | ON_OPENCL };
 
 /* For a step that is written out. */
 #define COMPARE(name, step, tolerance)                                        \
@@ -91,6 +92,12 @@ enum { ON_GENERATED_CODE = ON_JIT | ON_CUDA_STREAM };
   static cx_sender *name##_step(shown_values *shown) {                                           \
     return CX_THEN(name##_kernel, .shown = shown, .zero = 0, .one = 1);                          \
   }
+
+#define RECURSIVE_CASE(name, ...)                                                         \
+  CASE_STEP(name, __VA_ARGS__)                                                            \
+  TEST_ON(name, ON_GENERATED_CODE & ~ON_OPENCL) { check_same_values(s, name##_step, 0); } \
+  TEST_ON(name##_is_refused, ON_OPENCL) { check_recursion_is_refused(s, name##_step); }   \
+  TEST(name##_compiles_for_a_gpu) { check_compiles_for_a_gpu(name##_step(NULL)); }
 
 #define CASE(name, ...) CASE_WITHIN(name, 0, __VA_ARGS__)
 #define CASE_WITHIN(name, tolerance, ...) \

@@ -4,6 +4,6 @@
 #include "harness/kernels.h"
 
 /* The specs that run what the front end makes of the embedded text. */
-enum { ON_EMITTED = ON_JIT | ON_CUDA_AUTO };
+enum { ON_EMITTED = ON_JIT | ON_CUDA_AUTO | ON_OPENCL };
 
 #endif

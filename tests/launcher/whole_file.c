@@ -90,7 +90,7 @@ TEST(whole_file_compiles_for_a_gpu) {
   check_compiles(cx_pipe(CX_FOR(amplify, cx_range1(3), .x = x), CX_THEN(look_ahead, .x = x), using_functions(x, x, x)));
 }
 
-TEST_ON(function_of_the_file_fails_its_kernel, ON_CUDA | ON_JIT) {
+TEST_ON(function_of_the_file_fails_its_kernel, ON_GPU | ON_JIT) {
   gain = 2;
   CHECK_FAILS(s, CX_FOR(check_all, cx_range1(50)), CX_ERR_LIMIT, "require_small 3");
   CHECK_FAILS(s, CX_FOR(check_all, cx_slice(4, 50)), FIRST_ERROR, "require_small 4");

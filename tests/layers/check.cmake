@@ -8,7 +8,8 @@ function(folder_of path result)
   set(${result} ${folder} PARENT_SCOPE)
 endfunction()
 
-file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/*.c ${ROOT}/*.h ${ROOT}/*.hpp ${ROOT}/*.cu ${ROOT}/*.cuh)
+file(GLOB_RECURSE sources RELATIVE ${ROOT} ${ROOT}/*.c ${ROOT}/*.h ${ROOT}/*.hpp ${ROOT}/*.cu ${ROOT}/*.cuh
+  ${ROOT}/*.cl)
 if(NOT sources)
   message(FATAL_ERROR "${ROOT} has no sources")
 endif()

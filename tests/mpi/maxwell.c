@@ -37,6 +37,10 @@ TEST_WITH(maxwell_mpi_gives_the_same_bits_on_a_shared_gpu, NEEDS_GPU) {
   check_same_output(2, 67, "cuda,device=local_rank");
 }
 
+TEST_ON(maxwell_mpi_gives_the_same_bits_on_a_shared_opencl_device, ON_OPENCL) {
+  check_same_output(2, 67, "opencl,device=local_rank");
+}
+
 TEST(maxwell_mpi_says_once_what_is_wrong_on_any_rank) {
   const outcome *run = shell(LAUNCH " 1 cexec-maxwell-mpi --scheduler serial : -n 2 cexec-maxwell-mpi --scheduler x");
   CHECK_EXIT(run, 2, "cexec-maxwell-mpi: rank 1: unknown scheduler");

@@ -160,7 +160,7 @@ static int run_jobs(const options *o) {
 
 static bool add_spec(machine *m, const char *spec) {
   if (m->count == MOST_SCHEDULERS) return false;
-  if (strstr(spec, "cuda") || strstr(spec, "shuffle")) m->devices |= 1U << m->count;
+  if (strstr(spec, "cuda") || strstr(spec, "opencl") || strstr(spec, "shuffle")) m->devices |= 1U << m->count;
   if (strstr(spec, "serial")) m->serials |= 1U << m->count;
   m->specs[m->count++] = spec;
   return true;

@@ -212,7 +212,7 @@ typedef struct tally {
 /* Takes every so many seeds, from `first`. */
 static tally compare_with_unfused(cx_scheduler *s, int first) {
   const char *wanted = getenv("STENCIL_SEEDS");
-  const long last = wanted ? strtol(wanted, NULL, 10) : test_is_on(ON_CUDA) ? SEEDS_ON_A_GPU : SEEDS;
+  const long last = wanted ? strtol(wanted, NULL, 10) : test_is_on(ON_GPU) ? SEEDS_ON_A_GPU : SEEDS;
   tally found = {0};
   cx_scheduler *plain = test_open("threads,count=1,fuse=off");
   for (int seed = first; seed <= last; seed += PARTS, ++found.seeds) {
@@ -235,7 +235,7 @@ static tally compare_with_unfused(cx_scheduler *s, int first) {
 static void check_part(cx_scheduler *s, int first) {
   if (TEST_SANITIZED && first > 1 && !getenv("STENCIL_SEEDS")) test_skip("too slow under a sanitizer");
   const tally found = compare_with_unfused(s, first);
-  if (!s->spec.fuse || test_is_on(ON_CUDA)) return;
+  if (!s->spec.fuse || test_is_on(ON_GPU)) return;
   CHECK_LT(found.seeds, 50 * found.fused);
   if (!test_is_on(ON_SHUFFLE_STREAM)) CHECK_LT(found.seeds, 5 * found.tiled);
   if (test_is_on(ON_SHUFFLE_GRAPH)) CHECK(found.framed > 0 && found.wrapped > 0);

@@ -111,7 +111,7 @@ TEST_ON(threads_connect_run_and_drop_one_sender, STRESSED) {
   }
 }
 
-TEST_ON(last_reference_to_a_scheduler_goes_on_any_thread, ON_THREADS | ON_SHUFFLE | ON_CUDA_AUTO) {
+TEST_ON(last_reference_to_a_scheduler_goes_on_any_thread, ON_THREADS | ON_SHUFFLE | ON_CUDA_AUTO | ON_OPENCL) {
   for (int round = 0; round < race_rounds() / 2; ++round) {
     cx_scheduler *closed = cx_scheduler_open(test_spec(), NULL);
     doomed d = {0};

@@ -5,7 +5,7 @@
 int race_rounds(void) {
   const char *wanted = getenv("CEXEC_STRESS_ROUNDS");
   if (wanted) return (int)strtol(wanted, NULL, 10);
-  return test_is_on(ON_CUDA) ? 20 : 100;
+  return test_is_on(ON_GPU) ? 20 : 100;
 }
 
 typedef struct track {

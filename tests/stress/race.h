@@ -4,7 +4,7 @@
 
 #include "harness/kernels.h"
 
-enum { STRESSED = ON_CPU | ON_SHUFFLE | ON_CUDA_AUTO, RACERS = 3 };
+enum { STRESSED = ON_CPU | ON_SHUFFLE | ON_CUDA_AUTO | ON_OPENCL, RACERS = 3 };
 
 /* How often to repeat a race. $CEXEC_STRESS_ROUNDS sets it, for a long hunt. */
 int race_rounds(void);

@@ -11,7 +11,7 @@ CX_INCLUDE("rows.h")
 CX_REDUCE_KERNEL(harmonic, (i), ((int64_t, length)), (double, sum, CX_SUM),
                  { sum += harmonic_sum(1 + i * length, length); })
 
-TEST_ON(a_teams_reduction_repeats_bit_for_bit, ON_THREADS | ON_CUDA_STREAM | ON_CUDA_PERSISTENT | ON_JIT) {
+TEST_ON(a_teams_reduction_repeats_bit_for_bit, ON_THREADS | ON_CUDA_STREAM | ON_CUDA_PERSISTENT | ON_OPENCL | ON_JIT) {
   static const int sizes[] = {0, 3, 100, 5000};
   for (size_t k = 0; k < sizeof sizes / sizeof *sizes; ++k) {
     double first = 0, later = 0;
@@ -55,6 +55,6 @@ TEST_ON(any_lane_can_fail_the_step, ON_THREADS | ON_DEVICE) {
   check_third_round_fails(s, false, CX_ERR_INVALID, "nothing left in cell 1277");
 }
 
-TEST_ON(a_lane_that_fails_an_assertion_strands_no_other, ON_CUDA) {
+TEST_ON(a_lane_that_fails_an_assertion_strands_no_other, ON_GPU) {
   check_third_round_fails(s, true, CX_ERR_DEVICE, "left[k] != 0");
 }

@@ -221,13 +221,13 @@ static void compare_on(cx_scheduler *s, const team_case *c, int lanes, int round
 }
 
 static void compare_share(cx_scheduler *s, int share, int shares) {
-  const int rounds = test_is_on(ON_CUDA_STREAM) ? 1 : 2;
+  const int rounds = test_is_on(ON_CUDA_STREAM | ON_OPENCL) ? 1 : 2;
   int number = 0;
   for (const team_case *c = cases; c; c = c->next) {
-    if (number++ % shares != share) continue;
+    if (number++ % shares != share || (test_is_on(ON_OPENCL) && strcmp(c->name, "recursion") == 0)) continue;
     state *wanted = after_plain_loops(c, GPU_ITERATIONS, rounds);
     if (!test_is_on(ON_CUDA_GRAPH | ON_CUDA_PERSISTENT)) compare_on(s, c, 0, rounds, wanted);
-    for (int lanes = 1; lanes <= MAX_LANES && test_is_on(ON_CUDA); lanes *= 2)
+    for (int lanes = 1; lanes <= MAX_LANES && test_is_on(ON_GPU); lanes *= 2)
       if (takes_lanes(c, number + rounds, lanes, test_is_on(ON_CUDA_STREAM) ? 1 : 6))
         compare_on(s, c, lanes, rounds, wanted);
     free(wanted);
@@ -235,10 +235,10 @@ static void compare_share(cx_scheduler *s, int share, int shares) {
 }
 
 /* In shares, which a GPU's compiler can work on side by side. */
-#define COMPARE_SHARE(share)                                                                     \
-  TEST_ON(cases_equal_their_plain_loops_##share,                                                 \
-          ON_THREADS | ON_SHUFFLE_GRAPH | ON_CUDA_STREAM | ON_CUDA_GRAPH | ON_CUDA_PERSISTENT) { \
-    compare_share(s, share, 6);                                                                  \
+#define COMPARE_SHARE(share)                                                                                 \
+  TEST_ON(cases_equal_their_plain_loops_##share,                                                             \
+          ON_THREADS | ON_SHUFFLE_GRAPH | ON_CUDA_STREAM | ON_CUDA_GRAPH | ON_CUDA_PERSISTENT | ON_OPENCL) { \
+    compare_share(s, share, 6);                                                                              \
   }
 COMPARE_SHARE(0)
 COMPARE_SHARE(1)

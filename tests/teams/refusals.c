@@ -73,7 +73,8 @@ static void check_refused_on_device(cx_scheduler *s, int *out, cx_sender *step, 
   if (status != CX_OK) CHECK_CONTAINS(err.message, "refusals.c:");
 }
 
-TEST_ON(rounds_that_depend_on_their_order_run_only_on_a_cpu, ON_SERIAL | ON_SHUFFLE_STREAM | ON_CUDA_AUTO | ON_JIT) {
+TEST_ON(rounds_that_depend_on_their_order_run_only_on_a_cpu,
+        ON_SERIAL | ON_SHUFFLE_STREAM | ON_CUDA_AUTO | ON_OPENCL | ON_JIT) {
   int *out = cx_alloc(s, sizeof *out);
 #define CHECK_REFUSED(kernel, words) check_refused_on_device(s, out, CX_FOR(kernel, cx_range1(1), .out = out), words)
   CHECK_REFUSED(breaks, "`break` leaves a CX_EACH");

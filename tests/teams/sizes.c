@@ -60,7 +60,7 @@ static bool always(void) { return true; }
 /* A plan asks many times. If it sized a block for a smaller team than its code has, no iteration would run. */
 TEST_WITH(a_lack_of_memory_changes_no_team, OWN_PROCESS) {
   cx_sender *step = CX_FOR(between, cx_lanes(cx_range1(1), 128), .x = NULL, .y = NULL, .a = 0, .b = 9);
-  const node list = {NODE_KERNEL, .kernel = {.kernel = step->kernel, .args = (void *)sender_data(step)}};
+  node list = {NODE_KERNEL, .kernel = {.kernel = step->kernel, .args = (void *)sender_data(step)}};
   heap_set_fault_hook(allocation_is_due);
   cx_status status = CX_ERR_NO_MEMORY;
   for (long allocation = 1; status == CX_ERR_NO_MEMORY; ++allocation) {

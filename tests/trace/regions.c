@@ -223,7 +223,8 @@ TEST_ON(observer_adds_no_host_wait_and_sees_all_that_is_counted, ON_ALL | UNFUSE
     const cost observed = measure(s, other, x, k, cx_scoped_region);
     cx_observe(NULL, NULL);
     CHECK_EQ(observed.result, plain.result);
-    CHECK_EQ(observed.counts[CX_COUNT_HOST_WAITS], plain.counts[CX_COUNT_HOST_WAITS]);
+    if (!test_is_on(ON_OPENCL)) /* whose batches of rounds depend on the clock */
+      CHECK_EQ(observed.counts[CX_COUNT_HOST_WAITS], plain.counts[CX_COUNT_HOST_WAITS]);
     if (test_is_on(ON_THREADS | ON_SHUFFLE))
       CHECK_EQ(observed.counts[CX_COUNT_LAUNCHES], plain.counts[CX_COUNT_LAUNCHES]);
     for (int n = 0; n < COUNTERS; ++n) CHECK_EQ(seen.counted[n], observed.counts[n]);

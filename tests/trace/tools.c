@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A program that opens a GPU takes a second, so one mode stands for all. */
-enum { TOOLED = ON_SERIAL | ON_THREADS | ON_SHUFFLE | ON_CUDA_AUTO };
+enum { TOOLED = ON_SERIAL | ON_THREADS | ON_SHUFFLE | ON_CUDA_AUTO | ON_OPENCL };
 
 #define BESIDE(file) "\"$(dirname \"$(command -v trace-subject)\")\"/" file
 #define KOKKOS "KOKKOS_TOOLS_LIBS=" BESIDE("libstrict_connector.so")
@@ -53,7 +53,7 @@ TEST_ON(connector_sees_a_failed_region_close_and_a_skipped_one_not_open, TOOLED)
   CHECK_CONTAINS(work_seen("failing"), ";push fails;for fill;end;pop;free");
 }
 
-TEST_ON(connector_bears_races_threads_empty_names_and_an_early_exit, TOOLED & ~ON_CUDA) {
+TEST_ON(connector_bears_races_threads_empty_names_and_an_early_exit, TOOLED & ~ON_GPU) {
   CHECK_CONTAINS(work_seen("race"), "for fill;end;");
   CHECK_EQ(occurrences(work_seen("two_threads"), "for twice;end;"), 60);
   CHECK_CONTAINS(work_seen("names"), "push (unnamed);push " AWKWARD_NAME ";for fill;");
@@ -102,7 +102,8 @@ TEST_ON(names_stay_text_in_the_timeline, TOOLED) {
   CHECK_CONTAINS(trace, "\"cat\":\"region\",\"name\":\"\",");
 }
 
-TEST_ON(long_loop_drops_events_and_says_so_but_its_totals_are_whole, ON_SERIAL | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO) {
+TEST_ON(long_loop_drops_events_and_says_so_but_its_totals_are_whole,
+        ON_SERIAL | ON_SHUFFLE_GRAPH | ON_CUDA_AUTO | ON_OPENCL) {
   const outcome *result = subject("CEXEC_TRACE=run.json CEXEC_PROFILE=1", "long_loop");
   CHECK_CONTAINS(result->err, "run.json is incomplete: 3616 events were dropped");
   CHECK_CONTAINS(result->err, "kernel         20000 ");

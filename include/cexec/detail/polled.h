@@ -46,8 +46,11 @@ CX_API_ bool cx_call_has_failed_(const cx_call *call);
 /* Whether `p` is memory that the host cannot touch. */
 CX_API_ bool cx_is_on_device_(const void *p);
 
-/* Whether `p` is from a scheduler with check=on, whose device memory no MPI can reach. */
-CX_API_ bool cx_is_checked_memory_(const void *p);
+/* As cx_alloc_host, for memory that no kernel is given. */
+CX_API_ void *cx_alloc_staging_(cx_scheduler *s, size_t bytes);
+
+/* Whether `p` is device memory that no MPI can reach: that of opencl, or of a scheduler with check=on. */
+CX_API_ bool cx_is_hidden_from_mpi_(const void *p);
 
 /* Whether `p` comes from CX_IN or CX_OUT. */
 CX_API_ bool cx_is_placeholder_(const void *p);

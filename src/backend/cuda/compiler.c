@@ -92,6 +92,9 @@ static cx_status compile(compilation *job, cx_error *err) {
 }
 
 const gpu_compiler cuda_compiler = {
-    .dialect = {.primitives = "dialect.cuh", .prelude = "prelude.cuh", .tiles = "tiles.cuh"},
+    .dialect = {.primitives = "dialect.cuh",
+                .prelude = "prelude.cuh",
+                .builtins = "builtins.hpp",
+                .tiles = "tiles.cuh"},
     .compile = compile,
 };

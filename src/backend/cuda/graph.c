@@ -207,6 +207,7 @@ static CUresult add_list(chain *c, const action *a) {
     case DO_WHILE:
     case DO_IF: result = add_conditional(c, a); break;
     case DO_UNROLLED: result = add_unrolled(c, a); break;
+    case DO_HOST_MARK:
     case DO_HOST_GUARD:
     case DO_HOST_LOOP:
     case DO_HOST_BRANCH: break; /* never in a graph */

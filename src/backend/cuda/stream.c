@@ -1,7 +1,5 @@
 #include "backend/cuda/stream.h"
 
-#include <string.h>
-
 CUresult stream_launch(CUstream stream, const launch *l) {
   if (launch_is_idle(l)) return CUDA_SUCCESS;
   CUlaunchAttribute together = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
@@ -49,9 +47,7 @@ CUresult stream_fill_slot(const gpu *g, CUstream stream, const slot_input *input
       .kernel = g->device.deliver_kernel, .params = (char *)&job, .blocks = 1, .threads = LAUNCH_THREADS};
   CUresult result = CUDA_SUCCESS;
   for (size_t done = 0; done < input->bytes && result == CUDA_SUCCESS; done += job.bytes) {
-    job.dst = (char *)input->slot + done;
-    job.bytes = input->bytes - done < sizeof job.data ? input->bytes - done : sizeof job.data;
-    memcpy(job.data, (const char *)input->source + done, job.bytes);
+    cut_delivery(input, done, &job);
     result = stream_launch(stream, &delivery);
   }
   return result;

@@ -1,6 +1,7 @@
 #include "backend/gpu/actions.h"
 
 #include "backend/gpu/arrays.h"
+#include "backend/gpu/gates.h"
 #include "backend/gpu/tiles/rewrite.h"
 #include "backend/gpu/tuning.h"
 #include "backend/stand_ins.h"
@@ -18,7 +19,7 @@ typedef struct action_builder {
   unsigned depth;       /* of lists; 1 at the top level */
   unsigned pause_point; /* of the loop that is being lowered at the top level */
   unsigned loops;       /* around this point */
-  bool host_drives;
+  bool host_drives, has_gates;
   bool failed;
   union { /* stands in for whatever could not be allocated; the result is then thrown away */
     action action;
@@ -62,7 +63,8 @@ static void append_nested(action_builder *b, list *to, action_kind kind, graph_c
   append(b, to, (action){.kind = kind, .condition = g, .body = body->first});
   absorb(to, body);
   to->branches = true;
-  to->may_halt |= kind == DO_WHILE;
+  /* With gates, the host itself halts a loop for a stop, and queues nothing more. */
+  to->may_halt |= kind == DO_WHILE && (!b->has_gates || b->seg->failure);
 }
 
 static launch *append_launch(action_builder *b, list *to, launch what) {
@@ -114,7 +116,8 @@ static bool stays_on_host(const gpu_driver *driver, const copy_node *copy) {
 
 /* Rows always go to the kernel, which takes any pitch. */
 static void lower_copy(action_builder *b, list *to, const copy_node *copy) {
-  if (copy->bytes <= MAX_KERNEL_COPY_BYTES || copy->rows.row_bytes || stays_on_host(b->device->driver, copy))
+  if (copy->bytes <= MAX_KERNEL_COPY_BYTES || copy->rows.row_bytes ||
+      (!b->has_gates && stays_on_host(b->device->driver, copy)))
     append_copy_kernel(b, to, job_of_copy(copy));
   else append(b, to, (action){.kind = DO_COPY, .copy = copy});
 }
@@ -143,6 +146,10 @@ static bool may_run_once_aside(const action_builder *b, const group *g) {
 }
 
 static void lower_group(action_builder *b, list *to, const group *g) {
+  if (b->has_gates && g->first->kernel.is_mark) {
+    append(b, to, (action){.kind = DO_HOST_MARK, .control = g->first});
+    return;
+  }
   launch l = {.group = *g};
   l.group.once_runs_aside = may_run_once_aside(b, g);
   if (group_limit_may_change(g, b->seg))
@@ -168,7 +175,7 @@ static void lower_foreign(action_builder *b, list *to, const foreign_node *forei
 
 static void lower_branches(action_builder *b, list *to, action what, node *const *lists) {
   what.branches = allocate(b, what.count * sizeof *what.branches);
-  if (b->host_drives) what.cursors = allocate(b, what.count * sizeof *what.cursors);
+  if (b->host_drives || b->has_gates) what.cursors = allocate(b, what.count * sizeof *what.cursors);
   for (size_t k = 0; k < what.count && !b->failed; ++k) {
     const list branch = lower_list(b, lists[k]);
     what.branches[k] = branch.first;
@@ -203,12 +210,13 @@ static launch *append_steering(action_builder *b, list *to, gpu_steering steerin
 }
 
 /* Saves a launch by leaving the steering to the user kernel at the end of `to`. Without a gathering, one thread
- * steers while others still work, so they must not be reading the round, or be able to fail. */
+ * steers while others still work, so they must not be reading the round or their own gate, or be able to fail. */
 static void fold_steering(action_builder *b, list *to, gpu_steering steering, bool round_is_read,
                           graph_condition *first, graph_condition *second) {
   launch *last = !b->failed && to->last && to->last->kind == DO_LAUNCH ? to->last->launch : NULL;
+  const bool closes_own_gate = b->has_gates && steering.after != STEER_BRANCH && steering.after != STEER_RESUME;
   if (!last || !last->group.first || last->arrays || launch_steers(last) ||
-      ((round_is_read || last->group.can_fail) && !group_gathers(&last->group))) {
+      ((round_is_read || closes_own_gate || last->group.can_fail) && !group_gathers(&last->group))) {
     append_steering(b, to, steering, first, second);
     return;
   }
@@ -248,8 +256,9 @@ static void lower_counted_loop(action_builder *b, list *to, const loop_node *loo
   list round = lower_list(b, loop->tail), body = {0};
   append(b, &body, (action){.kind = DO_UNROLLED, .body = round.first, .count = 1});
   absorb(&body, &round);
-  const size_t rounds =
-      round.branches || round.may_halt ? 0 : batch_rounds(loop->count, round.launches + loop->round_is_read);
+  const size_t rounds = b->has_gates || round.branches || round.may_halt
+                            ? 0
+                            : batch_rounds(loop->count, round.launches + loop->round_is_read);
   if (!rounds) {
     append_steering(b, &body, loop_steering(b, loop, STEER_ADVANCE), again, NULL);
     append_nested(b, to, DO_WHILE, again, &body);
@@ -272,6 +281,12 @@ static void lower_counted_loop(action_builder *b, list *to, const loop_node *loo
   append_nested(b, &body, DO_WHILE, batch, &unrolled);
   append_nested(b, to, DO_WHILE, again, &body);
   if (rounds > b->out->most_unrolled) b->out->most_unrolled = rounds;
+}
+
+/* With gates, the host counts the rounds itself. */
+static void lower_unsteered_loop(action_builder *b, list *to, const loop_node *loop) {
+  const list round = lower_list(b, loop->tail);
+  append_nested(b, to, DO_WHILE, NULL, &round);
 }
 
 /* The test is launched once before the loop and again at the end of each round, which saves an IF node in it. */
@@ -336,7 +351,8 @@ static void lower_loop(action_builder *b, list *to, const node *n) {
   const action *before = to->last;
   if (b->depth == 1) b->pause_point = b->pause_point ? b->pause_point + POINTS_PER_LOOP : FIRST_PAUSE_POINT;
   ++b->loops;
-  if (!loop->condition) lower_counted_loop(b, to, loop, again);
+  if (!loop->condition && b->has_gates && !loop->round_is_read && !b->seg->failure) lower_unsteered_loop(b, to, loop);
+  else if (!loop->condition) lower_counted_loop(b, to, loop, again);
   else if (loop->tail && test.once && !test.ranged && !test.after) lower_rotated_loop(b, to, loop, &test, again);
   else lower_tested_loop(b, to, loop, again);
   --b->loops;
@@ -398,11 +414,13 @@ bool lower_segment(const segment *seg, bool host_drives, const gpu_device *devic
   *out = (lowering){.foreign = out->foreign};
   action_builder b = {.seg = seg,
                       .host_drives = host_drives,
+                      .has_gates = device->traits.has_gates,
                       .device = device,
                       .memory = memory,
                       .out = out,
                       .launches_end = &out->launches,
                       .foreign_end = &out->foreign};
   out->first = lower_list(&b, seg->first).first;
+  if (!b.failed && b.has_gates) b.failed = !assign_gates(out, device->copy_kernel, memory);
   return !b.failed;
 }

@@ -10,6 +10,7 @@
 typedef struct graph_condition {
   uint64_t handle;
   bool has_handle;
+  size_t number; /* with gates, in place of the handle: its place among them */
 } graph_condition;
 
 /* One GPU kernel. It may appear at several places of a graph, which then run one after another. */
@@ -18,9 +19,13 @@ typedef struct launch {
   const loaded_kernel *kernel;
   char *params;
   size_t param_bytes;
+  char *params_on_device; /* for a back end that cannot pass them by value */
+  unsigned plain_threads; /* as in its draft */
   unchanged_arrays unchanged;
   unsigned blocks, threads, block_memory_bytes;
   bool in_cluster, cooperative;
+
+  const unsigned *gate; /* NULL, or the word in device memory that must not be 0 for it to do anything; see gates.h */
 
   group group;                    /* of user kernels; may be empty */
   const struct tile_sweep *sweep; /* or else this, or NULL */
@@ -64,10 +69,18 @@ typedef enum action_kind {
   DO_WHILE,
   DO_IF,
   DO_UNROLLED,
+  DO_HOST_MARK,  /* waits, and runs a probe's mark on the host */
   DO_HOST_GUARD, /* waits, and ends the segment if a kernel has failed */
   DO_HOST_LOOP,  /* its two branches are the head and the tail */
   DO_HOST_BRANCH /* its two branches are yes and no */
 } action_kind;
+
+/* The rounds of a loop that the host queues between two waits. */
+typedef struct round_batch {
+  int64_t size; /* kept from one entry of the loop to the next */
+  int64_t end_round, began_ns;
+  uint64_t waits_before; /* those of the whole run */
+} round_batch;
 
 typedef struct action {
   action_kind kind;
@@ -81,13 +94,16 @@ typedef struct action {
   size_t count;             /* of branches, or of unrolled rounds */
   const dag *edges;         /* DO_FORK: as in fork_node */
 
-  const node *control; /* of a DO_WHILE, and where the host drives: the loop or the branch */
+  const node *control;         /* of a DO_WHILE, and where the host drives: the loop, the branch or the mark */
+  const graph_condition *gate; /* with gates: the innermost condition around it, or NULL */
 
-  /* Where the host drives. Whoever submits or waits writes the last three. */
+  /* Where the host drives. Whoever submits or waits writes all but the first. */
   size_t condition_index;
   struct action **cursors; /* the next action in each branch of a fork, or in the current list of a loop or branch */
   int phase;
   int64_t round;
+  struct action *cursor; /* with gates: the next action in `body` */
+  round_batch batch;
 } action;
 
 /* Where a graph goes on after a pause: with the list `entry`, and then with what follows `around`, if there is one. */
@@ -105,6 +121,7 @@ typedef struct lowering {
   size_t user_launches;    /* for CX_COUNT_LAUNCHES */
   size_t most_unrolled;
   size_t host_conditions; /* how many loops and branches the host drives */
+  size_t gate_count;
 } lowering;
 
 /* The launches of the library's own copy kernel are complete; the others lack their kernels, parameters and sizes.

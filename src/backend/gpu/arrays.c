@@ -1,6 +1,7 @@
 #include "backend/gpu/arrays.h"
 
 #include "backend/gpu/kernel_text.h"
+#include "backend/gpu/plain/generate.h"
 #include "backend/gpu/tuning.h"
 #include "base/division.h"
 #include "base/error.h"
@@ -18,30 +19,42 @@ static bool has_reducer(const field_info *field, const char *name) { return strc
 
 static bool is_word(const field_info *field) { return field->pointee_size == 4 || field->pointee_size == 8; }
 
-/* The start of the name of the prelude's atomic for this accumulator, or NULL if the GPU has no such instruction. */
-static const char *atomic_operation(const field_info *field) {
+static bool is_real(const field_info *field) { return (field->pointee & 0xff) == CX_CLASS_FLOAT_; }
+
+static bool is_number_word(const field_info *field) {
   const int kind = (int)(field->pointee & 0xff);
-  const bool is_integer = kind == CX_CLASS_SIGNED_ || kind == CX_CLASS_UNSIGNED_;
-  if (!is_word(field) || (!is_integer && kind != CX_CLASS_FLOAT_)) return NULL;
-  if (has_reducer(field, "CX_SUM")) return "add";
-  return !is_integer ? NULL : has_reducer(field, "CX_MIN") ? "min" : has_reducer(field, "CX_MAX") ? "max" : NULL;
+  return is_word(field) && (kind == CX_CLASS_SIGNED_ || kind == CX_CLASS_UNSIGNED_ || is_real(field));
 }
 
-static bool is_real(const field_info *field) { return (field->pointee & 0xff) == CX_CLASS_FLOAT_; }
+/* The start of the name of the prelude's atomic for this accumulator, or NULL if the GPU has no such instruction. */
+static const char *atomic_operation(const field_info *field) {
+  if (!is_number_word(field)) return NULL;
+  if (has_reducer(field, "CX_SUM")) return "add";
+  return is_real(field) ? NULL : has_reducer(field, "CX_MIN") ? "min" : has_reducer(field, "CX_MAX") ? "max" : NULL;
+}
+
+bool write_atomic_name(text_buffer *out, const field_info *field) {
+  const char *operation = atomic_operation(field);
+  const bool is_wide = field->pointee_size == 8, is_signed = (field->pointee & 0xff) == CX_CLASS_SIGNED_;
+  if (operation && is_real(field)) text_printf(out, "cx_atomic_add_%s_", is_wide ? "double" : "float");
+  else if (operation) text_printf(out, "cx_atomic_%s_%s%s_", operation, is_signed ? "" : "u", is_wide ? "long" : "int");
+  return operation != NULL;
+}
 
 void plan_arrays(array_plan *plan, const kernel_node *step, const gpu_traits *traits) {
   const array_accumulators *arrays = &plan->arrays;
   lay_out_array_accumulators(step->kernel, step->args, MAX_ELEMENT_ALIGNMENT, &plan->arrays);
-  bool has_only_words = true, is_quick_and_exact = true;
+  bool has_only_words = true, has_only_numbers = true, is_quick_and_exact = true;
   for (const array_accumulator *a = arrays->list; a < arrays->list + arrays->count; ++a) {
     has_only_words &= is_word(a->field);
+    has_only_numbers &= is_number_word(a->field);
     is_quick_and_exact &= atomic_operation(a->field) && !is_real(a->field);
   }
   const fold_facts folds = effects_of_kernel(step->kernel)->folds;
   const size_t most_private = is_quick_and_exact && folds.is_sparse ? MAX_PRIVATE_COUNTER_BYTES
                               : has_only_words                      ? MAX_PRIVATE_COPY_BYTES
                                                                     : MAX_PRIVATE_BYTES_WITHOUT_ATOMICS;
-  plan->is_shared = folds.only_folds && arrays->bytes > most_private;
+  plan->is_shared = folds.only_folds && arrays->bytes > most_private && (has_only_numbers || !step->most_plain_lanes);
 
   /* An odd number of units puts the same element of neighbouring threads in different banks. */
   const size_t unit = arrays->alignment > BANK_BYTES ? arrays->alignment : BANK_BYTES;
@@ -51,6 +64,7 @@ void plan_arrays(array_plan *plan, const kernel_node *step, const gpu_traits *tr
   plan->is_in_block = plan->is_shared
                           ? has_only_words && (int64_t)arrays->bytes <= least(room / 2, MAX_SHARED_BLOCK_COPY_BYTES)
                           : (int64_t)plan->stride <= room / traits->warp_threads;
+  if (step->most_plain_lanes) plan->is_in_block = false;
 }
 
 /* ---- The code ---- */
@@ -65,20 +79,12 @@ static void write_atomic_fold(text_buffer *out, const array_accumulator *a) {
   const int n = a->param;
   text_printf(out, "  if (n == %d) {\n    element%d later;\n    later.value = *(k0_element%d *)value;\n", n, n, n);
   text_add(out, "    if (cx_gpu::merge_within_warp(at, later)) ");
-  const char *operation = atomic_operation(a->field);
-  const bool is_wide = a->field->pointee_size == 8, is_signed = (a->field->pointee & 0xff) == CX_CLASS_SIGNED_;
-  if (!operation) text_printf(out, "cx_gpu::merge_atomically((element%d *)at, later);\n  }\n", n);
-  else if (is_real(a->field))
-    text_printf(out, "cx_atomic_add_%s_(at, later.value);\n  }\n", is_wide ? "double" : "float");
-  else
-    text_printf(out, "cx_atomic_%s_%s%s_(at, later.value);\n  }\n", operation, is_signed ? "" : "u",
-                is_wide ? "long" : "int");
+  if (write_atomic_name(out, a->field)) text_add(out, "(at, later.value);\n  }\n");
+  else text_printf(out, "cx_gpu::merge_atomically((element%d *)at, later);\n  }\n", n);
 }
 
-static void write_kernel(text_buffer *out, const kernel_info *kernel, const kernel_code *code, const array_plan *plan) {
+static void write_elements(text_buffer *out, const array_plan *plan) {
   const array_accumulator *first = plan->arrays.list, *end = first + plan->arrays.count;
-  text_printf(out, "// %s\n", kernel->name); /* the entry is named after it, so it belongs in the draft's key */
-  write_kernel_code(code, "k0", out);
   for (const array_accumulator *a = first; a < end; ++a) write_element(out, a->param);
   if (!plan->is_shared) return;
   text_add(out, "CX_GPU_INLINE void cx_fold_element(int n, char *at, char *value) {\n");
@@ -136,10 +142,17 @@ cx_status generate_array_launch(draft *d, const launch *l, cx_error *err) {
     const gpu_array array = {field_pointer(a->field, step->args), (uint64_t)a->length, a->offset};
     draft_add_member(d, "gpu_array", &array, sizeof array);
   }
-  if (!plan->is_in_block) emit_other_phase(d, plan, "PHASE_CLEAR", "clear_parts");
-  emit_other_phase(d, plan, "PHASE_STORE", "store_totals");
-  emit_array_pass(d, &l->group, plan);
-  write_kernel(&d->own_kernels, step->kernel, code, plan);
+  /* The entry is named after the kernel, so that belongs in the draft's key. */
+  text_printf(&d->own_kernels, "// %s\n", step->kernel->name);
+  write_kernel_code(code, "k0", &d->own_kernels);
+  if (d->is_plain) {
+    emit_plain_array_phases(d, &l->group, plan);
+  } else {
+    if (!plan->is_in_block) emit_other_phase(d, plan, "PHASE_CLEAR", "clear_parts");
+    emit_other_phase(d, plan, "PHASE_STORE", "store_totals");
+    emit_array_pass(d, &l->group, plan);
+    write_elements(&d->own_kernels, plan);
+  }
   return draft_finish(d) ? CX_OK : error_no_memory(err);
 }
 

@@ -25,6 +25,9 @@ typedef struct array_plan {
 /* Sets the first four members. */
 void plan_arrays(array_plan *plan, const kernel_node *step, const gpu_traits *traits);
 
+/* Of the prelude's atomic that folds into this accumulator. False, with nothing written, if there is none. */
+bool write_atomic_name(text_buffer *out, const field_info *field);
+
 cx_status generate_array_launch(draft *d, const launch *l, cx_error *err);
 
 /* Sets the blocks and threads, when the kernels of all its phases have been loaded. */

@@ -147,6 +147,8 @@ static const char *persistence_obstacle(const survey *facts, const gpu_traits *t
 choice choose_method(const segment *seg, const survey *facts, const gpu_traits *traits) {
   const launch_mode mode = seg->scheduler->spec.mode;
   if (segment_avoids_graphs(seg)) return (choice){BY_STREAM, "cx_enqueue is called on every pass"};
+  if (traits->has_gates)
+    return (choice){facts->has_loop || facts->has_branch ? BY_GATES : BY_STREAM, "this device has no graphs"};
   if (!traits->has_graphs)
     return (choice){facts->has_loop || facts->has_branch ? BY_HOST : BY_STREAM, "this GPU has no graphs"};
   if (mode == MODE_GRAPH) return (choice){BY_GRAPH, "mode=graph asks for it"};

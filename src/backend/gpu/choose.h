@@ -31,8 +31,9 @@ typedef struct survey {
 
 survey survey_segment(const segment *seg);
 
-/* With BY_HOST, the back end queues the steps itself, and waits wherever a loop or a branch must be decided. */
-typedef enum method { BY_STREAM, BY_GRAPH, BY_PERSISTENT_KERNEL, BY_HOST } method;
+/* With BY_HOST, the back end queues the steps itself, and waits wherever a loop or a branch must be decided. For
+ * BY_GATES, see gates.h. */
+typedef enum method { BY_STREAM, BY_GRAPH, BY_PERSISTENT_KERNEL, BY_HOST, BY_GATES } method;
 
 typedef struct choice {
   method method;

@@ -46,8 +46,9 @@ static void emit_number(draft *d, size_t first, size_t k, const term *own) {
     const kernel_accesses *seen = accesses_of(d, earlier);
     for (const term *other = seen->terms; other < seen->terms + seen->term_count; ++other) {
       if (!is_same_number(d, k, own, earlier, other)) continue;
-      TEXT_NUMBERS(&d->code, " take<%d>(a, %zu, p.a%zu, %zu);", own->bits / 8, (size_t)own->value, earlier,
-                   (size_t)other->value);
+      if (d->is_plain) TEXT_NUMBERS(&d->code, " take(%d, ", own->bits / 8);
+      else TEXT_NUMBERS(&d->code, " take<%d>(", own->bits / 8);
+      TEXT_NUMBERS(&d->code, "a, %zu, p.a%zu, %zu);", (size_t)own->value, earlier, (size_t)other->value);
       return;
     }
   }

@@ -18,7 +18,9 @@ typedef struct gpu_traits {
   int warp_threads;            /* WARP in the dialect */
   int64_t bytes_per_ns;        /* the memory's peak */
   int block_memory_bytes;      /* the most that a launch can ask for, for each block */
+  int most_plain_lanes;        /* with a plain dialect, where a team is a whole block: the most in one */
   bool has_graphs;             /* with conditional nodes */
+  bool has_gates;              /* in their place; see gates.h */
   bool has_persistent_kernels; /* used only along with graphs, which take what such a kernel cannot */
   bool has_clusters;
   bool cooperates;   /* it can promise that all blocks of a launch run at once */
@@ -32,6 +34,8 @@ typedef struct gpu_traits {
 typedef struct gpu_dialect {
   const char *primitives; /* the macros and functions that the files of device/ are written in */
   const char *prelude;    /* what the code from kernel_text_write calls */
+  bool is_plain;          /* its compiler takes C and no templates, so the kernels come from plain/ */
+  const char *builtins;   /* defines the kernels cexec_copy and cexec_deliver */
   const char *tiles;      /* what a kernel that takes tiles calls; NULL if the back end composes none */
 } gpu_dialect;
 
@@ -77,6 +81,7 @@ typedef struct gpu_driver {
   cx_status (*load)(gpu_device *device, const text_buffer *code, const char *name, kernel_form form,
                     loaded_kernel *kernel, cx_error *err);
 
+  /* Only for a device with graphs. */
   bool (*is_pinned)(const void *p);
 } gpu_driver;
 
@@ -88,7 +93,8 @@ struct gpu_device {
   const gpu_compiler *compiler;
   const gpu_driver *driver;
   gpu_traits traits;
-  atomic_uint *pause;          /* pinned: how many threads are loading kernels, which needs device loops to pause */
+  atomic_uint
+      *pause; /* pinned if it has graphs: how many threads are loading kernels, which needs device loops to pause */
   const atomic_uint *no_pause; /* pinned, and always zero */
 
   /* These start as zeros, and kernel_table.c writes them. */
@@ -98,6 +104,13 @@ struct gpu_device {
 
 static inline gpu_copy job_of_copy(const copy_node *c) {
   return (gpu_copy){c->dst, c->src, c->bytes, c->rows.row_bytes, c->rows.dst_pitch, c->rows.src_pitch};
+}
+
+/* The piece of a host's value that starts at the byte `done`, for the deliver kernel. */
+static inline void cut_delivery(const slot_input *input, size_t done, gpu_inline_copy *job) {
+  job->dst = (char *)input->slot + done;
+  job->bytes = input->bytes - done < sizeof job->data ? input->bytes - done : sizeof job->data;
+  memcpy(job->data, (const char *)input->source + done, job->bytes);
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "backend/gpu/common_arguments.h"
 #include "backend/gpu/kernel_text.h"
+#include "backend/gpu/plain/generate.h"
 #include "backend/gpu/tuning.h"
 #include "base/error.h"
 #include "base/heap.h"
@@ -80,7 +81,10 @@ size_t draft_add_kernels(draft *d, const group *g) {
     if (d->teams[number]) d->digests[number] = digest_add_text(d->digests[number], g->team->code.text);
     const size_t offset = draft_add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
-    TEXT_NUMBERS(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
+    if (d->is_plain)
+      TEXT_NUMBERS(&d->members, "  ARGUMENTS(%zu, %zu, %zu) a%zu;\n", number, kernel->args_size, kernel->args_align,
+                   number);
+    else TEXT_NUMBERS(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
     add_slot(d, "g", number, n->kernel.globals);
     if (n->kernel.can_fail) add_failure_sink(d, number, &n->kernel);
     if (!results) continue;
@@ -92,10 +96,7 @@ size_t draft_add_kernels(draft *d, const group *g) {
 
 /* ---- Groups ---- */
 
-static bool reduces(const draft *d, size_t kernel) { return d->kernels[kernel]->kind == CX_KIND_REDUCE_; }
-
-/* Kernels with the same text share the code of the first of them, whose names start with k<n>. Returns that n. */
-static size_t code_of(const draft *d, size_t kernel) {
+size_t code_of(const draft *d, size_t kernel) {
   size_t n = d->moved[kernel] ? kernel : 0;
   while (n < kernel && (d->moved[n] || !digests_equal(d->digests[n], d->digests[kernel]))) ++n;
   return n;
@@ -158,7 +159,8 @@ static void emit_held_scalars(draft *d, size_t k) {
 
 void emit_step_call(draft *d, size_t first, size_t k) {
   const kernel_info *kernel = d->kernels[k];
-  TEXT_NUMBERS(&d->code, "  { auto a = p.a%zu;", k);
+  if (d->is_plain) TEXT_NUMBERS(&d->code, "  { union arguments%zu a = p.a%zu;", k, k);
+  else TEXT_NUMBERS(&d->code, "  { auto a = p.a%zu;", k);
   if (d->scalars.find) emit_held_scalars(d, k);
   if (kernel->rank) emit_common_arguments(d, first, k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
@@ -177,7 +179,7 @@ void emit_step_call(draft *d, size_t first, size_t k) {
   if (reduces(d, k)) TEXT_NUMBERS(&d->code, "&sums.s%zu", k);
   else emit(d, "nullptr");
   emit(d, d->moved[k] ? ", own" : d->teams[k] ? ", lanes" : "");
-  emit(d, d->steps[k]->can_fail ? ", &sink); record_assertion(sink, failure);" : ");");
+  emit(d, d->steps[k]->can_fail ? ", &sink); record_assertion(&sink, failure);" : ");");
   emit(d, " }\n");
 }
 
@@ -191,11 +193,15 @@ static void emit_pass_over_bricks(draft *d, const group *g) {
   emit(d, "});\n");
 }
 
-/* The pass itself only counts the iterations. */
-static void emit_pass_over_parts(draft *d, const kernel_node *step) {
+size_t draft_add_parts(draft *d, const kernel_node *step) {
   gpu_parts parts = {0};
   for (int k = 0; k < step->part_count; ++k) parts.spaces[k] = space_of(&step->parts[k], false);
-  const size_t member = draft_add_member(d, "gpu_parts", &parts, sizeof parts);
+  return draft_add_member(d, "gpu_parts", &parts, sizeof parts);
+}
+
+/* The pass itself only counts the iterations. */
+static void emit_pass_over_parts(draft *d, const kernel_node *step) {
+  const size_t member = draft_add_parts(d, step);
   emit(d, "team.walk<1, 1, false>(p.a0.space, p.a0.space.count, [&](indices number) {\n");
   TEXT_NUMBERS(&d->code, "  const indices at = indices_of<%d>(p.m%zu, number.col);\n", step->kernel->rank, member);
   emit_step_call(d, 0, 0);
@@ -258,6 +264,7 @@ void emit_ending(draft *d, const group *g, size_t first) {
 
 void draft_begin(draft *d) {
   d->members.size = d->code.size = d->params.size = d->own_kernels.size = d->moves.size = d->block_memory_bytes = 0;
+  d->definitions.size = d->plain_threads = 0;
   d->kernel_count = d->member_count = d->params_align = d->failures_offset = 0;
   d->needs_barrier = d->has_copies = false;
   d->unchanged.count = 0;
@@ -273,7 +280,20 @@ bool draft_finish(draft *d) {
   d->key = d->own_kernels.size ? digest_add(d->key, d->own_kernels.data, d->own_kernels.size)
                                : digest_add(d->key, d->digests, d->kernel_count * sizeof *d->digests);
   if (d->moves.size) d->key = digest_add(d->key, d->moves.data, d->moves.size);
-  return !d->own_kernels.failed && !d->moves.failed && !d->members.failed && !d->code.failed && !d->params.failed;
+  if (d->definitions.size) d->key = digest_add(d->key, d->definitions.data, d->definitions.size);
+  return !d->definitions.failed && !d->own_kernels.failed && !d->moves.failed && !d->members.failed &&
+         !d->code.failed && !d->params.failed;
+}
+
+static void emit_range_kernels(draft *d, const group *g) {
+  emit_sums(d, g, 0);
+  find_arrays_for_bricks(d->seg, g, &d->unchanged);
+  d->loads_ahead = d->unchanged.count && !g->reductions;
+  if (group_takes_tiles(g)) emit_tile(d);
+  else if (d->unchanged.count) emit_pass_over_bricks(d, g);
+  else if (g->ranged && g->first->kernel.parts) emit_pass_over_parts(d, &g->first->kernel);
+  else if (g->ranged) emit_pass(d, g, 0, false);
+  emit(d, group_gathers(g) ? "if (!team.gather(sums)) return;\n" : "if (!team.leads()) return;\n");
 }
 
 bool generate_launch(draft *d, const group *g, bool steers) {
@@ -283,17 +303,11 @@ bool generate_launch(draft *d, const group *g, bool steers) {
     d->steering_offset = draft_add_bytes(d, NULL, sizeof(gpu_steering), _Alignof(gpu_steering));
     text_add(&d->members, "  gpu_steering steering;\n");
   }
-  emit_sums(d, g, 0);
-  find_arrays_for_bricks(d->seg, g, &d->unchanged);
-  d->loads_ahead = d->unchanged.count && !g->reductions;
-  if (group_takes_tiles(g)) emit_tile(d);
-  else if (d->unchanged.count) emit_pass_over_bricks(d, g);
-  else if (g->ranged && g->first->kernel.parts) emit_pass_over_parts(d, &g->first->kernel);
-  else if (g->ranged) emit_pass(d, g, 0, false);
-  emit(d, group_gathers(g) ? "if (!team.gather(sums)) return;\n" : "if (!team.leads()) return;\n");
-  if (steers && !g->ranged) emit(d, "if (!steer(p.steering, p.header, p.steering.before)) return;\n");
+  if (d->is_plain) emit_plain_range_kernels(d, g, steers);
+  else emit_range_kernels(d, g);
+  if (steers && !g->ranged) emit(d, "if (!steer(&p.steering, &p.header, p.steering.before)) return;\n");
   emit_ending(d, g, 0);
-  if (steers) emit(d, "steer(p.steering, p.header, p.steering.after);\n");
+  if (steers) emit(d, "steer(&p.steering, &p.header, p.steering.after);\n");
   return draft_finish(d);
 }
 
@@ -302,6 +316,7 @@ void draft_free(draft *d) {
   text_free(&d->code);
   text_free(&d->own_kernels);
   text_free(&d->moves);
+  text_free(&d->definitions);
   text_free(&d->params);
 }
 
@@ -328,7 +343,11 @@ void draft_entry_name(const draft *d, kernel_form form, char name[ENTRY_NAME_BYT
   }
 }
 
-static void write_kernels(const draft *d, text_buffer *source) {
+void write_kernels(const draft *d, text_buffer *source) {
+  if (d->own_kernels.size) {
+    text_add(source, d->own_kernels.data);
+    return;
+  }
   if (d->moves.size) text_add(source, d->moves.data);
   for (size_t k = 0; k < d->kernel_count; ++k) {
     char prefix[32];
@@ -350,14 +369,17 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
                        cx_error *err) {
   char name[ENTRY_NAME_BYTES];
   draft_entry_name(d, form, name);
-  text_printf(source, "#include \"%s\"\n#include \"%s\"\n#include \"%s\"\n", dialect->primitives, dialect->prelude,
-              forms[form].file);
+  text_printf(source, "#include \"%s\"\n#include \"%s\"\n", dialect->primitives, dialect->prelude);
+  if (d->is_plain) {
+    write_plain_source(d, name, source);
+    return source->failed ? error_no_memory(err) : CX_OK;
+  }
+  text_printf(source, "#include \"%s\"\n", forms[form].file);
   const bool takes_tiles = d->kernel_count > 0 && kernel_takes_tiles(d->kernels[0]);
   if (takes_tiles) text_printf(source, "#include \"%s\"\n", dialect->tiles);
   if (has_teams(d)) text_add(source, "#include \"lanes.hpp\"\n");
   if (d->failures_offset) text_add(source, "#include \"failure.hpp\"\n");
-  if (d->own_kernels.size) text_add(source, d->own_kernels.data);
-  else write_kernels(d, source);
+  write_kernels(d, source);
   text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
   text_add(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(");

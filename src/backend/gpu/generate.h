@@ -17,10 +17,13 @@ typedef struct scalar_finder {
   const void *data;
 } scalar_finder;
 
-/* Set the first two members and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
+/* Set the first three members and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
 typedef struct draft {
   const segment *seg;
   size_t block_memory_limit; /* the device's */
+  bool is_plain;             /* as in the device's dialect */
+  text_buffer definitions;   /* in plain C: what stands between the kernels' code and the entry */
+  unsigned plain_threads;    /* likewise: those of a block */
   text_buffer members, code; /* of the parameter struct and of the kernel */
   text_buffer own_kernels;   /* if not empty, it takes the place of the kernels' usual code */
   size_t block_memory_bytes; /* that the launch must ask for */
@@ -69,6 +72,15 @@ size_t draft_add_member(draft *d, const char *type, const void *data, size_t byt
 size_t draft_add_kernels(draft *d, const group *g);
 
 static inline void emit(draft *d, const char *code) { text_add_numbers(&d->code, code, NULL, 0); }
+
+/* Adds the ranges of a step that has `parts`, as draft_add_member does. */
+size_t draft_add_parts(draft *d, const kernel_node *step);
+
+static inline bool reduces(const draft *d, size_t kernel) { return d->kernels[kernel]->kind == CX_KIND_REDUCE_; }
+
+/* Kernels with the same text share the code of the first of them, whose names start with k<n>. Returns that n. */
+size_t code_of(const draft *d, size_t kernel);
+void write_kernels(const draft *d, text_buffer *source);
 
 /* The parts of a group whose kernels start at `first`: its accumulators, its pass over the range, and what one thread
  * does when that has finished. */

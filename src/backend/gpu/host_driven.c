@@ -2,14 +2,7 @@
  * the branches of a fork can take turns, and none waits for another's loop to end. */
 #include "backend/gpu/host_driven.h"
 
-enum { NOT_BEGUN, IN_HEAD, AT_TEST, IN_BODY, BETWEEN_ROUNDS };
-
-static bool advance_list(host_run *run, action **cursor);
-
-static void move_to(action **cursor, action *a) {
-  *cursor = a;
-  if (a) a->phase = NOT_BEGUN;
-}
+#include "backend/gpu/gates.h"
 
 static bool succeeds(host_run *run, int result) {
   run->result = result;
@@ -18,6 +11,11 @@ static bool succeeds(host_run *run, int result) {
 
 static bool has_ended(const host_run *run) {
   return run->result != 0 || (run->seg->signals && atomic_load(&run->seg->signals->halted));
+}
+
+bool host_run_halts_for_stop(const host_run *run) {
+  if (atomic_load(&run->seg->signals->stop)) atomic_store(&run->seg->signals->halted, HALTED_BY_STOP);
+  return has_ended(run);
 }
 
 static void fetch_condition(host_run *run, const action *a, const bool *condition) {
@@ -59,8 +57,7 @@ static bool advance_loop(host_run *run, action *a) {
       if (!loop->condition) return false;
       break;
     default:
-      if (atomic_load(&run->seg->signals->stop)) atomic_store(&run->seg->signals->halted, HALTED_BY_STOP);
-      if (has_ended(run) || !begin_round(run, a)) return false;
+      if (host_run_halts_for_stop(run) || !begin_round(run, a)) return false;
     }
   }
 }
@@ -95,16 +92,16 @@ static bool advance_action(host_run *run, action *a) {
   switch (a->kind) {
   case DO_LAUNCH: return succeeds(run, run->queue->launch(run, a->launch));
   case DO_COPY: return succeeds(run, run->queue->copy(run, a->copy));
-  case DO_FOREIGN: return succeeds(run, run->queue->foreign(run, a->foreign));
+  case DO_FOREIGN: return a->gate ? advance_with_gates(run, a) : succeeds(run, run->queue->foreign(run, a->foreign));
   case DO_FORK: return advance_fork(run, a);
   case DO_HOST_GUARD: return advance_guard(run, a);
   case DO_HOST_LOOP: return advance_loop(run, a);
   case DO_HOST_BRANCH: return advance_branch(run, a);
-  default: return true; /* the other kinds are only in graphs */
+  default: return advance_with_gates(run, a);
   }
 }
 
-static bool advance_list(host_run *run, action **cursor) {
+bool advance_list(host_run *run, action **cursor) {
   while (*cursor && !has_ended(run) && advance_action(run, *cursor)) move_to(cursor, (*cursor)->next);
   return !*cursor;
 }
@@ -115,7 +112,9 @@ void host_run_begin(host_run *run, action *first) {
 }
 
 int host_run_advance(host_run *run) {
+  run->awaits_decision = false;
   advance_list(run, &run->cursor);
   if (has_ended(run)) run->cursor = NULL;
+  run->waits += run->awaits_decision;
   return run->result;
 }

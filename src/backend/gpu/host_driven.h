@@ -18,8 +18,11 @@ typedef struct queue_ops {
 struct host_run {
   const queue_ops *queue;
   const segment *seg;
-  bool *conditions; /* pinned: one for each DO_HOST_LOOP and DO_HOST_BRANCH */
-  action *cursor;   /* NULL when all is queued, or the run has halted or failed */
+  bool *conditions;      /* pinned: one for each DO_HOST_LOOP and DO_HOST_BRANCH */
+  const unsigned *gates; /* the back end copies them here before each call of host_run_advance but the first */
+  uint64_t waits;        /* for decisions, and not for a probe's marks */
+  bool awaits_decision;  /* the next wait is one of those */
+  action *cursor;        /* NULL when all is queued, or the run has halted or failed */
   int result;
 };
 
@@ -28,5 +31,19 @@ void host_run_begin(host_run *run, action *first);
 /* Queues work up to the next decision. Unless `cursor` is then NULL, call it again when the queue has done that work.
  */
 int host_run_advance(host_run *run);
+
+/* ---- For gates.c ---- */
+
+enum { NOT_BEGUN, IN_HEAD, AT_TEST, IN_BODY, BETWEEN_ROUNDS }; /* an action's phase */
+
+static inline void move_to(action **cursor, action *a) {
+  *cursor = a;
+  if (a) a->phase = NOT_BEGUN;
+}
+
+bool advance_list(host_run *run, action **cursor);
+
+/* Between two rounds. Also true if the run had ended already. */
+bool host_run_halts_for_stop(const host_run *run);
 
 #endif

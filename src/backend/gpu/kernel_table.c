@@ -59,7 +59,8 @@ static cx_status load(gpu_device *device, const compilation *job, const char *na
 
 cx_status load_builtin_kernels(gpu_device *device, cx_error *err) {
   text_buffer source = {0};
-  text_printf(&source, "#include \"%s\"\n#include \"builtins.hpp\"\n", device->compiler->dialect.primitives);
+  const gpu_dialect *dialect = &device->compiler->dialect;
+  text_printf(&source, "#include \"%s\"\n#include \"%s\"\n", dialect->primitives, dialect->builtins);
   compilation job = {.source = source.data, .key = EMPTY_DIGEST, .architecture = device->traits.architecture};
   cx_status status = source.failed ? error_no_memory(err) : device->compiler->compile(&job, err);
   if (status == CX_OK && !device->copy_kernel)
@@ -81,7 +82,7 @@ cx_status check_argument_bytes(const group *g, cx_error *err) {
 
 static cx_status compile_alone(const group *g, const gpu_compiler *compiler, int architecture, cx_error *err) {
   const segment no_slots = {0};
-  draft d = {.seg = &no_slots};
+  draft d = {.seg = &no_slots, .is_plain = compiler->dialect.is_plain};
   text_buffer source = {0};
   cx_status status = generate_launch(&d, g, false)
                          ? draft_source(&d, form_of_launch(g), &compiler->dialect, &source, err)
@@ -102,7 +103,11 @@ cx_status check_kernel_compiles(const kernel_info *kernel, const gpu_compiler *c
   const kernel_code *code = NULL;
   const bool can_fail = code_of_kernel(kernel, &code, NULL) == CX_OK && code->can_fail;
   const node step = {.kind = NODE_KERNEL,
-                     .kernel = {.kernel = kernel, .args = args, .results = results, .can_fail = can_fail}};
+                     .kernel = {.kernel = kernel,
+                                .args = args,
+                                .results = results,
+                                .can_fail = can_fail,
+                                .most_plain_lanes = compiler->dialect.is_plain}};
   const group g = group_at(&step, false);
   cx_status status = check_argument_bytes(&g, err);
   if (status == CX_OK) status = kernel_text_check(kernel, err);

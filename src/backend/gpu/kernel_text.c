@@ -39,22 +39,31 @@ static cx_status check_launch(const kernel_node *launch, cx_error *err) {
                                                                                           : CX_OK;
 }
 
-static cx_status check_both(const node *first, const node *second, cx_error *err) {
-  const cx_status status = kernel_text_check_all(first, err);
-  return status == CX_OK ? kernel_text_check_all(second, err) : status;
+static cx_status check_for_device(kernel_node *launch, int most_plain_lanes, cx_error *err) {
+  launch->most_plain_lanes = (int16_t)most_plain_lanes;
+  const cx_status status = check_launch(launch, err);
+  const char *refusal = status == CX_OK && most_plain_lanes ? checked_code(launch->kernel)->refusal_in_opencl : NULL;
+  return refusal ? blame_kernel(launch->kernel, error_set(err, CX_ERR_COMPILE, "%s", refusal), err) : status;
 }
 
-cx_status kernel_text_check_all(const node *list, cx_error *err) {
+static cx_status check_both(node *first, node *second, int most_lanes, cx_error *err) {
+  const cx_status status = kernel_text_check_plain(first, most_lanes, err);
+  return status == CX_OK ? kernel_text_check_plain(second, most_lanes, err) : status;
+}
+
+cx_status kernel_text_check_plain(node *list, int most_lanes, cx_error *err) {
   cx_status status = CX_OK;
-  for (const node *n = list; n && status == CX_OK; n = n->next) {
-    if (n->kind == NODE_KERNEL) status = check_launch(&n->kernel, err);
-    if (n->kind == NODE_LOOP) status = check_both(n->loop.head, n->loop.tail, err);
-    if (n->kind == NODE_BRANCH) status = check_both(n->branch.yes, n->branch.no, err);
+  for (node *n = list; n && status == CX_OK; n = n->next) {
+    if (n->kind == NODE_KERNEL) status = check_for_device(&n->kernel, most_lanes, err);
+    if (n->kind == NODE_LOOP) status = check_both(n->loop.head, n->loop.tail, most_lanes, err);
+    if (n->kind == NODE_BRANCH) status = check_both(n->branch.yes, n->branch.no, most_lanes, err);
     for (size_t b = 0; n->kind == NODE_FORK && b < n->fork.count && status == CX_OK; ++b)
-      status = kernel_text_check_all(n->fork.branches[b], err);
+      status = kernel_text_check_plain(n->fork.branches[b], most_lanes, err);
   }
   return status;
 }
+
+cx_status kernel_text_check_all(node *list, cx_error *err) { return kernel_text_check_plain(list, 0, err); }
 
 void kernel_text_write(const kernel_info *kernel, const char *prefix, text_buffer *out) {
   write_kernel_code(checked_code(kernel), prefix, out);

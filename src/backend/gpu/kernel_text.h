@@ -9,7 +9,10 @@
 /* Whether a GPU can run the kernel, or all those of a list. It is cheap to ask again. CX_ERR_COMPILE gives the kernel,
  * the place and the cause. The functions below take only a kernel that has passed. */
 cx_status kernel_text_check(const kernel_info *kernel, cx_error *err);
-cx_status kernel_text_check_all(const node *list, cx_error *err);
+cx_status kernel_text_check_all(node *list, cx_error *err);
+
+/* In place of that, for a device whose dialect is plain. It sets `most_plain_lanes` in the steps. */
+cx_status kernel_text_check_plain(node *list, int most_lanes, cx_error *err);
 
 /* If `status` is CX_ERR_COMPILE, puts the kernel's name and place before the message. Returns `status`. */
 cx_status blame_kernel(const kernel_info *kernel, cx_status status, cx_error *err);

@@ -1,8 +1,10 @@
 #include "backend/gpu/lanes.h"
 
 #include "backend/gpu/device/abi.h"
+#include "backend/gpu/plain/generate.h"
 #include "backend/gpu/tuning.h"
 #include "base/division.h"
+#include "base/extremes.h"
 #include "base/heap.h"
 
 #include <string.h>
@@ -69,15 +71,30 @@ static size_t exchange_bytes(const team_code *code) {
   return warps > 1 ? warps * round_up(code->exchanged_bytes, sizeof(uint64_t)) : 0;
 }
 
+/* A team is a whole block there, and one of a few lanes would leave most of the GPU idle. */
+static int choose_plain_lanes(const kernel_node *step, const team_survey *survey) {
+  const int lanes = choose_lanes(step, survey);
+  const bool is_advised = ((const cx_range *)step->args)->lanes_ != 0;
+  if (lanes < MIN_PLAIN_LANES && !is_advised && survey->array_bytes <= MAX_PLAIN_ARRAY_BYTES_OF_A_THREAD) return 0;
+  return (int)least(least(lanes, step->most_plain_lanes),
+                    plain_block_threads(round_up(step->kernel->results_size, 16)));
+}
+
 bool settle_team_code(const kernel_node *step, const team_code **code) {
   *code = NULL;
   if (!may_take_teams(step->kernel)) return true;
   const team_survey *survey = team_survey_of_kernel(step->kernel);
   if (!survey) return false;
-  const int fewest = survey->array_bytes > MAX_ARRAY_BYTES_OF_A_THREAD ? 1 : 2;
-  for (int lanes = survey->obstacle ? 0 : choose_lanes(step, survey); lanes >= fewest && !*code; lanes /= 2) {
+  const size_t most_own = step->most_plain_lanes ? MAX_PLAIN_ARRAY_BYTES_OF_A_THREAD : MAX_ARRAY_BYTES_OF_A_THREAD;
+  const int fewest = survey->array_bytes > most_own ? 1 : 2;
+  const int most = survey->obstacle         ? 0
+                   : step->most_plain_lanes ? choose_plain_lanes(step, survey)
+                                            : choose_lanes(step, survey);
+  for (int lanes = most; lanes >= fewest && !*code; lanes /= 2) {
     if (!team_code_of_kernel(step->kernel, lanes, code)) return false;
-    if (*code && (exchange_bytes(*code) > MAX_TEAM_EXCHANGE_BYTES || (*code)->memory_align > MAX_TEAM_ALIGNMENT))
+    if (*code &&
+        ((step->most_plain_lanes ? plain_exchange_bytes(*code) : exchange_bytes(*code)) > MAX_TEAM_EXCHANGE_BYTES ||
+         (*code)->memory_align > MAX_TEAM_ALIGNMENT))
       *code = NULL;
   }
   return true;

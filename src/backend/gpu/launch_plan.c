@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "backend/gpu/arrays.h"
+#include "backend/gpu/gates.h"
 #include "backend/gpu/kernel_table.h"
 #include "backend/gpu/persistent/generate.h"
 #include "backend/gpu/straight.h"
@@ -26,6 +27,7 @@ static bool keep_params(kernel_maker *maker, launch *l) {
   l->params = arena_alloc(maker->plan->memory, d->params.size);
   l->param_bytes = d->params.size;
   l->block_memory_bytes = (unsigned)d->block_memory_bytes;
+  l->plain_threads = d->plain_threads;
   l->lanes = d->lanes;
   l->space_offset = d->space_offset;
   l->unchanged = d->unchanged;
@@ -67,9 +69,14 @@ static cx_status request_launches(kernel_maker *maker, cx_error *err) {
 static cx_status make_launches(kernel_maker *maker, cx_error *err) {
   cx_status status = request_launches(maker, err);
   if (status == CX_OK) status = batch_resolve(&maker->batch, err);
-  for (launch *l = maker->plan->lowering.launches; l && status == CX_OK; l = l->next)
+  for (launch *l = maker->plan->lowering.launches; l && status == CX_OK; l = l->next) {
     if (l->arrays) choose_array_size(l, &maker->plan->device->traits);
     else if (is_generated(maker->plan, l)) choose_size(l, &maker->plan->device->traits);
+  }
+  for (launch *l = maker->plan->lowering.launches; l && maker->draft.is_plain; l = l->next) {
+    if (l->plain_threads) l->threads = l->plain_threads;
+    if (l->blocks > MAX_PLAIN_BLOCKS && !l->sweep) l->blocks = MAX_PLAIN_BLOCKS;
+  }
   return status;
 }
 
@@ -146,7 +153,8 @@ static cx_status try_persistent_kernel(kernel_maker *maker, cx_error *err) {
 static cx_status make_kernels(launch_plan *plan, cx_error *err) {
   cx_scheduler *s = plan->seg->scheduler;
   kernel_maker maker = {plan,
-                        {plan->seg, .block_memory_limit = (size_t)plan->device->traits.block_memory_bytes},
+                        {plan->seg, .block_memory_limit = (size_t)plan->device->traits.block_memory_bytes,
+                         .is_plain = plan->device->compiler->dialect.is_plain},
                         {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
   cx_status status = plan->choice.method == BY_PERSISTENT_KERNEL ? try_persistent_kernel(&maker, err) : CX_OK;
   if (status == CX_OK && plan->choice.method != BY_PERSISTENT_KERNEL) status = make_launches(&maker, err);
@@ -155,8 +163,8 @@ static cx_status make_kernels(launch_plan *plan, cx_error *err) {
   return status;
 }
 
-/* ---- Scratch memory: the graph's gpu_watch, which starts a gpu_failure_state, then a piece for each launch that needs
- * one ---- */
+/* ---- Scratch memory: the graph's gpu_watch, which starts a gpu_failure_state, then any gates, then a piece for each
+ * launch that needs one ---- */
 
 static size_t scratch_need(const launch_plan *plan, const launch *l) {
   /* A grid's mailboxes hold 4 bytes in each 8, and at least one word. So do the boxes for exchanges, which come in
@@ -201,6 +209,7 @@ static void bind_launch(const launch_plan *plan, launch *l) {
     memcpy(l->params + l->failures_offset, &failures, sizeof failures);
   }
   if (launch_steers(l)) {
+    if (plan->gates) aim_steering_at_gates(l, plan->gates);
     l->steering.watch = (gpu_watch *)(void *)plan->scratch;
     l->steering.paced_at_ns = l->clock_owner ? spare_word(plan, l->clock_owner) : NULL;
     memcpy(l->params + l->steering_offset, &l->steering, sizeof l->steering);
@@ -209,7 +218,8 @@ static void bind_launch(const launch_plan *plan, launch *l) {
 
 static void lay_out_scratch(launch_plan *plan) {
   const bool is_steered = plan->choice.method == BY_GRAPH && (plan->facts.has_loop || plan->facts.has_branch);
-  plan->scratch_bytes = is_steered || plan->seg->failure ? SCRATCH_HEADER_BYTES : 0;
+  const size_t gate_bytes = round_up(plan->lowering.gate_count * sizeof *plan->gates, SCRATCH_HEADER_BYTES);
+  plan->scratch_bytes = is_steered || gate_bytes || plan->seg->failure ? SCRATCH_HEADER_BYTES + gate_bytes : 0;
   for (launch *l = plan->lowering.launches; l; l = l->next) {
     const size_t need = round_up(scratch_need(plan, l), SCRATCH_HEADER_BYTES);
     plan->scratch_bytes += far_team_bytes(l);
@@ -223,7 +233,7 @@ static void lay_out_scratch(launch_plan *plan) {
 void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *device, arena *memory) {
   const gpu_traits *traits = &device->traits;
   *plan = (launch_plan){.seg = seg, .device = device, .memory = memory};
-  if (seg->scheduler->spec.mode != MODE_PERSISTENT)
+  if (seg->scheduler->spec.mode != MODE_PERSISTENT && !device->compiler->dialect.is_plain)
     plan->tiled_loops = tile_segment(
         seg, (tile_device){traits->multiprocessors, traits->bytes_per_ns, traits->block_memory_bytes, false}, memory);
   plan->facts = survey_segment(seg);
@@ -261,6 +271,8 @@ cx_status launch_plan_complete(launch_plan *plan, cx_error *err) {
 
 void launch_plan_bind(launch_plan *plan, void *scratch) {
   plan->scratch = scratch;
+  plan->gates = plan->lowering.gate_count ? (unsigned *)(void *)(plan->scratch + SCRATCH_HEADER_BYTES) : NULL;
+  if (plan->gates) bind_gates(plan->lowering.first, plan->gates);
   for (launch *l = plan->lowering.launches; l; l = l->next)
     if (is_generated(plan, l)) bind_launch(plan, l);
 }
@@ -279,6 +291,9 @@ void launch_plan_explain(const launch_plan *plan, FILE *out) {
   if (plan->choice.method == BY_STREAM || plan->choice.method == BY_HOST) {
     fprintf(out, "%zu stream launch%s", kernels, kernels == 1 ? "" : "es");
     if (plan->lowering.host_conditions) fputs(", driven by the host", out);
+  } else if (plan->choice.method == BY_GATES) {
+    fprintf(out, "%zu launch%s that the device can skip", kernels, kernels == 1 ? "" : "es");
+    if (plan->facts.has_loop) fputs(", queued in batches of rounds", out);
   } else if (plan->choice.method == BY_GRAPH) {
     fprintf(out, "one graph of %zu kernel%s", kernels, kernels == 1 ? "" : "s");
     if (plan->straight) fputs(", with its loops unrolled whole", out);

@@ -24,6 +24,7 @@ typedef struct launch_plan {
   held_layout held;
   char *scratch;
   size_t scratch_bytes;
+  unsigned *gates; /* within it, or NULL */
 } launch_plan;
 
 /* Tiles the loops that gain by it, and sets `facts` and `choice`. */

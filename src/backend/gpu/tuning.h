@@ -214,6 +214,22 @@ enum {
   MAX_FAR_TEAM_BYTES = 128 << 20 /* of a launch, whose teams' memory does not fit in a block */
 };
 
+/* Kernels in plain C, and gates. These are reasoned from OpenCL's limits, and have not been measured on a GPU. */
+enum {
+  /* A block has fewer threads if their accumulators would take more of its memory, of which it has at least 32 KiB. */
+  MAX_PLAIN_SUMS_BYTES = 12 << 10,
+
+  /* Some devices count all threads of a launch in 32 bits. */
+  MAX_PLAIN_BLOCKS = 1 << 22,
+
+  MIN_PLAIN_LANES = 16,
+  MAX_PLAIN_ARRAY_BYTES_OF_A_THREAD = 1 << 10,
+
+  /* A batch of rounds doubles while it takes less than this, so that a stop is seen within 5 ms. */
+  SHORT_BATCH_NS = 1500000,
+  LONG_BATCH_NS = 4000000
+};
+
 /* A guess, from a sort, that limits how far a loop with a cx_capture is unrolled. */
 enum { LAUNCHES_IN_FOREIGN_WORK = 16 };
 

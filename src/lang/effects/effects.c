@@ -372,7 +372,9 @@ kernel_effects find_effects(job *j, const program *whole) {
     a.found.written_params |= whole->kernel->array_accumulators;
     a.found.doubt = "stores the totals of an array accumulator"; /* in no iteration, and even if there is none */
   }
-  if (a.found.doubt || follow_accesses(j, whole, &a.found.accesses, NULL)) return a.found;
+  const bool is_followed = !a.found.doubt && follow_accesses(j, whole, &a.found.accesses, NULL);
+  a.found.keeps_to_arguments = is_followed || !a.wild_access;
+  if (a.found.doubt || is_followed) return a.found;
   if (a.wild_access) doubt(&a, "follows a pointer that is not an argument, in", a.wild_access, "");
   else a.found.accesses = rough_accesses(&a);
   return a.found;

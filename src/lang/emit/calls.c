@@ -13,31 +13,35 @@ static bool goes_right_to_left(const emitter *x) {
 #endif
 }
 
+static bool prints(const symbol *function) {
+  return function && is_primitive(function) && function->type->signature->is_variadic;
+}
+
 /* Returns ", first, second". */
 static const char *emit_arguments(emitter *x, const expr *call) {
   size_t count = 0, length = 0;
   for (const expr *e = call->b; e; e = e->next) ++count;
-  struct {
-    const expr *e;
-    const char *text;
-  } *all = job_alloc(x->job, (count + 1) * sizeof *all);
+  const expr **all = job_alloc(x->job, (count + 1) * sizeof(expr *));
+  const char **texts = job_alloc(x->job, (count + 1) * sizeof *texts);
   count = 0;
-  for (const expr *e = call->b; e; e = e->next) all[count++].e = e;
+  for (const expr *e = call->b; e; e = e->next) all[count++] = e;
   for (size_t n = 0; n < count; ++n) {
     const size_t k = goes_right_to_left(x) ? count - 1 - n : n;
-    const ctype *t = all[k].e->type;
+    const ctype *t = all[k]->type;
     if (is_long_double(has_lanes(t) ? t->base : t))
-      refuse_on_target(x, &x->code.refusal_on_gpu, all[k].e,
+      refuse_on_target(x, &x->code.refusal_on_gpu, all[k],
                        "is passed as a long double, which a GPU does not have; use double");
-    all[k].text = emit_argument(x, call, all[k].e);
-    length += strlen(", ") + strlen(all[k].text);
+    texts[k] = emit_argument(x, call, all[k]);
+    length += strlen(", ") + strlen(texts[k]);
   }
+  x->opencl_print = prints(direct_callee(call)) ? print_call_for_opencl(x, call, texts) : NULL;
   char *text = job_alloc(x->job, length + 1), *end = text;
-  for (size_t k = 0; k < count; ++k) end = stpcpy(stpcpy(end, ", "), all[k].text);
+  for (size_t k = 0; k < count; ++k) end = stpcpy(stpcpy(end, ", "), texts[k]);
   return text;
 }
 
 static const char *call_text(emitter *x, const expr *call, const symbol *function, const char *arguments) {
+  note_call_for_opencl(x, call, function);
   if (x->is_outer)
     return TEXT(x, "%s(%steam%s)", function->team->emitted_name, x->has_context ? "cx, " : "", arguments);
   if (x->has_context && (!is_primitive(function) || is_kernel_fail(function)))
@@ -49,7 +53,10 @@ static const char *call_text(emitter *x, const expr *call, const symbol *functio
 static void emit_call_to(emitter *x, const expr *call, const symbol *function, const char *arguments,
                          const char *result) {
   emit_site_of_call(x, call, function);
+  const bool has_two_forms = prints(function) && x->opencl_print;
+  if (has_two_forms) emit_line(x, "#ifdef __OPENCL_C_VERSION__\n%s = %s;\n#else", result, x->opencl_print);
   emit_line(x, "%s%s%s;", result, *result ? " = " : "", call_text(x, call, function, arguments));
+  if (has_two_forms) emit_line(x, "#endif");
   if (x->can_fail && function->from != ORIGIN_LIBRARY) emit_line(x, "if (cx->failure) goto %s;", x->failure_label);
 }
 

@@ -115,16 +115,18 @@ static const char *pointer_text(emitter *x, pointer_word pointer) {
   return TEXT(x, "%s + %ldL", pointer.target->emitted->address, (long)pointer.offset);
 }
 
-/* The other pointers are stored when an iteration starts, unless they are there. All threads store the same. */
-static bool defer_late_pointers(emitter *x, const object_image *image) {
+/* Stores either kind of pointer when an iteration starts, unless it is there. All threads store the same. */
+static bool defer_pointers(emitter *x, const object_image *image, bool early_ones) {
   bool has_any = false;
   for (size_t k = 0; image->pointers && k < image->word_count; ++k) {
-    if (!is_pointer_at(image, k) || is_known_early(image->pointers[k])) continue;
-    const char *word = TEXT(x, "((char **)%s)[%zu]", image->object->emitted->address, k);
+    if (!is_pointer_at(image, k) || is_known_early(image->pointers[k]) != early_ones) continue;
+    if (early_ones && !has_any) text_add(&x->out->late_pointers, "#ifdef __OPENCL_C_VERSION__\n");
+    const char *word = TEXT(x, "((cx_ptr *)%s)[%zu]", image->object->emitted->address, k);
     const char *value = pointer_text(x, image->pointers[k]);
     text_printf(&x->out->late_pointers, "  if (%s != %s) %s = %s;\n", word, value, word, value);
     has_any = true;
   }
+  if (early_ones && has_any) text_add(&x->out->late_pointers, "#endif\n");
   return has_any;
 }
 
@@ -140,19 +142,26 @@ static void emit_object_type(text_buffer *out, const object_image *image) {
 
 static void write_object(emitter *x, const object_image *image) {
   text_buffer *out = &x->out->data;
-  const bool is_linked_late = defer_late_pointers(x, image),
+  const bool is_linked_late = defer_pointers(x, image, false),
              is_variable = residence_of(image->object) == RESIDENCE_OWN_COPY;
   const expr name = {.first = image->object->name, .end = lexeme_skip(image->object->name)};
   if (is_linked_late && is_variable)
     refuse_expr(x->job, &name, "is a variable that starts with a pointer which a device cannot set; make it const");
+  /* PoCL gets initialisers wrong that point to other objects. So under OpenCL, all pointers are linked late. */
+  const bool has_early_pointers = defer_pointers(x, image, true);
+  if (has_early_pointers && is_variable)
+    refuse_on_target(x, &x->code.refusal_in_opencl, &name,
+                     "is a variable that starts with a pointer, which OpenCL cannot set; make it const");
+  const char *qualifier = has_early_pointers ? "CX_CONST_UNLESS_LINKED " : "const ";
   text_add(out, "CX_STATIC_DATA ");
   emit_object_type(out, image);
-  text_printf(out, " %s%s = {", is_linked_late || is_variable ? "" : "const ", image->object->emitted->name);
+  text_printf(out, " %s%s = {", is_linked_late || is_variable ? "" : qualifier, image->object->emitted->name);
   size_t count = image->word_count;
   while (count > 1 && !word_at(image, count - 1) && !is_pointer_at(image, count - 1)) --count;
   for (size_t k = 0; k < count; ++k) {
     const pointer_word pointer = image->pointers ? image->pointers[k] : (pointer_word){0};
-    if (pointer.target) text_add(out, is_known_early(pointer) ? pointer_text(x, pointer) : "0");
+    if (pointer.target)
+      text_add(out, is_known_early(pointer) ? TEXT(x, "CX_UNLESS_LINKED(%s)", pointer_text(x, pointer)) : "0");
     else text_printf(out, "%#lxUL", word_at(image, k));
     text_add(out, k % 8 == 7 ? ",\n" : ",");
   }

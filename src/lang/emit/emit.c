@@ -111,6 +111,7 @@ static kernel_code keep_code(emitter *x, arena *memory) {
   for (size_t k = 0; k < code.variable_count; ++k) variables[k].name = job_keep_text(x->job, memory, variables[k].name);
   code.variables = variables;
   code.refusal_on_gpu = job_keep_text(x->job, memory, code.refusal_on_gpu);
+  code.refusal_in_opencl = job_keep_text(x->job, memory, code.refusal_in_opencl);
   code.refusal_on_cpu = job_keep_text(x->job, memory, code.refusal_on_cpu);
   return code;
 }
@@ -127,6 +128,7 @@ static kernel_code emit_whole(emitter *x, arena *memory) {
     if (is_run_by_team(s)) emit_function(x, s, true);
     if (s->body && !(x->team && (s == whole->run || s == whole->iteration))) emit_function(x, s, false);
   }
+  refuse_recursion_in_opencl(x);
   if (whole->merge) emit_reducing_entries(x);
   if (x->team) emit_team_entry(x);
   else emit_run_entry(x);

@@ -14,11 +14,13 @@
 
 typedef struct emitted_symbol {
   const char *name;
-  const char *address;           /* of a static object */
-  struct object_image *image;    /* its initial bytes, unless it is a variable of the host's */
-  int version;                   /* of the function in which a local has this name */
-  const char *object;            /* in checked code: a pointer to the local, once one is needed */
-  bool is_searched, keeps_shape; /* likewise, for a parameter */
+  const char *address;                  /* of a static object */
+  struct object_image *image;           /* its initial bytes, unless it is a variable of the host's */
+  int version;                          /* of the function in which a local has this name */
+  const char *object;                   /* in checked code: a pointer to the local, once one is needed */
+  struct emitted_call *calls, *callers; /* of a function */
+  size_t open_calls;                    /* those that might still lead back to it */
+  bool is_searched, keeps_shape;        /* likewise, for a parameter */
 } emitted_symbol;
 
 typedef struct emitter {
@@ -32,6 +34,7 @@ typedef struct emitter {
   bool has_context;          /* each function takes `cx_context *cx` first, for the failure and the host's variables */
   bool trusts_pointers;      /* to be aligned as their types say */
   int name_count;
+  const char *opencl_print; /* from print_call_for_opencl, for the call that is being written */
   const symbol *function;
   int indent;
   const symbol *unlisted; /* a variable of the host's whose address is unknown, or NULL */
@@ -72,6 +75,9 @@ void begin_run_entry(emitter *x, const char *parameters, const char *members);
 
 /* Not for arrays and functions. */
 const char *type_text(emitter *x, const ctype *t);
+
+/* The same for an access to memory, which may have been written as any other type. */
+const char *accessed_type_text(emitter *x, const ctype *t);
 
 /* Before any type is written. */
 void note_accumulator_types(const program *whole);
@@ -204,6 +210,15 @@ const char *narrowed(emitter *x, const ctype *t, const char *value);
 
 const char *emit_call(emitter *x, const expr *call);
 void emit_device_code(emitter *x, const expr *e);
+
+/* ---- opencl.c ---- */
+
+/* For each call that is written. */
+void note_call_for_opencl(emitter *x, const expr *call, const symbol *function);
+void refuse_recursion_in_opencl(emitter *x);
+
+/* A call of printf as OpenCL C takes it, or NULL with a refusal. `arguments` has the text of each. */
+const char *print_call_for_opencl(emitter *x, const expr *call, const char *const *arguments);
 
 /* ---- statements.c ---- */
 

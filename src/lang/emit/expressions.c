@@ -75,7 +75,7 @@ static const char *emit_offset(emitter *x, const expr *e) {
 }
 
 static const char *emit_lanes(emitter *x, const expr *e) {
-  const char *result = new_local(x, e->type), *lane_type = type_text(x, e->type->base);
+  const char *result = new_local(x, e->type), *lane_type = accessed_type_text(x, e->type->base);
   if (is_long_double(e->type->base) && x->function->from != ORIGIN_LIBRARY)
     refuse_on_target(x, &x->code.refusal_on_gpu, e, "is a long double, which a GPU does not have; use double");
   size_t k = 0;

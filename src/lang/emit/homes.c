@@ -20,7 +20,7 @@ static void emit_shared_literal(emitter *x, place whole, const symbol *s) {
   const char *at = new_local(x, &unsigned_type);
   emit_ordering(x, &filling, false);
   emit_line(x, "for (%s = team->lane; %s < %zu; %s += %d) ((%s *)%s)[%s] = 0;", at, at, size_of(s->type) / word, at,
-            x->team->lanes, type_text(x, integer_type(word, true)), whole.address, at);
+            x->team->lanes, accessed_type_text(x, integer_type(word, true)), whole.address, at);
   for (const initial_value *v = s->initial; v; v = v->next) {
     const place part = part_of(x, whole, v->type, v->offset, v->bit_field);
     if (v->value) {

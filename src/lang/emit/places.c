@@ -147,7 +147,8 @@ static void check_can_be_held(emitter *x, place p) {
 static bool is_volatile_scalar(const ctype *t) { return is_scalar(t) && (t->qualifiers & QUALIFIER_VOLATILE); }
 
 static const char *object_at(emitter *x, place p) {
-  return TEXT(x, "(*(%s%s *)%s)", type_text(x, p.type), is_volatile_scalar(p.type) ? " volatile" : "", p.address);
+  return TEXT(x, "(*(%s%s *)%s)", accessed_type_text(x, p.type), is_volatile_scalar(p.type) ? " volatile" : "",
+              p.address);
 }
 
 const char *emit_load(emitter *x, place from) {

@@ -14,12 +14,25 @@
 #define CX_UNROLL
 #define CX_COPIED_IN_A_LOOP(type)
 #define CX_UNROLL_BY_16
+#define CX_CONST_UNLESS_LINKED const
+#define CX_UNLESS_LINKED(pointer) pointer
 #define CX_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define CX_LONG_DOUBLE(digits) digits##L
 
 typedef __int128 cx_int128;
 typedef unsigned __int128 cx_uint128;
 typedef long double cx_long_double;
+
+/* For loads and stores, which may meet memory that was written as another type. */
+typedef short cx_i16;
+typedef unsigned short cx_u16;
+typedef int cx_i32;
+typedef unsigned cx_u32;
+typedef long cx_i64;
+typedef unsigned long cx_u64;
+typedef float cx_f32;
+typedef double cx_f64;
+typedef char *cx_ptr;
 
 typedef struct cx_context {
   char *globals;

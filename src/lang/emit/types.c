@@ -102,6 +102,14 @@ const char *type_text(emitter *x, const ctype *t) {
   }
 }
 
+const char *accessed_type_text(emitter *x, const ctype *t) {
+  if (t->kind == TYPE_POINTER) return "cx_ptr";
+  if (!is_number(t) || t->size == 1 || t->size > sizeof(long)) return type_text(x, t);
+  static const char *const names[][3] = {
+      {"cx_i16", "cx_u16"}, {"cx_i32", "cx_u32", "cx_f32"}, {"cx_i64", "cx_u64", "cx_f64"}};
+  return names[__builtin_ctzl(t->size) - 1][t->kind == TYPE_REAL ? 2 : t->is_unsigned];
+}
+
 /* ---- Locals ---- */
 
 static const char *declare(emitter *x, const ctype *t, size_t bytes, size_t align) {

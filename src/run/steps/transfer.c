@@ -4,7 +4,11 @@
 #include "run/steps/steps.h"
 #include "sender/copy.h"
 
-/* Where both sides are devices of different back ends, one is shuffle, whose memory any other can reach. */
+/* Any back end can reach shuffle's memory. */
+static bool are_strangers(const backend *a, const backend *b) {
+  return a && b && a != b && a != &shuffle_backend && b != &shuffle_backend;
+}
+
 static cx_status copy_now(fiber *f, const step *s, copy_node *copy, const backend *sides[2], cx_error *err) {
   const bool may_be_checked = atomic_load_explicit(&checks_are_in_use, memory_order_relaxed);
   if (may_be_checked && check_copy(copy, &f->past, err) != CX_OK) return err->code;
@@ -15,7 +19,8 @@ static cx_status copy_now(fiber *f, const step *s, copy_node *copy, const backen
   }
   counters *counts = &s->scheduler->counters;
   const int64_t began = scheduler_is_device(s->scheduler) ? count_beginning(counts, CX_COUNT_HOST_WAITS) : 0;
-  const cx_status status = device->device->copy_now(copy, err);
+  const cx_status status = are_strangers(sides[0], sides[1]) ? copy_through_host(sides[0], sides[1], copy, err)
+                                                             : device->device->copy_now(copy, err);
   if (began) report_counted(counts, CX_COUNT_HOST_WAITS, 1, step_name(s), began, 0);
   return status;
 }

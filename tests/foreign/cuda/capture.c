@@ -60,7 +60,7 @@ TEST_ON(recorded_work_runs_at_each_launch_of_the_graph_and_refused_work_at_none,
   }
 }
 
-TEST_WITH(all_can_be_opened_and_connected_during_the_capture, ON_GPU) {
+TEST_WITH(all_can_be_opened_and_connected_during_the_capture, ALONE_ON_GPU) {
   program *p = new_program(new_stream(), NULL);
   cudaGraph_t graph = NULL;
   CHECK_CUDA(cudaStreamBeginCapture(p->stream, cudaStreamCaptureModeGlobal));

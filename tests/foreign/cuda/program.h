@@ -10,7 +10,7 @@
 
 #define CHECK_CUDA(call) CHECK_STR(cudaGetErrorName(call), "cudaSuccess")
 
-enum { BYTES = ELEMENTS * sizeof(int64_t), ON_GPU = NEEDS_GPU | OWN_PROCESS };
+enum { BYTES = ELEMENTS * sizeof(int64_t), ALONE_ON_GPU = NEEDS_GPU | OWN_PROCESS };
 
 typedef struct program {
   cudaStream_t stream;

@@ -65,10 +65,12 @@ TEST_ON(leading_work_runs_between_a_producer_and_a_consumer, ON_CUDA | OWN_PROCE
   check_pipelines(new_program(new_stream(), test_spec()));
 }
 
-TEST_WITH(so_it_does_on_the_legacy_stream, ON_GPU) { check_pipelines(new_program(NULL, NULL)); }
-TEST_WITH(so_it_does_on_the_per_thread_stream, ON_GPU) { check_pipelines(new_program(cudaStreamPerThread, NULL)); }
+TEST_WITH(so_it_does_on_the_legacy_stream, ALONE_ON_GPU) { check_pipelines(new_program(NULL, NULL)); }
+TEST_WITH(so_it_does_on_the_per_thread_stream, ALONE_ON_GPU) {
+  check_pipelines(new_program(cudaStreamPerThread, NULL));
+}
 
-TEST_WITH(work_on_a_queue_of_its_own_does_not, ON_GPU) {
+TEST_WITH(work_on_a_queue_of_its_own_does_not, ALONE_ON_GPU) {
   program *p = new_program(new_stream(), NULL);
   p->w.stream = p->w.other;
   cx_op *op = connect_on(NULL, pipeline_make(0, &p->w));
@@ -117,7 +119,7 @@ static void end_capture(cudaStream_t stream) {
   CHECK_CUDA(cudaGraphDestroy(graph));
 }
 
-TEST_WITH(capture_of_the_stream_refuses_cx_run_and_survives, ON_GPU) {
+TEST_WITH(capture_of_the_stream_refuses_cx_run_and_survives, ALONE_ON_GPU) {
   cudaStream_t stream = new_stream();
   cx_scheduler *s = test_open_stream(stream, NULL);
   CHECK_SENDS(s, device_emit(1), 1);
@@ -134,7 +136,7 @@ static bool is_captured(cudaStream_t stream) {
   return cudaStreamIsCapturing(stream, &status) == cudaSuccess && status == cudaStreamCaptureStatusActive;
 }
 
-TEST_WITH(capture_of_another_stream_disturbs_no_work_and_survives, ON_GPU) {
+TEST_WITH(capture_of_another_stream_disturbs_no_work_and_survives, ALONE_ON_GPU) {
   enum { N = 1 << 20 };
   cudaStream_t stream = new_stream();
   CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
@@ -156,7 +158,7 @@ TEST_WITH(capture_of_another_stream_disturbs_no_work_and_survives, ON_GPU) {
   end_capture(stream);
 }
 
-TEST_WITH(gpu_opens_again_after_a_reset, ON_GPU) {
+TEST_WITH(gpu_opens_again_after_a_reset, ALONE_ON_GPU) {
   for (int resets = 0; resets < 3; ++resets) {
     cx_error err;
     cx_scheduler *s = cx_scheduler_open("cuda", &err);
@@ -174,7 +176,7 @@ static void find_in_driver(const char *name, void *function) {
   memcpy(function, (const void *)&address, sizeof address);
 }
 
-TEST_WITH(another_context_stays_current_and_its_streams_are_refused, ON_GPU) {
+TEST_WITH(another_context_stays_current_and_its_streams_are_refused, ALONE_ON_GPU) {
   cx_scheduler *s = test_open_stream(new_stream(), NULL);
   int (*create)(void **context, unsigned flags, int device) = NULL, (*get_current)(void **context) = NULL;
   find_in_driver("cuCtxCreate_v2", (void *)&create);

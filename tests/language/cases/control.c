@@ -163,7 +163,7 @@ CASE(arguments_are_evaluated_in_the_compilers_order, {
   SHOW(pair(next(&state), next(&state)));
 })
 
-CASE(functions_recurse, { SHOW(is_even(7 * one), is_odd(7 * one), fibonacci(8 * one)); })
+RECURSIVE_CASE(functions_recurse, { SHOW(is_even(7 * one), is_odd(7 * one), fibonacci(8 * one)); })
 
 CX_SHARED(
     typedef double unary(double); static double twice(double x) { return 2 * x; } static unary halve;
@@ -190,7 +190,7 @@ CX_SHARED(typedef int stepper(int, void *);
             return n ? 1 + ((stepper *)self)(n - 1, self) : 0;
           })
 
-CASE(an_inlined_function_may_reach_itself_through_a_pointer, {
+RECURSIVE_CASE(an_inlined_function_may_reach_itself_through_a_pointer, {
   stepper *volatile self = count_down;
   SHOW(count_down(3 * one, self));
 })

@@ -70,6 +70,9 @@ CX_GPU_INLINE u32 from_later_of_lanes(u32 mask, u32 word, u32 distance, u32 widt
   return __shfl_down_sync(mask, word, distance, width);
 }
 
+// Ends a turn of a loop that waits for a lock. The lanes of a warp make progress independently, so it needs nothing.
+CX_GPU_INLINE void rejoin_lanes() {}
+
 // For some whole warps of a block. `barrier` is from 1 to 15.
 CX_GPU_INLINE void sync_warps(u32 barrier, u32 threads) {
   asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");

@@ -5,12 +5,24 @@
 #define CX_UNROLL _Pragma("unroll")
 #define CX_UNROLL_BY_16 _Pragma("unroll 16")
 #define CX_STATIC_DATA static __device__
+#define CX_CONST_UNLESS_LINKED const
+#define CX_UNLESS_LINKED(pointer) pointer
 #define CX_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define CX_LONG_DOUBLE(digits) digits
 
 using cx_int128 = __int128;
 using cx_uint128 = unsigned __int128;
 using cx_long_double = double; // only for constants, and for what is computed from them
+
+using cx_i16 = short;
+using cx_u16 = unsigned short;
+using cx_i32 = int;
+using cx_u32 = unsigned;
+using cx_i64 = long;
+using cx_u64 = unsigned long;
+using cx_f32 = float;
+using cx_f64 = double;
+using cx_ptr = char *;
 
 struct cx_context {
   char *globals;

@@ -1,10 +1,19 @@
-/* The parameters that the host hands to generated kernels. This file is both C and C++.
+/* The parameters that the host hands to generated kernels. This file is C, C++ and OpenCL C.
  * Padding in what the host copies whole has a name, so that it is zero when two plans are compared. */
 #ifndef CEXEC_GPU_ABI_H
 #define CEXEC_GPU_ABI_H
 
-#ifndef __cplusplus
+#if !defined(__cplusplus) && !defined(__OPENCL_C_VERSION__)
 #include <stdbool.h>
+#endif
+
+/* Of 64 bits. OpenCL C keeps `long long` for 128. */
+#ifdef __OPENCL_C_VERSION__
+typedef long gpu_long;
+typedef unsigned long gpu_ulong;
+#else
+typedef long long gpu_long;
+typedef unsigned long long gpu_ulong;
 #endif
 
 enum {
@@ -17,10 +26,10 @@ enum {
 /* Takes the place of the cx_range at the start of a kernel's arguments. The magic numbers and shifts divide by `rows`
  * and by `cols`. */
 typedef struct gpu_space {
-  long long begin[3];
-  unsigned long long rows, cols, count;
-  const long long *limit;
-  unsigned long long rows_magic, cols_magic;
+  gpu_long begin[3];
+  gpu_ulong rows, cols, count;
+  const gpu_long *limit;
+  gpu_ulong rows_magic, cols_magic;
   unsigned char rows_shift, cols_shift;
   unsigned char run_shift; /* a block of a launch takes 2 ^ run_shift neighbouring tiles at a time */
   unsigned char backwards; /* start at the end, which the pass before has left in the cache */
@@ -59,21 +68,21 @@ typedef struct gpu_header {
 typedef struct gpu_copy {
   char *dst;
   const char *src;
-  unsigned long long bytes;
-  unsigned long long row_bytes, dst_pitch, src_pitch; /* as in a row_layout */
+  gpu_ulong bytes;
+  gpu_ulong row_bytes, dst_pitch, src_pitch; /* as in a row_layout */
 } gpu_copy;
 
 /* A copy whose bytes travel in the kernel's parameters. */
 typedef struct gpu_inline_copy {
   char *dst;
-  unsigned long long bytes;
+  gpu_ulong bytes;
   char data[496];
 } gpu_inline_copy;
 
 typedef struct gpu_loop {
   const bool *condition;
-  long long *round;
-  long long count;
+  gpu_long *round;
+  gpu_long count;
 } gpu_loop;
 
 /* ---- What a persistent kernel holds on the chip; see backend/gpu/persistent/held.h ---- */
@@ -86,7 +95,7 @@ enum { BOX_SETS = 4 };
 
 typedef struct gpu_held_array {
   gpu_space space;
-  long long first;             /* the address of the first iteration's element */
+  gpu_long first;              /* the address of the first iteration's element */
   int scale[3];                /* in bytes, for each index */
   unsigned block_step, length; /* a block's iterations start at a multiple of the step, and lie within the length */
   unsigned thread_step;
@@ -132,7 +141,7 @@ typedef struct gpu_tile_step {
 
 /* Where a sweep loads a field from, or stores it. */
 typedef struct gpu_field_view {
-  long long base, scale[3];
+  gpu_long base, scale[3];
   gpu_box cells, skipped;
 } gpu_field_view;
 
@@ -142,7 +151,7 @@ typedef enum array_phase { PHASE_PASS, PHASE_CLEAR, PHASE_STORE } array_phase;
 
 typedef struct gpu_copies {
   char *parts;
-  unsigned long long stride; /* in bytes, between parts and between a block's copies */
+  gpu_ulong stride; /* in bytes, between parts and between a block's copies */
   unsigned part_count;
   unsigned workers; /* the first threads of each block, which run the iterations */
   unsigned phase, padding;
@@ -150,14 +159,14 @@ typedef struct gpu_copies {
 
 typedef struct gpu_array {
   char *totals;
-  unsigned long long length, offset; /* in elements; and in bytes, within a copy */
+  gpu_ulong length, offset; /* in elements; and in bytes, within a copy */
 } gpu_array;
 
 /* ---- Graphs ---- */
 
 /* What the loops of one graph share. Zero at each submit, but kept over a pause. */
 typedef struct gpu_watch {
-  unsigned long long next_poll_ns;
+  gpu_ulong next_poll_ns;
   unsigned halted; /* as in gpu_signals */
   unsigned pause_seen;
 } gpu_watch;
@@ -165,10 +174,10 @@ typedef struct gpu_watch {
 /* Zero at each submit. A failure halts a graph through its watch. */
 typedef struct gpu_failure_state {
   gpu_watch watch;
-  unsigned long long best_number; /* a failure_rank's: the greatest that any thread is about to report */
-  unsigned long long number, tie; /* the rank of what has been reported; the holder of the lock writes */
-  unsigned long long lock;
-  unsigned long long was_seen; /* by the leader of a persistent kernel */
+  gpu_ulong best_number; /* a failure_rank's: the greatest that any thread is about to report */
+  gpu_ulong number, tie; /* the rank of what has been reported; the holder of the lock writes */
+  gpu_ulong lock;
+  gpu_ulong was_seen; /* by the leader of a persistent kernel */
 } gpu_failure_state;
 
 typedef struct gpu_failures {
@@ -190,10 +199,10 @@ enum {
 };
 
 typedef struct gpu_steering {
-  unsigned long long first, second; /* handles, or 0 */
+  gpu_ulong first, second; /* handles, or 0 */
   gpu_loop loop;
   gpu_watch *watch;
-  unsigned long long *paced_at_ns; /* the loop's own */
+  gpu_ulong *paced_at_ns;          /* the loop's own */
   int rounds, timed_rounds, batch; /* to add to the count; since `paced_at_ns`; in a batch */
   unsigned pause_point;            /* 0 if the loop cannot pause */
   unsigned char before, after;     /* around the kernel's run-once steps; if `before` ends the loop, they are skipped */

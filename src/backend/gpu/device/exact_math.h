@@ -2,7 +2,7 @@
  * an ulp or two off even then, so that (int)pow(5, 3) would be 124. Each cx_NAME here stands for C's NAME, and leaves
  * all other arguments to the library.
  *
- * This file is both C and C++. It needs the declarations of <math.h>, and is right whether or not the compiler
+ * This file is C, C++ and OpenCL C. It needs the declarations of <math.h>, and is right whether or not the compiler
  * contracts to FMA. */
 #ifndef CEXEC_DEVICE_EXACT_MATH_H
 #define CEXEC_DEVICE_EXACT_MATH_H

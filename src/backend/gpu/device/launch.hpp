@@ -129,60 +129,30 @@ CX_GPU_INLINE void set_condition(u64 handle, bool value) {
   if (handle) set_graph_condition(handle, value);
 }
 
-// Whether another round follows these.
-CX_GPU_INLINE bool end_rounds(const gpu_steering &s, const gpu_header &header, gpu_watch watch, long long round) {
-  if (watch.halted) return false;
-  *s.loop.round = round;
-  if (round == s.loop.count) return false;
+CX_GPU_INLINE bool host_lets_loop_go_on(const gpu_steering *s, const gpu_header *header, gpu_watch watch) {
   bool stop = false;
   if (const u64 now = now_ns(); now >= watch.next_poll_ns) {
-    s.watch->next_poll_ns = now + POLL_PERIOD_NS;
-    stop = read_from_host(&header.signals->stop);
-    s.watch->pause_seen = watch.pause_seen = read_from_host(header.pause);
+    s->watch->next_poll_ns = now + POLL_PERIOD_NS;
+    stop = read_from_host(&header->signals->stop);
+    s->watch->pause_seen = watch.pause_seen = read_from_host(header->pause);
   }
-  const u32 halt = stop ? HALTED_BY_STOP : watch.pause_seen ? s.pause_point : 0;
-  if (halt) s.watch->halted = header.signals->halted = halt;
+  const u32 halt = stop ? HALTED_BY_STOP : watch.pause_seen ? s->pause_point : 0;
+  if (halt) s->watch->halted = header->signals->halted = halt;
   return !halt;
 }
 
-CX_GPU_INLINE bool batch_fits(const gpu_steering &s, long long round) {
-  const u64 now = now_ns(), elapsed = now - *s.paced_at_ns;
-  *s.paced_at_ns = now;
-  return s.loop.count - round >= s.batch && elapsed * s.batch < MAX_BATCH_NS * s.timed_rounds;
+CX_GPU_INLINE void begin_loop(const gpu_steering *s, gpu_watch watch) {
+  if (watch.halted >= FIRST_PAUSE_POINT) *s->watch = {};
+  else *s->loop.round = 0;
+  if (s->paced_at_ns) *s->paced_at_ns = now_ns();
 }
 
-// Returns the new value of `first`.
-CX_GPU_INLINE bool steer(const gpu_steering &s, const gpu_header &header, int action) {
-  if (action == STEER_NOTHING) return true;
-  // All loads come first, so that they overlap.
-  const gpu_watch watch = *s.watch;
-  const bool condition = s.loop.condition && *s.loop.condition;
-  const long long round = (s.loop.round ? *s.loop.round : 0) + s.rounds;
-  bool first = true, second = false;
-  switch (action) {
-  case STEER_ENTER:
-    if (watch.halted >= FIRST_PAUSE_POINT) *s.watch = {};
-    else *s.loop.round = 0;
-    if (s.paced_at_ns) *s.paced_at_ns = now_ns();
-    break;
-  case STEER_COUNT: *s.loop.round = round; break;
-  case STEER_UNTIL: first = condition != s.exit_on; [[fallthrough]];
-  case STEER_ADVANCE:
-    // The loop goes on unless it is told otherwise.
-    if (first && end_rounds(s, header, watch, round)) return true;
-    first = false;
-    break;
-  case STEER_TEST: first = second = !watch.halted && condition != s.exit_on; break;
-  case STEER_PACE:
-    first = end_rounds(s, header, watch, round);
-    second = first && batch_fits(s, round);
-    break;
-  case STEER_BRANCH: first = condition, second = !condition; break;
-  case STEER_RESUME: first = !watch.halted; break;
-  }
-  set_condition(s.first, first);
-  set_condition(s.second, second);
-  return first;
+CX_GPU_INLINE bool batch_fits(const gpu_steering *s, long long round) {
+  const u64 now = now_ns(), elapsed = now - *s->paced_at_ns;
+  *s->paced_at_ns = now;
+  return s->loop.count - round >= s->batch && elapsed * s->batch < MAX_BATCH_NS * s->timed_rounds;
 }
+
+#include "steering.h"
 
 } // namespace cx_gpu

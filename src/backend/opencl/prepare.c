@@ -1,0 +1,79 @@
+#include "backend/opencl/prepare.h"
+
+#include "backend/gpu/kernel_text.h"
+#include "base/error.h"
+
+enum { PARAMS_ALIGNMENT = 128 }; /* of any type in OpenCL C */
+
+static cx_status take_memory(opencl_segment *p, size_t bytes, void **block, cx_error *err) {
+  const cl_int result = bytes ? block_cache_take(&p->device->blocks, bytes, USE_DEVICE, block) : CL_SUCCESS;
+  return opencl_status(result, "allocating scratch memory on the device", err);
+}
+
+static size_t room_for_params(const opencl_segment *p, const launch *l) {
+  return l->kernel == p->device->gpu.copy_kernel ? 0 : round_up(l->param_bytes, PARAMS_ALIGNMENT);
+}
+
+/* By value, a kernel's arguments may hold no generic pointer, and perhaps only 1,024 bytes. */
+static cx_status place_params(opencl_segment *p, cx_error *err) {
+  size_t bytes = 0;
+  for (const launch *l = p->plan.lowering.launches; l; l = l->next) bytes += room_for_params(p, l);
+  if (bytes == 0) return CX_OK;
+  char *all = arena_alloc_zero(&p->memory, bytes);
+  if (!all) return error_no_memory(err);
+  p->params = (copy_node){.src = all, .bytes = bytes};
+  const cx_status status = take_memory(p, bytes, &p->params.dst, err);
+  size_t at = 0;
+  for (launch *l = p->plan.lowering.launches; l && status == CX_OK; l = l->next) {
+    if (room_for_params(p, l) == 0) continue;
+    memcpy(all + at, l->params, l->param_bytes);
+    l->params_on_device = (char *)p->params.dst + at;
+    at += room_for_params(p, l);
+  }
+  return status;
+}
+
+static cx_status build(const segment *seg, opencl_segment *p, cx_error *err) {
+  void *scratch = NULL;
+  cx_status status = launch_plan_complete(&p->plan, err);
+  if (status == CX_OK) status = take_memory(p, p->plan.scratch_bytes, &scratch, err);
+  if (status != CX_OK) return status;
+  launch_plan_bind(&p->plan, scratch);
+  status = place_params(p, err);
+  if (status == CX_OK && seg->own_queue)
+    status = opencl_status(opencl_take_queue(p->device, &p->queue), "creating a queue", err);
+  if (status != CX_OK || !p->plan.gates) return status;
+  p->gates = arena_alloc(&p->memory, p->plan.lowering.gate_count * sizeof *p->gates);
+  return p->gates ? CX_OK : error_no_memory(err);
+}
+
+cx_status opencl_prepare(segment *seg, cx_error *err) {
+  const opencl_state *state = seg->scheduler->state;
+  cx_status status = kernel_text_check_plain(seg->first, state->device->gpu.traits.most_plain_lanes, err);
+  if (status != CX_OK) return status;
+  arena memory = {0};
+  opencl_segment *p = seg->prepared = arena_alloc(&memory, sizeof *p);
+  if (!p) return error_no_memory(err);
+  *p = (opencl_segment){.memory = memory, .device = state->device, .queue = seg->own_queue ? NULL : state->queue};
+  launch_plan_choose(&p->plan, seg, &p->device->gpu, &p->memory);
+  status = build(seg, p, err);
+  if (status != CX_OK) opencl_release(seg);
+  return status;
+}
+
+void opencl_release(segment *seg) {
+  opencl_segment *p = seg->prepared;
+  block_cache *blocks = &p->device->blocks;
+  if (p->finished) cl.ReleaseEvent(p->finished);
+  if (p->plan.scratch) block_cache_give_back(blocks, p->plan.scratch, p->plan.scratch_bytes, USE_DEVICE);
+  if (p->params.dst) block_cache_give_back(blocks, p->params.dst, p->params.bytes, USE_DEVICE);
+  launch_plan_release(&p->plan);
+  if (seg->own_queue) opencl_give_back_queue(p->device, p->queue);
+  arena memory = p->memory;
+  arena_free(&memory);
+  seg->prepared = NULL;
+}
+
+void opencl_explain(const segment *seg, FILE *out) {
+  launch_plan_explain(&((const opencl_segment *)seg->prepared)->plan, out);
+}

@@ -1,0 +1,28 @@
+/* Makes a segment ready to submit. */
+#ifndef CEXEC_OPENCL_PREPARE_H
+#define CEXEC_OPENCL_PREPARE_H
+
+#include "backend/gpu/host_driven.h"
+#include "backend/gpu/launch_plan.h"
+#include "backend/opencl/device.h"
+
+typedef struct opencl_segment {
+  arena memory; /* holds this struct too */
+  opencl_device *device;
+  cl_command_queue queue; /* the scheduler's, unless the segment has its own */
+  launch_plan plan;
+  copy_node params; /* those of all its launches, from the arena to the device */
+  unsigned *gates;  /* the host's copy */
+
+  mutex lock; /* for what follows */
+  host_run host;
+  cl_event finished; /* of all that has been queued; NULL before the first submit */
+  bool is_set_up;    /* the device has the parameters, and its scratch memory is clear */
+  cx_error foreign_error;
+} opencl_segment;
+
+cx_status opencl_prepare(segment *seg, cx_error *err);
+void opencl_release(segment *seg);
+void opencl_explain(const segment *seg, FILE *out);
+
+#endif

@@ -1,0 +1,146 @@
+/* What OpenCL C takes and refuses, the disk cache, and other vendors' compilers. */
+#include "watch.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { N = 100 };
+
+/* ---- Refusals ---- */
+
+CX_SHARED(
+    static int ping(int n); static int pong(int n) { return n ? ping(n - 1) : 0; } static int ping(int n) {
+      return pong(n) + 1;
+    } static int serve(int n) { return ping(n); })
+
+CX_THEN_KERNEL(recurses, ((int64_t *, x)), { x[0] = serve((int)x[1]); })
+CX_THEN_KERNEL(allocates, ((void **, x)), { x[0] = malloc(8); })
+CX_THEN_KERNEL(bessel, ((double *, x)), { x[0] = j0(x[1]); })
+CX_THEN_KERNEL(prints_from_memory, ((char *, x)), { printf("%s", x); })
+CX_THEN_KERNEL(prints_with_a_star, ((int *, x)), { printf("%*d", x[0], x[1]); })
+
+TEST_WITH(kernel_that_needs_what_opencl_c_lacks_is_refused_with_the_cause, NEEDS_OPENCL) {
+  cx_scheduler *s = test_open("opencl");
+  void *x = device_array(s, N);
+  CHECK_REFUSED(s, CX_THEN(recurses, .x = x), CX_ERR_COMPILE, "is a recursive call, which OpenCL C forbids");
+  CHECK_REFUSED(s, CX_THEN(allocates, .x = x), CX_ERR_COMPILE, "`malloc(8)` needs a heap");
+  CHECK_REFUSED(s, CX_THEN(bessel, .x = x), CX_ERR_COMPILE, "`j0(x[1])` is a Bessel function");
+  CHECK_REFUSED(s, CX_THEN(prints_from_memory, .x = x), CX_ERR_COMPILE, "literals for %s");
+  CHECK_REFUSED(s, CX_THEN(prints_with_a_star, .x = x), CX_ERR_COMPILE, "compiling.c:");
+}
+
+static cl_int refuse_to_build(cl_program handle, cl_uint count, const cl_device_id *ids, const char *options,
+                              void (*done)(cl_program, void *), void *user) {
+  (void)options;
+  return real.BuildProgram(handle, count, ids, "-Dcx_i64=missing_type+", done, user);
+}
+
+TEST_WITH(error_holds_the_compilers_own_words, WATCHED) {
+  watch_driver(NULL);
+  cx_scheduler *s = test_open("opencl");
+  int64_t *x = cx_alloc(s, N * sizeof *x);
+  test_defer(cx_free, x);
+  forget_disk_cache();
+  cl.BuildProgram = refuse_to_build;
+  cx_error err = {0};
+  CHECK_STATUS(cx_run(s, fill(x, N, 1), &err), CX_ERR_COMPILE, &err);
+  CHECK_CONTAINS(err.message, "kernels.c:");
+  CHECK_CONTAINS(err.message, "the OpenCL compiler refused the generated code: ");
+  CHECK_CONTAINS(err.message, "error");
+  CHECK_EQ(live_programs, 0);
+}
+
+/* ---- Printing, and the cache ---- */
+
+CX_THEN_KERNEL(prints, ((long long, big), (double, half)),
+               { printf("$%lld|%5.2lf|%zu|%s|%c%%\n", big, half, sizeof big, "a\"b", 'z'); })
+
+TEST_WITH(printf_takes_the_conversions_of_c, WATCHED) {
+  FILE *caught = tmpfile();
+  const int saved = dup(STDOUT_FILENO);
+  CHECK(caught && dup2(fileno(caught), STDOUT_FILENO) >= 0);
+  CHECK_RUN(test_open("opencl"), CX_THEN(prints, .big = 1LL << 40, .half = 0.5));
+  CHECK(fflush(stdout) == 0 && dup2(saved, STDOUT_FILENO) >= 0);
+  char line[64] = "";
+  rewind(caught);
+  CHECK(fgets(line, sizeof line, caught));
+  CHECK_STR(line, "$1099511627776| 0.50|8|a\"b|z%\n");
+  fclose(caught);
+}
+
+static int compiles_in_a_new_process(void) {
+  fflush(NULL);
+  const pid_t child = fork();
+  if (child == 0) {
+    cx_scheduler *s = test_open("opencl");
+    CHECK_SENDS(s, device_emit(7), 7);
+    _exit(10 + (int)cx_scheduler_count(s, CX_COUNT_COMPILES));
+  }
+  int status = 0;
+  CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
+  return WEXITSTATUS(status) - 10;
+}
+
+TEST_WITH(later_process_finds_the_kernel_on_disk, WATCHED) {
+  CHECK_LE(0, compiles_in_a_new_process());
+  CHECK_EQ(compiles_in_a_new_process(), 0);
+  forget_disk_cache();
+  CHECK_LE(1, compiles_in_a_new_process());
+}
+
+/* ---- Clang, for GPUs that are not here ---- */
+
+CX_REDUCE_KERNEL(sums_rows, (i), ((const int64_t *, x), (int64_t *, common)), (int64_t, total, CX_SUM), {
+  int64_t staged[64], row = 0;
+  CX_EACH(k, 0, 64) staged[k] = x[k];
+  CX_EACH_REDUCE(k, 0, 64, row, CX_SUM) row += staged[63 - k];
+  if (row < 0) cx_kernel_fail(CX_ERR_INVALID, "negative row", i);
+  cx_atomic_add(common, row);
+  total += row;
+})
+
+CX_SHARED(static const char *const words[] = {"one", "two"};)
+
+CX_REDUCE_KERNEL(counts_letters, (row, col), ((int64_t, bins)), (double, counts, CX_SUM, [bins]),
+                 { counts[(words[row % 2][col % 3] + col) % bins] += pow(2, (double)row); })
+
+static const char *const clang_targets[] = {
+    "-cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib",
+    "-cl-std=CL2.0 --target=nvptx64-nvidia-nvcl -march=sm_80 -nogpulib -D__NV_CL_C_VERSION=120 "
+    "-Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"};
+
+static atomic_int sources_seen;
+
+static cl_program compile_with_clang(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
+                                     cl_int *result) {
+  for (size_t k = 0; k < COUNT_OF(clang_targets); ++k) {
+    char command[512];
+    snprintf(command, sizeof command, "clang -x cl -w -ferror-limit=3 -O1 -S -o /dev/null %s -", clang_targets[k]);
+    FILE *clang = popen(command, "w"); /* NOLINT(cert-env33-c) */
+    CHECK(clang && fputs(texts[0], clang) >= 0);
+    CHECK_EQ(pclose(clang), 0);
+  }
+  ++sources_seen;
+  return real.CreateProgramWithSource(context, count, texts, lengths, result);
+}
+
+TEST_WITH(generated_source_compiles_for_amd_and_nvidia_gpus, WATCHED) {
+  if (system("clang --print-targets 2>/dev/null | grep -c -e amdgcn -e nvptx64 | grep -q 2") !=
+      0) /* NOLINT(cert-env33-c) */
+    test_skip("there is no clang that compiles for these GPUs");
+  watch_driver(NULL);
+  forget_disk_cache();
+  cl.CreateProgramWithSource = compile_with_clang;
+  cx_scheduler *s = test_open("opencl");
+  opencl_device_of(s)->gpu.traits.most_plain_lanes = LAUNCH_THREADS;
+  int64_t *x = cx_alloc(s, 1000 * sizeof *x);
+  test_defer(cx_free, x);
+  cx_sender *teams =
+      cx_pipe(CX_REDUCE(sums_rows, cx_lanes(cx_range1(N), 64), .x = x, .common = x + 64), device_below(1));
+  cx_sender *own = CX_REDUCE(counts_letters, cx_range2(N, N), .bins = 10, .counts = (double *)x);
+  cx_sender *shared = CX_REDUCE(counts_letters, cx_range2(N, N), .bins = 1000, .counts = (double *)x);
+  cx_op_destroy(connect_on(s, cx_pipe(cx_repeat_until(teams), own, shared, CX_THEN(prints, .big = 1, .half = 2))));
+  CHECK_LE(6, sources_seen);
+}
