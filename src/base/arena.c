@@ -47,6 +47,12 @@ void *arena_alloc_aligned(arena *a, size_t bytes, size_t alignment) {
   return p ? p + (round_up((uintptr_t)p, alignment) - (uintptr_t)p) : NULL;
 }
 
+size_t arena_bytes(const arena *a) {
+  size_t bytes = 0;
+  for (const arena_chunk *chunk = a->chunks; chunk; chunk = chunk->older) bytes += chunk->bytes;
+  return bytes;
+}
+
 void arena_reset(arena *a) {
   if (!a->chunks) return;
   free_chunks(a->chunks->older);

@@ -26,6 +26,9 @@ static inline void *arena_alloc(arena *a, size_t bytes) {
 void *arena_alloc_zero(arena *a, size_t bytes);
 void *arena_alloc_aligned(arena *a, size_t bytes, size_t alignment);
 
+/* Of all its chunks. */
+size_t arena_bytes(const arena *a);
+
 /* Hands the memory out again, and keeps the newest chunk, which is the largest. */
 void arena_reset(arena *a);
 void arena_free(arena *a);

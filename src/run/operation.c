@@ -283,9 +283,11 @@ static fiber *finish_awaited(root *self, runner *r) {
 
 static const root_kind awaited_kind = {.finish = finish_awaited};
 
-/* Planning for a CPU takes about as long as reading a pattern twice. */
+/* Planning for a CPU takes little longer than reading a pattern. But a pool learns from a loop how many threads each
+ * step repays, and a new plan would try them all again. */
 static bool may_have_kept_plan(const cx_sender *work) {
-  return work && work->kind == SENDER_STARTS_ON && scheduler_is_device(work->scheduler);
+  return work && work->kind == SENDER_STARTS_ON &&
+         (scheduler_is_device(work->scheduler) || (work->scheduler->pool && (work->flags & SENDER_REPEATS_KERNEL)));
 }
 
 cx_status cx_sync_wait(cx_sender *work, cx_error *err) {

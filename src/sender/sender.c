@@ -155,9 +155,15 @@ __attribute__((always_inline)) static inline void adopt_children(cx_sender *s, s
     all &= child->flags;
   }
   s->steps = steps > MOST_STEPS ? MOST_STEPS + 1 : (uint32_t)steps;
-  s->flags = (any & (SENDER_NAMES_SCHEDULER | SENDER_HAS_FLAW | SENDER_NEEDS_CHECKS)) | own_checks(kind);
+  s->flags = (any & (SENDER_NAMES_SCHEDULER | SENDER_HAS_FLAW | SENDER_NEEDS_CHECKS | SENDER_HAS_KERNEL |
+                     SENDER_REPEATS_KERNEL)) |
+             own_checks(kind);
   switch (kind) {
   case SENDER_BROKEN: s->flags |= SENDER_HAS_FLAW; break;
+  case SENDER_KERNEL: s->flags |= SENDER_HAS_KERNEL; break;
+  case SENDER_REPEAT_N:
+  case SENDER_REPEAT_WHILE:
+  case SENDER_REPEAT_UNTIL: s->flags |= any & SENDER_HAS_KERNEL ? SENDER_REPEATS_KERNEL : 0; break;
   case SENDER_PIPE:
   case SENDER_GROUP:
   case SENDER_LABEL:

@@ -67,7 +67,9 @@ enum {
   SENDER_NAMES_SCHEDULER = 1 << 1, /* anywhere in it */
   SENDER_ENDS_MOVED = 1 << 2,      /* and ends on one that it names */
   SENDER_HAS_FLAW = 1 << 3,        /* it is broken, or holds a sender that is */
-  SENDER_NEEDS_CHECKS = 1 << 4     /* connecting it can fail for a reason other than memory, or runs user code */
+  SENDER_NEEDS_CHECKS = 1 << 4,    /* connecting it can fail for a reason other than memory, or runs user code */
+  SENDER_HAS_KERNEL = 1 << 5,
+  SENDER_REPEATS_KERNEL = 1 << 6
 };
 
 /* What a consumer knows and learns when it is connected to an awaitable. */

@@ -27,8 +27,8 @@ static cx_sender *run_three_times(cx_call *call, void *user) {
   for (int64_t run = 0; run < 3; ++run) {
     cx_error err;
     int64_t total = 0;
-    cx_sender *work = cx_pipe(just(run), fill(w->x, ELEMENTS, 7), add_incoming(w->x, ELEMENTS), sum_of(w->x, ELEMENTS),
-                              CX_INTO(&total));
+    cx_sender *work = cx_pipe(just(run), cx_repeat_n(2, fill(w->x, ELEMENTS, 7)), add_incoming(w->x, ELEMENTS),
+                              sum_of(w->x, ELEMENTS), CX_INTO(&total));
     if (cx_run(w->other, work, &err) != CX_OK) return cx_just_error(err.code, err.message);
     CHECK_EQ(total, ANSWER + run * ELEMENTS);
   }
@@ -38,7 +38,7 @@ static cx_sender *run_three_times(cx_call *call, void *user) {
 
 static cx_sender *repeated_runs(world *w) { return cx_let_value(run_three_times, w); }
 
-TEST_ON(kept_plans_fail_cleanly_without_memory, ON_SHUFFLE | OWN_PROCESS) { sweep(repeated_runs); }
+TEST_ON(kept_plans_fail_cleanly_without_memory, ON_THREADS | ON_SHUFFLE | OWN_PROCESS) { sweep(repeated_runs); }
 
 CX_REDUCE_KERNEL(sum_by_parity, (i), ((const int64_t *, x)), (int64_t, sums, CX_SUM, [2]), { sums[i % 2] += x[i]; })
 

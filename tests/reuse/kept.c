@@ -2,6 +2,7 @@
 #include "backend/stand_ins.h"
 #include "harness/kernels.h"
 #include "run/reuse/kept_plans.h"
+#include "stencils/support.h"
 
 #include <pthread.h>
 
@@ -162,18 +163,36 @@ TEST_ON(a_plan_that_stages_much_is_not_kept, ON_DEVICE) {
 CX_FOR_KERNEL(take_row_above, (y, x), ((int64_t *, to), (const int64_t *, from), (int64_t, cols)),
               { to[cols * y + x] = from[cols * (y - 1) + x] + 1; })
 
-TEST_ON(a_tiled_loop_stays_tiled_and_is_not_kept, ON_SHUFFLE_GRAPH) {
+TEST_ON(a_tiled_loop_stays_tiled_and_is_not_kept, ON_THREADS | ON_SHUFFLE_GRAPH) {
   if (!s->spec.fuse) return;
   cx_scheduler *own = with_no_plans(s);
-  s->spec.tile_bytes = 1;
+  with_cache(s, test_is_on(ON_DEVICE) ? 1 : 1024);
   int64_t *x = device_array(s, 100), *y = device_array(s, 100);
   const cx_range inner = cx_slice2(1, 10, 0, 10);
   cx_sender *loop = cx_repeat_n(8, cx_pipe(CX_FOR(take_row_above, inner, .to = y, .from = x, .cols = 10),
                                            CX_FOR(take_row_above, inner, .to = x, .from = y, .cols = 10)));
   for (int round = 0; round < 4; ++round) CHECK_RUN(own, cx_ref(loop));
-  cx_unref(loop);
+  const char *plan = run_and_explain(own, loop);
+  CHECK(strstr(plan, "tile") && !strstr(plan, "not tiled"));
   CHECK_EQ(fetch(s, x + 99), 9);
   check_hits_and_close(own, 0);
+}
+
+CX_FOR_KERNEL(look_up, (i), ((int64_t *, to), (const int64_t *, from), (const int64_t *, at)), { to[i] = from[at[i]]; })
+
+/* Nothing says how far `from` reaches, so the kernels must stay apart whether or not it lies in `x`. */
+TEST_ON(a_pool_keeps_the_plan_of_a_loop_over_ordinary_memory, ON_THREADS) {
+  enum { LONG = 1 << 15 };
+  cx_scheduler *own = with_no_plans(s);
+  int64_t *block = host_bytes(sizeof(int64_t[4][LONG])), *x = block + LONG, *to = x + LONG, *at = to + LONG;
+  for (int round = 0; round < ROUNDS; ++round) {
+    const bool reads_x = round >= 3;
+    for (int i = 0; i < LONG; ++i) at[i] = reads_x ? 2 * LONG - 1 - i : i;
+    CHECK_RUN(own, cx_repeat_n(1, cx_pipe(CX_FOR(count_up, cx_range1(LONG), .x = x, .from = round),
+                                          CX_FOR(look_up, cx_range1(LONG), .to = to, .from = block, .at = at))));
+    for (int i = 0; i < LONG; ++i) CHECK_EQ(to[i], reads_x ? round + LONG - 1 - i : 0);
+  }
+  check_hits_and_close(own, ROUNDS - 2);
 }
 
 typedef struct caller {

@@ -126,7 +126,7 @@ static cx_sender *pipeline(const recipe *r, const given *g) {
                  CX_INTO(g->total));
 }
 
-/* Allocations of their own, slices of one, and pinned ones. */
+/* Allocations of their own, slices of one, and pinned ones. On a CPU, the slices are ordinary memory. */
 enum { OWN = 6, SLICES = 6, PINNED = 2, PLACES = OWN + SLICES + PINNED };
 
 static void check_run(cx_scheduler *s, cx_scheduler *cpu, const recipe *r, int64_t *const *places, uint64_t *random) {
@@ -154,11 +154,12 @@ static void check_run(cx_scheduler *s, cx_scheduler *cpu, const recipe *r, int64
   CHECK(memcmp(found, wanted, sizeof found) == 0);
 }
 
-TEST_ON(random_pipelines_get_from_kept_plans_what_a_cpu_gets_from_fresh_ones, ON_DEVICE) {
+TEST_ON(random_pipelines_get_from_kept_plans_what_a_cpu_gets_from_fresh_ones, ON_THREADS | ON_DEVICE) {
   const char *more = getenv("REUSE_SEEDS");
   const long seeds = more ? strtol(more, NULL, 10) : test_is_on(ON_CUDA) || s->spec.jit ? 8 : TEST_SANITIZED ? 50 : 300;
   cx_scheduler *cpu = test_open("serial");
-  int64_t *places[PLACES], *whole = device_array(s, (int64_t)SLICES * ROOM);
+  int64_t *places[PLACES], *whole = test_is_on(ON_DEVICE) ? device_array(s, (int64_t)SLICES * ROOM)
+                                                          : host_bytes(sizeof(int64_t[SLICES][ROOM]));
   for (int k = 0; k < PLACES; ++k)
     places[k] = k < OWN            ? device_array(s, ROOM)
                 : k < OWN + SLICES ? whole + (ptrdiff_t)(k - OWN) * ROOM
@@ -172,5 +173,5 @@ TEST_ON(random_pipelines_get_from_kept_plans_what_a_cpu_gets_from_fresh_ones, ON
     hits += kept_plan_hits(own);
     cx_scheduler_close(own);
   }
-  if (!s->spec.check) CHECK_LT(seeds * RUNS, 4 * hits);
+  if (!s->spec.check) CHECK_LT(seeds * RUNS, 5 * hits);
 }

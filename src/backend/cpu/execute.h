@@ -8,6 +8,11 @@
 /* For the slots of `backend`. The forks of a segment hold no loops and no branches. */
 cx_status cpu_prepare(segment *seg, cx_error *err);
 void cpu_release(segment *seg);
+
+/* For kept plans. A prepared segment reads arguments from its nodes alone, unless it has tiles. */
+bool cpu_has_tiles(const segment *seg);
+size_t cpu_held_bytes(const segment *seg);
+
 void cpu_explain(const segment *seg, FILE *out);
 
 typedef struct cpu_run {

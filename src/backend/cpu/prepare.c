@@ -104,6 +104,14 @@ void cpu_release(segment *seg) {
   arena_free(&memory);
 }
 
+bool cpu_has_tiles(const segment *seg) {
+  const instruction *i = ((const program *)seg->prepared)->first;
+  while (i && i->code != OP_TILES) i = i->next;
+  return i != NULL;
+}
+
+size_t cpu_held_bytes(const segment *seg) { return arena_bytes(&((const program *)seg->prepared)->memory); }
+
 void cpu_explain(const segment *seg, FILE *out) {
   (void)fputs(seg->scheduler->pool ? "one team of threads, with small steps kept on one thread" : "on one thread", out);
   jit_explain(seg, out);

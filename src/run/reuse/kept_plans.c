@@ -143,8 +143,8 @@ static kept_plan *take_for(kept_plans *all, const pattern *p, const plan_context
 
 kept_plan *kept_plan_take(const cx_sender *work, const plan_context *context) {
   cx_scheduler *s = work->scheduler;
-  if ((work->flags & SENDER_HAS_FLAW) || trace_now_needs() || s->spec.check || !s->backend->device->show_arguments ||
-      scheduler_is_inherited(s))
+  if ((work->flags & SENDER_HAS_FLAW) || trace_now_needs() || s->spec.check ||
+      (scheduler_is_device(s) && !s->backend->device->show_arguments) || scheduler_is_inherited(s))
     return NULL;
   pattern p;
   kept_plans *all = pattern_read(&p, work) ? plans_of(s) : NULL;

@@ -1,4 +1,4 @@
-/* The plans that a device scheduler keeps for cx_run, so that a pattern which keeps coming is not planned again.
+/* The plans that a scheduler keeps for cx_run, so that a pattern which keeps coming is not planned again.
  *
  * A kept plan is made from the pattern alone, and the whole pattern is its key. So it cannot be stale. Whatever goes
  * wrong here, the caller plans as usual, and reports what that finds. */
@@ -13,7 +13,7 @@ typedef struct kept_plan kept_plan;
 struct frame;
 struct plan_context;
 
-/* A plan that is ready to run `work`, a cx_starts_on a device, for this caller alone; or NULL. The caller holds `work`
+/* A plan that is ready to run `work`, a cx_starts_on, for this caller alone; or NULL. The caller holds `work`
  * until it has given the plan back. `context` is the same in every call. Any thread. */
 kept_plan *kept_plan_take(const cx_sender *work, const struct plan_context *context);
 

@@ -1,5 +1,6 @@
 #include "run/reuse/open_plan.h"
 
+#include "backend/cpu/execute.h"
 #include "segment/tiling/meetings.h"
 
 _Static_assert((int64_t)(2 * (FIRST_STAND_IN_WINDOW + MAX_STAND_IN_REGIONS)) << STAND_IN_WINDOW_BITS < MAX_GRID_ADDRESS,
@@ -45,7 +46,9 @@ static bool show_plan(const open_plan *open, const pattern *p, argument_viewer *
     segment *seg = &s->segment;
     if (!show_nodes(seg->first, v)) return false;
     for (size_t k = 0; k < s->staged_count; ++k) v->see(v, (void *)&s->staged[k].host, sizeof(char *));
-    held_bytes += seg->slot_bytes + s->pinned_bytes + seg->scheduler->backend->device->show_arguments(seg, v);
+    const device_ops *device = seg->scheduler->backend->device;
+    if (!device && cpu_has_tiles(seg)) return false;
+    held_bytes += seg->slot_bytes + s->pinned_bytes + (device ? device->show_arguments(seg, v) : cpu_held_bytes(seg));
   }
   return held_bytes <= MAX_HELD_BYTES;
 }

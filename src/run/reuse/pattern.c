@@ -2,6 +2,7 @@
 #include "run/reuse/pattern.h"
 
 #include "backend/memory.h"
+#include "backend/scheduler.h"
 #include "base/array_shape.h"
 #include "segment/footprint.h"
 #include "sender/copy.h"
@@ -69,7 +70,7 @@ static bool is_also_a_number(const kernel_accesses *seen, size_t pointer_at) {
 
 static reach *take_argument(pattern *p, size_t at, const void *pointer) {
   reach *r = take_pointer(p, at, pointer);
-  return r && r->kind != MEMORY_HOST ? r : NULL;
+  return r && (r->kind != MEMORY_HOST || !scheduler_is_device(p->memory.scheduler)) ? r : NULL;
 }
 
 /* Padding is left out. The only numbers that a proof reads are integers, and the length of an array accumulator. */

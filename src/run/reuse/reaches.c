@@ -33,9 +33,10 @@ bool reach_add_bounds(reach *r, uintptr_t begin, uintptr_t end) {
                 end < r->allocation_end ? end : r->allocation_end);
 }
 
+/* If that is not known, no proof takes the pointer to be apart from another. */
 bool reach_add_allocation(reach *r) {
   r->is_unbounded = true;
-  return r->allocation_end && extend(r, r->allocation_begin, r->allocation_end);
+  return !r->allocation_end || extend(r, r->allocation_begin, r->allocation_end);
 }
 
 /* A pointer to the start of one allocation may be meant as the end of another. */
