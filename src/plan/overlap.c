@@ -177,7 +177,8 @@ void overlap_segment(lowering *l, planned_segment *s) {
   segment *seg = &s->segment;
   const cx_scheduler *scheduler = seg->scheduler;
   if (!scheduler->backend->model || !seg->first || (is_work(seg->first) && !seg->first->next)) return;
-  overlapper o = {.lowering = l, .insists = scheduler->spec.always_overlaps, .log = {seg, &o.scratch}};
+  overlapper o = {
+      .lowering = l, .insists = scheduler->spec.always_overlaps, .log = {.seg = seg, .scratch = &o.scratch}};
   if (!scheduler->backend->model(scheduler, &o.machine)) return;
   if (o.machine.build_ns > 0 && seg->runs_once && !s->has_loop)
     o.machine.least_gain_ns += o.machine.build_ns * (double)count_nodes(seg->first, MAX_COUNTED_NODES);
