@@ -28,52 +28,54 @@ Row algorithm_row(const std::string &name, int64_t size, const Specs &specs) {
   return row;
 }
 
+constexpr const char *every_algorithm[] = {"fill",
+                                           "sequence",
+                                           "gather",
+                                           "scatter",
+                                           "reverse",
+                                           "reduce",
+                                           "inner_product",
+                                           "min_element",
+                                           "max_element",
+                                           "count_if",
+                                           "find_if",
+                                           "equal",
+                                           "is_sorted",
+                                           "histogram",
+                                           "scan",
+                                           "scan_float",
+                                           "exclusive_scan",
+                                           "inclusive_scan_by_key",
+                                           "exclusive_scan_by_key",
+                                           "reduce_by_key",
+                                           "copy_if",
+                                           "remove_if",
+                                           "partition",
+                                           "unique",
+                                           "sort",
+                                           "sort_comparator",
+                                           "sort_by_key",
+                                           "merge",
+                                           "lower_bound",
+                                           "upper_bound",
+                                           "adjacent_difference",
+                                           "mismatch",
+                                           "unique_by_key",
+                                           "segmented_reduce",
+                                           "segmented_sort",
+                                           "set_union",
+                                           "set_intersection",
+                                           "set_difference",
+                                           "set_symmetric_difference"};
+
 std::vector<Row> algorithm_rows(const Specs &added) {
   const Specs specs = Specs{"cuda"} + added;
   std::vector<Row> rows;
   for (const char *name : {"reduce", "scan", "scan_float", "sort", "copy_if", "reduce_by_key"})
     rows.push_back(algorithm_row(name, 1 << 28, specs));
   rows.push_back(algorithm_row("pipeline", 10000, specs));
-  for (const char *name : {"fill",
-                           "sequence",
-                           "gather",
-                           "scatter",
-                           "reverse",
-                           "reduce",
-                           "inner_product",
-                           "min_element",
-                           "max_element",
-                           "count_if",
-                           "find_if",
-                           "equal",
-                           "is_sorted",
-                           "histogram",
-                           "scan",
-                           "scan_float",
-                           "exclusive_scan",
-                           "inclusive_scan_by_key",
-                           "exclusive_scan_by_key",
-                           "reduce_by_key",
-                           "copy_if",
-                           "remove_if",
-                           "partition",
-                           "unique",
-                           "sort",
-                           "sort_comparator",
-                           "sort_by_key",
-                           "merge",
-                           "lower_bound",
-                           "upper_bound",
-                           "adjacent_difference",
-                           "mismatch",
-                           "unique_by_key",
-                           "segmented_reduce",
-                           "segmented_sort",
-                           "set_union",
-                           "set_intersection",
-                           "set_difference",
-                           "set_symmetric_difference"})
-    rows.push_back(algorithm_row(name, 3000017, specs));
+  for (const int64_t size : {3000017, 1 << 26})
+    for (const char *name : every_algorithm) rows.push_back(algorithm_row(name, size, specs));
   return rows;
 }
 
