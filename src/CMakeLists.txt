@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.c trace/*.c pool/*.c segment/*.c segment/*/*.c sender/*.c plan/*.c inspect/*.c
   run/*.c run/*/*.c algorithm/*.c algorithm/cpu/*.c
-  algorithm/generic/*.c
+  algorithm/generic/*.c algorithm/teams/*.c
   backend/*.c backend/cpu/*.c backend/serial/*.c backend/threads/*.c backend/loop/*.c backend/shuffle/*.c
   backend/shuffle/check/*.c
   backend/gpu/*.c backend/gpu/persistent/*.c backend/gpu/plain/*.c backend/gpu/tiles/*.c jit/*.c)

@@ -2,6 +2,7 @@
 
 #include "algorithm/generic/versions.h"
 #include "algorithm/own_versions.h"
+#include "algorithm/teams/versions.h"
 #include "sender/call.h"
 
 static version_fn *generic_version_of(cx_algorithm_kind kind) {
@@ -54,8 +55,17 @@ static cx_sender *own_version(composer *c, version_fn *generic) {
   return generic == compose_scan ? cpu_scan(c) : generic == compose_sort ? cpu_sort(c) : NULL;
 }
 
+static cx_sender *team_version(composer *c, version_fn *generic) {
+  if (generic == compose_sort) return team_sort(c);
+  if (generic == compose_merge) return team_merge(c);
+  if (generic == compose_segmented_sort) return team_segmented_sort(c);
+  if (generic == compose_set) return team_set(c);
+  return generic == compose_extreme ? team_extreme(c) : NULL;
+}
+
 cx_sender *best_version(composer *c) {
   version_fn *generic = generic_version_of(c->a->kind);
   cx_sender *own = own_version(c, generic);
+  if (!own) own = team_version(c, generic);
   return own ? own : generic(c);
 }

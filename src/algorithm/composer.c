@@ -86,6 +86,7 @@ cx_sender *compose(const cx_algorithm *a, cx_call *call, version_fn *version, al
   composer c = {.a = a,
                 .call = call,
                 .for_device = for_device,
+                .has_teams = call->only_inspected || (for_device && call->scheduler->backend->device->has_quick_teams),
                 .needs_text = for_device || (call->scheduler->spec.jit && repays_compiling(types)),
                 .how = how_for(a, types),
                 .inner = inner};

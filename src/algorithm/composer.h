@@ -13,6 +13,7 @@ typedef struct composer {
   const cx_algorithm *a; /* checked: types, sizes, overlaps, and that the scheduler reaches the memory */
   cx_call *call;
   bool for_device; /* the work is cut for a GPU; also under cx_check_kernels */
+  bool has_teams;  /* and that GPU is quick with teams */
   bool needs_text; /* its kernels will be compiled from their text */
   cx_how_ how;     /* the `how` argument of its kernels */
   algorithm_fn *inner;

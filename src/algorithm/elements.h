@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-enum { MOST_SUM_BYTES = 256, SUM_ALIGNMENT = 16 };
+enum { MOST_SUM_BYTES = 256, SUM_ALIGNMENT = 16, MOST_HELD_KEY_BYTES = 16 };
 
 typedef struct cx_types_ {
   cx_array key, value, sum;                             /* without data */
@@ -25,6 +25,11 @@ typedef struct cx_types_ {
 typedef struct cx_sum_ {
   _Alignas(SUM_ALIGNMENT) unsigned char bytes[MOST_SUM_BYTES];
 } cx_sum_;
+
+/* For a kernel's own variables. In an array of them, the keys lie at their true size. */
+typedef struct cx_key_ {
+  _Alignas(MOST_HELD_KEY_BYTES) unsigned char bytes[MOST_HELD_KEY_BYTES];
+} cx_key_;
 
 static inline char *element_at(const void *array, int64_t i, size_t size) { return (char *)array + (size_t)i * size; }
 

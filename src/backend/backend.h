@@ -97,6 +97,8 @@ typedef struct device_ops {
   /* The device can read neither the host's signals nor a clock, so the host looks for stops and runs a probe's marks.
    * Pinned memory is then one device's, and the host may have to leave it alone while that device works on it. */
   bool is_steered_by_host;
+
+  bool has_quick_teams; /* so the algorithms use them */
 } device_ops;
 
 struct backend {

@@ -74,3 +74,13 @@ TEST_ON(a_nan_differs_from_itself_and_the_zeros_do_not, ON_ALL) {
   CHECK_RUN(s, cx_pipe(CX_ADJACENT_DIFFERENCE(y, x, 5), cx_copy(found, y, sizeof found)));
   CHECK(found[0] == 0 && signbit(found[0]) && found[1] == 0 && found[2] == 1.5F && isnan(found[3]) && isnan(found[4]));
 }
+
+TEST_ON(long_arrays_are_searched_beyond_their_head, ON_SHUFFLE_GRAPH | ON_CUDA) {
+  enum { HEAD = 1 << 18, N = 1 << 23 };
+  unsigned char *host = HOST(unsigned char, N);
+  const unsigned char *zeros = UPLOAD(s, host, N);
+  unsigned char *x = UPLOAD(s, host, N);
+  CHECK_EQ(count_from(s, CX_MISMATCH(x, zeros, N)), N);
+  CHECK_EQ(count_from(s, cx_pipe(CX_FILL(x + HEAD, 2, 1), CX_MISMATCH(x, zeros, N))), HEAD);
+  CHECK_EQ(count_from(s, cx_pipe(CX_FILL(x + HEAD - 1, 1, 1), CX_MISMATCH(x, zeros, N))), HEAD - 1);
+}

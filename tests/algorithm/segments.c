@@ -70,9 +70,7 @@ static int compare_placed(const void *left, const void *right) {
   return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->place - b->place;
 }
 
-static void check_sorted_segments(cx_scheduler *s, int *keys, int64_t n) {
-  int offsets[MAX_SEGMENTS + 1];
-  const int64_t m = random_offsets(offsets, MAX_SEGMENTS, n);
+static void check_sorted_at(cx_scheduler *s, const int *keys, int64_t n, int *offsets, int64_t m) {
   placed *wanted = HOST(placed, n);
   for (int i = 0; i < n; ++i) wanted[i] = (placed){keys[i], i};
   placed *x = UPLOAD(s, wanted, n);
@@ -83,7 +81,30 @@ static void check_sorted_segments(cx_scheduler *s, int *keys, int64_t n) {
   CHECK_ARRAY(s, x, wanted, n);
 }
 
+static void check_sorted_segments(cx_scheduler *s, int *keys, int64_t n) {
+  int offsets[MAX_SEGMENTS + 1];
+  check_sorted_at(s, keys, n, offsets, random_offsets(offsets, MAX_SEGMENTS, n));
+}
+
 TEST_ON(each_segment_is_sorted_stably, ON_ALL) { for_each_input(s, check_sorted_segments); }
+
+/* A team takes the segments that begin in a window of 1,536, as far as they fit in 1,920. */
+TEST_ON(segments_are_sorted_across_the_ends_of_windows, ON_DEVICE) {
+  enum { N = 7000 };
+  int *keys = HOST(int, N), *offsets = HOST(int, N + 1);
+  for (int i = 0; i < N; ++i) keys[i] = (int)(random_bits() % 100);
+  static const int longest[] = {2, 30, 384, 500, 2500};
+  for (size_t k = 0; k < sizeof longest / sizeof *longest; ++k) {
+    int m = 0;
+    for (; m < N && offsets[m] < N - longest[k]; ++m)
+      offsets[m + 1] = offsets[m] + (int)(random_bits() % (uint64_t)(longest[k] + 1));
+    check_sorted_at(s, keys, N, offsets, m);
+  }
+  for (int end = 1919; end <= 1921; ++end) {
+    check_sorted_at(s, keys, N, (int[]){0, 1535, end, 3072, 3072, 3100}, 5);
+    check_sorted_at(s, keys, N, (int[]){0, end, 1922, 3071, 3457, 4608, 4608 + 1900}, 6);
+  }
+}
 
 TEST_ON(segments_treat_nans_as_whole_arrays_do, ON_ALL) {
   float *x = UPLOAD(s, ((float[]){1, NAN, 2, -0.0F, 0, -NAN, 5}), 7);

@@ -77,7 +77,7 @@ TEST_ON(set_operations_follow_the_built_in_orders, ON_ALL) {
 }
 
 TEST_ON(unsorted_sets_write_no_more_than_sorted_ones_could, ON_SHUFFLE) {
-  enum { N = 500 };
+  enum { N = 5000 };
   int *keys = HOST(int, 2 * N);
   for (int i = 0; i < 2 * N; ++i) keys[i] = (int)(random_bits() % 50);
   const int *in = UPLOAD(s, keys, 2 * N);

@@ -62,7 +62,8 @@ TEST_ON(a_sized_call_does_what_a_call_of_that_size_does, ON_ALL) {
                               {71, INT64_MAX},
                               {2 * tile + 5, 0},
                               {2 * tile + 5, tile},
-                              {2 * tile + 5, tile + 1}};
+                              {2 * tile + 5, tile + 1},
+                              {4 * tile + 5, 2 * tile + 1}};
   for (size_t k = 0; k < sizeof sizes / sizeof *sizes; ++k) check_every_call(s, serial, sizes[k][0], sizes[k][1]);
 }
 

@@ -111,3 +111,16 @@ TEST_ON(values_of_any_size_follow_their_keys, ON_ALL) {
   for (int i = 0; i < N; ++i) after[i] = before[origins[i]];
   CHECK_ARRAY(s, values, after, N);
 }
+
+CX_COMPARATOR(at_random, (int, a, b), (), { return ((unsigned)a * 2654435761U + (unsigned)b * 40503U) >> 15 & 1; })
+
+TEST_ON(keys_with_no_order_are_merged_and_sorted_within_their_arrays, ON_SHUFFLE) {
+  enum { N = 6000 };
+  int *host = HOST(int, N + 1);
+  for (int i = 0; i < N; ++i) host[i] = 1 + (int)(random_bits() % 1000);
+  int *keys = UPLOAD(s, host, N + 1), *out = JUNK(s, int, N + 1);
+  CHECK_RUN(s, cx_pipe(CX_MERGE(out, keys, N / 3, keys + N / 3, N - N / 3), CX_SORT(keys, N, at_random)));
+  CHECK_ARRAY(s, out + N, &(int){0x5a5a5a5a}, 1);
+  CHECK_ARRAY(s, keys + N, &(int){0}, 1);
+  CHECK_EQ(count_from(s, CX_MIN_ELEMENT(keys, N + 1)), N);
+}

@@ -17,6 +17,10 @@ cx_sender *device_version(composer *c) {
   case CX_ALGORITHM_SORT_BY_KEY: return cub_sort(c);
   case CX_ALGORITHM_INCLUSIVE_SCAN:
   case CX_ALGORITHM_EXCLUSIVE_SCAN: return scan(c);
+  case CX_ALGORITHM_INCLUSIVE_SCAN_BY_KEY:
+  case CX_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY: return tiled_scan_by_key(c);
+  case CX_ALGORITHM_UNIQUE_BY_KEY: return tiled_unique_by_key(c);
+  case CX_ALGORITHM_PARTITION: return tiled_partition(c);
   case CX_ALGORITHM_COPY_IF:
   case CX_ALGORITHM_REMOVE_IF:
   case CX_ALGORITHM_UNIQUE: return tiled_select(c);

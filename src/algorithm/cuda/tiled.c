@@ -29,6 +29,31 @@ TILED_KERNEL(unique_tiles,
   ::cx_gpu::tiled::unique((cx_key_ *)out, (const cx_key_ *)in, n, board, (long *)count, SAME);
 })
 
+TILED_KERNEL(unique_by_key_tiles,
+             ((cx_how_, how), (void *, out_keys), (void *, out), (const void *, keys), (const void *, in), (int64_t, n),
+              (void *, board), (int64_t *, count)), {
+  ::cx_gpu::tiled::unique_by_key((cx_key_ *)out_keys, (cx_value_ *)out, (const cx_key_ *)keys, (const cx_value_ *)in, n,
+                                 board, (long *)count, SAME);
+})
+
+TILED_KERNEL(partition_tiles,
+             ((cx_how_, how), (void *, out), (void *, spare), (const void *, in), (int64_t, n), (void *, board),
+              (int64_t *, count)), {
+  ::cx_gpu::tiled::partition((cx_key_ *)out, (cx_key_ *)spare, (const cx_key_ *)in, n, board, (long *)count,
+                             [&](const cx_key_ &key) { return cx_matches_(&how, &key, 0); });
+})
+
+TILED_KERNEL(append_others, ((cx_how_, how), (void *, out), (const void *, spare), (int64_t, n), (int64_t *, count)), {
+  ::cx_gpu::tiled::append_others((cx_key_ *)out, (const cx_key_ *)spare, n, (const long *)count);
+})
+
+TILED_KERNEL(scan_by_key_tiles,
+             ((cx_how_, how), (void *, out), (const void *, keys), (const void *, in), (int64_t, n), (void *, board),
+              (bool, exclusive)), {
+  ::cx_gpu::tiled::scan_by_key((cx_sum_ *)out, (const cx_key_ *)keys, (const cx_value_ *)in, n, exclusive, board,
+                               SAME, TERM, IDENTITY, JOIN);
+})
+
 TILED_KERNEL(scan_tiles,
              ((cx_how_, how), (void *, out), (const void *, in), (int64_t, n), (void *, board), (bool, exclusive)), {
   ::cx_gpu::tiled::scan((cx_sum_ *)out, (const cx_value_ *)in, n, exclusive, board, TERM, IDENTITY, JOIN);
@@ -73,6 +98,48 @@ cx_sender *tiled_scan(composer *c) {
   cx_sender *scan = CX_FOR(scan_tiles, threads_for(strips), .how = c->how, .out = a->out.data, .in = a->in.data,
                            .n = a->n, .board = board, .exclusive = a->kind == CX_ALGORITHM_EXCLUSIVE_SCAN);
   return cx_pipe(clear, compose_step(c, scan));
+}
+
+cx_sender *tiled_scan_by_key(composer *c) {
+  const cx_algorithm *a = c->a;
+  const size_t bytes = a->keys.element_size + a->out.element_size;
+  if (bytes > LARGEST_TILED_BYTES) return NULL;
+  const int64_t strips = strip_count(a->n, bytes);
+  uint64_t *board = NULL; /* each sum has a flag, which with its padding is no larger than this */
+  cx_sender *clear = new_board(c, strips, a->out.element_size + a->out.align_ + sizeof(uint64_t), &board);
+  cx_sender *scan =
+      CX_FOR(scan_by_key_tiles, threads_for(strips), .how = c->how, .out = a->out.data, .keys = a->keys.data,
+             .in = a->in.data, .n = a->n, .board = board, .exclusive = a->kind == CX_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY);
+  return cx_pipe(clear, compose_step(c, scan));
+}
+
+cx_sender *tiled_unique_by_key(composer *c) {
+  const cx_algorithm *a = c->a;
+  const size_t bytes = a->keys.element_size + a->in.element_size;
+  if (bytes > LARGEST_TILED_BYTES) return NULL;
+  const int64_t strips = strip_count(a->n, bytes);
+  uint64_t *board = NULL;
+  cx_sender *clear = new_board(c, strips, sizeof(int64_t), &board);
+  int64_t *count = compose_scratch(c, 1, sizeof *count);
+  cx_sender *select =
+      CX_FOR(unique_by_key_tiles, threads_for(strips), .how = c->how, .out_keys = a->out_keys.data, .out = a->out.data,
+             .keys = a->keys.data, .in = a->in.data, .n = a->n, .board = board, .count = count);
+  return cx_pipe(clear, compose_step(c, select), compose_result(count));
+}
+
+cx_sender *tiled_partition(composer *c) {
+  const cx_algorithm *a = c->a;
+  if (a->in.element_size > LARGEST_TILED_BYTES) return NULL;
+  const int64_t strips = strip_count(a->n, a->in.element_size);
+  void *spare = compose_room_for(c, a->in);
+  uint64_t *board = NULL;
+  cx_sender *clear = new_board(c, strips, sizeof(int64_t), &board);
+  int64_t *count = compose_scratch(c, 1, sizeof *count);
+  cx_sender *part = CX_FOR(partition_tiles, threads_for(strips), .how = c->how, .out = a->out.data, .spare = spare,
+                           .in = a->in.data, .n = a->n, .board = board, .count = count);
+  cx_sender *append = CX_FOR(append_others, threads_for(strips), .how = c->how, .out = a->out.data, .spare = spare,
+                             .n = a->n, .count = count);
+  return cx_pipe(clear, compose_step(c, part), compose_step(c, append), compose_result(count));
 }
 
 cx_sender *tiled_select(composer *c) {

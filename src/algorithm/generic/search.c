@@ -32,20 +32,44 @@ SIZABLE_REDUCE_KERNEL(find_mismatch, (i), ((cx_how_, how), (const void *, in), (
                         else if (n < first) first = n;
                       })
 
+/* A GPU looks at the head of a long array first, and at all of it only if that was in vain. */
+enum { HEAD_ELEMENTS = 1 << 18, MIN_ELEMENTS_WITH_A_HEAD = 1 << 23 };
+
+CX_THEN_KERNEL(keep_early_find, ((const int64_t *, first), (int64_t, n), (int64_t *, early), (int64_t *, left)), {
+  *early = *first;
+  *left = *first < n ? 0 : n;
+})
+
+CX_THEN_KERNEL(choose_find, ((const int64_t *, first), (const int64_t *, early), (int64_t *, result)),
+               { *result = *early < *first ? *early : *first; })
+
+static cx_sender *find_within(composer *c, cx_range range) {
+  const cx_algorithm *a = c->a;
+  if (a->kind == CX_ALGORITHM_FIND_IF)
+    return compose_step(c, SIZABLE_REDUCE(c->live, find_match, range, .how = c->how, .in = a->in.data, .n = a->n));
+  return compose_step(c, SIZABLE_REDUCE(c->live, find_mismatch, range, .how = c->how, .in = a->in.data,
+                                        .other = a->other.data, .n = a->n));
+}
+
+static cx_sender *find_first(composer *c) {
+  const int64_t n = c->a->n;
+  if (n == 0) return CX_JUST(int64_t, 0);
+  if (!c->for_device || c->live || n < MIN_ELEMENTS_WITH_A_HEAD)
+    return find_within(c, live_range(live_tile_count(c, 0), n));
+  int64_t *early = compose_scratch(c, 1, sizeof *early);
+  return cx_pipe(find_within(c, cx_range1(HEAD_ELEMENTS)),
+                 CX_THEN(keep_early_find, .first = CX_IN(0, int64_t), .n = n, .early = early, .left = CX_OUT(int64_t)),
+                 find_within(c, cx_range_at(CX_IN(0, int64_t), n)),
+                 CX_THEN(choose_find, .first = CX_IN(0, int64_t), .early = early, .result = CX_OUT(int64_t)));
+}
+
 cx_sender *compose_search(composer *c) {
   const cx_algorithm *a = c->a;
   const cx_range all = each_element(c);
-  const cx_range never_empty = live_range(live_tile_count(c, 0), a->n);
   switch (a->kind) {
   case CX_ALGORITHM_COUNT_IF: return compose_step(c, CX_REDUCE(count_matches, all, .how = c->how, .in = a->in.data));
   case CX_ALGORITHM_FIND_IF:
-    if (a->n == 0) return CX_JUST(int64_t, 0);
-    return compose_step(c,
-                        SIZABLE_REDUCE(c->live, find_match, never_empty, .how = c->how, .in = a->in.data, .n = a->n));
-  case CX_ALGORITHM_MISMATCH:
-    if (a->n == 0) return CX_JUST(int64_t, 0);
-    return compose_step(c, SIZABLE_REDUCE(c->live, find_mismatch, never_empty, .how = c->how, .in = a->in.data,
-                                          .other = a->other.data, .n = a->n));
+  case CX_ALGORITHM_MISMATCH: return find_first(c);
   case CX_ALGORITHM_EQUAL:
     if (!c->how.types->function.params)
       return compose_step(c,

@@ -9,4 +9,8 @@ version_fn compose_fill, compose_sequence, compose_permute, compose_reverse, com
     compose_bounds, compose_differences, compose_unique_by_key, compose_segmented_reduce, compose_segmented_sort,
     compose_set;
 
+/* For the segmented sort of teams. Unless `longest` is NULL, the steps read there a length that no segment exceeds, or
+ * 0 if they need not sort at all. */
+cx_sender *sort_segments_longer_than(composer *c, int64_t shortest, const int64_t *longest);
+
 #endif

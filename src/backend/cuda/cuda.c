@@ -142,6 +142,7 @@ static const device_ops cuda_device = {
     .copy_now = cuda_copy_now,
     .is_being_captured = cuda_is_being_captured,
     .record = cuda_record,
+    .has_quick_teams = true,
     .show_arguments = cuda_show_arguments,
 };
 

@@ -13,6 +13,19 @@ enum { COPIED_BYTES_PER_ITERATION = 16, MAX_GRID_BLOCKS = INT32_MAX };
 /* At least 1. */
 static int64_t parts_of(int64_t count, int64_t size) { return count > 0 ? (count - 1) / size + 1 : 1; }
 
+/* A `void *`, as the algorithms have, tells its elements' size only by how it is used. */
+static size_t untyped_element_bytes(const kernel_node *step, size_t k) {
+  const kernel_effects *effects = effects_of_kernel(step->kernel);
+  if (step->kernel->params[k].pointee_size || effects->doubt) return sizeof(double);
+  size_t bytes = 0;
+  for (const kernel_access *a = effects->accesses.list; a < effects->accesses.list + effects->accesses.count; ++a) {
+    if ((size_t)a->param != k || !pointer_in(step->args, a->pointer_at)) continue;
+    if (effects->accesses.terms[a->offset].kind == TERM_ANY) return sizeof(double);
+    if ((size_t)a->size > bytes) bytes = (size_t)a->size;
+  }
+  return bytes;
+}
+
 /* A guess from the types: an iteration touches one element of each array. */
 static size_t iteration_bytes(const group *g) {
   size_t bytes = 0;
@@ -20,7 +33,7 @@ static size_t iteration_bytes(const group *g) {
     const field_info *params = n->kernel.kernel->params;
     for (size_t k = 0; params[k].name; ++k)
       if (params[k].is_pointer && !(n->kernel.inputs >> k & 1))
-        bytes += params[k].pointee ? type_size(params[k].pointee) : sizeof(double);
+        bytes += params[k].pointee ? type_size(params[k].pointee) : untyped_element_bytes(&n->kernel, k);
   }
   return bytes;
 }

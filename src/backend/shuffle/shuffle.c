@@ -130,7 +130,8 @@ static const device_ops shuffle_device = {.submit = submit,
                                           .holds = holds,
                                           .copy_now = copy_now,
                                           .show_arguments = show_arguments,
-                                          .calls_in_turn = true};
+                                          .calls_in_turn = true,
+                                          .has_quick_teams = true};
 
 const backend shuffle_backend = {.name = "shuffle",
                                  .options = OPTION_SEED | OPTION_QUEUE_MODE | OPTION_FUSE | OPTION_TILE | OPTION_JIT |

@@ -59,6 +59,13 @@ template <u32 Rows> struct strip {
     for (u32 row = 0; row < Rows; ++row) rows[row] = holds(row) ? convert(column[row * WARP]) : padding;
   }
 
+  template <class Key, class Test> __forceinline__ u32 matches(const Key (&rows)[Rows], Test test) const {
+    u32 found = 0;
+#pragma unroll
+    for (u32 row = 0; row < Rows; ++row) found |= u32(holds(row) && test(rows[row])) << row;
+    return as_one_word(found);
+  }
+
   // The elements that begin a run.
   template <class Key, class Same>
   __forceinline__ u32 heads(const Key (&rows)[Rows], const Key *keys, Same same) const {
@@ -179,6 +186,8 @@ template <class Key, u32 Rows> __forceinline__ void write_chosen(Key *out, const
   }
 }
 
+__forceinline__ u32 count_in_strip(u32 set) { return from_lane(scan_lanes(u32(__popc(set)), plus()), WARP - 1); }
+
 // `choose(strip, rows)` returns the elements to keep. `out` may be `in`: a tile is read before its count is posted.
 template <class Key, class Choose>
 __forceinline__ void select(Key *out, const Key *in, u64 n, void *memory, long *count, Choose choose) {
@@ -189,23 +198,60 @@ __forceinline__ void select(Key *out, const Key *in, u64 n, void *memory, long *
   own.load(rows, in, Key{});
   const u32 chosen = choose(own, rows);
   if (out == in) __threadfence();
-  const u32 of_strip = from_lane(scan_lanes(u32(__popc(chosen)), plus()), WARP - 1);
-  write_chosen(out + counts.chosen_before(tile, of_strip, count), rows, chosen);
+  write_chosen(out + counts.chosen_before(tile, count_in_strip(chosen), count), rows, chosen);
 }
 
 template <class Key, class Keeps>
 __forceinline__ void copy_if(Key *out, const Key *in, u64 n, void *memory, long *count, Keeps keeps) {
-  select(out, in, n, memory, count, [&]<u32 Rows>(const strip<Rows> &own, const Key(&rows)[Rows]) {
-    u32 chosen = 0;
-#pragma unroll
-    for (u32 row = 0; row < Rows; ++row) chosen |= u32(own.holds(row) && keeps(rows[row])) << row;
-    return as_one_word(chosen);
-  });
+  select(out, in, n, memory, count, [&](const auto &own, const auto &rows) { return own.matches(rows, keeps); });
 }
 
 template <class Key, class Same>
 __forceinline__ void unique(Key *out, const Key *in, u64 n, void *memory, long *count, Same same) {
   select(out, in, n, memory, count, [&](const auto &own, const auto &rows) { return own.heads(rows, in, same); });
+}
+
+// The outputs may be the inputs, as above.
+template <class Key, class Value, class Same>
+__forceinline__ void unique_by_key(Key *out_keys, Value *out, const Key *keys, const Value *in, u64 n, void *memory,
+                                   long *count, Same same) {
+  constexpr u32 ROWS = STRIP_ROWS(sizeof(Key) + sizeof(Value));
+  const strip<ROWS> own(blockIdx.x, n);
+  Key own_keys[ROWS];
+  Value values[ROWS];
+  own.load(own_keys, keys, Key{});
+  own.load(values, in, Value{});
+  const u32 chosen = own.heads(own_keys, keys, same);
+  if (out_keys == keys || out == in) __threadfence();
+  const u64 before = counting_board(memory).chosen_before(blockIdx.x, count_in_strip(chosen), count);
+  write_chosen(out_keys + before, own_keys, chosen);
+  write_chosen(out + before, values, chosen);
+}
+
+// The others go to `spare`, from which append_others fetches them when the count is known.
+template <class Key, class Keeps>
+__forceinline__ void partition(Key *out, Key *spare, const Key *in, u64 n, void *memory, long *count, Keeps keeps) {
+  constexpr u32 ROWS = STRIP_ROWS(sizeof(Key));
+  const strip<ROWS> own(blockIdx.x, n);
+  Key rows[ROWS];
+  own.load(rows, in, Key{});
+  const u32 chosen = own.matches(rows, keeps), held = own.matches(rows, [](const Key &) { return true; });
+  if (out == in) __threadfence();
+  const u64 before = counting_board(memory).chosen_before(blockIdx.x, count_in_strip(chosen), count);
+  write_chosen(out + before, rows, chosen);
+  write_chosen(spare + (own.first - before), rows, held & ~chosen);
+}
+
+template <class Key> __forceinline__ void append_others(Key *out, const Key *spare, u64 n, const long *count) {
+  constexpr u32 ROWS = STRIP_ROWS(sizeof(Key));
+  const u64 kept = *count;
+  const strip<ROWS> own(blockIdx.x, n - kept);
+  Key rows[ROWS];
+  own.load(rows, spare, Key{});
+  Key *column = out + kept + own.first + lane();
+#pragma unroll
+  for (u32 row = 0; row < ROWS; ++row)
+    if (own.holds(row)) column[row * WARP] = rows[row];
 }
 
 // ---- Scans ----
@@ -235,6 +281,52 @@ __forceinline__ void scan(Sum *out, const Value *in, u64 n, bool exclusive, void
     if (exclusive) {
       const Sum left = from_lane(sum, lane() - 1);
       sum = lane() > 0 ? left : end_of_row;
+      end_of_row = left;
+    }
+    if (own.holds(row)) column[row * WARP] = sum;
+  }
+}
+
+// The sum of the last run in some elements, and whether that run begins among them.
+template <class Sum> struct last_run {
+  Sum sum;
+  u32 begins;
+};
+
+template <class Key, class Sum, class Value, class Same, class Term, class Join>
+__forceinline__ void scan_by_key(Sum *out, const Key *keys, const Value *in, u64 n, bool exclusive, void *memory,
+                                 Same same, Term term, Sum identity, Join join) {
+  constexpr u32 ROWS = STRIP_ROWS(sizeof(Key) + sizeof(Sum));
+  const strip<ROWS> own(blockIdx.x, n);
+  Key own_keys[ROWS];
+  Sum rows[ROWS];
+  own.load(own_keys, keys, Key{});
+  own.load(rows, in, identity, term);
+  const u32 heads = own.heads(own_keys, keys, same);
+  last_run<Sum> carried = {identity, false};
+  u32 unfinished = 0; // the elements whose run began before the strip
+#pragma unroll
+  for (u32 row = 0; row < ROWS; ++row) {
+    const u32 votes = vote(heads & 1U << row), earlier_heads = up_to_own_lane(votes);
+    const Sum sum = scan_lanes(join(identity, rows[row]), join, lane() - (WARP - 1 - __clz(earlier_heads | 1)));
+    rows[row] = earlier_heads ? sum : join(carried.sum, sum);
+    unfinished |= u32(!earlier_heads && !carried.begins) << row;
+    carried = {from_lane(rows[row], WARP - 1), carried.begins || votes};
+  }
+  unfinished = as_one_word(unfinished);
+  const auto join_runs = [&](const last_run<Sum> &a, const last_run<Sum> &b) {
+    return last_run<Sum>{b.begins ? b.sum : join(a.sum, b.sum), a.begins | b.begins};
+  };
+  const board<last_run<Sum>, decltype(join_runs)> runs = {(u64 *)memory, {identity, false}, join_runs};
+  const Sum before = runs.sum_before(blockIdx.x, carried).sum;
+  Sum *column = out + own.first + lane();
+  Sum end_of_row = before;
+#pragma unroll
+  for (u32 row = 0; row < ROWS; ++row) {
+    Sum sum = unfinished & 1U << row ? join(before, rows[row]) : rows[row];
+    if (exclusive) {
+      const Sum left = from_lane(sum, lane() - 1);
+      sum = heads & 1U << row ? identity : lane() > 0 ? left : end_of_row;
       end_of_row = left;
     }
     if (own.holds(row)) column[row * WARP] = sum;
