@@ -3,7 +3,6 @@
 
 #include "backend/memory.h"
 #include "plan/reorder.h"
-#include "segment/footprint.h"
 
 enum {
   /* A longer run becomes several graphs, which bounds the memory and the time to sort. */
@@ -39,42 +38,30 @@ static duration duration_of_copy(const overlapper *o, const copy_node *copy) {
 
 /* ---- A first look, which most pipelines do not get past ---- */
 
-static duration longest_duration(const overlapper *o, const node *n) {
+/* Without `counts_rounds`, a loop may take any time. */
+static duration likely_duration(overlapper *o, const node *n, bool counts_rounds) {
   if (n->kind == NODE_COPY) return duration_of_copy(o, &n->copy);
   const kernel_effects *effects = effects_of_kernel(n->kernel.kernel);
   if (effects->doubt) return (duration){0};
-  const double iterations = is_range_kernel(n) ? (double)range_most(node_range(&n->kernel)) : 1;
-  duration d = duration_on(&o->machine, (effort){iterations, effects->cost + 1, 0, false});
-  if (effects->has_loop && iterations > 0) d.load = fills_machine(d) ? UNKNOWN_NS : 0;
-  if (effects->has_loop && iterations > 0) d.alone = UNKNOWN_NS;
-  return d;
+  if (effects->has_loop && counts_rounds)
+    return duration_on(&o->machine, effort_with_rounds(&o->log, &n->kernel, effects));
+  const duration d = duration_on(&o->machine, rough_effort(&n->kernel, effects));
+  return effects->has_loop ? (duration){.alone = UNKNOWN_NS, .load = fills_machine(d) ? UNKNOWN_NS : 0} : d;
 }
 
-/* For a gain there must be time in which the machine idles, and other work to fill it. */
-typedef struct prospect {
-  double idle, all, longest;
-} prospect;
-
-static bool adds_up_to_a_gain(prospect *p, const machine *m, duration d) {
-  const double idle = m->launch_ns + d.alone - m->task_ns - d.load;
-  if (idle > 0) p->idle += idle;
-  p->all += d.alone;
-  if (d.alone > p->longest) p->longest = d.alone;
-  return p->idle >= m->least_gain_ns && p->all - p->longest >= m->least_gain_ns;
-}
-
-static bool nodes_might_gain(const overlapper *o, const node *n) {
-  prospect p = {0};
-  while (is_work(n) && !adds_up_to_a_gain(&p, &o->machine, longest_duration(o, n))) n = n->next;
-  return is_work(n);
-}
-
-/* The same, once the rounds of their loops are known. */
-static bool steps_might_gain(const overlapper *o) {
-  prospect p = {0};
-  uint32_t k = 0;
-  while (k < step_count(o) && !adds_up_to_a_gain(&p, &o->machine, steps_of(o)[k].time)) ++k;
-  return k < step_count(o);
+/* There must be time in which the machine idles, and other work to fill it. */
+static bool might_gain(overlapper *o, const node *first, bool counts_rounds) {
+  const machine *m = &o->machine;
+  double idle = 0, all = 0, longest = 0;
+  for (const node *n = first; is_work(n); n = n->next) {
+    const duration d = likely_duration(o, n, counts_rounds);
+    const double saved = m->launch_ns + d.alone - m->task_ns - d.load;
+    if (saved > 0) idle += saved;
+    all += d.alone;
+    if (d.alone > longest) longest = d.alone;
+    if (idle >= m->least_gain_ns && all - longest >= m->least_gain_ns) return true;
+  }
+  return false;
 }
 
 /* ---- Steps ---- */
@@ -130,7 +117,7 @@ static node **overlap_start_of_run(overlapper *o, node **link) {
   while (is_work(n) && step_count(o) < MAX_GRAPH_STEPS && use_count(&o->log) < MAX_GRAPH_USES &&
          (is_read = add_work(o, n)))
     n = after_group(n);
-  if (step_count(o) > 1 && (o->insists || steps_might_gain(o))) link = fork_where_it_pays(o, link);
+  if (step_count(o) > 1) link = fork_where_it_pays(o, link);
   else if (step_count(o) > 0) link = link_after_steps(o);
   o->steps.size = o->edges.size = 0;
   empty_log(&o->log);
@@ -156,7 +143,7 @@ static void overlap_list(overlapper *o, node **link, bool enters) {
     if (!is_work(*link)) {
       if (enters) overlap_inside(o, *link);
       link = &(*link)->next;
-    } else if (is_work((*link)->next) && (o->insists || nodes_might_gain(o, *link))) {
+    } else if (is_work((*link)->next) && (o->insists || (might_gain(o, *link, false) && might_gain(o, *link, true)))) {
       while (is_work(*link)) link = overlap_start_of_run(o, link);
     } else {
       while (is_work(*link)) link = &(*link)->next;

@@ -139,6 +139,24 @@ static const affine *evaluate(patch_log *log, const kernel_accesses *seen, const
   return values;
 }
 
+static index_box box_of_launch(const kernel_node *launch) {
+  return launch->kernel->rank ? box_of_range(node_range(launch)) : (index_box){.end = {1, 1, 1}};
+}
+
+effort rough_effort(const kernel_node *launch, const kernel_effects *effects) {
+  const double iterations = launch->kernel->rank ? (double)range_most(node_range(launch)) : 1;
+  return (effort){iterations, effects->cost + 1, 0, effects->has_each};
+}
+
+effort effort_with_rounds(patch_log *log, const kernel_node *launch, const kernel_effects *effects) {
+  effort e = rough_effort(launch, effects);
+  const index_box box = box_of_launch(launch);
+  const kernel_summary *summary = e.iterations > 0 ? summary_of_kernel(launch->kernel) : NULL;
+  const affine *values = summary ? evaluate(log, &summary->accesses, launch, &box) : NULL;
+  if (values) e.operations = cost_with_rounds(summary, effects->cost, values, &box);
+  return e;
+}
+
 static bool is_of_slot(const kernel_node *launch, const kernel_access *access) {
   return (launch->inputs | launch->outputs) >> access->param & 1;
 }
@@ -168,7 +186,7 @@ static bool log_access(patch_log *log, const kernel_node *launch, const kernel_a
 
 static bool log_arguments(patch_log *log, const kernel_node *launch, const kernel_effects *effects, uint32_t step,
                           effort *found) {
-  const index_box box = launch->kernel->rank ? box_of_range(node_range(launch)) : (index_box){.end = {1, 1, 1}};
+  const index_box box = box_of_launch(launch);
   const kernel_summary *summary = effects->has_loop ? summary_of_kernel(launch->kernel) : NULL;
   const kernel_accesses *seen = summary ? &summary->accesses : &effects->accesses;
   const affine *values = evaluate(log, seen, launch, &box);
@@ -187,7 +205,7 @@ bool log_kernel(patch_log *log, const kernel_node *launch, uint32_t step, effort
   const kernel_effects *effects = effects_of_kernel(kernel);
   if (launch->can_fail || keeps_its_place(effects)) return false;
   const cx_range *range = node_range(launch);
-  *found = (effort){kernel->rank ? (double)range_most(range) : 1, effects->cost + 1, 0, effects->has_each};
+  *found = rough_effort(launch, effects);
   bool is_logged = found->iterations == 0 || log_arguments(log, launch, effects, step, found);
   for (size_t k = 0; is_logged && kernel->results[k].name; ++k)
     is_logged = log_bytes(log, launch->results[k], type_size(kernel->results[k].type), step, true);

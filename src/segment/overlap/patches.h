@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "lang/access.h"
+#include "lang/lang.h"
 #include "segment/overlap/machine.h"
 #include "segment/segment.h"
 
@@ -46,6 +46,10 @@ static inline known_patch *logged_patches(const patch_log *log) { return (known_
 static inline size_t patch_count(const patch_log *log) { return log->patches.size / sizeof(known_patch); }
 static inline patch_use *logged_uses(const patch_log *log) { return (patch_use *)(void *)log->uses.data; }
 static inline size_t use_count(const patch_log *log) { return log->uses.size / sizeof(patch_use); }
+
+/* Without its bytes. The first is quick, since it takes each loop for a few rounds. Neither logs anything. */
+effort rough_effort(const kernel_node *launch, const kernel_effects *effects);
+effort effort_with_rounds(patch_log *log, const kernel_node *launch, const kernel_effects *effects);
 
 /* These return false if the node must keep its place among all others, or if there is no memory. */
 bool log_kernel(patch_log *log, const kernel_node *launch, uint32_t step, effort *found);
