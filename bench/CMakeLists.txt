@@ -40,4 +40,10 @@ else()
   list(APPEND runs COMMAND ${CMAKE_COMMAND} -E echo "The GPU benchmarks are missing: they need nvcc 13 or later")
 endif()
 
+# Only by hand, since on a CPU's runtime its large rows take very long.
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND AND CEXEC_OPENCL)
+  add_subdirectory(opencl)
+endif()
+
 add_custom_target(bench ${runs} USES_TERMINAL VERBATIM)

@@ -1,0 +1,9 @@
+// The baseline that calls OpenCL itself. It takes the first GPU, or else the first device.
+#pragma once
+
+#include "inputs/poisson.hpp"
+
+MakeTrial opencl_cg(const CgProblem &problem);
+
+// Prints the device. False if there is none.
+bool introduce_opencl();
