@@ -23,6 +23,7 @@ foreach(suite algorithm teams stencils fusion stress)
   opencl_test(all-${suite} LONG test-${suite} -s opencl --timeout 1200)
 endforeach()
 opencl_test(algorithm test-algorithm -s opencl pipeline)
+opencl_test(stencils test-stencils -s opencl walls_and_a_source in_a_struct a_stopped_loop)
 opencl_test(teams test-teams -s opencl lane repeats)
 
 set(specs --spec serial --spec opencl --spec opencl,fuse=off)

@@ -106,12 +106,20 @@ CX_SHARED(static const char *const words[] = {"one", "two"};)
 CX_REDUCE_KERNEL(counts_letters, (row, col), ((int64_t, bins)), (double, counts, CX_SUM, [bins]),
                  { counts[(words[row % 2][col % 3] + col) % bins] += pow(2, (double)row); })
 
+CX_FOR_KERNEL(blurs, (y, x), ((const float, from, [N][N]), (float, to, [N][N])),
+              { to[y][x] = from[y - 1][x] + from[y][x + 1]; })
+
+static cx_sender *blurring(void *a, void *b) {
+  const cx_range inner = cx_slice2(1, N - 1, 1, N - 1);
+  return cx_repeat_n(8, cx_pipe(CX_FOR(blurs, inner, .from = a, .to = b), CX_FOR(blurs, inner, .from = b, .to = a)));
+}
+
 static const char *const clang_targets[] = {
     "-cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib",
     "-cl-std=CL2.0 --target=nvptx64-nvidia-nvcl -march=sm_80 -nogpulib -D__NV_CL_C_VERSION=120 "
     "-Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"};
 
-static atomic_int sources_seen;
+static atomic_int sources_seen, sweeps_seen;
 
 static cl_program compile_with_clang(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
                                      cl_int *result) {
@@ -123,6 +131,7 @@ static cl_program compile_with_clang(cl_context context, cl_uint count, const ch
     CHECK_EQ(pclose(clang), 0);
   }
   ++sources_seen;
+  sweeps_seen += strstr(texts[0], "cexec_tiles") != NULL;
   return real.CreateProgramWithSource(context, count, texts, lengths, result);
 }
 
@@ -135,7 +144,7 @@ TEST_WITH(generated_source_compiles_for_amd_and_nvidia_gpus, WATCHED) {
   cl.CreateProgramWithSource = compile_with_clang;
   cx_scheduler *s = test_open("opencl");
   opencl_device_of(s)->gpu.traits.most_plain_lanes = LAUNCH_THREADS;
-  int64_t *x = cx_alloc(s, 1000 * sizeof *x);
+  int64_t *x = cx_alloc(s, sizeof *x * N * N);
   test_defer(cx_free, x);
   cx_sender *teams =
       cx_pipe(CX_REDUCE(sums_rows, cx_lanes(cx_range1(N), 64), .x = x, .common = x + 64), device_below(1));
@@ -143,4 +152,7 @@ TEST_WITH(generated_source_compiles_for_amd_and_nvidia_gpus, WATCHED) {
   cx_sender *shared = CX_REDUCE(counts_letters, cx_range2(N, N), .bins = 1000, .counts = (double *)x);
   cx_op_destroy(connect_on(s, cx_pipe(cx_repeat_until(teams), own, shared, CX_THEN(prints, .big = 1, .half = 2))));
   CHECK_LE(6, sources_seen);
+  s->spec.tile_bytes = 1;
+  cx_op_destroy(connect_on(s, blurring(x, x + N * N / 2)));
+  CHECK_EQ(sweeps_seen, 1);
 }

@@ -243,7 +243,7 @@ static const char *plan_of(cx_scheduler *s, loop_fn *loop, int64_t rounds, round
   return plan;
 }
 
-#define ON_GRAPHS (ON_SHUFFLE_GRAPH | ON_CUDA_AUTO)
+#define ON_GRAPHS (ON_SHUFFLE_GRAPH | ON_CUDA_AUTO | ON_OPENCL)
 
 /* The counts leave no rounds, one round and several after the last whole pair of sweeps. */
 static void check_tiled(cx_scheduler *s, round_fn *round, bool has_frame) {

@@ -18,11 +18,13 @@ typedef struct gpu_traits {
   int warp_threads;            /* WARP in the dialect */
   int64_t bytes_per_ns;        /* the memory's peak */
   int block_memory_bytes;      /* the most that a launch can ask for, for each block */
+  int most_block_threads;      /* 0 if it is at least TEAM_THREADS */
   int most_plain_lanes;        /* with a plain dialect, where a team is a whole block: the most in one */
   bool has_graphs;             /* with conditional nodes */
   bool has_gates;              /* in their place; see gates.h */
   bool has_persistent_kernels; /* used only along with graphs, which take what such a kernel cannot */
   bool has_clusters;
+  bool shuns_tiles;  /* it is a CPU, for which their shapes and their cost model are wrong */
   bool cooperates;   /* it can promise that all blocks of a launch run at once */
   bool has_watchdog; /* which ends long kernels */
   bool reads_pageable_memory;

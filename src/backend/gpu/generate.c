@@ -68,6 +68,18 @@ static void add_failure_sink(draft *d, size_t number, const kernel_node *step) {
   text_add(&d->members, "  gpu_failures failures;\n");
 }
 
+void declare_arguments(draft *d, size_t k) {
+  const kernel_info *kernel = d->kernels[k];
+  if (d->is_plain)
+    TEXT_NUMBERS(&d->members, "  ARGUMENTS(%zu, %zu, %zu) a%zu;\n", k, kernel->args_size, kernel->args_align, k);
+  else TEXT_NUMBERS(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, k);
+}
+
+void emit_copy_of_arguments(draft *d, size_t k) {
+  if (d->is_plain) TEXT_NUMBERS(&d->code, " union arguments%zu a = p.a%zu;", k, k);
+  else TEXT_NUMBERS(&d->code, " auto a = p.a%zu;", k);
+}
+
 size_t draft_add_kernels(draft *d, const group *g) {
   const size_t first = d->kernel_count;
   for (const node *n = g->first; n != g->after; n = n->next) {
@@ -81,10 +93,7 @@ size_t draft_add_kernels(draft *d, const group *g) {
     if (d->teams[number]) d->digests[number] = digest_add_text(d->digests[number], g->team->code.text);
     const size_t offset = draft_add_bytes(d, n->kernel.args, kernel->args_size, kernel->args_align);
     if (n == g->first && g->ranged) set_space(d, g, offset);
-    if (d->is_plain)
-      TEXT_NUMBERS(&d->members, "  ARGUMENTS(%zu, %zu, %zu) a%zu;\n", number, kernel->args_size, kernel->args_align,
-                   number);
-    else TEXT_NUMBERS(&d->members, "  arguments<%zu, %zu> a%zu;\n", kernel->args_size, kernel->args_align, number);
+    declare_arguments(d, number);
     add_slot(d, "g", number, n->kernel.globals);
     if (n->kernel.can_fail) add_failure_sink(d, number, &n->kernel);
     if (!results) continue;
@@ -159,8 +168,8 @@ static void emit_held_scalars(draft *d, size_t k) {
 
 void emit_step_call(draft *d, size_t first, size_t k) {
   const kernel_info *kernel = d->kernels[k];
-  if (d->is_plain) TEXT_NUMBERS(&d->code, "  { union arguments%zu a = p.a%zu;", k, k);
-  else TEXT_NUMBERS(&d->code, "  { auto a = p.a%zu;", k);
+  emit(d, "  {");
+  emit_copy_of_arguments(d, k);
   if (d->scalars.find) emit_held_scalars(d, k);
   if (kernel->rank) emit_common_arguments(d, first, k);
   for (size_t param = 0; kernel->params[param].name; ++param) {
@@ -324,7 +333,7 @@ static const struct {
   const char *prefix, *file, *bounds, *team;
 } forms[] = {
     [FORM_LAUNCH] = {"cexec_step", "launch.hpp", "LAUNCH_THREADS", "launch_team"},
-    [FORM_SWEEP] = {"cexec_tiles", "stencil.hpp", "SWEEP_BOUNDS", "launch_team"},
+    [FORM_SWEEP] = {"cexec_tiles", "launch.hpp", "SWEEP_BOUNDS", "launch_team"},
     [FORM_ARRAYS] = {"cexec_arrays", "arrays.hpp", "LAUNCH_THREADS, 3", "launch_team"},
     [FORM_LANES] = {"cexec_lanes", "launch.hpp", NULL, "launch_team"},
     [TEAM_BLOCK] = {"cexec_block", "held.hpp", "TEAM_THREADS, 1", "persistent_team<TEAM_BLOCK, params>"},
@@ -380,7 +389,8 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
   if (has_teams(d)) text_add(source, "#include \"lanes.hpp\"\n");
   if (d->failures_offset) text_add(source, "#include \"failure.hpp\"\n");
   write_kernels(d, source);
-  text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\nstruct params {\n%s};\n", d->members.data);
+  text_printf(source, "#line 1 \"generated\"\nnamespace cx_gpu {\n%sstruct params {\n%s};\n",
+              d->definitions.size ? d->definitions.data : "", d->members.data);
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
   text_add(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(");
   if (form == FORM_LANES) text_printf(source, "%u", d->lanes.layout.teams * (unsigned)d->teams[0]->lanes);

@@ -22,8 +22,8 @@ typedef struct draft {
   const segment *seg;
   size_t block_memory_limit; /* the device's */
   bool is_plain;             /* as in the device's dialect */
-  text_buffer definitions;   /* in plain C: what stands between the kernels' code and the entry */
-  unsigned plain_threads;    /* likewise: those of a block */
+  text_buffer definitions;   /* what stands between the kernels' code and the entry */
+  unsigned plain_threads;    /* in plain C: those of a block */
   text_buffer members, code; /* of the parameter struct and of the kernel */
   text_buffer own_kernels;   /* if not empty, it takes the place of the kernels' usual code */
   size_t block_memory_bytes; /* that the launch must ask for */
@@ -70,6 +70,10 @@ size_t draft_add_member(draft *d, const char *type, const void *data, size_t byt
 /* Kernel n has the arguments p.a<n>, the result slots p.r<n>, and perhaps the host's variables p.g<n> and, if it can
  * fail, the address of its node p.f<n>. Returns the first n. */
 size_t draft_add_kernels(draft *d, const group *g);
+
+/* Parts of that: the member p.a<k>, and a copy of it that is named `a`. */
+void declare_arguments(draft *d, size_t k);
+void emit_copy_of_arguments(draft *d, size_t k);
 
 static inline void emit(draft *d, const char *code) { text_add_numbers(&d->code, code, NULL, 0); }
 

@@ -233,9 +233,11 @@ static void lay_out_scratch(launch_plan *plan) {
 void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *device, arena *memory) {
   const gpu_traits *traits = &device->traits;
   *plan = (launch_plan){.seg = seg, .device = device, .memory = memory};
-  if (seg->scheduler->spec.mode != MODE_PERSISTENT && !device->compiler->dialect.is_plain)
-    plan->tiled_loops = tile_segment(
-        seg, (tile_device){traits->multiprocessors, traits->bytes_per_ns, traits->block_memory_bytes, false}, memory);
+  const spec *options = &seg->scheduler->spec;
+  const tile_device tiler = {traits->multiprocessors, traits->bytes_per_ns, traits->block_memory_bytes,
+                             traits->most_block_threads, false};
+  if (options->mode != MODE_PERSISTENT && (!traits->shuns_tiles || options->tile_bytes))
+    plan->tiled_loops = tile_segment(seg, tiler, memory);
   plan->facts = survey_segment(seg);
   plan->choice = choose_method(seg, &plan->facts, traits);
 }

@@ -129,17 +129,25 @@ static cx_status create_kernel(const opencl_device *d, const text_buffer *code, 
   return status == CX_OK ? opencl_status(result, "loading a kernel", err) : status;
 }
 
+/* It only decides whether tiles are worthwhile, so a runtime that does not tell costs nothing but time. */
+static int spilled_bytes(const opencl_device *d, cl_kernel handle) {
+  cl_ulong bytes = 0;
+  cl.GetKernelWorkGroupInfo(handle, d->id, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof bytes, &bytes, NULL);
+  return bytes < INT_MAX ? (int)bytes : INT_MAX;
+}
+
 static cx_status load(gpu_device *device, const text_buffer *code, const char *name, kernel_form form,
                       loaded_kernel *kernel, cx_error *err) {
-  (void)form;
+  const opencl_device *d = CONTAINER_OF(device, opencl_device, gpu);
   opencl_kernel *own = heap_alloc_zero(1, sizeof *own);
   if (!own) return error_no_memory(err);
-  const cx_status status = create_kernel(CONTAINER_OF(device, opencl_device, gpu), code, name, &own->handle, err);
+  const cx_status status = create_kernel(d, code, name, &own->handle, err);
   if (status != CX_OK) {
     heap_free(own);
     return status;
   }
   kernel->function = own;
+  if (form == FORM_SWEEP && d->type == CL_DEVICE_TYPE_GPU) kernel->local_bytes = spilled_bytes(d, own->handle);
   kernel->resident_blocks = ASSUMED_RESIDENT_BLOCKS;
   return CX_OK;
 }

@@ -12,7 +12,7 @@ enum {
   MAX_PLATFORMS = 16,
   NVIDIA_VENDOR_ID = 0x10de,
   GENERIC_ADDRESS_SPACE_SUPPORT = 0x1069, /* a query of OpenCL 3.0, which older headers and devices lack */
-  ASSUMED_BYTES_PER_NS_OF_A_UNIT = 16     /* OpenCL does not tell the memory's speed */
+  ASSUMED_BYTES_PER_NS_OF_A_UNIT = 24     /* OpenCL does not tell the memory's speed */
 };
 
 static mutex opening; /* for all below, but for a device that is ready */
@@ -141,6 +141,8 @@ static cx_status examine(opencl_device *d, cx_error *err) {
                                .bytes_per_ns = (int64_t)a.units * ASSUMED_BYTES_PER_NS_OF_A_UNIT,
                                .block_memory_bytes = (int)least((int64_t)a.local_bytes, 1 << 20),
                                .most_plain_lanes = takes_barriers_in_branches(&a) ? LAUNCH_THREADS : 1,
+                               .most_block_threads = (int)least((int64_t)a.group_size, TEAM_THREADS),
+                               .shuns_tiles = d->type != CL_DEVICE_TYPE_GPU,
                                .has_gates = true};
   return CX_OK;
 }

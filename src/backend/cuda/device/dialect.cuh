@@ -7,6 +7,8 @@
 #define CX_GPU_NEVER_INLINE __noinline__
 #define CX_GPU_INLINE_LAMBDA __attribute__((always_inline))
 #define CX_GPU_BLOCK_MEMORY __shared__
+#define CX_GPU_IN_GLOBAL(type, address) in_global((type *)(address))
+#define CX_ANY_TYPE // marks a type that may alias any other, as all do here
 
 extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
 

@@ -1,124 +1,112 @@
-// A block's tile of a stencil loop; see backend/gpu/tiles/plan.h. Each thread keeps a strip of every field in
-// registers, and publishes in block memory the cells that other threads read.
-#include "launch.hpp"
+/* A block's tile of a stencil loop; see backend/gpu/tiles/plan.h. Each thread keeps a strip of every field in
+ * registers, and publishes in block memory the cells that other threads read. This file is C++ and OpenCL C.
+ *
+ * Its user first defines the constants PLANES, ROWS, COLS, ALONG and STRIP, as in a tile_shape; and WRAPS, with which a
+ * strip may cross the end of the grid's period. */
 
-namespace cx_gpu {
+#define WHOLE_STRIP (~0U >> (32 - STRIP))
+#define STRIP_STEP (ALONG == 0 ? ROWS * COLS : COLS)
+#define DISTANCE(plane, row, col) (((plane)*ROWS + (row)) * COLS + (col))
 
-template <class Unit, u32 Bytes> struct cell { Unit units[Bytes / sizeof(Unit)]; };
+typedef struct stencil_tile {
+  int position[3], in_tile[3]; /* of the strip's first cell */
+  int period, seam;            /* along the strip; and its first cell that lies beyond the period */
+} stencil_tile;
 
-// With `Wraps`, a strip may cross the end of the grid's period.
-template <int Planes, int Rows, int Cols, int Along, int Strip, bool Wraps> class stencil_tile {
-public:
-  static constexpr u32 WHOLE_STRIP = ~0U >> (32 - Strip);
+CX_GPU_INLINE int tile_extent(int d) { return d == 0 ? PLANES : d == 1 ? ROWS : COLS; }
+CX_GPU_INLINE int lesser(int a, int b) { return a < b ? a : b; }
+CX_GPU_INLINE int greater(int a, int b) { return a < b ? b : a; }
 
-  CX_GPU_INLINE explicit stencil_tile(const gpu_tile_grid &grid) : position{grid.first[0]}, in_tile{} {
-    u32 thread = thread_index(), block = grid.backwards ? block_count() - 1 - block_index() : block_index();
-#pragma unroll
-    for (int d = 2; d >= Along; --d) {
-      in_tile[d] = d == Along ? thread * Strip : thread % extent(d);
-      const int tile = d == Along ? block : block % grid.counts[d];
-      position[d] = grid.first[d] + tile * (grid.middle.end[d] - grid.middle.begin[d]) + in_tile[d];
-      period = grid.period.end[d] - grid.period.begin[d];
-      position[d] += position[d] < grid.period.begin[d] ? period : position[d] >= grid.period.end[d] ? -period : 0;
-      thread /= extent(d);
-      block /= grid.counts[d];
-    }
-    seam = grid.period.end[Along] - position[Along];
+CX_GPU_INLINE stencil_tile own_tile(const gpu_tile_grid *grid) {
+  stencil_tile t = {{grid->first[0]}};
+  u32 thread = thread_index(), block = grid->backwards ? block_count() - 1 - block_index() : block_index();
+  CX_UNROLL for (int d = 2; d >= ALONG; --d) {
+    t.in_tile[d] = d == ALONG ? thread * STRIP : thread % tile_extent(d);
+    const int tile = d == ALONG ? block : block % grid->counts[d];
+    t.position[d] = grid->first[d] + tile * (grid->middle.end[d] - grid->middle.begin[d]) + t.in_tile[d];
+    t.period = grid->period.end[d] - grid->period.begin[d];
+    t.position[d] += t.position[d] < grid->period.begin[d]  ? t.period
+                     : t.position[d] >= grid->period.end[d] ? -t.period
+                                                            : 0;
+    thread /= tile_extent(d);
+    block /= grid->counts[d];
   }
+  t.seam = grid->period.end[ALONG] - t.position[ALONG];
+  return t;
+}
 
-  // A set of the strip's cells has bit k for cell k.
-  CX_GPU_INLINE u32 cells_in(const gpu_tile_step &step) const {
-    return cells_at(step.positions) & cells_in(step.in_tile, in_tile);
-  }
+/* From the position of the strip's first cell to that of cell k. */
+CX_GPU_INLINE int steps_to(const stencil_tile *t, int k) { return WRAPS && k >= t->seam ? k - t->period : k; }
 
-  // A whole strip, the usual case, has no tests between its cells, so their work can overlap.
-  template <class Body> CX_GPU_INLINE static void each(u32 cells, Body body) {
-    if (cells != WHOLE_STRIP) return each_tested(cells, body);
-#pragma unroll
-    for (int k = 0; k < Strip; ++k) body(k);
-  }
+CX_GPU_INLINE long index_of_cell(const stencil_tile *t, int k, int axis, const int *origin) {
+  return t->position[axis] + (axis == ALONG ? steps_to(t, k) : 0) - origin[axis];
+}
 
-  template <class Body> CX_GPU_INLINE static void each_tested(u32 cells, Body body) {
-    if (!cells) return;
-#pragma unroll
-    for (int k = 0; k < Strip; ++k)
-      if (cells >> k & 1) body(k);
-  }
+/* ---- Sets of the strip's cells, with bit k for cell k ---- */
 
-  CX_GPU_INLINE long index(int k, int axis, const int *origin) const {
-    return position[axis] + (axis == Along ? steps_to(k) : 0) - origin[axis];
-  }
+/* For a strip that starts at `own`, less `back`. */
+CX_GPU_INLINE u32 cells_in(const gpu_box *box, const int *own, int back) {
+  const int first = greater(box->begin[ALONG] - own[ALONG] + back, 0),
+            last = lesser(box->end[ALONG] - own[ALONG] + back, STRIP);
+  bool is_inside = first < last;
+  CX_UNROLL for (int d = ALONG + 1; d < 3; ++d) is_inside &= box->begin[d] <= own[d] && own[d] < box->end[d];
+  return is_inside ? ~0U >> (32 - (last - first)) << first : 0;
+}
 
-  template <class Cell> CX_GPU_INLINE void load(Cell (&strip)[Strip], const gpu_field_view &from) const {
-    const u32 cells = cells_in(from);
-    const char *at = address_in(from);
-#pragma unroll
-    for (int k = 0; k < Strip; ++k)
-      strip[k] = cells >> k & 1 ? *in_global((const Cell *)(at + steps_to(k) * from.scale[Along])) : Cell{};
-  }
+CX_GPU_INLINE u32 cells_at(const stencil_tile *t, const gpu_box *positions) {
+  return cells_in(positions, t->position, 0) |
+         (WRAPS && t->seam < STRIP ? cells_in(positions, t->position, t->period) : 0);
+}
 
-  template <class Cell>
-  CX_GPU_INLINE void store(const Cell (&strip)[Strip], const gpu_field_view &to, const gpu_tile_grid &grid) const {
-    const u32 cells = cells_in(to) & cells_in(grid.middle, in_tile);
-    char *at = address_in(to);
-#pragma unroll
-    for (int k = 0; k < Strip; ++k)
-      if (cells >> k & 1) *in_global((Cell *)(at + steps_to(k) * to.scale[Along])) = strip[k];
-  }
+CX_GPU_INLINE u32 cells_of_step(const stencil_tile *t, const gpu_tile_step *step) {
+  return cells_at(t, &step->positions) & cells_in(&step->in_tile, t->in_tile, 0);
+}
 
-  // The strip's first cell in the field that starts `offset` bytes into block memory.
-  template <class Cell> CX_GPU_INLINE Cell *published(u32 offset) const {
-    return (Cell *)(block_memory() + offset) + distance(in_tile[0], in_tile[1], in_tile[2]);
-  }
+CX_GPU_INLINE u32 cells_of_view(const stencil_tile *t, const gpu_field_view *view) {
+  return cells_at(t, &view->cells) & ~cells_at(t, &view->skipped);
+}
 
-  template <int First, int Last, class Cell> CX_GPU_INLINE static void publish(const Cell (&strip)[Strip], Cell *to) {
-#pragma unroll
-    for (int k = 0; k < Strip; ++k)
-      if (k < First || k >= Strip - Last) to[k * STRIP_STEP] = strip[k];
-  }
+/* ---- Moving cells. `tile` is the thread's stencil_tile, and `strip` an array of STRIP cells of the type `cell`. ----
+ */
 
-  template <int Plane, int Row, int Col, class Cell>
-  CX_GPU_INLINE static Cell neighbour(const Cell (&strip)[Strip], const Cell *published, int k) {
-    const int own = k + (Along == 0 ? Plane : Row);
-    if (!Col && (Along == 1 || !Row) && own >= 0 && own < Strip) return strip[own];
-    return published[k * STRIP_STEP + distance(Plane, Row, Col)];
-  }
+CX_GPU_INLINE char *address_in(const stencil_tile *t, const gpu_field_view *view) {
+  return (char *)(view->base + t->position[0] * view->scale[0] + t->position[1] * view->scale[1] +
+                  t->position[2] * view->scale[2]);
+}
 
-private:
-  static constexpr int STRIP_STEP = Along == 0 ? Rows * Cols : Cols;
-  static constexpr int extent(int d) { return d == 0 ? Planes : d == 1 ? Rows : Cols; }
-  static constexpr int distance(int plane, int row, int col) { return (plane * Rows + row) * Cols + col; }
-  static constexpr int lesser(int a, int b) { return a < b ? a : b; }
-  static constexpr int greater(int a, int b) { return a < b ? b : a; }
+#define LOAD_STRIP(cell, strip, from)                                                                         \
+  do {                                                                                                        \
+    const u32 cells = cells_of_view(&tile, &(from));                                                          \
+    const char *at = address_in(&tile, &(from));                                                              \
+    const cell none = {0};                                                                                    \
+    CX_UNROLL for (int k = 0; k < STRIP; ++k) strip[k] =                                                      \
+        cells >> k & 1 ? *CX_GPU_IN_GLOBAL(const cell, at + steps_to(&tile, k) * (from).scale[ALONG]) : none; \
+  } while (false)
 
-  // From the position of the strip's first cell to that of cell k.
-  CX_GPU_INLINE int steps_to(int k) const { return Wraps && k >= seam ? k - period : k; }
+#define STORE_STRIP(cell, strip, to, grid)                                                     \
+  do {                                                                                         \
+    const u32 cells = cells_of_view(&tile, &(to)) & cells_in(&(grid).middle, tile.in_tile, 0); \
+    char *at = address_in(&tile, &(to));                                                       \
+    CX_UNROLL for (int k = 0; k < STRIP; ++k) if (cells >> k & 1) *                            \
+        CX_GPU_IN_GLOBAL(cell, at + steps_to(&tile, k) * (to).scale[ALONG]) = strip[k];        \
+  } while (false)
 
-  // For a strip that starts at `own`, less `back`.
-  CX_GPU_INLINE static u32 cells_in(const gpu_box &box, const int *own, int back = 0) {
-    const int first = greater(box.begin[Along] - own[Along] + back, 0),
-              last = lesser(box.end[Along] - own[Along] + back, Strip);
-    bool is_inside = first < last;
-#pragma unroll
-    for (int d = Along + 1; d < 3; ++d) is_inside &= box.begin[d] <= own[d] && own[d] < box.end[d];
-    return is_inside ? ~0U >> (32 - (last - first)) << first : 0;
-  }
+/* The strip's first cell in the field that starts `offset` bytes into block memory. */
+#define PUBLISHED(cell, offset) \
+  ((cell *)(block_memory() + (offset)) + DISTANCE(tile.in_tile[0], tile.in_tile[1], tile.in_tile[2]))
 
-  CX_GPU_INLINE u32 cells_at(const gpu_box &positions) const {
-    return cells_in(positions, position) | (Wraps && seam < Strip ? cells_in(positions, position, period) : 0);
-  }
+/* So many cells at the start and at the end of the strip. */
+#define PUBLISH(first, last, strip, to)                                                                              \
+  do {                                                                                                               \
+    CX_UNROLL for (int k = 0; k < STRIP; ++k) if (k < (first) || k >= STRIP - (last)) to[k * STRIP_STEP] = strip[k]; \
+  } while (false)
 
-  CX_GPU_INLINE u32 cells_in(const gpu_field_view &view) const {
-    return cells_at(view.cells) & ~cells_at(view.skipped);
-  }
+/* The place in the strip of the cell at that distance from cell k, or -1 if it is another thread's. */
+CX_GPU_INLINE int place_in_strip(int k, int plane, int row, int col) {
+  const int own = k + (ALONG == 0 ? plane : row);
+  return !col && (ALONG == 1 || !row) && own >= 0 && own < STRIP ? own : -1;
+}
 
-  CX_GPU_INLINE char *address_in(const gpu_field_view &view) const {
-    return (char *)(view.base + position[0] * view.scale[0] + position[1] * view.scale[1] +
-                    position[2] * view.scale[2]);
-  }
-
-  int position[3], in_tile[3]; // of the strip's first cell
-  int period, seam;            // along the strip; and its first cell that lies beyond the period
-};
-
-} // namespace cx_gpu
+#define TAKE_NEIGHBOUR(to, plane, row, col, strip, published)                                  \
+  if (place_in_strip(k, plane, row, col) >= 0) to = strip[place_in_strip(k, plane, row, col)]; \
+  else to = published[k * STRIP_STEP + DISTANCE(plane, row, col)]

@@ -10,6 +10,17 @@ unsigned plain_block_threads(size_t sums_bytes) {
   return threads;
 }
 
+static void set_threads(draft *d, unsigned threads) {
+  d->plain_threads = threads;
+  TEXT_NUMBERS(&d->definitions, "#define THREADS %u\n", threads);
+}
+
+void emit_plain_block_memory(draft *d, unsigned threads) {
+  set_threads(d, threads);
+  emit(d,
+       "CX_GPU_BLOCK_MEMORY widest_unit all_units[BLOCK_MEMORY_UNITS];\n#define block_memory() ((char *)all_units)\n");
+}
+
 /* ---- Accumulators ---- */
 
 static void define_sums(draft *d, const group *g) {
@@ -32,8 +43,7 @@ static void define_sums(draft *d, const group *g) {
 }
 
 static void begin_body(draft *d, const group *g) {
-  d->plain_threads = g->team ? (unsigned)g->team->lanes : g->ranged ? plain_block_threads(g->sums_bytes) : 1;
-  TEXT_NUMBERS(&d->definitions, "#define THREADS %u\n", d->plain_threads);
+  set_threads(d, g->team ? (unsigned)g->team->lanes : g->ranged ? plain_block_threads(g->sums_bytes) : 1);
   if (!g->reductions) return;
   define_sums(d, g);
   if (d->plain_threads > 1) emit(d, "CX_GPU_BLOCK_MEMORY all_sums places[THREADS];\n");
@@ -171,6 +181,7 @@ void write_plain_source(const draft *d, const char *name, text_buffer *source) {
   if (d->kernel_count && d->teams[0]) text_add(source, "#include \"lanes.h\"\n");
   if (d->has_copies) text_add(source, "#include \"arrays.h\"\n");
   write_kernels(d, source);
+  text_printf(source, "#define BLOCK_MEMORY_UNITS %zu\n", d->block_memory_bytes ? d->block_memory_bytes / 16 : 1);
   text_printf(source, "#line 1 \"generated\"\n%stypedef struct params {\n%s} params;\n", d->definitions.data,
               d->members.data);
   text_printf(source, "typedef char params_have_their_size[sizeof(params) == %zu ? 1 : -1];\n", d->params.size);

@@ -20,6 +20,9 @@ void emit_plain_range_kernels(draft *d, const group *g, bool steers);
 /* The whole body, for all three phases. */
 void emit_plain_array_phases(draft *d, const group *g, const array_plan *plan);
 
+/* Begins a body that has so many threads, and a block_memory() of the draft's `block_memory_bytes`. */
+void emit_plain_block_memory(draft *d, unsigned threads);
+
 /* What follows the dialect and the prelude. */
 void write_plain_source(const draft *d, const char *name, text_buffer *source);
 

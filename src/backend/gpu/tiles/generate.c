@@ -2,6 +2,7 @@
  * the code k<n>, the arguments a<n> and the globals g<n>. */
 #include "backend/gpu/tiles/generate.h"
 
+#include "backend/gpu/plain/generate.h"
 #include "base/heap.h"
 
 #include <stdio.h>
@@ -22,7 +23,7 @@ static bool is_needed(const cell_use *use) { return use->reads || use->writes; }
 
 static void add_parameter(draft *d, const char *type, const char *name, int number, const void *data, size_t bytes) {
   draft_add_bytes(d, data, bytes, sizeof(void *));
-  text_printf(&d->members, "  alignas(void *) %s %s%d;\n", type, name, number);
+  text_printf(&d->members, "  %s %s%d __attribute__((aligned(8)));\n", type, name, number);
 }
 
 static void add_parameters(draft *d, const tile_sweep *sweep) {
@@ -38,11 +39,12 @@ static void add_parameters(draft *d, const tile_sweep *sweep) {
   for (int k = 0; k < loop->stage_count; ++k) {
     const stage *s = &loop->stages[k].stage;
     const kernel_info *kernel = d->kernels[d->kernel_count++] = s->launch->kernel;
+    d->teams[k] = NULL;
     const int origin[] = {(int)s->origin[0], (int)s->origin[1], (int)s->origin[2]};
     draft_add_bytes(d, origin, sizeof origin, _Alignof(int));
     draft_add_bytes(d, sweep->args[k], kernel->args_size, kernel->args_align);
-    text_printf(&d->members, "  int origin%d[3];\n  arguments<%zu, %zu> a%d;\n", k, kernel->args_size,
-                kernel->args_align, k);
+    text_printf(&d->members, "  int origin%d[3];\n", k);
+    declare_arguments(d, (size_t)k);
     add_parameter(d, "char *", "g", k, (const void *)&s->launch->globals, sizeof(void *));
   }
 }
@@ -70,20 +72,23 @@ static void write_kernel(const field_loop *loop, int k, text_buffer *out) {
 
 static void write_iteration(const sweep_writer *w, int k) {
   const field_stage *s = &w->loop->stages[k];
-  text_printf(w->out, "  alignas(%d) char own[%zu];\n", MAX_CELL_ALIGNMENT, place_of_use(w->loop, s, s->use_count));
+  text_printf(w->out, "  char own[%zu] __attribute__((aligned(%d)));\n", place_of_use(w->loop, s, s->use_count),
+              MAX_CELL_ALIGNMENT);
   for (int n = 0; n < s->use_count; ++n) {
     const cell_use *use = &s->uses[n];
     if (is_needed(use))
-      text_printf(w->out, "  *(cell%d *)(own + %zu) = tile.neighbour<%d, %d, %d>(f%d, s%d, k);\n", use->field,
+      text_printf(w->out, "  TAKE_NEIGHBOUR(*(cell%d *)(own + %zu), %d, %d, %d, f%d, s%d);\n", use->field,
                   place_of_use(w->loop, s, n), use->offset[0], use->offset[1], use->offset[2], use->field, use->field);
   }
   text_printf(w->out, "  k%d_run(&a, p.g%d", k, k);
-  for (int d = 0; d < DIMENSIONS; ++d) text_printf(w->out, ", tile.index(k, %d, p.origin%d)", s->stage.axis[d], k);
+  for (int d = 0; d < DIMENSIONS; ++d)
+    text_printf(w->out, ", index_of_cell(&tile, k, %d, p.origin%d)", s->stage.axis[d], k);
   text_add(w->out, ", nullptr, own);\n");
   for (int n = 0; n < s->use_count; ++n)
     if (s->uses[n].writes)
       text_printf(w->out, "  f%d[k] = *(cell%d *)(own + %zu);\n", s->uses[n].field, s->uses[n].field,
                   place_of_use(w->loop, s, n));
+  text_add(w->out, "}\n");
 }
 
 /* ---- Steps ---- */
@@ -99,7 +104,7 @@ static void write_publishing(sweep_writer *w, uint64_t fields, const char *condi
   for (int k = 0; k < w->loop->field_count; ++k) {
     const shared_cells cells = fields >> k & 1 ? shared_cells_of_field(w->loop, w->shape, k) : (shared_cells){0, 0};
     if (cells.first || cells.last)
-      text_printf(w->out, "%stile.publish<%d, %d>(f%d, s%d);\n", condition, cells.first, cells.last, k, k);
+      text_printf(w->out, "%sPUBLISH(%d, %d, f%d, s%d);\n", condition, cells.first, cells.last, k, k);
   }
   w->published |= fields;
 }
@@ -111,24 +116,29 @@ static void write_step(sweep_writer *w, int k) {
     neighbours |= (uint64_t)(use->reads && (use->offset[0] || use->offset[1] || use->offset[2])) << use->field;
     written |= (uint64_t)use->writes << use->field;
   }
-  text_printf(w->out, "{\nconst u32 cells = tile.cells_in(p.steps[round * %d + %d]);\nauto a = p.a%d;\n",
-              w->loop->stage_count, k, k);
+  text_printf(w->out, "{\nconst u32 cells = cells_of_step(&tile, &p.steps[round * %d + %d]);\n", w->loop->stage_count,
+              k);
+  emit_copy_of_arguments(w->draft, (size_t)k);
   for (const snapshot *copy = s->stage.snapshots; copy; copy = copy->next)
     text_printf(w->out, "point(a, %zu, (const char *)pointer_at(a, %zu) + round * %d);\n", copy->pointer_at,
                 copy->pointer_at, SNAPSHOT_STRIDE);
   write_barrier_if(w, w->published & neighbours);
   w->read_by_some |= neighbours & w->shared;
-  text_printf(w->out, "tile.%s(cells, [&](int k) CX_GPU_INLINE_LAMBDA {\n",
-              covers_grid(w->loop->stencil, &s->stage) ? "each" : "each_tested");
+  /* A whole strip, the usual case, has no tests between its cells, so their work can overlap. */
+  if (covers_grid(w->loop->stencil, &s->stage)) {
+    text_add(w->out, "if (cells == WHOLE_STRIP) CX_UNROLL for (int k = 0; k < STRIP; ++k) {\n");
+    write_iteration(w, k);
+    text_add(w->out, "else ");
+  }
+  text_add(w->out, "if (cells) CX_UNROLL for (int k = 0; k < STRIP; ++k) if (cells >> k & 1) {\n");
   write_iteration(w, k);
-  text_add(w->out, "});\n");
   write_publishing(w, written & w->shared, "if (cells) ");
   text_add(w->out, "}\n");
 }
 
 /* A round may follow the loading or another round, so it must have the barriers that either of them needs. */
 static void write_rounds(sweep_writer *w) {
-  text_add(w->out, "#pragma unroll 1\nfor (int round = 0; round < p.grid.rounds; ++round) {\n");
+  text_add(w->out, "#pragma unroll 1\nfor (int round = 0; is_open && round < p.grid.rounds; ++round) {\n");
   for (const size_t start = w->out->size;;) {
     const uint64_t published = w->published, read_by_some = w->read_by_some;
     w->out->size = start;
@@ -157,10 +167,10 @@ static void write_loading(sweep_writer *w) {
   for (int k = 0; k < w->loop->field_count; ++k) {
     const grid_field *f = &w->loop->fields[k];
     if (!is_loaded(f)) continue;
-    text_printf(w->out,
-                "using cell%d = cell<%s, %d>;\ncell%d f%d[%d], *const s%d = "
-                "tile.published<cell%d>(%zu);\ntile.load(f%d, p.from%d);\n",
-                k, unit_of(f), (int)f->size, k, k, w->shape->strip, k, k, w->draft->block_memory_bytes, k, k);
+    text_printf(&w->draft->definitions, "typedef struct CX_ANY_TYPE { %s units[%d / sizeof(%s)]; } cell%d;\n",
+                unit_of(f), (int)f->size, unit_of(f), k);
+    text_printf(w->out, "cell%d f%d[STRIP], *const s%d = PUBLISHED(cell%d, %zu);\nLOAD_STRIP(cell%d, f%d, p.from%d);\n",
+                k, k, k, k, w->draft->block_memory_bytes, k, k, k);
     const size_t bytes = shared_bytes_of_field(w->loop, w->shape, k);
     w->draft->block_memory_bytes += bytes;
     w->shared |= (uint64_t)(bytes > 0) << k;
@@ -168,18 +178,32 @@ static void write_loading(sweep_writer *w) {
   write_publishing(w, w->shared, "");
 }
 
+static void write_beginning(const sweep_writer *w) {
+  draft *d = w->draft;
+  const tile_shape *shape = w->shape;
+  text_printf(
+      &d->definitions,
+      "enum { PLANES = %d, ROWS = %d, COLS = %d, ALONG = %d, STRIP = %d, WRAPS = %d };\n#include \"stencil.h\"\n",
+      shape->extent[0], shape->extent[1], shape->extent[2], shape->along, shape->strip,
+      box_extent(&w->loop->period, shape->along) > 0);
+  if (d->is_plain) emit_plain_block_memory(d, (unsigned)threads_of_tile(shape));
+  else
+    text_printf(&d->definitions, "#define SWEEP_BOUNDS %d, %d\nconstexpr bool is_open = true;\n",
+                threads_of_tile(shape), shape->resident);
+  text_add(w->out, "const stencil_tile tile = own_tile(&p.grid);\n");
+  if (!d->is_plain) text_add(w->out, "follow_previous_kernel();\n");
+}
+
 bool generate_sweep(draft *d, const tile_sweep *sweep) {
   sweep_writer w = {.draft = d, .out = &d->code, .loop = sweep->layout->loop, .shape = &sweep->layout->shape};
-  const int *extent = w.shape->extent;
   draft_begin(d);
   add_parameters(d, sweep);
   for (int k = 0; k < w.loop->stage_count; ++k) write_kernel(w.loop, k, &d->own_kernels);
-  text_printf(&d->own_kernels, "#define SWEEP_BOUNDS %d, %d\n", threads_of_tile(w.shape), w.shape->resident);
-  text_printf(w.out, "const stencil_tile<%d, %d, %d, %d, %d, %d> tile(p.grid);\nfollow_previous_kernel();\n", extent[0],
-              extent[1], extent[2], w.shape->along, w.shape->strip, box_extent(&w.loop->period, w.shape->along) > 0);
+  write_beginning(&w);
   write_loading(&w);
   write_rounds(&w);
   for (int k = 0; k < w.loop->field_count; ++k)
-    if (is_written(&w.loop->fields[k])) text_printf(w.out, "tile.store(f%d, p.to%d, p.grid);\n", k, k);
+    if (is_written(&w.loop->fields[k]))
+      text_printf(w.out, "if (is_open) STORE_STRIP(cell%d, f%d, p.to%d, p.grid);\n", k, k, k);
   return draft_finish(d);
 }

@@ -68,6 +68,7 @@ size_t shared_bytes_of_field(const field_loop *loop, const tile_shape *shape, in
 static bool fits(const field_loop *loop, const tile_shape *shape, const tile_device *device) {
   for (int d = 0; d < DIMENSIONS; ++d)
     if (box_extent(&loop->period, d) && box_extent(&loop->period, d) < shape->extent[d]) return false;
+  if (device->most_threads && threads_of_tile(shape) > device->most_threads) return false;
   int64_t words = 0, bytes = 0, text = 0;
   for (const field_stage *s = loop->stages; s < loop->stages + loop->stage_count; ++s)
     text += shape->strip * ((int64_t)s->code->code.length + (int64_t)s->code->site_count * TEXT_BYTES_OF_A_SITE);

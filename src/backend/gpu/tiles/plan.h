@@ -33,6 +33,7 @@ typedef struct tile_device {
   int multiprocessors;
   int64_t bytes_per_ns;
   int64_t block_memory_bytes; /* the most that a block can have */
+  int most_threads;           /* in a block; 0 if any shape has few enough */
   bool insists;               /* for tests: on small tiles, whether or not they pay */
 } tile_device;
 

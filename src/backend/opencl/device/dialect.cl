@@ -6,6 +6,7 @@
 #define CX_GPU_INLINE static inline __attribute__((always_inline))
 #define CX_GPU_BLOCK_MEMORY __local
 #define CX_GPU_NO_UNROLL _Pragma("nounroll")
+#define CX_GPU_IN_GLOBAL(type, address) ((__global type *)(address))
 #define nullptr 0
 
 /* A generated kernel, and what it knows of its arguments. */
@@ -17,6 +18,7 @@
 
 typedef uint u32;
 typedef ulong u64;
+typedef uint4 widest_unit; /* of one load or store */
 
 /* ---- Threads ---- */
 
