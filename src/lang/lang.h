@@ -101,6 +101,7 @@ typedef struct kernel_code {
   const copied_variable *variables;
   size_t variable_count;
   size_t globals_size, globals_align;
+  size_t aggregate_bytes; /* of the local arrays and structs in all its functions */
   /* NULL, or "file:line: `expression` cause; remedy". */
   const char *refusal_on_gpu, *refusal_on_cpu;
   const char *refusal_in_opencl; /* beyond that on any GPU */

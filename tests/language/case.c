@@ -29,7 +29,10 @@ void check_same_values(cx_scheduler *s, case_step *step, double tolerance) {
   static shown_values wanted, got;
   cx_error err = {0};
   CHECK_STATUS(run_case(test_open("serial"), step, &wanted, &err), CX_OK, &err);
-  CHECK_STATUS(run_case(s, step, &got, &err), CX_OK, &err);
+  const cx_status status = run_case(s, step, &got, &err);
+  if (status == CX_ERR_COMPILE && strstr(err.message, "this_device_has_no_int128"))
+    test_skip("the device has no __int128");
+  CHECK_STATUS(status, CX_OK, &err);
   CHECK_LT(0, wanted.count);
   CHECK_LE(wanted.count, MAX_SHOWN);
   int differences = 0;

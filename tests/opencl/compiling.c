@@ -52,7 +52,17 @@ TEST_WITH(error_holds_the_compilers_own_words, WATCHED) {
   CHECK_EQ(live_programs, 0);
 }
 
-/* ---- Printing, and the cache ---- */
+/* ---- Large locals, printing, and the cache ---- */
+
+CX_REDUCE_KERNEL(fills_a_table, (i), ((int, length)), (int64_t, total, CX_SUM), {
+  int table[20000];
+  for (int k = 0; k < length; ++k) table[k] = k;
+  total += table[i % length];
+})
+
+TEST_WITH(large_local_array_overflows_no_stack, NEEDS_OPENCL) {
+  CHECK_SENDS(test_open("opencl"), CX_REDUCE(fills_a_table, cx_range1(N), .length = 20000), N * (N - 1) / 2);
+}
 
 CX_THEN_KERNEL(prints, ((long long, big), (double, half)),
                { printf("$%lld|%5.2lf|%zu|%s|%c%%\n", big, half, sizeof big, "a\"b", 'z'); })
@@ -106,7 +116,7 @@ CX_SHARED(static const char *const words[] = {"one", "two"};)
 CX_REDUCE_KERNEL(counts_letters, (row, col), ((int64_t, bins)), (double, counts, CX_SUM, [bins]),
                  { counts[(words[row % 2][col % 3] + col) % bins] += pow(2, (double)row); })
 
-CX_FOR_KERNEL(blurs, (y, x), ((const float, from, [N][N]), (float, to, [N][N])),
+CX_FOR_KERNEL(blurs, (y, x), ((const float, from, [100][100]), (float, to, [100][100])),
               { to[y][x] = from[y - 1][x] + from[y][x + 1]; })
 
 static cx_sender *blurring(void *a, void *b) {

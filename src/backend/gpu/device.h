@@ -24,7 +24,7 @@ typedef struct gpu_traits {
   bool has_gates;              /* in their place; see gates.h */
   bool has_persistent_kernels; /* used only along with graphs, which take what such a kernel cannot */
   bool has_clusters;
-  bool shuns_tiles;  /* it is a CPU, for which their shapes and their cost model are wrong */
+  bool is_cpu;       /* tiles do not suit it, and the locals of a whole block lie on one thread's stack */
   bool cooperates;   /* it can promise that all blocks of a launch run at once */
   bool has_watchdog; /* which ends long kernels */
   bool reads_pageable_memory;

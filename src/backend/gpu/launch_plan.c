@@ -154,7 +154,7 @@ static cx_status make_kernels(launch_plan *plan, cx_error *err) {
   cx_scheduler *s = plan->seg->scheduler;
   kernel_maker maker = {plan,
                         {plan->seg, .block_memory_limit = (size_t)plan->device->traits.block_memory_bytes,
-                         .is_plain = plan->device->compiler->dialect.is_plain},
+                         .is_plain = plan->device->compiler->dialect.is_plain, .is_cpu = plan->device->traits.is_cpu},
                         {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
   cx_status status = plan->choice.method == BY_PERSISTENT_KERNEL ? try_persistent_kernel(&maker, err) : CX_OK;
   if (status == CX_OK && plan->choice.method != BY_PERSISTENT_KERNEL) status = make_launches(&maker, err);
@@ -236,7 +236,7 @@ void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *devic
   const spec *options = &seg->scheduler->spec;
   const tile_device tiler = {traits->multiprocessors, traits->bytes_per_ns, traits->block_memory_bytes,
                              traits->most_block_threads, false};
-  if (options->mode != MODE_PERSISTENT && (!traits->shuns_tiles || options->tile_bytes))
+  if (options->mode != MODE_PERSISTENT && (!traits->is_cpu || options->tile_bytes))
     plan->tiled_loops = tile_segment(seg, tiler, memory);
   plan->facts = survey_segment(seg);
   plan->choice = choose_method(seg, &plan->facts, traits);

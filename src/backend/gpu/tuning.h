@@ -222,6 +222,9 @@ enum {
   /* Some devices count all threads of a launch in 32 bits. */
   MAX_PLAIN_BLOCKS = 1 << 22,
 
+  /* The same on a CPU, for the locals of its threads. They share a stack, of which PoCL does not check the size. */
+  MAX_BLOCK_STACK_BYTES = 512 << 10,
+
   MIN_PLAIN_LANES = 16,
   MAX_PLAIN_ARRAY_BYTES_OF_A_THREAD = 1 << 10,
 

@@ -142,7 +142,7 @@ static cx_status examine(opencl_device *d, cx_error *err) {
                                .block_memory_bytes = (int)least((int64_t)a.local_bytes, 1 << 20),
                                .most_plain_lanes = takes_barriers_in_branches(&a) ? LAUNCH_THREADS : 1,
                                .most_block_threads = (int)least((int64_t)a.group_size, TEAM_THREADS),
-                               .shuns_tiles = d->type != CL_DEVICE_TYPE_GPU,
+                               .is_cpu = d->type != CL_DEVICE_TYPE_GPU,
                                .has_gates = true};
   return CX_OK;
 }

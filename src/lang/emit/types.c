@@ -115,6 +115,7 @@ const char *accessed_type_text(emitter *x, const ctype *t) {
 static const char *declare(emitter *x, const ctype *t, size_t bytes, size_t align) {
   const char *name = TEXT(x, "v%d", ++x->name_count);
   text_printf(&x->out->locals, "  %s", declaration_text(x, t, bytes, name));
+  if (!is_scalar(t)) x->code.aggregate_bytes += bytes;
   if (align > emitted_alignment(t)) text_printf(&x->out->locals, " CX_ALIGNED(%zu)", align);
   text_add(&x->out->locals, ";\n");
   return name;

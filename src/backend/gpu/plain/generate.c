@@ -10,6 +10,17 @@ unsigned plain_block_threads(size_t sums_bytes) {
   return threads;
 }
 
+static unsigned threads_for_pass(const draft *d, const group *g) {
+  size_t own_bytes = g->argument_bytes + g->sums_bytes;
+  for (size_t k = 0; d->is_cpu && k < d->kernel_count; ++k) {
+    const kernel_code *code = NULL;
+    if (code_of_kernel(d->kernels[k], &code, NULL) == CX_OK) own_bytes += code->aggregate_bytes;
+  }
+  unsigned threads = plain_block_threads(g->sums_bytes);
+  while (d->is_cpu && threads > 1 && threads * own_bytes > MAX_BLOCK_STACK_BYTES) threads /= 2;
+  return threads;
+}
+
 static void set_threads(draft *d, unsigned threads) {
   d->plain_threads = threads;
   TEXT_NUMBERS(&d->definitions, "#define THREADS %u\n", threads);
@@ -43,7 +54,7 @@ static void define_sums(draft *d, const group *g) {
 }
 
 static void begin_body(draft *d, const group *g) {
-  set_threads(d, g->team ? (unsigned)g->team->lanes : g->ranged ? plain_block_threads(g->sums_bytes) : 1);
+  set_threads(d, g->team ? (unsigned)g->team->lanes : g->ranged ? threads_for_pass(d, g) : 1);
   if (!g->reductions) return;
   define_sums(d, g);
   if (d->plain_threads > 1) emit(d, "CX_GPU_BLOCK_MEMORY all_sums places[THREADS];\n");

@@ -26,6 +26,9 @@ typedef char *CX_ANY_TYPE cx_ptr;
 #ifdef __SIZEOF_INT128__
 typedef __int128 cx_int128;
 typedef unsigned __int128 cx_uint128;
+#else /* so that the compiler's message says why */
+#define cx_int128 this_device_has_no_int128
+#define cx_uint128 this_device_has_no_int128
 #endif
 typedef double cx_long_double; /* only for constants, and for what is computed from them */
 
