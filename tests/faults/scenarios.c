@@ -154,6 +154,19 @@ SCENARIO(dags) {
   return cx_pipe(cx_repeat_n(2, cx_dag(mixed, 4, edges, 4)), sum_of(w->x, ELEMENTS));
 }
 
+/* It looks long enough to be worth overlapping. */
+CX_FOR_KERNEL(count_to, (i), ((int64_t, goal), (int64_t *, x)), {
+  for (int64_t k = 0; k < 1000000; ++k)
+    if (++x[i] == goal) break;
+})
+
+SCENARIO(overlapped_steps) {
+  cx_sender *all = fill(w->x, ELEMENTS, 0);
+  for (int64_t k = 0; k < 4; ++k)
+    all = cx_pipe(all, CX_FOR(count_to, cx_range1(1), .goal = 7 * k + 7, .x = w->x + k % 2));
+  return cx_pipe(all, add_to(w->x + 2, 1, ANSWER - 21 - 28), sum_of(w->x, ELEMENTS));
+}
+
 SCENARIO(joins) {
   cx_sender *halves = cx_when_all(fill(w->x, 50, 7), cx_on(w->other, fill(w->x + 50, 50, 7)), cx_pass());
   cx_sender *values = cx_when_all(cx_forward(), host_plus(1), cx_when_all(device_plus(2), just(3)));
