@@ -59,6 +59,9 @@ static kept_call *keep(const cx_algorithm *a) {
   return kept;
 }
 
+/* With no scratch memory, so that cx_run can keep its plan. */
+static bool is_one_kernel(const cx_algorithm *a) { return a->kind <= CX_ALGORITHM_INNER_PRODUCT && !a->n_at; }
+
 static cx_sender *algorithm_sender(cx_algorithm a) {
   a.size = sizeof a;
   a.name = signature_of(a.kind)->name;
@@ -69,7 +72,10 @@ static cx_sender *algorithm_sender(cx_algorithm a) {
   cx_error flaw;
   if (check_algorithm(&a, &flaw) != CX_OK) return sender_broken(NULL, flaw.code, "%s: %s", a.name, flaw.message);
   kept_call *kept = keep(&a);
-  return kept ? cx_owning(cx_label(a.name, cx_defer(dispatch, kept)), kept, heap_free) : sender_no_memory(NULL);
+  if (!kept) return sender_no_memory(NULL);
+  cx_sender *deferred = cx_defer(dispatch, kept);
+  if (deferred->kind == SENDER_DEFER && is_one_kernel(&a)) deferred->flags |= SENDER_IS_PURE;
+  return cx_owning(cx_label(a.name, deferred), kept, heap_free);
 }
 
 static cx_status read_algorithm(const cx_algorithm *descriptor, cx_algorithm *a, cx_error *err) {

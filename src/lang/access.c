@@ -202,7 +202,18 @@ static affine element(const term *t, const affine *a, const affine *b) {
 
 /* ---- Terms ---- */
 
+THREAD_LOCAL void (*argument_watcher)(uint32_t word);
+
+static void show_to_watcher(const term *t, const void *args) {
+  for (size_t at = (size_t)t->value & -sizeof(uint32_t); at < (size_t)t->value + t->bits / 8U; at += sizeof(uint32_t)) {
+    uint32_t word = 0;
+    memcpy(&word, (const char *)args + at, sizeof word);
+    argument_watcher(word);
+  }
+}
+
 static affine argument(const term *t, const void *args) {
+  if (argument_watcher) show_to_watcher(t, args);
   uint64_t bits = 0;
   memcpy(&bits, (const char *)args + t->value, t->bits / 8U);
   const uint64_t sign = t->is_unsigned ? 0 : UINT64_C(1) << (t->bits - 1);

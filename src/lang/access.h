@@ -6,6 +6,8 @@
 #ifndef CEXEC_LANG_ACCESS_H
 #define CEXEC_LANG_ACCESS_H
 
+#include "base/system.h"
+
 #include <cexec/detail/descriptor.h>
 
 /* ---- Formulas ---- */
@@ -105,6 +107,10 @@ typedef struct affine {
 
 /* Fills `values`, which has room for every term. `box` is not empty. */
 void evaluate_terms(const kernel_accesses *accesses, const void *args, const index_box *box, affine *values);
+
+/* If set, that shows it each aligned word of the arguments from which it reads a number. No proof may read one in any
+ * other way, or a kept plan could rely on a number that changes. */
+extern THREAD_LOCAL void (*argument_watcher)(uint32_t word);
 
 /* Whether every iteration of the box that `values` are for makes the access. */
 bool is_certain(const kernel_accesses *accesses, const kernel_access *access, const affine *values);

@@ -69,7 +69,8 @@ enum {
   SENDER_HAS_FLAW = 1 << 3,        /* it is broken, or holds a sender that is */
   SENDER_NEEDS_CHECKS = 1 << 4,    /* connecting it can fail for a reason other than memory, or runs user code */
   SENDER_HAS_KERNEL = 1 << 5,
-  SENDER_REPEATS_KERNEL = 1 << 6
+  SENDER_REPEATS_KERNEL = 1 << 6,
+  SENDER_IS_PURE = 1 << 7 /* a cx_defer of the library's that is quick, and that nobody sees called but a hook */
 };
 
 /* What a consumer knows and learns when it is connected to an awaitable. */

@@ -27,8 +27,8 @@ static cx_sender *run_three_times(cx_call *call, void *user) {
   for (int64_t run = 0; run < 3; ++run) {
     cx_error err;
     int64_t total = 0;
-    cx_sender *work = cx_pipe(just(run), cx_repeat_n(2, fill(w->x, ELEMENTS, 7)), add_incoming(w->x, ELEMENTS),
-                              sum_of(w->x, ELEMENTS), CX_INTO(&total));
+    cx_sender *work = cx_pipe(just(run), CX_FILL(w->x, ELEMENTS, 3), cx_repeat_n(2, add_to(w->x, ELEMENTS, 2)),
+                              add_incoming(w->x, ELEMENTS), sum_of(w->x, ELEMENTS), CX_INTO(&total));
     if (cx_run(w->other, work, &err) != CX_OK) return cx_just_error(err.code, err.message);
     CHECK_EQ(total, ANSWER + run * ELEMENTS);
   }

@@ -47,6 +47,33 @@ TEST_ON(new_pointers_and_scalars_are_not_planned_again_after_the_second_run, ON_
   check_hits_and_close(own, ROUNDS - 2);
 }
 
+TEST_ON(simple_algorithms_and_integers_that_no_subscript_uses_keep_the_plan, ON_DEVICE) {
+  cx_scheduler *own = with_no_plans(s);
+  for (int64_t round = 0; round < ROUNDS; ++round) {
+    int64_t *x = device_array(s, N), *y = device_array(s, N), total = 0;
+    CHECK_RUN(own, cx_pipe(CX_FILL(x, N, round), CX_SEQUENCE(y, N, round, 2), add_to(x, N, round << 33),
+                           CX_INNER_PRODUCT(int64_t, x, y, N), CX_INTO(&total)));
+    CHECK_EQ(total, (round + (round << 33)) * N * (round + N - 1));
+  }
+  check_hits_and_close(own, ROUNDS - 2);
+}
+
+static cx_sender *count_offer(void *offers, cx_call *call, const cx_algorithm *algorithm) {
+  (void)call, (void)algorithm;
+  increment(offers);
+  return NULL;
+}
+
+TEST_ON(a_hook_is_offered_each_algorithm_once_in_each_run, ON_DEVICE) {
+  atomic_int offers = 0;
+  cx_scheduler *own =
+      cx_scheduler_derive(s, &(cx_hooks){.size = sizeof(cx_hooks), .algorithm = count_offer}, &offers, NULL);
+  int64_t *x = device_array(s, N);
+  for (int round = 0; round < ROUNDS; ++round) CHECK_RUN(own, CX_FILL(x, N, round));
+  CHECK_EQ(offers, ROUNDS);
+  check_hits_and_close(own, 0);
+}
+
 TEST_ON(patterns_beyond_the_bound_are_planned_as_usual_until_others_fall_out_of_use, ON_DEVICE) {
   cx_scheduler *own = with_no_plans(s);
   int64_t *x = device_array(s, N);

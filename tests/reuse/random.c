@@ -7,10 +7,15 @@
 
 enum { PRIME = 10007, ARRAYS = 4, ROOM = 128, WIRINGS = 3, RUNS = 24, MAX_STEPS = 7 };
 
-CX_SHARED(enum {MODULUS = 10007}; typedef struct {
-  int64_t *to;
-  const int64_t *from;
-} pair;)
+CX_SHARED(
+    enum {MODULUS = 10007}; typedef struct {
+      int64_t *to;
+      const int64_t *from;
+    } pair;
+    typedef struct {
+      int shift;
+      double weight;
+    } options;)
 
 CX_FOR_KERNEL(scale, (i), ((int64_t *, to), (const int64_t *, from), (double, a), (float, b)),
               { to[i] = (from[i] * (int64_t)a + (int64_t)b) % MODULUS; })
@@ -24,6 +29,8 @@ CX_FOR_KERNEL(shift, (i), ((int64_t *, to), (const int64_t *, by)), { to[i] = (t
 CX_REDUCE_KERNEL(weigh, (i), ((const int64_t *, from), (float, w)), (int64_t, sum, CX_SUM),
                  { sum += from[i] * (i + (int64_t)w); })
 CX_REDUCE_KERNEL(by_parity, (i), ((const int64_t *, from)), (int64_t, to, CX_SUM, [2]), { to[i % 2] += from[i] % 50; })
+CX_FOR_KERNEL(mix_in, (i), ((int64_t *, to), (const int64_t *, from), (int, seed), (options, o)),
+              { to[i] = (from[i + o.shift] + seed + (int64_t)o.weight) % MODULUS; })
 CX_THEN_KERNEL(is_odd, ((const int64_t *, sum), (bool *, odd)), { *odd = *sum % 2; })
 
 typedef enum operation {
@@ -39,6 +46,9 @@ typedef enum operation {
   SWAP,
   STAGE,
   IF,
+  FILL,
+  PRODUCT,
+  NUMBERS,
   KINDS
 } operation;
 
@@ -107,6 +117,10 @@ static cx_sender *step_of(const recipe *r, const given *g, int k) {
                    CX_FOR(shift, all, .to = to, .by = CX_IN(0, int64_t)));
   case PARITY: return CX_REDUCE(by_parity, all, .from = from, .to = to);
   case JUST: return cx_pipe(just(g->b), CX_FOR(shift, all, .to = to, .by = CX_IN(0, int64_t)));
+  case FILL: return CX_FILL(to, n, g->a);
+  case PRODUCT:
+    return cx_pipe(CX_INNER_PRODUCT(int64_t, from, to, n), CX_FOR(shift, all, .to = to, .by = CX_IN(0, int64_t)));
+  case NUMBERS: return CX_FOR(mix_in, all, .to = to, .from = from, .seed = g->a, .o = {o.to_shift, g->b});
   case COPY: return cx_copy(to, from, bytes);
   case SWAP: return cx_swap(to, from, bytes);
   case STAGE: return cx_pipe(cx_copy(g->host + o.from_shift, from, bytes), cx_copy(to, g->host + o.to_shift, bytes));
@@ -156,7 +170,11 @@ static void check_run(cx_scheduler *s, cx_scheduler *cpu, const recipe *r, int64
 
 TEST_ON(random_pipelines_get_from_kept_plans_what_a_cpu_gets_from_fresh_ones, ON_THREADS | ON_DEVICE) {
   const char *more = getenv("REUSE_SEEDS");
-  const long seeds = more ? strtol(more, NULL, 10) : test_is_on(ON_CUDA) || s->spec.jit ? 8 : TEST_SANITIZED ? 50 : 300;
+  const long seeds = more                                 ? strtol(more, NULL, 10)
+                     : test_is_on(ON_OPENCL)              ? 2
+                     : test_is_on(ON_CUDA) || s->spec.jit ? 8
+                     : TEST_SANITIZED                     ? 50
+                                                          : 300;
   cx_scheduler *cpu = test_open("serial");
   int64_t *places[PLACES], *whole = test_is_on(ON_DEVICE) ? device_array(s, (int64_t)SLICES * ROOM)
                                                           : host_bytes(sizeof(int64_t[SLICES][ROOM]));

@@ -84,6 +84,7 @@ static const device_ops opencl_ops = {
     .locate = opencl_locate,
     .holds = opencl_holds,
     .copy_now = opencl_copy_now,
+    .show_arguments = opencl_show_arguments,
     .calls_in_turn = true,
     .is_steered_by_host = true,
 };

@@ -74,6 +74,23 @@ void opencl_release(segment *seg) {
   seg->prepared = NULL;
 }
 
+size_t opencl_show_arguments(segment *seg, argument_viewer *viewer) {
+  opencl_segment *p = seg->prepared;
+  return launch_plan_show_arguments(&p->plan, viewer) + p->params.bytes;
+}
+
+bool refresh_params(opencl_segment *p) {
+  bool has_changed = false;
+  for (const launch *l = p->plan.lowering.launches; l; l = l->next) {
+    if (!l->params_on_device) continue;
+    char *kept = (char *)p->params.src + ((const char *)l->params_on_device - (char *)p->params.dst);
+    if (memcmp(kept, l->params, l->param_bytes) == 0) continue;
+    memcpy(kept, l->params, l->param_bytes);
+    has_changed = true;
+  }
+  return has_changed;
+}
+
 void opencl_explain(const segment *seg, FILE *out) {
   launch_plan_explain(&((const opencl_segment *)seg->prepared)->plan, out);
 }

@@ -23,6 +23,10 @@ typedef struct opencl_segment {
 
 cx_status opencl_prepare(segment *seg, cx_error *err);
 void opencl_release(segment *seg);
+size_t opencl_show_arguments(segment *seg, argument_viewer *viewer);
 void opencl_explain(const segment *seg, FILE *out);
+
+/* After the launches were given new arguments: brings `params` up to date, and returns whether it had to. */
+bool refresh_params(opencl_segment *p);
 
 #endif

@@ -32,7 +32,9 @@ static cl_int set_up_memory(opencl_segment *p) {
   const size_t bytes = !p->is_set_up ? p->plan.scratch_bytes : p->plan.seg->failure ? sizeof(gpu_failure_state) : 0;
   cl_int result =
       bytes ? cl.EnqueueSVMMemFill(p->queue, p->plan.scratch, &zero, sizeof zero, bytes, 0, NULL, NULL) : CL_SUCCESS;
-  if (result == CL_SUCCESS && !p->is_set_up && p->params.bytes) result = command_copy(p->device, p->queue, &p->params);
+  const bool has_changed = p->plan.seg->takes_new_arguments && refresh_params(p);
+  if (result == CL_SUCCESS && (has_changed || !p->is_set_up) && p->params.bytes)
+    result = command_copy(p->device, p->queue, &p->params);
   p->is_set_up = result == CL_SUCCESS;
   return result;
 }

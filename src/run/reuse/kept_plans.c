@@ -19,6 +19,7 @@ struct kept_plan {
   digest key;
   uint64_t last_run; /* 0 once a plugin has been unloaded */
   bool is_taken;
+  text_buffer expansions; /* of the run that has taken it */
 };
 
 typedef struct sighting {
@@ -28,7 +29,7 @@ typedef struct sighting {
 
 typedef struct kept_plans {
   attachment attachment;
-  mutex lock; /* guards the rest; but the `open` of a plan that is taken is its taker's */
+  mutex lock; /* guards the rest; but a taken plan's `open` and `expansions` are its taker's */
   uint64_t runs, hits;
   uint64_t unloads; /* the image_objects_freed that the plans are from */
   kept_plan plans[MAX_KEPT_PLANS];
@@ -112,7 +113,7 @@ static kept_plan *claim(kept_plans *all, digest key, bool *is_there) {
   *is_there = kept != NULL;
   all->hits += *is_there;
   if (!kept && is_worth_keeping(all, key)) kept = find_room(all);
-  if (kept) *kept = (kept_plan){kept->open, all, key, all->runs, true};
+  if (kept) *kept = (kept_plan){kept->open, all, key, all->runs, .is_taken = true};
   mutex_unlock(&all->lock);
   while (count > 0) open_plan_free(&removed[--count]);
   return kept;
@@ -126,7 +127,7 @@ static void give_up(kept_plans *all, kept_plan *kept) {
   mutex_unlock(&all->lock);
 }
 
-static kept_plan *take_for(kept_plans *all, const pattern *p, const plan_context *context) {
+static kept_plan *take_for(kept_plans *all, pattern *p, const plan_context *context) {
   bool is_there = false;
   kept_plan *kept = claim(all, poller ? digest_add_text(p->key, "polled") : p->key, &is_there);
   if (!kept) return NULL;
@@ -138,6 +139,8 @@ static kept_plan *take_for(kept_plans *all, const pattern *p, const plan_context
     }
   }
   open_plan_fill(&kept->open, p);
+  kept->expansions = p->expansions;
+  p->expansions = (text_buffer){0};
   return kept;
 }
 
@@ -158,6 +161,7 @@ frame *kept_plan_frame(const kept_plan *kept) { return kept->open.frame; }
 void kept_plan_give_back(kept_plan *kept, bool has_failed) {
   kept_plans *all = kept->owner;
   open_plan dropped = {0};
+  release_expansions(&kept->expansions);
   mutex_lock(&all->lock);
   if (has_failed || kept->last_run == 0) {
     dropped = kept->open;

@@ -114,14 +114,23 @@ static void compare(argument_viewer *v, void *bytes, size_t count) {
 
 /* ---- The whole ---- */
 
+static THREAD_LOCAL bool has_read_a_stand_in;
+
+static void watch_argument(uint32_t word) {
+  has_read_a_stand_in |= word - stand_in_word(planning_with, 0) < MAX_FREE_WORDS;
+}
+
 static bool plan_and_show(open_plan *made, const pattern *p, const plan_context *context, const stand_ins *set,
                           argument_viewer *v) {
   *made = (open_plan){.senders = pattern_with_stand_ins(p, set)};
   if (!made->senders) return false;
   planning_with = set;
+  argument_watcher = watch_argument;
+  has_read_a_stand_in = false;
   made->frame = frame_create(made->senders, context, &(cx_error){0});
+  argument_watcher = NULL;
   planning_with = NULL;
-  return made->frame && !made->frame->plan.tracing && show_plan(made, p, v);
+  return made->frame && !has_read_a_stand_in && !made->frame->plan.tracing && show_plan(made, p, v);
 }
 
 bool open_plan_make(open_plan *made, const pattern *p, const plan_context *context) {

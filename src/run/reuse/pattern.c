@@ -5,14 +5,17 @@
 #include "backend/scheduler.h"
 #include "base/array_shape.h"
 #include "segment/footprint.h"
+#include "sender/call.h"
 #include "sender/copy.h"
 #include "sender/placeholder.h"
+#include "sender/swap.h"
 
 enum {
   MAX_PATTERN_STEPS = 1024,
   MAX_PATTERN_BYTES = 256 << 10,
   MAX_PATTERN_DEPTH = 32,
   MAX_FREE_VALUE_BYTES = 64,
+  MAX_FREE_PARAMETER_BYTES = 128,
   LIKELY_BYTES_PER_STEP = 192,
   SENDER_ALIGNMENT = 16,
   TERMS_ON_STACK = 48
@@ -61,11 +64,48 @@ static bool take_range(pattern *p, size_t at, const void *pointer, size_t bytes)
 
 static bool is_address(const void *pointer) { return pointer && !is_placeholder(pointer); }
 
-/* As a member of a union can be. */
-static bool is_also_a_number(const kernel_accesses *seen, size_t pointer_at) {
-  for (const term *t = seen->terms; t < seen->terms + seen->term_count; ++t)
-    if (t->kind == TERM_ARGUMENT && (size_t)t->value - pointer_at < sizeof(void *)) return true;
+static bool meet(size_t at, size_t bytes, size_t other, size_t other_bytes) {
+  return at < other + other_bytes && other < at + bytes;
+}
+
+static bool has_number_at(const kernel_accesses *seen, size_t at, size_t bytes) {
+  for (size_t k = 0; k < seen->term_count; ++k) {
+    const term *t = &seen->terms[k];
+    if (t->kind == TERM_ARGUMENT && meet(at, bytes, (size_t)t->value, t->bits / 8U)) return true;
+  }
   return false;
+}
+
+static bool has_pointer_at(const kernel_accesses *seen, size_t at, size_t bytes) {
+  for (size_t k = 0; k < seen->count; ++k)
+    if (meet(at, bytes, seen->list[k].pointer_at, sizeof(void *))) return true;
+  return false;
+}
+
+static bool has_shapes(const kernel_info *kernel) {
+  const field_info *param = kernel->params;
+  while (param->name && !param->shape) ++param;
+  return param->name != NULL;
+}
+
+/* An integer can also decide a shape, the rounds of a loop or the length of a swap. If a proof reads a word that is
+ * taken all the same, the plan is not kept. */
+static bool take_numbers(pattern *p, size_t at, const cx_sender *s, const field_info *param,
+                         const kernel_effects *effects) {
+  const size_t bytes = type_size(param->type), end = param->offset + bytes;
+  if (s->kernel->array_accumulators || param->offset % sizeof(uint32_t) != 0) return true;
+  if ((param->type & UINT8_MAX) == CX_CLASS_FLOAT_) return take_words(p, at + param->offset, bytes);
+  if (bytes > MAX_FREE_PARAMETER_BYTES || effects->has_loop || effects->has_each || has_shapes(s->kernel) ||
+      read_swap(s, &(swapped_pair){0}))
+    return true;
+  const kernel_accesses *seen = &effects->accesses;
+  const bool is_unread = !has_number_at(seen, param->offset, bytes) && !has_pointer_at(seen, param->offset, bytes);
+  if (is_unread) return take_words(p, at + param->offset, bytes);
+  for (size_t word = param->offset; bytes > sizeof(int64_t) && word + sizeof(uint32_t) <= end; word += sizeof(uint32_t))
+    if (!has_number_at(seen, word, sizeof(uint32_t)) && !has_pointer_at(seen, word, sizeof(uint32_t)) &&
+        !take_words(p, at + word, sizeof(uint32_t)))
+      return false;
+  return true;
 }
 
 static reach *take_argument(pattern *p, size_t at, const void *pointer) {
@@ -73,20 +113,18 @@ static reach *take_argument(pattern *p, size_t at, const void *pointer) {
   return r && (r->kind != MEMORY_HOST || !scheduler_is_device(p->memory.scheduler)) ? r : NULL;
 }
 
-/* Padding is left out. The only numbers that a proof reads are integers, and the length of an array accumulator. */
-static bool take_parameter(pattern *p, size_t at, const cx_sender *s, const field_info *param, bool has_doubt) {
+/* The padding between parameters is left out. */
+static bool take_parameter(pattern *p, size_t at, const cx_sender *s, const field_info *param,
+                           const kernel_effects *effects) {
   const char *args = sender_data(s);
-  const size_t bytes = type_size(param->type);
-  copy_value_bytes(p->senders.data + at + param->offset, args + param->offset, bytes);
-  if (!param->is_pointer)
-    return (param->type & UINT8_MAX) != CX_CLASS_FLOAT_ || s->kernel->array_accumulators ||
-           (param->offset % sizeof(uint32_t) == 0 && take_words(p, at + param->offset, bytes));
+  copy_value_bytes(p->senders.data + at + param->offset, args + param->offset, type_size(param->type));
+  if (!param->is_pointer) return take_numbers(p, at, s, param, effects);
   const void *pointer = field_pointer(param, args);
   if (!is_address(pointer)) return !param->shape;
   if (param->shape && array_shape_check(s->kernel, param, args, memory_room_at(pointer), "", NULL) != CX_OK)
     return false;
   reach *r = take_argument(p, at + param->offset, pointer);
-  return r && (!has_doubt || reach_add_allocation(r));
+  return r && (!effects->doubt || reach_add_allocation(r));
 }
 
 /* Without `offset`, it may go anywhere. */
@@ -95,7 +133,9 @@ static bool take_access(pattern *p, size_t at, const cx_sender *s, const kernel_
   const char *pointer = accessed_pointer(access, sender_data(s));
   if (!is_address(pointer)) return true;
   const bool is_member = !s->kernel->params[access->param].is_pointer;
-  if (is_member && is_also_a_number(&effects_of_kernel(s->kernel)->accesses, access->pointer_at)) return false;
+  /* As a member of a union, it may also be a number. */
+  if (is_member && has_number_at(&effects_of_kernel(s->kernel)->accesses, access->pointer_at, sizeof pointer))
+    return false;
   reach *r = is_member ? take_argument(p, at + access->pointer_at, pointer) : reach_of(&p->memory, pointer);
   if (!r || !offset) return r && reach_add_allocation(r);
   if (offset->kind == AFFINE_NONE) return true;
@@ -116,8 +156,8 @@ static bool take_accesses(pattern *p, size_t at, const cx_sender *s, const kerne
   affine *values = seen->term_count <= TERMS_ON_STACK ? few : heap_alloc(seen->term_count * sizeof *values);
   bool taken = values != NULL;
   if (taken && is_bounded) evaluate_terms(seen, range, &box, values);
-  for (const kernel_access *a = seen->list; taken && a < seen->list + seen->count; ++a)
-    taken = take_access(p, at, s, a, is_bounded ? &values[a->offset] : NULL, &box);
+  for (size_t k = 0; taken && k < seen->count; ++k)
+    taken = take_access(p, at, s, &seen->list[k], is_bounded ? &values[seen->list[k].offset] : NULL, &box);
   if (values != few) heap_free(values);
   return taken;
 }
@@ -150,7 +190,7 @@ static bool take_kernel(pattern *p, size_t at, const cx_sender *s) {
     if (!r || !reach_add_bytes(r, sizeof *range->limit_)) return false;
   }
   for (const field_info *param = kernel->params; param->name; ++param)
-    if (!take_parameter(p, at, s, param, effects->doubt)) return false;
+    if (!take_parameter(p, at, s, param, effects)) return false;
   return take_accesses(p, at, s, effects);
 }
 
@@ -193,6 +233,24 @@ static bool take_contents(pattern *p, size_t at, const cx_sender *s) {
   }
 }
 
+static bool has_algorithm_hook(const cx_scheduler *s) {
+  while (s && !s->hooks.algorithm) s = s->base;
+  return s != NULL;
+}
+
+/* What connecting would put in the place of `s`, or NULL. It fails if it asks for temporary memory. */
+static const cx_sender *expand(pattern *p, const cx_sender *s) {
+  if (!(s->flags & SENDER_IS_PURE) || has_algorithm_hook(p->memory.scheduler)) return NULL;
+  cx_call call = {.scheduler = (cx_scheduler *)p->memory.scheduler};
+  cx_sender *expansion = s->let(&call, s->user);
+  text_add_bytes(&p->expansions, (const void *)&expansion, sizeof(cx_sender *));
+  if (p->expansions.failed) cx_unref(expansion);
+  const bool is_sound = expansion && !p->expansions.failed && !call.failure && !(expansion->flags & SENDER_HAS_FLAW);
+  failure_unref(call.failure);
+  if (is_sound) p->added_steps += expansion->steps;
+  return is_sound ? expansion : NULL;
+}
+
 static bool take_sender(pattern *p, const cx_sender *s, int depth) {
   const size_t at = p->senders.size;
   if (depth == MAX_PATTERN_DEPTH || at + s->bytes > MAX_PATTERN_BYTES) return false;
@@ -205,13 +263,16 @@ static bool take_sender(pattern *p, const cx_sender *s, int depth) {
   copy->steps = s->steps;
   memcpy((char *)copy + offsetof(cx_sender, then), (const char *)s + offsetof(cx_sender, then),
          sizeof *s - offsetof(cx_sender, then));
+  const uint32_t added_before = p->added_steps;
   bool taken = take_contents(p, at, s);
   for (size_t k = 0; taken && k < s->child_count; ++k) {
-    const cx_sender *child = s->children[k];
+    const cx_sender *child = s->children[k]->kind == SENDER_DEFER ? expand(p, s->children[k]) : s->children[k];
+    if (!child) return false;
     const size_t link = at + offsetof(cx_sender, children) + k * sizeof(cx_sender *);
     if (child->flags & SENDER_IS_STATIC) memcpy(p->senders.data + link, (const void *)&child, sizeof(cx_sender *));
     else taken = add_hole(p, HOLE_LINK, link, p->senders.size) && take_sender(p, child, depth + 1);
   }
+  ((cx_sender *)(void *)(p->senders.data + at))->steps += p->added_steps - added_before;
   return taken;
 }
 
@@ -229,7 +290,8 @@ static digest key_of(const pattern *p) {
 }
 
 bool pattern_read(pattern *p, const cx_sender *work) {
-  p->senders = p->holes = (text_buffer){0};
+  p->senders = p->holes = p->expansions = (text_buffer){0};
+  p->added_steps = 0;
   p->memory.scheduler = work->scheduler;
   p->memory.count = p->word_count = 0;
   p->source_with_variables = NULL;
@@ -240,7 +302,14 @@ bool pattern_read(pattern *p, const cx_sender *work) {
   return true;
 }
 
+void release_expansions(text_buffer *expansions) {
+  for (size_t at = 0; at < expansions->size; at += sizeof(cx_sender *))
+    cx_unref((cx_sender *)(void *)pointer_in(expansions->data, at));
+  text_free(expansions);
+}
+
 void pattern_free(pattern *p) {
+  release_expansions(&p->expansions);
   text_free(&p->senders);
   text_free(&p->holes);
 }

@@ -15,15 +15,20 @@ enum { MAX_FREE_WORDS = 1024 };
 typedef struct pattern {
   digest key; /* of all that the plan depends on */
   text_buffer senders, holes;
+  text_buffer expansions; /* references to what its algorithms have become, which a run of this pattern needs */
+  uint32_t added_steps;   /* of those */
   reaches memory;
   const source_file *source_with_variables;
   size_t word_count;
-  uint32_t words[MAX_FREE_WORDS]; /* of floating-point arguments, CX_JUST's values and cx_then's `user` */
+  uint32_t words[MAX_FREE_WORDS]; /* of arguments, CX_JUST's values and cx_then's `user` */
 } pattern;
 
 /* `work` is a sound cx_starts_on. False if it has no pattern, or without memory. `p` is to be freed either way. */
 bool pattern_read(pattern *p, const cx_sender *work);
 void pattern_free(pattern *p);
+
+/* For whoever has taken them over. */
+void release_expansions(text_buffer *expansions);
 
 static inline uint32_t stand_in_word(const stand_ins *set, size_t k) {
   return (set->variant ? UINT32_C(0x7fe30000) : UINT32_C(0x7fd10000)) + (uint32_t)k;
