@@ -152,6 +152,7 @@ TEST_ON(download_in_a_loop_of_no_rounds_leaves_the_buffer_alone, ON_ALL) {
 }
 
 TEST_ON(stopped_loop_keeps_the_downloads_before_it_and_skips_those_after, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   const buffers b = new_buffers(s);
   int64_t *cell = pinned_array(s, 1), result = -1;
   cx_stop_source *source = new_stop_source();

@@ -16,6 +16,7 @@ TEST_ON(launched_work_has_finished_before_an_error_or_stop_completes, ON_ALL) {
 }
 
 TEST_ON(error_in_one_branch_waits_for_a_running_kernel_in_another, ON_DEVICE) {
+  need_live_cells(s);
   int64_t *cells = pinned_array(s, 3);
   cx_op *op = start_on(s, cx_when_all(spin_until_told(cells), returning(FIRST_ERROR)));
   await_cell(cells, 1);

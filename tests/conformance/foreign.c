@@ -152,6 +152,7 @@ TEST_ON(an_operation_works_again_after_a_foreign_error, ON_ALL) {
 }
 
 TEST_ON(an_endless_loop_of_foreign_work_can_be_stopped, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   for (size_t k = 0; k < COUNT_OF(both); ++k) {
     job j = new_job(s);
     int64_t *cell = pinned_array(s, 1);

@@ -70,6 +70,7 @@ TEST_ON(start_runs_no_host_function_of_another_scheduler, ON_ALL & ~ON_SERIAL) {
 }
 
 TEST_ON(start_does_not_wait_for_a_running_kernel, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   int64_t *cells = pinned_array(s, 3), *x = device_array(s, 1);
   int64_t up = 7, down = 0;
   cx_op *op = start_on(s, cx_pipe(spin_until_told(cells), cx_copy(x, &up, sizeof up), cx_copy(&down, x, sizeof down)));
@@ -215,6 +216,7 @@ TEST_ON(destroying_a_running_operation_stops_it_and_waits, ON_ALL) {
 }
 
 TEST_ON(destroying_an_operation_ends_its_endless_loop, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   int64_t *cell = pinned_array(s, 1);
   cx_op *op = start_on(s, ticking_for_ever(cell));
   await_cell(cell, 2);

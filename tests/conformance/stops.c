@@ -111,6 +111,7 @@ static void check_stop_ends_loop(cx_scheduler *s, cx_sender *loop, int64_t *cell
 }
 
 TEST_ON(stop_ends_a_loop_of_kernels_and_skips_what_follows, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   int64_t *cell = pinned_array(s, 1);
   check_stop_ends_loop(s, ticking_for_ever(cell), cell);
   check_stop_ends_loop(s, cx_repeat_n(INT64_MAX, tick(cell)), cell);
@@ -120,6 +121,7 @@ TEST_ON(stop_ends_a_loop_of_kernels_and_skips_what_follows, ON_ALL & ~ON_SERIAL)
 }
 
 TEST_ON(loop_that_was_stopped_runs_whole_when_started_again, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   int64_t *cells = pinned_array(s, 2);
   gate g = {0};
   cx_sender *loop = cx_repeat_while(cx_pipe(device_load(cells + 1), device_below(1)), tick(cells));
@@ -135,6 +137,7 @@ TEST_ON(loop_that_was_stopped_runs_whole_when_started_again, ON_ALL & ~ON_SERIAL
 }
 
 TEST_ON(running_kernel_is_never_interrupted, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   int64_t *cells = pinned_array(s, 3);
   cx_stop_source *source = new_stop_source();
   cx_op *op = start_on(s, cx_stoppable(source, cx_repeat_n(INT64_MAX, spin_until_told(cells))));

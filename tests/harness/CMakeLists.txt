@@ -5,4 +5,4 @@ target_link_libraries(cexec_harness PUBLIC Threads::Threads m)
 
 # Small steps and kernels for suites that test through the public headers.
 add_library(cexec_test_steps STATIC kernels.c steps.c)
-target_link_libraries(cexec_test_steps PUBLIC cexec_harness)
+target_link_libraries(cexec_test_steps PUBLIC cexec_harness ${CMAKE_DL_LIBS})

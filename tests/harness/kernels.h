@@ -42,6 +42,9 @@ cx_sender *device_at_least(int64_t limit);
 
 /* ---- Handshakes with running kernels, through pinned cells ---- */
 
+/* Skips the test if the host must leave pinned memory alone while a kernel has it, as on some OpenCL devices. */
+void need_live_cells(cx_scheduler *s);
+
 /* Passes, and adds one to the cell in a way that the host sees at once. */
 cx_sender *tick(int64_t *cell);
 

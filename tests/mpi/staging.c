@@ -51,7 +51,7 @@ TEST_ON(device_memory_is_staged_on_a_cpu_scheduler_too, ON_DEVICE) {
 }
 
 /* Any MPI can in fact reach the memory of shuffle. */
-TEST_ON(cuda_aware_mpi_gets_device_memory_directly, ON_DEVICE) {
+TEST_ON(cuda_aware_mpi_gets_device_memory_directly, ON_DEVICE & ~ON_OPENCL) {
   const world w = new_world();
   int64_t *own = new_ramp(s, N, 100 * w.rank), *got = new_ramp(s, N, 0);
   pretend_cuda_awareness(true);

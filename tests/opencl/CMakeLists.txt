@@ -30,6 +30,10 @@ set(specs --spec serial --spec opencl --spec opencl,fuse=off)
 opencl_test(random test-random ${specs} --count 30)
 opencl_test(all-random LONG test-random ${specs} --seed 100 --count 400)
 
+set(differential ${PROJECT_SOURCE_DIR}/tests/differential/compare.sh ${PROJECT_BINARY_DIR}/tests/differential)
+opencl_test(all-csmith LONG sh ${differential} csmith 1 40 opencl gcc)
+opencl_test(all-layouts LONG sh ${differential} layouts 1 8 opencl gcc)
+
 if(CEXEC_MPI_LAUNCH AND TARGET cexec_mpi)
   opencl_test(maxwell-mpi test-maxwell-mpi -s opencl)
   opencl_test(all-mpi LONG ${CEXEC_MPI_LAUNCH} 2 $<TARGET_FILE:test-mpi> --one-process -s opencl)
@@ -37,7 +41,7 @@ endif()
 
 # As the harness does, for a program that has its own main. And teams have one lane under PoCL's default method.
 set(cache ${PROJECT_BINARY_DIR}/tests/bin/kernel-cache)
-set_tests_properties(opencl.random opencl.all-random PROPERTIES
+set_tests_properties(opencl.random opencl.all-random opencl.all-csmith opencl.all-layouts PROPERTIES
   ENVIRONMENT "POCL_WORK_GROUP_SPECIALIZATION=0;CEXEC_CACHE_DIR=${cache};POCL_CACHE_DIR=${cache}-pocl")
 set_tests_properties(opencl.teams opencl.all-teams PROPERTIES ENVIRONMENT POCL_WORK_GROUP_METHOD=cbs)
 set_tests_properties(opencl.conformance opencl.language PROPERTIES COST 50)

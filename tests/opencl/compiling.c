@@ -146,8 +146,8 @@ static cl_program compile_with_clang(cl_context context, cl_uint count, const ch
 }
 
 TEST_WITH(generated_source_compiles_for_amd_and_nvidia_gpus, WATCHED) {
-  if (system("clang --print-targets 2>/dev/null | grep -c -e amdgcn -e nvptx64 | grep -q 2") !=
-      0) /* NOLINT(cert-env33-c) */
+  /* NOLINTNEXTLINE(cert-env33-c) */
+  if (system("clang --print-targets 2>/dev/null | grep -c -e amdgcn -e nvptx64 | grep -q 2") != 0)
     test_skip("there is no clang that compiles for these GPUs");
   watch_driver(NULL);
   forget_disk_cache();

@@ -18,7 +18,7 @@ static cx_status run_pipelines(cx_scheduler *s, int64_t *x, int64_t *pinned, cx_
   cx_scheduler_close(other);
   if (status == CX_OK) status = cx_sync_wait(cx_copy(&last, x + N - 1, sizeof last), err);
   if (status == CX_OK) CHECK_EQ(total, ANSWER);
-  if (status == CX_OK) CHECK_EQ(last, ANSWER / N);
+  if (status == CX_OK) CHECK_EQ(last * N, ANSWER);
   return status;
 }
 
@@ -50,7 +50,9 @@ static bool is_new(opencl_call call) {
   const int place = calls_in_run[call]++;
   if (run_has_fault || place >= (call == CALL_GetEventInfo ? 3 : MAX_CALLS_OF_A_KIND) || has_failed[call][place])
     return false;
-  return has_failed[call][place] = run_has_fault = true;
+  has_failed[call][place] = true;
+  run_has_fault = true;
+  return true;
 }
 
 static void sweep_calls(void) {

@@ -14,8 +14,8 @@ typedef enum opencl_call { OPENCL_FUNCTIONS(LIST_CALL) CALL_KINDS } opencl_call;
 extern opencl_driver real;
 extern atomic_long live_blocks, live_events, live_programs;
 
-/* `fails` may be NULL. It is asked about each call but those that only release something. */
-void watch_driver(bool (*fails)(opencl_call call));
+/* `should_fail` may be NULL. It is asked about each call but those that only release something. */
+void watch_driver(bool (*should_fail)(opencl_call call));
 
 /* Before the device is opened. The answer to that query of clGetDeviceInfo is then `value`, followed by zeros. */
 void pretend(cl_device_info query, cl_ulong value);

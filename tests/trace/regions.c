@@ -116,6 +116,7 @@ TEST_ON(region_in_a_loop_is_reported_for_each_round, ON_ALL) {
 static void count_regions(const cx_event *e, void *count) { *(int *)count += e->kind == CX_EVENT_REGION; }
 
 TEST_ON(region_around_a_stopped_loop_closes, ON_ALL & ~ON_SERIAL) {
+  need_live_cells(s);
   int64_t *cell = pinned_array(s, 1);
   cx_stop_source *source = new_stop_source();
   int regions = 0;

@@ -9,10 +9,17 @@
 #define CX_GPU_IN_GLOBAL(type, address) ((__global type *)(address))
 #define nullptr 0
 
+/* Intel's compiler of 2026 crashes when it turns a loop into a call of strlen. */
+#if __has_attribute(no_builtin)
+#define CX_NO_LIBRARY_CALLS __attribute__((no_builtin))
+#else
+#define CX_NO_LIBRARY_CALLS
+#endif
+
 /* A generated kernel, and what it knows of its arguments. */
-#define CX_GPU_ENTRY(name, threads)                                                                            \
-  __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void name(__global const void *restrict given, \
-                                                                          ulong gate)
+#define CX_GPU_ENTRY(name, threads)                                                            \
+  __kernel CX_NO_LIBRARY_CALLS __attribute__((reqd_work_group_size(threads, 1, 1))) void name( \
+      __global const void *restrict given, ulong gate)
 #define CX_GPU_PARAMS (*(__global const params *)given)
 #define CX_GPU_GATE_IS_OPEN (!gate || *(__global const uint *)gate)
 
