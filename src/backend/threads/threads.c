@@ -20,7 +20,7 @@ static bool model(const cx_scheduler *s, machine *out) {
                    .least_share_ns = 4000,
                    .gather_ns = 1000,
                    .launch_ns = 20,
-                   .task_ns = 100,
+                   .task_ns = 50 + 1000 / seats, /* its thread must fetch its data (bench: cholesky-pipe at 8) */
                    .edge_ns = 1000,
                    .least_gain_ns = 10000,
                    .most_share = 0.9,
