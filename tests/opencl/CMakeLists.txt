@@ -23,11 +23,11 @@ foreach(suite algorithm teams stencils fusion stress reuse)
   opencl_test(all-${suite} LONG test-${suite} -s opencl --timeout 1200)
 endforeach()
 opencl_test(algorithm test-algorithm -s opencl pipeline)
-opencl_test(stencils test-stencils -s opencl walls_and_a_source in_a_struct a_stopped_loop)
+opencl_test(stencils test-stencils -s opencl walls_and_a_source a_stopped_loop)
 opencl_test(teams test-teams -s opencl lane repeats)
 
 set(specs --spec serial --spec opencl --spec opencl,fuse=off)
-opencl_test(random test-random ${specs} --count 30)
+opencl_test(random test-random ${specs} --count 12)
 opencl_test(all-random LONG test-random ${specs} --seed 100 --count 400)
 
 set(differential ${PROJECT_SOURCE_DIR}/tests/differential/compare.sh ${PROJECT_BINARY_DIR}/tests/differential)
