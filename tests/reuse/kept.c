@@ -169,6 +169,21 @@ TEST_ON(host_functions_and_destructors_get_the_user_of_their_own_run_before_it_r
   check_hits_and_close(own, ROUNDS - 2);
 }
 
+TEST_ON(branches_that_are_one_host_function_get_the_user_of_their_own_run, ON_THREADS | ON_DEVICE) {
+  enum { BRANCHES = 16 };
+  cx_scheduler *own = with_no_plans(s);
+  atomic_int calls[ROUNDS][BRANCHES] = {0};
+  int64_t *x = device_array(s, N);
+  for (int round = 0; round < ROUNDS; ++round) {
+    cx_sender *branches[BRANCHES];
+    for (int k = 0; k < BRANCHES; ++k) branches[k] = counting(&calls[round][k]);
+    CHECK_RUN(own, cx_pipe(cx_repeat_n(1, add_to(x, N, 1)), cx_when_all_n(branches, BRANCHES)));
+  }
+  for (int round = 0; round < ROUNDS; ++round)
+    for (int k = 0; k < BRANCHES; ++k) CHECK_EQ(calls[round][k], 1);
+  check_hits_and_close(own, ROUNDS - 2);
+}
+
 TEST_ON(kept_plans_do_not_keep_their_scheduler_open, ON_DEVICE) {
   atomic_int releases = 0;
   cx_scheduler *own =

@@ -1,6 +1,7 @@
 #include "run/reuse/open_plan.h"
 
 #include "backend/cpu/execute.h"
+#include "run/steps/fork.h"
 #include "segment/tiling/meetings.h"
 
 _Static_assert((int64_t)(2 * (FIRST_STAND_IN_WINDOW + MAX_STAND_IN_REGIONS)) << STAND_IN_WINDOW_BITS < MAX_GRID_ADDRESS,
@@ -39,8 +40,17 @@ static bool show_nodes(node *n, argument_viewer *v) {
   return shown;
 }
 
+/* A fork has its own copy of the `user` of each branch that is a lone cx_then. One inside a segment has no state. */
+static void show_host_forks(const plan *p, argument_viewer *v) {
+  for (const step *s = p->steps; s->kind != STEP_END; ++s) {
+    fork_state *fork = s->kind == STEP_FORK ? s->state : NULL;
+    for (size_t k = 0; fork && k < fork->count; ++k) v->see(v, (void *)&fork->branches[k].user, sizeof(void *));
+  }
+}
+
 static bool show_plan(const open_plan *open, const pattern *p, argument_viewer *v) {
   v->see(v, open->senders, p->senders.size);
+  show_host_forks(&open->frame->plan, v);
   size_t held_bytes = 0;
   for (planned_segment *s = open->frame->plan.segments; s; s = s->next) {
     segment *seg = &s->segment;
