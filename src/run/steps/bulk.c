@@ -57,7 +57,7 @@ static bool seems_quick(const bulk_state *state) {
 /* Leaves the rest of the loop as soon as that proves to be worth a team. */
 static void run_alone(bulk *b, int64_t count, team_effort *last) {
   const int64_t began = now_ns();
-  for (int64_t end = 1; b->first<count; end = end> count / GROWTH_ALONE ? count : end * GROWTH_ALONE) {
+  for (int64_t end = 1; b->first < count; end = (end > count / GROWTH_ALONE) ? count : end * GROWTH_ALONE) {
     run_indices(b, b->first, end);
     b->first = end;
     const double elapsed = (double)(now_ns() - began + 1);
