@@ -109,13 +109,13 @@ static bool fill_effects(const kernel_info *kernel, kept_answer *kept) {
       ask((question){{.kernel = kernel}, answer_effects, &kept->memory, &kept->effects}, &kept->refusal);
   if (status != CX_ERR_COMPILE) return status == CX_OK;
   error_prefix(&kept->refusal, "has text that cannot be followed");
-  kept->effects = (kernel_effects){.doubt = kept->refusal.message, .can_fail = true};
+  kept->effects = (kernel_effects){.doubt = kept->refusal.message, .can_fail = true, .reads_variables = true};
   return true;
 }
 
 const kernel_effects *effects_of_kernel(const kernel_info *kernel) {
   static const kernel_effects unknown = {
-      .doubt = "could not be read, for lack of memory", .can_fail = true, .has_each = true};
+      .doubt = "could not be read, for lack of memory", .can_fail = true, .reads_variables = true, .has_each = true};
   const kept_answer *kept = ask_once(&kernel->memo->effects, kernel, fill_effects);
   return kept ? &kept->effects : &unknown;
 }

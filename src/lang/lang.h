@@ -31,6 +31,7 @@ typedef struct kernel_effects {
   bool can_fail;  /* also if its text cannot be followed, since any function may call cx_kernel_fail */
   bool may_fault; /* given the wrong data, it may trap or never end, even if its accesses are in bounds */
   bool uses_volatile;
+  bool reads_variables; /* of the host's; also if its text cannot be followed */
   bool has_loop, has_each;
   const char *misused_each; /* NULL, or why a device refuses one of its CX_EACH loops */
   bool has_device_code;     /* it is one of the library's, with text that only a GPU's compiler reads */

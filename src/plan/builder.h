@@ -15,7 +15,7 @@ typedef struct builder {
   uint8_t tracing;    /* TRACE_ bits */
   uint8_t plain_then; /* SENDER_THEN, unless those are traced: so that their short cut needs no second test */
   bool has_segments;
-  bool kernel_reads_host;    /* a device kernel has a pointer to ordinary host memory */
+  bool kernel_reads_host;    /* a device kernel may touch ordinary host memory */
   size_t capacity, promised; /* steps that the array can hold, and that the senders so far may need */
 
   /* At the step being planned: */

@@ -63,6 +63,15 @@ static void check_each_loops(builder *b, const cx_sender *s) {
   if (misuse) builder_blame(b, s, error_set(b->err, CX_ERR_COMPILE, "%s", misuse));
 }
 
+/* Such a stand-in also runs kernels that a GPU would refuse, and nothing says which variables those use. */
+static void note_unknown_variables(builder *b, const kernel_info *kernel) {
+  if (b->status != CX_OK || b->context->only_inspected || !scheduler_is_device(b->scheduler) ||
+      scheduler_runs_emitted_code(b->scheduler) || kernel->is_host_only)
+    return;
+  const kernel_code *code = NULL;
+  b->kernel_reads_host |= effects_of_kernel(kernel)->reads_variables && code_of_kernel(kernel, &code, NULL) != CX_OK;
+}
+
 static void check_pointers_in_structs(builder *b, const cx_sender *s) {
   if (b->status != CX_OK || b->context->only_inspected || !scheduler_is_device(b->scheduler)) return;
   const char *name = NULL;
@@ -83,6 +92,7 @@ const shape *check_kernel(builder *b, const cx_sender *s) {
     if (p.kind == PLACEHOLDER_OUT) sent[count++] = p.type;
   }
   check_each_loops(b, s);
+  note_unknown_variables(b, kernel);
   check_pointers_in_structs(b, s);
   for (const field_info *result = kernel->results; result->name; ++result) sent[count++] = result->type;
   if (count == 0) return &no_values;

@@ -110,9 +110,14 @@ bool bind_condition(lowering *l, const bool **condition, const cx_sender *s) {
   return true;
 }
 
-const kernel_code *emitted_code(const cx_scheduler *scheduler, const kernel_info *kernel) {
+/* NULL if the planner has no use for it, or if there is none, which the back end then reports. A stand-in for a GPU
+ * runs the host's code, but must plan for its variables as a GPU does. */
+static const kernel_code *emitted_code(const cx_scheduler *scheduler, const kernel_info *kernel) {
   const kernel_code *code = NULL;
-  if (scheduler_runs_emitted_code(scheduler) && !kernel->is_host_only) code_of_kernel(kernel, &code, NULL);
+  if (kernel->is_host_only) return NULL;
+  if (scheduler_runs_emitted_code(scheduler) ||
+      (scheduler_is_device(scheduler) && effects_of_kernel(kernel)->reads_variables))
+    code_of_kernel(kernel, &code, NULL);
   return code;
 }
 

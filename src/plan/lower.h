@@ -62,9 +62,6 @@ typedef struct lowering {
   unsigned depth, forks, conditions; /* around the step being lowered */
 } lowering;
 
-/* NULL if the scheduler does not run it as emitted code, or if it has none, which the back end then reports. */
-const kernel_code *emitted_code(const cx_scheduler *scheduler, const kernel_info *kernel);
-
 /* `import_of_value` starts empty, and serves all segments of a plan: it is as long as the list of values, which one for
  * each segment would make quadratic. What an earlier segment left in it is checked before use. */
 void lowering_begin(lowering *l, arena *memory, vector *import_of_value, const step *first);

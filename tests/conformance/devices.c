@@ -99,3 +99,22 @@ TEST_ON(device_fault_reaches_the_next_handler_and_says_that_the_gpu_is_lost,
   CHECK_FAILS(s, device_emit(1), CX_ERR_DEVICE, "");
   CHECK_SENDS(test_open("threads"), device_emit(1), 1);
 }
+
+static int64_t unshared_gain;
+
+CX_FOR_KERNEL(add_gain, (i), ((int64_t *, x)), { x[i] += unshared_gain; })
+CX_THEN_KERNEL(double_first, ((const int64_t *, x), (int64_t *, out)), { *out = 2 * *x; })
+
+/* No GPU could run `add_gain`. The later runs may use a kept plan. */
+TEST(store_into_a_variable_that_is_not_shared_is_seen_by_later_steps_and_rounds) {
+  cx_scheduler *s = test_open("shuffle");
+  int64_t *x = pinned_array(s, 1);
+  for (int64_t run = 1; run <= 4; ++run) {
+    *x = 0;
+    unshared_gain = run;
+    cx_sender *add = CX_FOR(add_gain, cx_range1(1), .x = x);
+    cx_sender *store = cx_pipe(CX_THEN(double_first, .x = x, .out = CX_OUT(int64_t)), CX_INTO(&unshared_gain));
+    CHECK_RUN(s, cx_pipe(cx_repeat_n(3, cx_pipe(cx_ref(add), store)), add));
+    CHECK_EQ(*x, 27 * run);
+  }
+}

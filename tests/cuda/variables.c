@@ -34,7 +34,7 @@ TEST_ON(each_start_sees_the_values_of_that_time, ON_CUDA | ON_JIT | OWN_PROCESS)
   cx_op_destroy(op);
 }
 
-TEST_ON(store_into_a_variable_is_seen_by_later_steps_and_rounds, ON_CUDA | ON_JIT | OWN_PROCESS) {
+TEST_ON(store_into_a_variable_is_seen_by_later_steps_and_rounds, ON_CUDA | ON_JIT | ON_SHUFFLE | OWN_PROCESS) {
   int64_t *x = pinned_array(s, 2);
   *x = 1;
   CHECK_RUN(s, cx_pipe(amplifying(x), raising_gain(), amplifying(x)));

@@ -363,6 +363,7 @@ static kernel_accesses rough_accesses(const analysis *a) {
 
 kernel_effects find_effects(job *j, const program *whole) {
   analysis a = analyse(j, whole);
+  a.found.reads_variables = whole->host_variables != NULL;
   a.found.has_each = whole->has_each;
   a.found.misused_each = whole->misused_each;
   a.found.cost = cost_of_statement(j, whole->iteration->body);
