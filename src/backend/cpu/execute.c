@@ -46,12 +46,11 @@ static cpu_outcome interpret(execution *e, instruction *at, const cpu_run *run) 
 }
 
 cpu_outcome cpu_execute(segment *seg, const cpu_run *run) {
-  pool *threads = seg->scheduler->pool;
   program *prepared = seg->prepared;
   execution e = {.program = prepared,
                  .failure = seg->failure,
                  .leader = {.scheduler = seg->scheduler,
-                            .pool = threads && pool_seats(threads) > 1 ? threads : NULL,
+                            .pool = seg->threads > 1 ? seg->scheduler->pool : NULL,
                             .owner = run->owner,
                             .widest = &prepared->widest}};
   instruction *paused_at = e.program->paused_at;

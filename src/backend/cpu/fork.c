@@ -1,6 +1,7 @@
 #include "backend/cpu/fork.h"
 
 #include "backend/scheduler.h"
+#include "base/predecessors.h"
 
 #include <math.h>
 
@@ -47,13 +48,6 @@ static void run_vertex(vertex *v) {
   if (is_timed) v->ns = now_ns() - began;
 }
 
-static bool is_last_before(vertex *v) {
-  if (v->predecessors == 1) return true;
-  if (atomic_fetch_sub_explicit(&v->unmet, 1, memory_order_acq_rel) != 1) return false;
-  atomic_store_explicit(&v->unmet, v->predecessors, memory_order_relaxed);
-  return true;
-}
-
 static void run_task(task *t);
 
 /* Returns the earliest successor that is ready, and posts the others. Once the last has been told, the fork may end
@@ -63,7 +57,7 @@ static vertex *release_successors(const vertex *v) {
   for (const successor *s = v->successors, *next; s; s = next) {
     vertex *after = s->vertex;
     next = s->next;
-    if (!is_last_before(after)) continue;
+    if (!is_last_predecessor(&after->unmet, after->predecessors)) continue;
     if (kept) {
       kept->task.run = run_task;
       pool_post(pool_current(), &kept->task);

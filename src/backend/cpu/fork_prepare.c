@@ -1,6 +1,5 @@
 /* Turns a fork node into a graph of passes. */
 #include "backend/cpu/fork.h"
-#include "backend/scheduler.h"
 
 #include <math.h>
 
@@ -101,14 +100,14 @@ static bool sort_into_levels(cpu_fork *fork, arena *memory) {
 
 /* Threads are idle in a phase only for want of blocks, and then only if a later level has work for them. */
 static double cost_of_tasks(cpu_fork *fork) {
-  const pool *threads = fork->seg->scheduler->pool;
+  const uint32_t threads = (uint32_t)fork->seg->threads;
   double cost = 0;
   uint32_t passes = 0;
   bool has_narrow = false;
   for (vertex *v = fork->first; v && threads; v = v->next) {
     if (!v->alone.pass_count) continue;
     const pass *p = v->alone.passes;
-    v->is_narrow = p->size_varies || p->blocks < (uint32_t)pool_seats(threads);
+    v->is_narrow = p->size_varies || p->blocks < threads;
     has_narrow |= v->is_narrow;
     cost += v->is_narrow ? NARROW_TASK_NS : WIDE_TASK_NS;
     ++passes;

@@ -1,6 +1,7 @@
 /* cx_dag, as far as the host runs it: a fork in which the last predecessor of a branch to end releases it.
  * Every branch is released in every run, and one that is to be skipped goes straight to its end. So the counts, the
  * lanes of collectives and the join need no second way out. */
+#include "base/predecessors.h"
 #include "run/steps/fork.h"
 
 typedef struct dag_state {
@@ -78,16 +79,6 @@ fiber *run_dag_gate(runner *r, fiber *f, step *s) {
   return go_to(f, has_values(f) ? b->first : b->end);
 }
 
-/* A count of 1 is the caller's own, so a step with one predecessor costs no locked instruction. */
-static bool is_last_before(dag_state *state, uint32_t k) {
-  _Atomic uint32_t *unmet = &state->unmet[k];
-  if (atomic_load_explicit(unmet, memory_order_acquire) != 1 &&
-      atomic_fetch_sub_explicit(unmet, 1, memory_order_acq_rel) != 1)
-    return false;
-  atomic_store_explicit(unmet, dag_steps_count(dag_before(state->edges, k)), memory_order_relaxed);
-  return true;
-}
-
 fiber *dag_end_branch(runner *r, fiber *f) {
   fork_state *fork = f->fork;
   const branch *ended = CONTAINER_OF(f, branch, fiber);
@@ -98,7 +89,8 @@ fiber *dag_end_branch(runner *r, fiber *f) {
   note_branch_outcome(fork, f, false);
   branch *kept = NULL;
   for (const uint32_t *k = after.end; k-- > after.begin;)
-    if (is_last_before(fork->dag, *k)) kept = release(r, fork, *k, kept);
+    if (is_last_predecessor(&fork->dag->unmet[*k], dag_steps_count(dag_before(fork->dag->edges, *k))))
+      kept = release(r, fork, *k, kept);
   if (!kept) return is_last_to_end(fork, ended->ends_to_count) ? fork_join(fork) : NULL;
   kept->ends_to_count += ended->ends_to_count;
   return go_on_with(r, fork, kept);

@@ -57,22 +57,7 @@ CX_ALWAYS_INLINE int cx_signbitf(float x) { return __float_as_int(x) < 0; }
 #define cx_trailing_zeros(x) __clz(__brev(x))
 #define cx_trailing_zerosl(x) __clzll(__brevll(x))
 
-#include "exact_math.h"
-
-#define cbrt cx_cbrt
-#define cbrtf cx_cbrtf
-#define exp2 cx_exp2
-#define exp2f cx_exp2f
-#define exp10 cx_exp10
-#define exp10f cx_exp10f
-#define hypot cx_hypot
-#define hypotf cx_hypotf
-#define log2 cx_log2
-#define log2f cx_log2f
-#define log10 cx_log10
-#define log10f cx_log10f
-#define pow cx_pow
-#define powf cx_powf
+#include "exact_names.h"
 
 // ---- Atomics. A GPU faults on an atomic access to a local variable. ----
 
