@@ -174,7 +174,7 @@ static cx_sender *unwrapped(const char *name, cx_sender *body) {
   return body;
 }
 
-enum { SHAPES = 7 };
+enum { LOOP_SHAPE = 4, SHAPES = 7 };
 
 static cx_sender *shape(int k, wrapper *in, cx_scheduler *other, int64_t *x, int64_t *out) {
   cx_sender *step = in("step", add_to(x, N, 1));
@@ -184,7 +184,7 @@ static cx_sender *shape(int k, wrapper *in, cx_scheduler *other, int64_t *x, int
   case 1: middle = in("away", cx_on(other, step)); break;
   case 2: middle = in("host", cx_pipe(step, in("function", host_emit(1)), add_incoming(x, N))); break;
   case 3: middle = cx_pipe(step, cx_when_all(in("left", add_to(x, 9, 1)), in("right", add_to(x + 9, 9, 1)))); break;
-  case 4: middle = cx_repeat_while(in("test", cx_pipe(device_load(x), device_below(5))), step); break;
+  case LOOP_SHAPE: middle = cx_repeat_while(in("test", cx_pipe(device_load(x), device_below(5))), step); break;
   case 5: middle = cx_pipe(in("test", cx_pipe(device_load(x), device_below(5))), cx_if(step, cx_pass())); break;
   default: middle = cx_pipe(in("value", cx_pipe(step, sum_of(x, N))), device_plus(1), in("use", add_incoming(x, N)));
   }
@@ -204,13 +204,19 @@ static cost measure(cx_scheduler *s, cx_scheduler *other, int64_t *x, int k, wra
   return c;
 }
 
+/* On opencl the host waits after each batch of a loop's rounds, whose size depends on the clock. */
+static bool count_repeats(int counter, int k) {
+  return counter != CX_COUNT_HOST_WAITS || k != LOOP_SHAPE || !test_is_on(ON_OPENCL);
+}
+
 TEST_ON(regions_change_no_count_while_no_tool_is_attached, ON_ALL) {
   cx_scheduler *other = test_open(test_spec());
   int64_t *x = device_array(s, N);
   for (int k = 0; k < SHAPES; ++k) {
     const cost plain = measure(s, other, x, k, unwrapped), wrapped = measure(s, other, x, k, cx_scoped_region);
     CHECK_EQ(wrapped.result, plain.result);
-    for (int n = 0; n < CX_COUNT_COMPILES; ++n) CHECK_EQ(wrapped.counts[n], plain.counts[n]);
+    for (int n = 0; n < CX_COUNT_COMPILES; ++n)
+      if (count_repeats(n, k)) CHECK_EQ(wrapped.counts[n], plain.counts[n]);
     CHECK_EQ(wrapped.counts[CX_COUNT_COMPILES], 0);
   }
 }
@@ -224,7 +230,7 @@ TEST_ON(observer_adds_no_host_wait_and_sees_all_that_is_counted, ON_ALL | UNFUSE
     const cost observed = measure(s, other, x, k, cx_scoped_region);
     cx_observe(NULL, NULL);
     CHECK_EQ(observed.result, plain.result);
-    if (!test_is_on(ON_OPENCL)) /* whose batches of rounds depend on the clock */
+    if (count_repeats(CX_COUNT_HOST_WAITS, k))
       CHECK_EQ(observed.counts[CX_COUNT_HOST_WAITS], plain.counts[CX_COUNT_HOST_WAITS]);
     if (test_is_on(ON_THREADS | ON_SHUFFLE))
       CHECK_EQ(observed.counts[CX_COUNT_LAUNCHES], plain.counts[CX_COUNT_LAUNCHES]);
