@@ -8,9 +8,7 @@
 static mutex lock;
 static image_object *objects;
 static unsigned long long unloads_seen;
-static atomic_ullong objects_freed;
-
-unsigned long long image_objects_freed(void) { return atomic_load(&objects_freed); }
+static unsigned long long objects_freed;
 
 void image_keep_loaded(const void *address) {
   Dl_info symbol;
@@ -69,10 +67,18 @@ static void free_the_unloaded(void) {
       link = &object->next;
     } else {
       *link = object->next;
-      atomic_fetch_add(&objects_freed, 1);
+      ++objects_freed;
       object->destroy(object);
     }
   }
+}
+
+unsigned long long image_free_the_unloaded(void) {
+  mutex_lock(&lock);
+  free_the_unloaded();
+  const unsigned long long freed = objects_freed;
+  mutex_unlock(&lock);
+  return freed;
 }
 
 image_object *image_object_publish(image_anchor *anchor, image_object *made) {

@@ -26,8 +26,9 @@ static inline image_object *image_object_at(image_anchor *anchor) {
 /* Takes `made`, and returns what the anchor then points to. If another thread came first, `made` is destroyed. */
 image_object *image_object_publish(image_anchor *anchor, image_object *made);
 
-/* Grows before any object of an unloaded plugin is freed, so before a new one can take its address. */
-unsigned long long image_objects_freed(void);
+/* Frees the objects of unloaded plugins now. Returns how many have ever been freed, which thus grows before a new
+ * object can take the address of one. */
+unsigned long long image_free_the_unloaded(void);
 
 /* Makes dlclose leave the image that holds `address`, a static variable, in memory. */
 void image_keep_loaded(const void *address);

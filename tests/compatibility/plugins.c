@@ -57,6 +57,20 @@ TEST_ON(a_plugin_gets_no_plan_that_was_kept_for_an_unloaded_one, ON_DEVICE | OWN
   }
 }
 
+TEST_ON(plans_of_an_unloaded_plugin_go_at_the_next_run_of_a_known_kernel, ON_DEVICE | OWN_PROCESS) {
+  if (s->spec.check) test_skip("check=on keeps no plans");
+  int *x = cx_alloc(s, PLUGIN_ELEMENTS * sizeof *x);
+  test_defer(cx_free, x);
+  int64_t total = -1;
+  CHECK_RUN(s, CX_FILL(x, 1, 0));
+  const loaded_plugin loaded = load("current", 1);
+  for (int run = 0; run < 2; ++run) CHECK_RUN(s, loaded.plugin->kernels_alone(x, &total));
+  CHECK_EQ(kept_plan_count(s), 1);
+  CHECK_EQ(dlclose(loaded.handle), 0);
+  CHECK_RUN(s, CX_FILL(x, 2, 0));
+  CHECK_EQ(kept_plan_count(s), 0);
+}
+
 static int live_attachments;
 
 static void detach(attachment *self) {

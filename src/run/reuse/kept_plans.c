@@ -31,7 +31,7 @@ typedef struct kept_plans {
   attachment attachment;
   mutex lock; /* guards the rest; but a taken plan's `open` and `expansions` are its taker's */
   uint64_t runs, hits;
-  uint64_t unloads; /* the image_objects_freed that the plans are from */
+  uint64_t unloads; /* what image_free_the_unloaded returned before the plans were made */
   kept_plan plans[MAX_KEPT_PLANS];
   sighting sightings[REMEMBERED_PATTERNS];
   size_t next_sighting;
@@ -57,9 +57,8 @@ static kept_plans *plans_of(cx_scheduler *s) {
 /* ---- Under the lock ---- */
 
 /* A kernel of a new plugin may lie where an unloaded one's did. A plan that is taken goes when it is given back. */
-static size_t remove_if_unloaded(kept_plans *all, open_plan removed[MAX_KEPT_PLANS]) {
-  const uint64_t unloads = image_objects_freed();
-  if (unloads == all->unloads) return 0;
+static size_t remove_if_unloaded(kept_plans *all, uint64_t unloads, open_plan removed[MAX_KEPT_PLANS]) {
+  if (unloads <= all->unloads) return 0;
   all->unloads = unloads;
   size_t count = 0;
   for (kept_plan *kept = all->plans; kept < all->plans + MAX_KEPT_PLANS; ++kept) {
@@ -106,9 +105,10 @@ static kept_plan *find_room(kept_plans *all) {
 /* Returns the plan for `key`, or with `*is_there` false a place for one, or NULL. */
 static kept_plan *claim(kept_plans *all, digest key, bool *is_there) {
   open_plan removed[MAX_KEPT_PLANS];
+  const uint64_t unloads = image_free_the_unloaded();
   mutex_lock(&all->lock);
   ++all->runs;
-  size_t count = remove_if_unloaded(all, removed);
+  size_t count = remove_if_unloaded(all, unloads, removed);
   kept_plan *kept = find_plan(all, key);
   *is_there = kept != NULL;
   all->hits += *is_there;
@@ -170,6 +170,16 @@ void kept_plan_give_back(kept_plan *kept, bool has_failed) {
   kept->is_taken = false;
   mutex_unlock(&all->lock);
   if (dropped.frame) open_plan_free(&dropped);
+}
+
+size_t kept_plan_count(cx_scheduler *s) {
+  kept_plans *all = plans_of(s);
+  size_t count = 0;
+  if (!all) return 0;
+  mutex_lock(&all->lock);
+  for (size_t k = 0; k < MAX_KEPT_PLANS; ++k) count += all->plans[k].is_taken || all->plans[k].open.frame;
+  mutex_unlock(&all->lock);
+  return count;
 }
 
 uint64_t kept_plan_hits(cx_scheduler *s) {

@@ -22,7 +22,8 @@ struct frame *kept_plan_frame(const kept_plan *kept);
 /* Nothing of it is running. A plan that has failed is dropped. */
 void kept_plan_give_back(kept_plan *kept, bool has_failed);
 
-/* For tests: how many runs on `s` have taken a plan that was there already. */
+/* For tests: how many plans `s` keeps, and how many runs on it have taken one that was there already. */
+size_t kept_plan_count(cx_scheduler *s);
 uint64_t kept_plan_hits(cx_scheduler *s);
 
 #endif
