@@ -22,7 +22,7 @@ foreach(name multigrid nonlinear_heat)
   add_example(${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name}/main.c ${name}_solver)
 endforeach()
 
-foreach(name teams whole_file)
+foreach(name algorithms teams time_loop whole_file)
   cexec_kernels(example_${name} DEVICE_ERRORS)
   set_source_files_properties(${name}.c PROPERTIES OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/bin/cexec-cc)
 endforeach()

@@ -1,4 +1,4 @@
-/* Algorithms in a pipeline, with functions of our own, and an algorithm of our own.
+/* Algorithms in a pipeline, with functions of our own, and an algorithm of our own. Build it with cexec-cc.
  *
  * Prints:
  *   the distinct keys add up to 45
@@ -16,10 +16,10 @@ CX_FOR_KERNEL(scramble, (i), ((int *, keys), (double *, x)), {
 })
 CX_REDUCE_KERNEL(add, (i), ((const int *, x)), (int64_t, sum, CX_SUM), { sum += x[i]; })
 
-CX_SHARED(typedef struct {
+typedef struct ranked {
   double value;
   int64_t index;
-} ranked;)
+} ranked;
 
 CX_PREDICATE(above, (double, x), ((double, limit)), { return x > limit; })
 CX_COMPARATOR(by_table, (int, a, b), ((const double *, table)), { return table[a] < table[b]; })

@@ -1,5 +1,5 @@
 /* The ordinary time loop: two buffers, insulated walls, a time step that follows the solution, and output now and then.
- * Heat spreads from a hot square, and conducts better where it is warmer.
+ * Heat spreads from a hot square, and conducts better where it is warmer. Build it with cexec-cc.
  *
  * Prints:
  *   t =  5.7: 0.503 in the middle
@@ -8,10 +8,11 @@
  */
 #include "example.h"
 
-CX_SHARED(
-    typedef struct { double t, dt; } clock_state;
+typedef struct clock_state {
+  double t, dt;
+} clock_state;
 
-    static inline double flux(double from, double to) { return (1 + 0.5 * (from * from + to * to)) * (from - to); })
+static inline double flux(double from, double to) { return (1 + 0.5 * (from * from + to * to)) * (from - to); }
 
 CX_FOR_KERNEL(start, (y, x), ((int, n), (double, u, [n][n])),
               { u[y][x] = y >= n / 2 - 4 && y < n / 2 + 4 && x >= n / 2 - 4 && x < n / 2 + 4; })
