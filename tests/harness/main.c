@@ -17,7 +17,7 @@ static const char usage[] = "usage: %s [OPTION]... [NAME]...\n"
                             "  -C, --check           on a spec with check=on instead, for tests of shuffle\n"
                             "  -x, --exclude TEXT    not the tests whose names contain TEXT\n"
                             "  -j, --jobs N          processes at once (default: one for each CPU)\n"
-                            "  -t, --timeout N       seconds for each test (default 60; 0 for no limit)\n"
+                            "  -t, --timeout N       seconds for each test (60, or 300 if sanitized; 0: no limit)\n"
                             "  -1, --one-process     fork nothing, for a debugger; ends at the first failure\n"
                             "  -l, --list            print the tests and run nothing\n"
                             "  -v, --verbose         print each test as it ends\n";
@@ -65,7 +65,7 @@ static command parse_command(int argc, char **argv) {
       {"help", no_argument, NULL, 'h'},
       {NULL, 0, NULL, 0},
   };
-  command cmd = {.run = {.jobs = 1, .timeout_seconds = 60}};
+  command cmd = {.run = {.jobs = 1, .timeout_seconds = TEST_SANITIZED ? 300 : 60}};
   cpu_set_t cpus;
   if (sched_getaffinity(0, sizeof cpus, &cpus) == 0) cmd.run.jobs = CPU_COUNT(&cpus);
   for (int letter; (letter = getopt_long(argc, argv, "s:JCx:j:t:1lvh", names, NULL)) != -1;) {
