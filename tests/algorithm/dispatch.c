@@ -183,14 +183,14 @@ TEST_ON(a_hook_can_replace_an_algorithm, ON_ALL) {
 }
 
 TEST_ON(inner_algorithms_go_through_the_most_derived_scheduler, ON_ALL) {
-  watcher scans = {.kind = CX_ALGORITHM_INCLUSIVE_SCAN};
-  watcher partitions = {.kind = CX_ALGORITHM_PARTITION};
+  watcher fills = {.kind = CX_ALGORITHM_FILL};
+  watcher histograms = {.kind = CX_ALGORITHM_HISTOGRAM};
   const cx_hooks watching = {.algorithm = watch};
-  int *x = descending(s);
-  CHECK_EQ(count_from(derive(derive(s, watching, &partitions), watching, &scans), CX_PARTITION(x, x, N, is_even)),
-           EVENS);
-  CHECK_EQ(partitions.taken, 1);
-  CHECK_LT(0, scans.taken);
+  int *x = descending(s), *count = JUNK(s, int, 1);
+  CHECK_RUN(derive(derive(s, watching, &histograms), watching, &fills), CX_HISTOGRAM(count, 1, x, N, -N, 2 * N));
+  CHECK_ARRAY(s, count, &(int){N}, 1);
+  CHECK_EQ(histograms.taken, 1);
+  CHECK_LT(0, fills.taken);
 }
 
 static cx_sender *forbid(__attribute__((unused)) void *state, cx_call *call, const cx_algorithm *algorithm) {
