@@ -15,18 +15,20 @@ static struct block {
   char *begin;
   size_t bytes;
   CUmemorytype type;
+  unsigned long long id;
 } blocks[MOST_BLOCKS], *blocks_end = blocks;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* ---- Memory ---- */
 
 static CUresult allocate(void **p, size_t bytes, CUmemorytype type) {
+  static unsigned long long allocations; /* under the lock */
   if (capture_check_unsafe_call() != CUDA_SUCCESS) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   pthread_mutex_lock(&lock);
   struct block *b = blocks;
   while (b < blocks + MOST_BLOCKS && b->begin) ++b;
   *p = b < blocks + MOST_BLOCKS ? aligned_alloc(ALIGNMENT, bytes) : NULL;
-  if (*p) *b = (struct block){*p, bytes, type};
+  if (*p) *b = (struct block){*p, bytes, type, ++allocations};
   if (*p && b == blocks_end) ++blocks_end;
   pthread_mutex_unlock(&lock);
   return *p ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
@@ -66,6 +68,7 @@ static CUresult pointer_attributes(unsigned count, const CUpointer_attribute *at
   for (unsigned k = 0; k < count; ++k) {
     if (attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *(unsigned *)values[k] = b.type;
     if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) *(CUdeviceptr *)values[k] = (CUdeviceptr)b.begin;
+    if (attributes[k] == CU_POINTER_ATTRIBUTE_BUFFER_ID) *(unsigned long long *)values[k] = b.id;
     if (attributes[k] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) *(size_t *)values[k] = b.bytes;
   }
   return CUDA_SUCCESS;

@@ -112,6 +112,59 @@ TEST_WITH(a_kept_graph_has_only_its_changed_nodes_updated_and_is_built_anew_if_t
   CHECK_EQ(cx_scheduler_count(s, CX_COUNT_GRAPHS_BUILT), graphs + 1);
 }
 
+enum { COPIED_ELEMENTS = 1 << 15 }; /* too many for the copy kernel */
+
+/* Memory of the program's own, which goes back to the driver when it is freed. */
+static int64_t *allocate_directly(cx_scheduler *s) {
+  CUdeviceptr p = 0;
+  CHECK_EQ(gpu_enter(gpu_of(s)), CUDA_SUCCESS);
+  CHECK_EQ(cu.MemAlloc(&p, sizeof(int64_t[COPIED_ELEMENTS])), CUDA_SUCCESS);
+  gpu_leave();
+  return (int64_t *)p;
+}
+
+static void free_directly(cx_scheduler *s, int64_t *p) {
+  CHECK_EQ(gpu_enter(gpu_of(s)), CUDA_SUCCESS);
+  CHECK_EQ(cu.MemFree((CUdeviceptr)p), CUDA_SUCCESS);
+  gpu_leave();
+}
+
+/* Returns how many graphs were built for it. */
+static uint64_t copy_through(cx_scheduler *s, int64_t *through, int64_t *to, int64_t each, int64_t *sum) {
+  const uint64_t graphs = cx_scheduler_count(s, CX_COUNT_GRAPHS_BUILT);
+  CHECK_RUN(s, cx_pipe(fill(through, COPIED_ELEMENTS, each), cx_copy(to, through, sizeof(int64_t[COPIED_ELEMENTS])),
+                       sum_of(to, COPIED_ELEMENTS), CX_INTO(sum)));
+  return cx_scheduler_count(s, CX_COUNT_GRAPHS_BUILT) - graphs;
+}
+
+TEST_WITH(a_kept_graph_is_built_anew_once_memory_that_it_has_copied_is_freed, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=graph");
+  int64_t *to = device_array(s, COPIED_ELEMENTS), *sum = pinned_array(s, 1);
+  int64_t *first = allocate_directly(s), *second = allocate_directly(s);
+  for (int round = 0; round < 2; ++round) copy_through(s, first, to, 1, sum);
+  CHECK_EQ(copy_through(s, second, to, 1, sum), 0);
+  free_directly(s, first);
+  CHECK_EQ(copy_through(s, second, to, 1, sum), 1);
+  first = allocate_directly(s);
+  CHECK_EQ(copy_through(s, first, to, 1, sum), 0);
+  free_directly(s, first);
+  first = allocate_directly(s);
+  CHECK_EQ(copy_through(s, first, to, 1, sum), 1);
+  free_directly(s, first);
+  free_directly(s, second);
+}
+
+TEST_ON(a_kept_graph_copies_memory_that_is_allocated_anew_for_each_run, ON_CUDA_GRAPH) {
+  int64_t *to = device_array(s, COPIED_ELEMENTS), *sum = pinned_array(s, 1);
+  for (int round = 0; round < 5; ++round) {
+    int64_t *through = allocate_directly(s);
+    copy_through(s, through, to, round, sum);
+    CHECK_EQ(*sum, round * COPIED_ELEMENTS);
+    free_directly(s, through);
+  }
+}
+
 static int64_t checksum(cx_scheduler *s, const test_shape *form, arrays a) {
   _Alignas(STAND_IN_ALIGNMENT) int64_t sum = 0;
   CHECK_RUN(s, cx_pipe(form->make(a), CX_INTO(&sum)));

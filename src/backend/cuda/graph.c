@@ -1,10 +1,19 @@
 #include "backend/cuda/graph.h"
 
+#include "backend/cuda/pointer.h"
+
+/* The driver ties a copy's node to the allocations at its two ends, and not just to their addresses. */
+typedef struct copy_ends {
+  const void *dst, *src;
+  unsigned long long dst_id, src_id;
+} copy_ends;
+
 /* A node whose arguments may change. */
 typedef struct updatable_node {
   CUgraphNode node;
-  const action *action; /* a launch or a copy */
-  digest arguments;     /* as the executable graph has them */
+  const action *action;       /* a launch or a copy */
+  digest arguments;           /* as the executable graph has them */
+  copy_ends original, latest; /* of a copy: in the graph, and in the executable one */
 } updatable_node;
 
 /* The end of a chain of nodes. */
@@ -83,12 +92,24 @@ static digest arguments_of(const action *a) {
   return (digest){(uintptr_t)a->copy->dst, (uintptr_t)a->copy->src};
 }
 
+static copy_ends ends_of(const action *a) {
+  if (a->kind != DO_COPY) return (copy_ends){0};
+  return (copy_ends){a->copy->dst, a->copy->src, pointer_allocation_id(a->copy->dst),
+                     pointer_allocation_id(a->copy->src)};
+}
+
+static bool are_allocated(const copy_ends *ends) {
+  return !ends->dst ||
+         (pointer_allocation_id(ends->dst) == ends->dst_id && pointer_allocation_id(ends->src) == ends->src_id);
+}
+
 static CUresult add_work(chain *c, const action *a) {
   void *list[1 + MAX_UNCHANGED_ARRAYS];
   CUgraphNodeParams params = describe_work(c->gpu, a, list);
   const CUresult result = add_node(c, &params);
   if (!c->updatable || result != CUDA_SUCCESS) return result;
-  text_add_bytes(c->updatable, &(updatable_node){c->last, a, arguments_of(a)}, sizeof(updatable_node));
+  const copy_ends ends = ends_of(a);
+  text_add_bytes(c->updatable, &(updatable_node){c->last, a, arguments_of(a), ends, ends}, sizeof(updatable_node));
   return c->updatable->failed ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
@@ -254,11 +275,15 @@ CUresult graph_add_to_capture(const gpu *g, const lowering *work, CUstream strea
 
 CUresult graph_update(const gpu *g, const graph_origin *origin, CUgraphExec executable) {
   updatable_node *nodes = (updatable_node *)(void *)origin->nodes.data;
+  const size_t count = origin->nodes.size / sizeof *nodes;
+  for (size_t k = 0; k < count; ++k)
+    if (!are_allocated(&nodes[k].original) || !are_allocated(&nodes[k].latest)) return CUDA_ERROR_INVALID_VALUE;
   CUresult result = CUDA_SUCCESS;
-  for (size_t k = 0; k < origin->nodes.size / sizeof *nodes && result == CUDA_SUCCESS; ++k) {
+  for (size_t k = 0; k < count && result == CUDA_SUCCESS; ++k) {
     const digest arguments = arguments_of(nodes[k].action);
     if (digests_equal(arguments, nodes[k].arguments)) continue;
     nodes[k].arguments = arguments;
+    nodes[k].latest = ends_of(nodes[k].action);
     void *list[1 + MAX_UNCHANGED_ARRAYS];
     CUgraphNodeParams params = describe_work(g, nodes[k].action, list);
     result = cu.GraphExecNodeSetParams(executable, nodes[k].node, &params);

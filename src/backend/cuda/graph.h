@@ -20,8 +20,8 @@ CUresult graph_build(const gpu *g, const lowering *work, unsigned pause_point, g
 /* Adds the same nodes to the graph that `stream` is capturing, as if they were queued there. */
 CUresult graph_add_to_capture(const gpu *g, const lowering *work, CUstream stream);
 
-/* Passes on the parameters and the copies' addresses that have changed. After a failure the graph must not be launched.
- */
+/* Passes on the parameters and the copies' addresses that have changed. It fails if memory that a copy had has been
+ * freed, also where other memory now has its address. After a failure the graph must not be launched. */
 CUresult graph_update(const gpu *g, const graph_origin *origin, CUgraphExec executable);
 
 void graph_origin_free(graph_origin *origin);

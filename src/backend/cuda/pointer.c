@@ -10,3 +10,9 @@ pointer_facts pointer_inspect(const void *p) {
                                                                    (CUdeviceptr)p) == CUDA_SUCCESS;
   return known && facts.type ? facts : (pointer_facts){0};
 }
+
+unsigned long long pointer_allocation_id(const void *p) {
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  unsigned long long id = 0;
+  return cu.PointerGetAttributes(1, &attribute, (void *[]){&id}, (CUdeviceptr)p) == CUDA_SUCCESS ? id : 0;
+}

@@ -18,4 +18,7 @@ static inline bool pointer_is_on_device(const pointer_facts *facts) {
   return facts->type == CU_MEMORYTYPE_DEVICE && !facts->is_managed;
 }
 
+/* A number that no other allocation of this process has had; 0 for memory that the driver does not know. */
+unsigned long long pointer_allocation_id(const void *p);
+
 #endif
