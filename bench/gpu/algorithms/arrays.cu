@@ -8,7 +8,7 @@ __device__ int64_t own_index() { return int64_t{blockIdx.x} * blockDim.x + threa
 __device__ int32_t noisy_bits(uint64_t stream, int64_t i) { return static_cast<int32_t>(noise(stream, i) * 0x1p31); }
 
 __global__ void fill_inputs(arrays a) {
-  constexpr int64_t prime = 2147483647;
+  constexpr int64_t prime = 2654435761; // near no power of two, so that it scatters neighbours at every size
   const int64_t i = own_index();
   if (i >= a.n) return;
   a.noise[i] = noisy_bits(0, i);

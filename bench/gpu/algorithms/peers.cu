@@ -174,8 +174,8 @@ const std::map<std::string, cudaError_t (*)(CubCall &, int)> cub_calls = {
      }},
     {"histogram",
      [](CubCall &c, int n) {
-       return cub::DeviceHistogram::HistogramEven(c.scratch, c.scratch_size, c.a.order, c.a.out, BINS + 1, 0,
-                                                  1000 * BINS, n, c.stream);
+       return cub::DeviceHistogram::HistogramEven(c.scratch, c.scratch_size, c.a.order, c.a.out, BINS + 1, 0, n, n,
+                                                  c.stream);
      }},
 };
 

@@ -53,7 +53,7 @@ static cx_sender *writing(const char *name, arrays a) {
   PASSES("reverse", CX_REVERSE(a.out, a.noise, a.n));
   PASSES("adjacent_difference", CX_ADJACENT_DIFFERENCE(a.out, a.order, a.n));
   PASSES("segmented_reduce", CX_SEGMENTED_REDUCE(a.out_real, a.values, a.offsets, a.n / MEAN_SEGMENT, CX_SUM));
-  PASSES("histogram", CX_HISTOGRAM(a.out, BINS, a.order, a.n, 0, 1000 * BINS));
+  PASSES("histogram", CX_HISTOGRAM(a.out, BINS, a.order, a.n, 0, a.n));
   PASSES("scan", CX_INCLUSIVE_SCAN((uint32_t *)a.out, (uint32_t *)a.noise, a.n, CX_SUM));
   PASSES("scan_float", CX_INCLUSIVE_SCAN(a.out_real, a.values, a.n, CX_SUM));
   PASSES("exclusive_scan", CX_EXCLUSIVE_SCAN(a.out, a.noise, a.n, CX_MAX));

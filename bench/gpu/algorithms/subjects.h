@@ -11,7 +11,7 @@ typedef struct arrays {
   int64_t n;
   int32_t *noise;   /* any bits */
   int32_t *runs;    /* ascending, with about eight of each */
-  int32_t *order;   /* a permutation */
+  int32_t *order;   /* a permutation, in which neighbours lie far apart */
   int32_t *offsets; /* of n / MEAN_SEGMENT segments, which grow from empty to four times the mean */
   float *values;    /* -1, 0 or 1, so that sums are exact in any order */
   int32_t *out;     /* starts as `noise` */
