@@ -14,7 +14,7 @@ static bool is_whole(cx_bound_ bound) {
 
 static wide_integer value_of(cx_bound_ bound) { return (wide_integer)bound.rounded + (wide_integer)bound.rest; }
 
-bool find_whole_bins(const cx_algorithm *histogram, whole_bins *bins) {
+bool find_whole_bins(const cx_algorithm *histogram, cx_whole_bins_ *bins) {
   const cx_type_ type = histogram->in.type_;
   if (!is_integer(type) && type_class(type) != CX_CLASS_BOOL_) return false;
   if (!is_whole(histogram->low_) || !is_whole(histogram->high_)) return false;
@@ -24,12 +24,15 @@ bool find_whole_bins(const cx_algorithm *histogram, whole_bins *bins) {
   const wide_integer least = type_class(type) == CX_CLASS_SIGNED_ ? INT64_MIN : 0;
   const wide_integer first = low > least ? low : least;
   const wide_integer last = high <= least + UINT64_MAX ? high - 1 : least + UINT64_MAX;
-  *bins = (whole_bins){.low = (uint64_t)low,
-                       .span = (uint64_t)(high - low),
-                       .is_empty = first > last,
-                       .first = (uint64_t)first,
-                       .extent = (uint64_t)(last - first),
-                       .skipped = (double)(first - low),
-                       .scale = (double)histogram->m / (double)(high - low)};
+  *bins = (cx_whole_bins_){.low = (uint64_t)low,
+                           .span = (uint64_t)(high - low),
+                           .count = (uint64_t)histogram->m,
+                           .is_empty = first > last,
+                           .first = (uint64_t)first,
+                           .extent = (uint64_t)(last - first),
+                           .skipped = (double)(first - low),
+                           .scale = (double)histogram->m / (double)(high - low)};
+  if (high - low <= UINT32_MAX && histogram->m < high - low)
+    bins->multiplier = (uint64_t)(((wide_integer)histogram->m << 64) / (high - low)) + 1;
   return true;
 }

@@ -60,6 +60,9 @@ static cx_sender *team_version(composer *c, version_fn *generic) {
   if (generic == compose_merge) return team_merge(c);
   if (generic == compose_segmented_sort) return team_segmented_sort(c);
   if (generic == compose_set) return team_set(c);
+  if (generic == compose_histogram) return team_histogram(c);
+  if (generic == compose_reverse) return team_reverse(c);
+  if (generic == compose_differences) return team_differences(c);
   return generic == compose_extreme ? team_extreme(c) : NULL;
 }
 

@@ -21,6 +21,12 @@
 
 /* ---- Moving ---- */
 
+#define DEFINE_ADDRESS(name, T)                                                      \
+  static inline const void *name(const cx_how_ *how, const void *array, int64_t i) { \
+    (void)how;                                                                       \
+    return (const T *)array + i;                                                     \
+  }
+
 #define DEFINE_MOVE(name, T)                                                                      \
   static inline void name(const cx_how_ *how, void *to, int64_t i, const void *from, int64_t j) { \
     (void)how;                                                                                    \

@@ -34,6 +34,7 @@ static void write_type(text_buffer *out, const char *name, cx_array array, const
 /* ---- Functions ---- */
 
 static void write_moves(text_buffer *out, const element_types *types) {
+  text_add(out, TEXT_OF(DEFINE_ADDRESS(cx_key_at_, cx_key_)));
   text_add(out, TEXT_OF(DEFINE_MOVE(cx_move_key_, cx_key_)));
   text_add(out, TEXT_OF(DEFINE_SWAP(cx_swap_keys_, cx_key_)));
   text_add(out, TEXT_OF(DEFINE_MOVE(cx_move_value_, cx_value_)));

@@ -79,13 +79,13 @@ static inline void cx_swap_keys_(const cx_how_ *how, void *a, int64_t i, void *b
   swap_elements(a, i, b, j, how->types->key.element_size);
 }
 
-static inline char *key_at(const cx_how_ *how, const void *keys, int64_t i) {
+static inline const void *cx_key_at_(const cx_how_ *how, const void *keys, int64_t i) {
   return element_at(keys, i, how->types->key.element_size);
 }
 
-DEFINE_TESTS(how->types->function.test, key_at)
+DEFINE_TESTS(how->types->function.test, cx_key_at_)
 DEFINE_SAME_BY_ORDER(same_by_order)
-DEFINE_SAME_BY_VALUE(cx_same_number_, how->types->key_number->equal, key_at)
+DEFINE_SAME_BY_VALUE(cx_same_number_, how->types->key_number->equal, cx_key_at_)
 
 /* ==, unless there is a comparator. */
 static inline bool cx_same_(const cx_how_ *how, const void *a, int64_t i, const void *b, int64_t j) {

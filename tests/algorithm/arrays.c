@@ -94,7 +94,7 @@ static void check_input(cx_scheduler *s, input_check *check, int pattern, int64_
 }
 
 void for_each_input(cx_scheduler *s, input_check *check) {
-  static const int64_t boundaries[] = {1, 4, 8, 16, 24, 32, 64, 256, 1024, 1056, 1920, 2048, 4096, 8192, 32768};
+  static const int64_t boundaries[] = {1, 4, 8, 16, 24, 32, 64, 256, 1024, 1056, 2048, 3840, 4096, 8192, 32768};
   int turn = 0;
   for (size_t b = 0; b < sizeof boundaries / sizeof *boundaries; ++b)
     for (int64_t n = boundaries[b] - 1; n <= boundaries[b] + 1; ++n)

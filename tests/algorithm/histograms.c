@@ -15,6 +15,18 @@ static void check_histogram(cx_scheduler *s, int *keys, int64_t n) {
 
 TEST_ON(histogram_counts_what_lies_in_its_bins, ON_ALL) { for_each_input(s, check_histogram); }
 
+/* A team has room for 4,096. */
+TEST_ON(histogram_takes_any_number_of_bins, ON_ALL) {
+  enum { N = 20000 };
+  int *x = JUNK(s, int, N);
+  for (int bins = 4096; bins <= 4097; ++bins) {
+    int *counts = JUNK(s, int, bins), *wanted = HOST(int, bins);
+    for (int i = 0; i < N; ++i) ++wanted[i * bins / N];
+    CHECK_RUN(s, cx_pipe(CX_SEQUENCE(x, N, 0, 1), CX_HISTOGRAM(counts, bins, x, N, 0, N)));
+    CHECK_ARRAY(s, counts, wanted, bins);
+  }
+}
+
 TEST_ON(histogram_leaves_out_nans_and_its_upper_end, ON_ALL) {
   double x[] = {NAN, 0, 0.5, 1, nextafter(1, 0), -INFINITY, -0.0};
   const int64_t wanted[] = {2, 2};

@@ -88,21 +88,21 @@ static void check_sorted_segments(cx_scheduler *s, int *keys, int64_t n) {
 
 TEST_ON(each_segment_is_sorted_stably, ON_ALL) { for_each_input(s, check_sorted_segments); }
 
-/* A team takes the segments that begin in a window of 1,536, as far as they fit in 1,920. */
+/* A team takes the segments that begin in a window of 3,072, as far as they fit in 3,840. */
 TEST_ON(segments_are_sorted_across_the_ends_of_windows, ON_DEVICE) {
-  enum { N = 7000 };
+  enum { N = 14000 };
   int *keys = HOST(int, N), *offsets = HOST(int, N + 1);
   for (int i = 0; i < N; ++i) keys[i] = (int)(random_bits() % 100);
-  static const int longest[] = {2, 30, 384, 500, 2500};
+  static const int longest[] = {2, 30, 768, 1000, 5000};
   for (size_t k = 0; k < sizeof longest / sizeof *longest; ++k) {
     int m = 0;
     for (; m < N && offsets[m] < N - longest[k]; ++m)
       offsets[m + 1] = offsets[m] + (int)(random_bits() % (uint64_t)(longest[k] + 1));
     check_sorted_at(s, keys, N, offsets, m);
   }
-  for (int end = 1919; end <= 1921; ++end) {
-    check_sorted_at(s, keys, N, (int[]){0, 1535, end, 3072, 3072, 3100}, 5);
-    check_sorted_at(s, keys, N, (int[]){0, end, 1922, 3071, 3457, 4608, 4608 + 1900}, 6);
+  for (int end = 3839; end <= 3841; ++end) {
+    check_sorted_at(s, keys, N, (int[]){0, 3071, end, 6144, 6144, 6200}, 5);
+    check_sorted_at(s, keys, N, (int[]){0, end, 3842, 6143, 6913, 9216, 9216 + 3800}, 6);
   }
 }
 

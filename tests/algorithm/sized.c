@@ -50,7 +50,7 @@ static void check_every_call(cx_scheduler *s, cx_scheduler *serial, int64_t most
 
 TEST_ON(a_sized_call_does_what_a_call_of_that_size_does, ON_ALL) {
   cx_scheduler *serial = test_open("serial");
-  const int64_t tile = test_is_on(ON_DEVICE) ? 1024 : 8192; /* on a device, a tile of tiles */
+  const int64_t tile = test_is_on(ON_DEVICE) ? 2048 : 8192; /* on a device, more than a tile of tiles */
   const int64_t sizes[][2] = {{0, 5},
                               {1, 0},
                               {1, 1},
@@ -65,6 +65,21 @@ TEST_ON(a_sized_call_does_what_a_call_of_that_size_does, ON_ALL) {
                               {2 * tile + 5, tile + 1},
                               {4 * tile + 5, 2 * tile + 1}};
   for (size_t k = 0; k < sizeof sizes / sizeof *sizes; ++k) check_every_call(s, serial, sizes[k][0], sizes[k][1]);
+}
+
+/* From this size on, a GPU moves elements in teams. */
+TEST_ON(long_arrays_are_reversed_and_differenced_up_to_their_size, ON_DEVICE) {
+  enum { MOST = 1 << 15 };
+  static const int sizes[] = {0, 1, 2048, 2049};
+  for (size_t k = 0; k < sizeof sizes / sizeof *sizes; ++k) {
+    const int n = sizes[k];
+    int *wanted = HOST(int, MOST), *x = JUNK(s, int, MOST), *out = UPLOAD(s, wanted, MOST);
+    const int64_t *size = UPLOAD(s, &(int64_t){n}, 1);
+    for (int i = 0; i < n; ++i) wanted[i] = i == 0 ? 3 * n : -3;
+    CHECK_RUN(s, cx_pipe(CX_SEQUENCE(x, MOST, 3, 3), cx_sized_at(size, CX_REVERSE(out, x, MOST)),
+                         cx_sized_at(size, CX_ADJACENT_DIFFERENCE(out, out, MOST))));
+    CHECK_ARRAY(s, out, wanted, MOST);
+  }
 }
 
 typedef struct large {

@@ -16,8 +16,8 @@ TEST_WITH(algorithms_over_segments_sets_and_neighbours_are_submitted, OWN_PROCES
                        CX_UNIQUE_BY_KEY(a.x, a.y, a.x, a.y, N), CX_SET_UNION(out, a.x, 8, a.y, 8),
                        CX_SEGMENTED_SORT(a.x, N, offsets, 3), CX_SEGMENTED_REDUCE(out, a.x, offsets, 3, CX_SUM)));
   CHECK_EQ(cx_scheduler_count(s, CX_COUNT_HOST_WAITS), 1);
-  CHECK_CONTAINS(explanation(s, CX_SEGMENTED_SORT(a.x, N, offsets, 3)), "teams of 128");
-  CHECK_CONTAINS(explanation(s, CX_SET_UNION(out, a.x, 8, a.y, 8)), "teams of 128");
+  CHECK_CONTAINS(explanation(s, CX_SEGMENTED_SORT(a.x, N, offsets, 3)), "teams of 256");
+  CHECK_CONTAINS(explanation(s, CX_SET_UNION(out, a.x, 8, a.y, 8)), "teams of 256");
   CHECK_CONTAINS(explanation(s, CX_SEGMENTED_REDUCE(out, a.x, offsets, 3, CX_SUM)), "teams of");
 }
 
@@ -28,7 +28,7 @@ TEST_WITH(merges_take_teams_and_scans_by_key_one_pass, OWN_PROCESS) {
   use_fake_driver();
   cx_scheduler *s = test_open("cuda");
   const arrays a = new_arrays(s, 5000);
-  CHECK_CONTAINS(explanation(s, CX_SORT_BY_KEY(a.x, a.y, a.n, by_low_byte)), "merge_tiles has teams of 128");
+  CHECK_CONTAINS(explanation(s, CX_SORT_BY_KEY(a.x, a.y, a.n, by_low_byte)), "merge_tiles has teams of 256");
   CHECK_CONTAINS(explanation(s, CX_MAX_ELEMENT(a.x, a.n)), "teams of 256");
   CHECK_CONTAINS(explanation(s, CX_EXCLUSIVE_SCAN_BY_KEY(a.y, a.x, a.y, a.n, CX_SUM)), "scan_by_key_tiles");
   CHECK_CONTAINS(explanation(s, CX_PARTITION(a.x, a.x, a.n, is_odd)), "partition_tiles");

@@ -15,16 +15,22 @@ SIZABLE_FOR_KERNEL(subtract_neighbours, (t),
                                   edges ? t : begin - 1);
                    })
 
+cx_sender *compose_edges(composer *c, int64_t tile, void **edges) {
+  const cx_algorithm *a = c->a;
+  if (a->out.data != a->in.data || a->n <= tile) return cx_pass();
+  const cx_tiles_ tiles = {a->n, tile};
+  *edges = compose_scratch(c, tile_count(a->n, tile), a->in.element_size);
+  return compose_step(c, CX_FOR(save_edges, each_live_tile(c, tiles), .how = c->how, .tiles = tiles, .edges = *edges,
+                                .in = a->in.data));
+}
+
 cx_sender *compose_differences(composer *c) {
   const cx_algorithm *a = c->a;
   /* Neighbouring threads of a GPU take neighbouring elements. */
   const cx_tiles_ tiles = {a->n, c->for_device ? 1 : compose_tile(c)};
-  const bool saves = a->out.data == a->in.data && a->n > tiles.size;
-  void *edges = saves ? compose_scratch(c, tile_count(a->n, tiles.size), a->in.element_size) : NULL;
-  const cx_range all = each_live_tile(c, tiles);
-  return cx_pipe(
-      saves ? compose_step(c, CX_FOR(save_edges, all, .how = c->how, .tiles = tiles, .edges = edges, .in = a->in.data))
-            : cx_pass(),
-      compose_step(c, SIZABLE_FOR(c->live, subtract_neighbours, all, .how = c->how, .tiles = tiles, .out = a->out.data,
-                                  .in = a->in.data, .edges = edges)));
+  void *edges = NULL;
+  cx_sender *save = compose_edges(c, tiles.size, &edges);
+  return cx_pipe(save,
+                 compose_step(c, SIZABLE_FOR(c->live, subtract_neighbours, each_live_tile(c, tiles), .how = c->how,
+                                             .tiles = tiles, .out = a->out.data, .in = a->in.data, .edges = edges)));
 }

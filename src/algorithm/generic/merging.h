@@ -9,6 +9,19 @@ enum { FIRST_RUN = 8, DEVICE_MERGE_TILE = 8 };
 
 static inline int64_t merge_tile(const composer *c) { return c->for_device ? DEVICE_MERGE_TILE : compose_tile(c); }
 
+/* How many of the first `count` merged elements come from `a`. A team has a version with shorter indices. */
+#define DEFINE_SHARE_OF(name, Run, Index)                                                                 \
+  static inline Index name(const cx_how_ *how, Run a, Run b, Index count) {                               \
+    Index low = count > b.end - b.begin ? count - (b.end - b.begin) : 0;                                  \
+    for (Index high = count < a.end - a.begin ? count : a.end - a.begin; low < high;) {                   \
+      const Index middle = (low + high) >> 1;                                                             \
+      if (cx_before_(how, b.keys, b.begin + count - 1 - middle, a.keys, a.begin + middle)) high = middle; \
+      else low = middle + 1;                                                                              \
+    }                                                                                                     \
+    return low;                                                                                           \
+  }
+
+/* clang-format off */
 CX_SHARED(
     /* The elements begin..end-1 of some keys, and of their values if there are any. */
     typedef struct {
@@ -26,16 +39,7 @@ CX_SHARED(
       if (cx_has_values_(how)) cx_move_value_(how, to.values, i, from.values, j);
     }
 
-    /* How many of the first `count` merged elements come from `a`. */
-    static inline int64_t cx_share_of_(const cx_how_ *how, cx_run_ a, cx_run_ b, int64_t count) {
-      int64_t low = count - cx_least_(count, b.end - b.begin);
-      for (int64_t high = cx_least_(count, a.end - a.begin); low < high;) {
-        const int64_t middle = low + (high - low) / 2;
-        if (cx_before_(how, b.keys, b.begin + count - 1 - middle, a.keys, a.begin + middle)) high = middle;
-        else low = middle + 1;
-      }
-      return low;
-    }
+    DEFINE_SHARE_OF(cx_share_of_, cx_run_, int64_t)
 
     /* Fills `to` with the merged elements that come after the first `skipped`. */
     static inline void cx_merge_(const cx_how_ *how, cx_run_ to, cx_run_ a, cx_run_ b, int64_t skipped) {
@@ -50,5 +54,6 @@ CX_SHARED(
         j += takes_b;
       }
     })
+/* clang-format on */
 
 #endif

@@ -84,12 +84,12 @@ cx_sender *compose_search(composer *c) {
 CX_FOR_KERNEL(find_bound, (i),
               ((cx_how_, how), (void *, out), (const void *, in), (const void *, sorted), (int64_t, m), (bool, upper)),
               {
+                /* The answer is at most `left` beyond `low`. That length is the same in all of a GPU's lanes. */
                 int64_t low = 0;
-                for (int64_t high = m; low < high;) {
-                  const int64_t middle = low + (high - low) / 2;
-                  if (upper ? !cx_before_(&how, in, i, sorted, middle) : cx_before_(&how, sorted, middle, in, i))
-                    low = middle + 1;
-                  else high = middle;
+                for (int64_t left = m; left > 0; left >>= 1) {
+                  const int64_t probe = low + (left >> 1);
+                  if (upper ? !cx_before_(&how, in, i, sorted, probe) : cx_before_(&how, sorted, probe, in, i))
+                    low += (left + 1) >> 1;
                 }
                 cx_put_index_(&how, out, i, low);
               })

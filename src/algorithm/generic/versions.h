@@ -13,4 +13,8 @@ version_fn compose_fill, compose_sequence, compose_permute, compose_reverse, com
  * 0 if they need not sort at all. */
 cx_sender *sort_segments_longer_than(composer *c, int64_t shortest, const int64_t *longest);
 
+/* For differences in place: the step that saves the element before each tile, in `*edges`. Else it leaves that alone.
+ */
+cx_sender *compose_edges(composer *c, int64_t tile, void **edges);
+
 #endif

@@ -29,28 +29,31 @@ SIZABLE_FOR_KERNEL(sort_short_segments, (t),
                        cx_atomic_max(longest, end - last > CX_TILE_ ? end - last : (int64_t)CX_TILE_);
                        end = last;
                      }
-                     cx_key_ tile[2 * CX_TILE_];
+                     cx_key_ tile[CX_TILE_ROOM_];
                      cx_span_ segments[CX_TEAM_];
                      const int count = (int)(end - begin);
                      cx_stage_run_(&how, tile, keys, begin, count);
                      CX_EACH(lane, 0, CX_TEAM_) {
-                       const cx_span_ own = cx_share_of_lane_((int)lane, count);
+                       const int first_place = (int)lane * CX_SHARE_,
+                                 end_place = cx_within_(first_place + CX_SHARE_, 0, count);
+                       unsigned linked = 0;
                        cx_span_ around = cx_make_span_(count, count);
                        int64_t s = first;
-                       for (int at = own.begin, next; at < own.end; at = next) {
-                         if (at == own.begin || cx_offset_(&how, offsets, s + 1) <= begin + at)
+                       for (int at = first_place, next; at < end_place; at = next) {
+                         if (at == first_place || cx_offset_(&how, offsets, s + 1) <= begin + at)
                            s = cx_segment_of_(&how, offsets, s, after, begin + at);
                          const cx_span_ segment =
                              cx_make_span_((int)(cx_offset_within_(&how, offsets, s, begin, begin + at) - begin),
                                            (int)(cx_offset_within_(&how, offsets, s + 1, begin + at + 1, end) - begin));
-                         if (at == own.begin) around = segment;
-                         next = segment.end < own.end ? segment.end : own.end;
-                         cx_insert_(&how, tile, NULL, cx_make_span_(at, next));
+                         if (at == first_place) around = segment;
+                         next = segment.end < end_place ? segment.end : end_place;
+                         linked |= cx_places_in_share_((int)lane, at, next - 1);
                        }
+                       if (linked) cx_sort_share_(&how, tile, NULL, (int)lane, linked);
                        segments[lane] = around;
                      }
-                     const int sorted = cx_merge_shares_(&how, tile, NULL, segments, count);
-                     cx_unstage_(&how, keys, begin, tile, sorted, count);
+                     cx_merge_shares_(&how, tile, NULL, segments, count);
+                     cx_unstage_(&how, keys, begin, tile, count);
                    })
 
 cx_sender *team_segmented_sort(composer *c) {

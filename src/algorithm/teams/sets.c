@@ -3,55 +3,84 @@
 #include "algorithm/generic/sets.h"
 #include "algorithm/teams/staging.h"
 
+/* clang-format off */
 CX_SHARED(
+    typedef struct { int a, b; } cx_short_cut_;
+
+    DEFINE_COUNT_EQUAL(cx_short_count_equal_, int)
+    DEFINE_BALANCED_CUT(cx_short_balanced_cut_, cx_short_cut_, cx_short_run_, int, cx_short_share_of_,
+                        cx_short_count_equal_)
+
     /* Where a lane starts within its tile, and the place of what it keeps. A last one stands for the tile's end. */
     typedef struct { uint16_t a, b, place; } cx_lane_start_;
 
-    enum {CX_STARTS_ = CX_TEAM_ + 1, CX_LANES_OF_A_ROW_ = 16};
+    enum { CX_STARTS_ = CX_TEAM_ + 1, CX_ROW_ = 16 };
 
-    static inline cx_cut_ cx_make_cut_(int64_t a, int64_t b) {
-      const cx_cut_ cut = {a, b};
-      return cut;
+    /* Returns where the two parts end in the tile. Arrays that are not sorted can give any cuts. */
+    static inline cx_short_cut_ cx_stage_sets_(const cx_how_ *how, void *tile, const void *in, const void *other,
+                                               cx_cut_ begin, cx_cut_ end) {
+      const int of_a = cx_up_to_(end.a - begin.a, CX_TILE_);
+      const cx_short_cut_ ends = {of_a, of_a + cx_up_to_(end.b - begin.b, CX_TILE_ - of_a)};
+      cx_stage_(how, tile, ends.b, in, begin.a, of_a, other, begin.b);
+      return ends;
     }
 
-    /* Returns the lengths of the two parts. Arrays that are not sorted can give any cuts. */
-    static inline cx_cut_ cx_stage_sets_(const cx_how_ *how, void *a, void *b, const void *in, const void *other,
-                                         cx_cut_ begin, cx_cut_ end) {
-      const int of_a = cx_within_(end.a - begin.a, 0, CX_TILE_), of_b = cx_within_(end.b - begin.b, 0, CX_TILE_ - of_a);
-      cx_stage_run_(how, a, in, begin.a, of_a);
-      cx_stage_run_(how, b, other, begin.b, of_b);
-      return cx_make_cut_(of_a, of_b);
+    /* As cx_walk_sets_. Puts the key of each step in `keys`, and returns a bit for each that is kept. A share that has
+     * one key more begins with a pair, so it takes no more steps. */
+    static inline unsigned cx_walk_share_(const cx_how_ *how, cx_share_ *keys, const void *tile, int from_a, int from_b,
+                                          int end_a, int end_b, int keeps) {
+      unsigned kept = 0;
+      if (from_a >= end_a && from_b >= end_b) return kept;
+      cx_fronts_ at;
+      cx_open_fronts_(how, &at, tile, from_a, from_b);
+      for (int k = 0; k < CX_SHARE_; ++k) {
+        const bool has_a = at.a < end_a, has_b = at.b < end_b;
+        const bool in_a = has_a && !(has_b && cx_before_(how, &at.of_b, 0, &at.of_a, 0));
+        const bool in_b = has_b && !(in_a && cx_before_(how, &at.of_a, 0, &at.of_b, 0));
+        if ((in_a || in_b) && cx_is_kept_(keeps, !in_b, !in_a)) kept |= 1U << k;
+        cx_take_front_(how, keys->at, k, &at, !in_a);
+        cx_advance_fronts_(how, &at, tile, in_a, in_b);
+      }
+      return kept;
+    }
+
+    /* Replaces each of a row of counts by the total of those before it, and returns that of all. */
+    static inline int cx_scan_row_(int *counts) {
+      int total = 0;
+      for (int k = 0; k < CX_ROW_; ++k) {
+        const int count = counts[k];
+        counts[k] = total;
+        total += count;
+      }
+      return total;
     })
+/* clang-format on */
+
+_Static_assert(CX_TEAM_ / CX_ROW_ == CX_ROW_, "the counts of a team's lanes are a square");
 
 CX_FOR_KERNEL(count_set_tiles, (t),
               (SET_PARAMS, (const cx_cut_ *, cuts), (int, keeps), (int64_t *, counts), (cx_lane_start_ *, starts)), {
-                cx_key_ a[CX_TILE_], b[CX_TILE_];
-                int from_a[CX_STARTS_], from_b[CX_STARTS_], kept[CX_TEAM_], rows[CX_TEAM_ / CX_LANES_OF_A_ROW_];
-                const cx_cut_ size = cx_stage_sets_(&how, a, b, in, other, cuts[t], cuts[t + 1]);
-                CX_EACH(lane, 0, CX_STARTS_) {
-                  const cx_cut_ cut = cx_balanced_cut_(&how, cx_make_run_(a, NULL, 0, size.a),
-                                                       cx_make_run_(b, NULL, 0, size.b), lane * CX_SHARE_);
-                  from_a[lane] = (int)cut.a;
-                  from_b[lane] = (int)cut.b;
+                cx_key_ tile[CX_TILE_ROOM_];
+                cx_short_cut_ from[CX_STARTS_];
+                int kept[CX_ROW_][CX_ROW_ + 1], rows[CX_ROW_ + 1];
+                const cx_short_cut_ ends = cx_stage_sets_(&how, tile, in, other, cuts[t], cuts[t + 1]);
+                CX_EACH(lane, 0, CX_TEAM_) {
+                  from[lane] = cx_short_balanced_cut_(&how, cx_make_short_run_(tile, 0, ends.a),
+                                                      cx_make_short_run_(tile, ends.a, ends.b), (int)lane * CX_SHARE_);
+                  if (lane == 0) from[CX_TEAM_] = ends;
                 }
                 CX_EACH(lane, 0, CX_TEAM_) {
-                  kept[lane] = (int)cx_walk_sets_(&how, NULL, 0, 0, a, b, cx_make_cut_(from_a[lane], from_b[lane]),
-                                                  cx_make_cut_(from_a[lane + 1], from_b[lane + 1]), keeps);
+                  cx_share_ unused;
+                  kept[lane / CX_ROW_][lane % CX_ROW_] = __builtin_popcount(cx_walk_share_(
+                      &how, &unused, tile, from[lane].a, from[lane].b, from[lane + 1].a, from[lane + 1].b, keeps));
                 }
-                CX_EACH(row, 0, CX_TEAM_ / CX_LANES_OF_A_ROW_) {
-                  int total = 0;
-                  for (int k = 0; k < CX_LANES_OF_A_ROW_; ++k) total += kept[row * CX_LANES_OF_A_ROW_ + k];
-                  rows[row] = total;
-                }
+                CX_EACH(row, 0, CX_ROW_) rows[row] = cx_scan_row_(kept[row]);
+                CX_EACH(only, 0, 1) rows[CX_ROW_] = cx_scan_row_(rows);
                 CX_EACH(lane, 0, CX_STARTS_) {
-                  const int row = (int)lane / CX_LANES_OF_A_ROW_;
-                  int place = 0;
-                  for (int k = 0; k < row; ++k) place += rows[k];
-                  for (int k = row * CX_LANES_OF_A_ROW_; k < lane; ++k) place += kept[k];
-                  const cx_lane_start_ start = {(uint16_t)from_a[lane], (uint16_t)from_b[lane],
-                                                (uint16_t)cx_least_(place, CX_TILE_)};
+                  const int place = rows[lane / CX_ROW_] + (lane < CX_TEAM_ ? kept[lane / CX_ROW_][lane % CX_ROW_] : 0);
+                  const cx_lane_start_ start = {(uint16_t)from[lane].a, (uint16_t)from[lane].b, (uint16_t)place};
                   starts[t * CX_STARTS_ + lane] = start;
-                  if (lane == CX_TEAM_) counts[t] = start.place;
+                  if (lane == CX_TEAM_) counts[t] = place;
                 }
               })
 
@@ -59,17 +88,27 @@ CX_FOR_KERNEL(write_set_tiles, (t),
               (SET_PARAMS, (const cx_cut_ *, cuts), (int, keeps), (const int64_t *, counts),
                (const cx_lane_start_ *, starts), (void *, out), (int64_t, room)),
               {
+                const cx_cut_ begin = cuts[t], end = cuts[t + 1];
                 const int64_t place = t > 0 ? counts[t - 1] : 0;
-                const int count = cx_within_(cx_least_(counts[t], room) - place, 0, CX_TILE_);
+                const int count = cx_up_to_(cx_least_(counts[t], room) - place, CX_TILE_);
                 if (count == 0) return;
-                cx_key_ a[CX_TILE_], b[CX_TILE_], chosen[CX_TILE_];
-                cx_stage_sets_(&how, a, b, in, other, cuts[t], cuts[t + 1]);
+                cx_key_ tile[CX_TILE_ROOM_];
+                cx_share_ keys[CX_TEAM_];
+                unsigned kept[CX_TEAM_];
+                cx_stage_sets_(&how, tile, in, other, begin, end);
                 CX_EACH(lane, 0, CX_TEAM_) {
-                  const cx_lane_start_ start = starts[t * CX_STARTS_ + lane], end = starts[t * CX_STARTS_ + lane + 1];
-                  cx_walk_sets_(&how, chosen, count, start.place, a, b, cx_make_cut_(start.a, start.b),
-                                cx_make_cut_(end.a, end.b), keeps);
+                  const cx_lane_start_ from = starts[t * CX_STARTS_ + lane], to = starts[t * CX_STARTS_ + lane + 1];
+                  cx_share_ own = {0};
+                  kept[lane] = cx_walk_share_(&how, &own, tile, from.a, from.b, to.a, to.b, keeps);
+                  keys[lane] = own;
                 }
-                cx_unstage_(&how, out, place, chosen, 0, count);
+                CX_EACH(lane, 0, CX_TEAM_) {
+                  const cx_share_ own = keys[lane];
+                  int at = starts[t * CX_STARTS_ + lane].place;
+                  for (int k = 0; k < CX_SHARE_; ++k)
+                    if (kept[lane] & 1U << k) cx_move_key_(&how, tile, at++, own.at, k);
+                }
+                cx_unstage_(&how, out, place, tile, count);
               })
 
 cx_sender *team_set(composer *c) {

@@ -5,7 +5,8 @@
 
 #include "algorithm/composer.h"
 
-version_fn team_sort, team_merge, team_segmented_sort, team_set, team_extreme;
+version_fn team_sort, team_merge, team_segmented_sort, team_set, team_extreme, team_histogram, team_reverse,
+    team_differences;
 
 static inline bool suits_teams(const composer *c) {
   return c->has_teams && c->how.types->key.element_size <= MOST_HELD_KEY_BYTES;
