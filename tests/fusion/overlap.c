@@ -166,7 +166,8 @@ TEST_ON(tiled_cholesky_gets_its_task_graph_in_either_layout, ON_OVERLAPPING) {
   if (s->spec.fuse) check_cholesky(s);
 }
 
-TEST_ON(rounds_of_a_loop_overlap_their_steps, ON_OVERLAPPING) {
+/* On cuda with mode=auto, so short a round stays a persistent kernel. */
+TEST_ON(rounds_of_a_loop_overlap_their_steps, ON_SHUFFLE_GRAPH | ON_CUDA_GRAPH) {
   if (s->spec.fuse) check_cholesky_in_loops(s);
 }
 
