@@ -161,12 +161,12 @@ TEST_WITH(stencils_beside_a_reduction_take_a_graph, OWN_PROCESS) {
 }
 
 static int conditions;
+static driver uncounted;
 
 static CUresult count_condition(CUgraphConditionalHandle *handle, CUgraph graph, CUcontext context, unsigned value,
                                 unsigned flags) {
-  (void)graph, (void)context, (void)value, (void)flags;
-  *handle = (CUgraphConditionalHandle)++conditions;
-  return CUDA_SUCCESS;
+  ++conditions;
+  return uncounted.GraphConditionalHandleCreate(handle, graph, context, value, flags);
 }
 
 static int conditions_of_nest(cx_scheduler *s, int64_t inner_rounds) {
@@ -177,6 +177,7 @@ static int conditions_of_nest(cx_scheduler *s, int64_t inner_rounds) {
 
 TEST_WITH(only_a_brief_inner_loop_is_unrolled_whole, OWN_PROCESS) {
   cx_scheduler *s = open_fake("cuda,mode=graph");
+  uncounted = cu;
   cu.GraphConditionalHandleCreate = count_condition;
   CHECK_EQ(conditions_of_nest(s, 3), 1);
   CHECK_EQ(conditions_of_nest(s, 300), 3);

@@ -168,19 +168,46 @@ static CUresult stream_context(uintptr_t stream, uintptr_t *context) {
   return CUDA_SUCCESS;
 }
 
-/* ---- Graphs ---- */
+/* ---- Graphs. A node's handle ends in its type, and a condition's in its graph. ---- */
+
+static CUgraphNodeType type_of(CUgraphNode node) { return (CUgraphNodeType)((uintptr_t)node % 256); }
+
+static CUresult new_condition(CUgraphConditionalHandle *condition, CUgraph graph) {
+  void *handle = NULL;
+  new_handle(&handle);
+  *condition = (uint64_t)(uintptr_t)handle << 32 | (uintptr_t)graph;
+  return CUDA_SUCCESS;
+}
+
+/* None may be named twice, and only a kernel may start early, after another. */
+static bool allows_edges(const CUgraphNode *after, const CUgraphEdgeData *edges, size_t count, CUgraphNodeType type) {
+  enum { MAX_COMPARED = 64 };
+  for (size_t k = 0; k < count; ++k) {
+    const bool joins_kernels = type == CU_GRAPH_NODE_TYPE_KERNEL && type_of(after[k]) == type;
+    if (!after[k] || (edges && edges[k].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC && !joins_kernels)) return false;
+    for (size_t earlier = 0; earlier < k && earlier < MAX_COMPARED; ++earlier)
+      if (after[earlier] == after[k]) return false;
+  }
+  return true;
+}
 
 static CUresult add_node(void **added, CUgraph graph, const CUgraphNode *after, const CUgraphEdgeData *edges,
                          size_t count, CUgraphNodeParams *params) {
-  (void)edges;
   static _Thread_local void *body;
+  if (!allows_edges(after, edges, count, params->type)) return CUDA_ERROR_INVALID_VALUE;
   if (params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-    if (!params->conditional.handle) return CUDA_ERROR_INVALID_VALUE;
+    if ((uint32_t)params->conditional.handle != (uintptr_t)graph) return CUDA_ERROR_INVALID_VALUE;
     new_handle(&body);
     params->conditional.phGraph_out = (CUgraph *)&body;
   }
   new_handle(added);
+  *added = (void *)((uintptr_t)*added << 8 | params->type);
   return capture_add_node(graph, *added, after, count);
+}
+
+static CUresult update_node(CUgraphExec executable, CUgraphNode node, const CUgraphNodeParams *params) {
+  const bool is_allowed = executable && params->type == type_of(node) && params->type != CU_GRAPH_NODE_TYPE_CONDITIONAL;
+  return is_allowed ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult no_nodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
@@ -215,7 +242,8 @@ static const named_function functions[] = {
     AS(GraphCreate, new_handle),
     AS(GraphGetNodes, no_nodes),
     AS(GraphAddNode, add_node),
-    AS(GraphConditionalHandleCreate, new_handle),
+    AS(GraphConditionalHandleCreate, new_condition),
+    AS(GraphExecNodeSetParams, update_node),
     AS(GraphInstantiateWithFlags, new_handle),
 };
 
