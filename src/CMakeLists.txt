@@ -17,6 +17,7 @@ target_compile_options(cexec_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(cexec_objects PUBLIC ${system_libraries})
 add_custom_target(cexec_generated) # the sources that the linter needs made
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+include(backend/gpu/embed.cmake)
 add_subdirectory(lang)
 add_subdirectory(jit)
 add_subdirectory(backend/cuda)

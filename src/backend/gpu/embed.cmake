@@ -1,4 +1,26 @@
-# Writes FILES to OUTPUT as C strings, for the run-time compiler.
+# cexec_embed_device_files(NAME FILES pattern... [GENERATORS pattern...]) makes NAME.inc, which holds the files as C
+# strings for the run-time compiler.
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+  function(cexec_embed_device_files name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;GENERATORS")
+    file(GLOB files CONFIGURE_DEPENDS ${arg_FILES} ${PROJECT_SOURCE_DIR}/src/segment/failure_report.h)
+    set(generators "")
+    if(arg_GENERATORS)
+      file(GLOB generators CONFIGURE_DEPENDS ${arg_GENERATORS})
+    endif()
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_FILE})
+    add_custom_command(OUTPUT ${name}.inc
+      COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" "-DGENERATORS=${generators}" -DOUTPUT=${name}.inc -P ${script}
+      DEPENDS ${files} ${generators} ${script}
+      VERBATIM)
+    add_custom_target(cexec_${name} DEPENDS ${name}.inc)
+    add_dependencies(cexec_objects cexec_${name})
+    add_dependencies(cexec_generated cexec_${name})
+    target_include_directories(cexec_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  endfunction()
+  return()
+endif()
+
 set(arrays "")
 set(texts "")
 set(quoted_names "")
