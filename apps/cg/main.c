@@ -126,15 +126,13 @@ static cx_status iterate(const settings *set, job *j, cx_error *err) {
 static cx_status solve(const settings *set, job *j, cx_error *err) {
   int64_t most = set->max_iterations;
   if (most == NOT_GIVEN) most = DEFAULT_ITERATIONS_PER_UNKNOWN * (int64_t)j->a.n;
-  /* On some OpenCL devices, the host may not read pinned memory while kernels write it. */
-  const bool can_peek = strcmp(cx_scheduler_name(j->scheduler), "opencl") != 0;
   j->report = (cg_report){.scheduler = cx_scheduler_name(j->scheduler),
                           .matrix = &j->a,
                           .options = {.jacobi = strcmp(set->precond, "jacobi") == 0,
                                       .tolerance = set->tolerance,
                                       .max_iterations = most,
                                       .stop = j->stop,
-                                      .track_progress = progress_is_wanted() && can_peek},
+                                      .track_progress = progress_is_wanted()},
                           .bad_row = first_bad_diagonal(&j->a)};
   cx_status status = CX_OK;
   if (j->report.bad_row && !set->explain) j->report.result.outcome = CG_NOT_POSITIVE_DEFINITE;

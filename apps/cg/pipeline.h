@@ -30,7 +30,8 @@ typedef struct cg_system {
   double *x, *r, *p, *ap;
   cg_state *state;
 
-  /** From cx_alloc_host, or NULL. Every so many iterations, atomically: their number, and the least rr / bb. */
+  /** Cells that kernels can reach, or NULL. Every so many iterations, atomically: their number, and the least rr / bb.
+   */
   int64_t *shown_iterations;
   double *shown_residual;
   int64_t show_every;

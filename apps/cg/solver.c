@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
   MOST_BUFFERS = 16,
@@ -20,6 +21,7 @@ struct cg_solver {
   void *buffers[MOST_BUFFERS];
   size_t buffer_count;
   bool out_of_memory;
+  bool copies_progress; /* which then lies in device memory */
 };
 
 /* ---- Memory ---- */
@@ -32,6 +34,10 @@ static void *own(cg_solver *solver, void *buffer) {
 
 static void *new_array(cg_solver *solver, size_t count, size_t size) {
   return own(solver, cx_alloc(solver->scheduler, count * size));
+}
+
+static void *new_cell(cg_solver *solver, size_t size) {
+  return solver->copies_progress ? new_array(solver, 1, size) : own(solver, cx_alloc_host(solver->scheduler, size));
 }
 
 static cx_status allocate(cg_solver *solver, const csr_matrix *a, const cg_options *options, cx_error *err) {
@@ -53,8 +59,10 @@ static cx_status allocate(cg_solver *solver, const csr_matrix *a, const cg_optio
     s->z = new_array(solver, n, sizeof *s->z);
   }
   if (options->track_progress) {
-    s->shown_iterations = own(solver, cx_alloc_host(solver->scheduler, sizeof *s->shown_iterations));
-    s->shown_residual = own(solver, cx_alloc_host(solver->scheduler, sizeof *s->shown_residual));
+    /* On opencl the host may not read what running kernels write, but a copy gets its turn between their rounds. */
+    solver->copies_progress = strcmp(cx_scheduler_name(solver->scheduler), "opencl") == 0;
+    s->shown_iterations = new_cell(solver, sizeof *s->shown_iterations);
+    s->shown_residual = new_cell(solver, sizeof *s->shown_residual);
     s->show_every = 1 + ENTRIES_PER_SHOW / ((int64_t)entries + ENTRIES_PER_SHOW / MOST_ROUNDS_PER_SHOW);
   }
   if (!solver->out_of_memory) return CX_OK;
@@ -120,11 +128,18 @@ static cx_status upload(cg_solver *solver, const csr_matrix *a, const double *b,
 
 /* ---- The solver ---- */
 
-static void reset_progress(const cg_system *s) {
-  if (!s->shown_iterations) return;
+static cx_status reset_progress(const cg_solver *solver, cx_error *err) {
+  const cg_system *s = &solver->system;
+  if (!s->shown_iterations) return CX_OK;
+  const int64_t none = 0;
   double one = 1;
-  __atomic_store_n(s->shown_iterations, 0, __ATOMIC_RELAXED);
+  if (solver->copies_progress)
+    return cx_run(
+        solver->scheduler,
+        cx_pipe(cx_copy(s->shown_iterations, &none, sizeof none), cx_copy(s->shown_residual, &one, sizeof one)), err);
+  __atomic_store_n(s->shown_iterations, none, __ATOMIC_RELAXED);
   __atomic_store(s->shown_residual, &one, __ATOMIC_RELAXED);
+  return CX_OK;
 }
 
 cg_solver *cg_create(cx_scheduler *scheduler, const csr_matrix *a, const double *b, const cg_options *options,
@@ -135,8 +150,8 @@ cg_solver *cg_create(cx_scheduler *scheduler, const csr_matrix *a, const double 
     return NULL;
   }
   solver->scheduler = scheduler;
-  if (allocate(solver, a, options, err) == CX_OK && upload(solver, a, b, err) == CX_OK) {
-    reset_progress(&solver->system);
+  if (allocate(solver, a, options, err) == CX_OK && upload(solver, a, b, err) == CX_OK &&
+      reset_progress(solver, err) == CX_OK) {
     cx_sender *work =
         cx_starts_on(scheduler, cg_pipeline(&solver->system, options->tolerance, options->max_iterations));
     solver->op = cx_connect(options->stop ? cx_stoppable(options->stop, work) : work, NULL, err);
@@ -147,7 +162,8 @@ cg_solver *cg_create(cx_scheduler *scheduler, const csr_matrix *a, const double 
 }
 
 cx_status cg_solve(cg_solver *solver, cx_error *err) {
-  reset_progress(&solver->system);
+  const cx_status status = reset_progress(solver, err);
+  if (status != CX_OK) return status;
   if (cx_start(solver->op) != CX_OK) return FAIL(err, CX_ERR_INVALID, "the solver is already running");
   return cx_wait(solver->op, err);
 }
@@ -171,9 +187,19 @@ cx_status cg_fetch(cg_solver *solver, cg_result *result, double *x, cx_error *er
 }
 
 cg_result cg_peek(const cg_solver *solver) {
-  double squared;
-  __atomic_load(solver->system.shown_residual, &squared, __ATOMIC_RELAXED);
-  return (cg_result){CG_RUNNING, __atomic_load_n(solver->system.shown_iterations, __ATOMIC_RELAXED), sqrt(squared)};
+  const cg_system *s = &solver->system;
+  int64_t iterations = 0;
+  double squared = 1;
+  if (solver->copies_progress) { /* if that fails, so does the solve, which says why */
+    (void)cx_run(solver->scheduler,
+                 cx_pipe(cx_copy(&iterations, s->shown_iterations, sizeof iterations),
+                         cx_copy(&squared, s->shown_residual, sizeof squared)),
+                 NULL);
+  } else {
+    __atomic_load(s->shown_residual, &squared, __ATOMIC_RELAXED);
+    iterations = __atomic_load_n(s->shown_iterations, __ATOMIC_RELAXED);
+  }
+  return (cg_result){CG_RUNNING, iterations, sqrt(squared)};
 }
 
 const cx_op *cg_operation(const cg_solver *solver) { return solver->op; }

@@ -137,7 +137,7 @@ TEST(cg_program_writes_through_a_link_and_keeps_permissions) {
   CHECK_CONTAINS(shell("ls -l x.mtx")->out, "-rw-------");
 }
 
-TEST_ON(cg_program_shows_progress_and_stops_on_ctrl_c, ON_SELF_SERVING & ~ON_OPENCL) {
+TEST_ON(cg_program_shows_progress_and_stops_on_ctrl_c, ON_SELF_SERVING) {
   const outcome *run =
       shell_interrupted("iteration [1-9][0-9]*, residual",
                         "cexec-cg --poisson 8 --tol 0 --max-iter 1e15 --output x --json --scheduler %s", test_spec());
