@@ -152,7 +152,6 @@ TEST_ON(download_in_a_loop_of_no_rounds_leaves_the_buffer_alone, ON_ALL) {
 }
 
 TEST_ON(stopped_loop_keeps_the_downloads_before_it_and_skips_those_after, ON_ALL & ~ON_SERIAL) {
-  need_live_cells(s);
   const buffers b = new_buffers(s);
   int64_t *cell = pinned_array(s, 1), result = -1;
   cx_stop_source *source = new_stop_source();
@@ -160,7 +159,7 @@ TEST_ON(stopped_loop_keeps_the_downloads_before_it_and_skips_those_after, ON_ALL
   cx_op *op =
       start_on(s, cx_stoppable(source, cx_pipe(fill(b.x, N, 3), cx_copy(b.host, b.x, BYTES), ticking_for_ever(cell),
                                                cx_copy(b.other, b.x, BYTES), sum_of(b.x, N), CX_INTO(&result))));
-  await_cell(cell, 2);
+  await_ticks(s, cell, 2);
   cx_request_stop(source);
   CHECK_ENDS(op, CX_STOPPED);
   CHECK_EQ(b.host[0], 3);

@@ -152,13 +152,12 @@ TEST_ON(an_operation_works_again_after_a_foreign_error, ON_ALL) {
 }
 
 TEST_ON(an_endless_loop_of_foreign_work_can_be_stopped, ON_ALL & ~ON_SERIAL) {
-  need_live_cells(s);
   for (size_t k = 0; k < COUNT_OF(both); ++k) {
     job j = new_job(s);
     int64_t *cell = pinned_array(s, 1);
     cx_stop_source *source = new_stop_source();
     cx_op *op = start_on(s, cx_stoppable(source, cx_repeat_n(INT64_MAX, cx_pipe(both[k](do_job, &j), tick(cell)))));
-    await_cell(cell, 3);
+    await_ticks(s, cell, 3);
     cx_request_stop(source);
     CHECK_ENDS(op, CX_STOPPED);
   }

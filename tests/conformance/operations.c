@@ -216,10 +216,9 @@ TEST_ON(destroying_a_running_operation_stops_it_and_waits, ON_ALL) {
 }
 
 TEST_ON(destroying_an_operation_ends_its_endless_loop, ON_ALL & ~ON_SERIAL) {
-  need_live_cells(s);
   int64_t *cell = pinned_array(s, 1);
   cx_op *op = start_on(s, ticking_for_ever(cell));
-  await_cell(cell, 2);
+  await_ticks(s, cell, 2);
   cx_op_destroy(op);
   const int64_t rounds = *cell;
   sleep_microseconds(1000);

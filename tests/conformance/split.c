@@ -96,11 +96,10 @@ TEST_ON(last_split_consumer_to_leave_stops_the_body_and_waits_for_it, ON_ALL) {
 }
 
 TEST_ON(last_split_consumer_to_leave_ends_a_loop_on_the_device, ON_THREADS | ON_DEVICE) {
-  need_live_cells(s);
   int64_t *cell = pinned_array(s, 1);
   cx_stop_source *source = new_stop_source();
   cx_op *op = start_on(s, cx_stoppable(source, cx_split(cx_starts_on(s, ticking_for_ever(cell)))));
-  await_cell(cell, 2);
+  await_ticks(s, cell, 2);
   cx_request_stop(source);
   CHECK_ENDS(op, CX_STOPPED);
 }

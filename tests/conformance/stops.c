@@ -104,14 +104,13 @@ static void check_stop_ends_loop(cx_scheduler *s, cx_sender *loop, int64_t *cell
   cx_stop_source *source = new_stop_source();
   *cell = 0;
   cx_op *op = start_on(s, cx_stoppable(source, cx_pipe(loop, fill(cell, 1, -1))));
-  await_cell(cell, 3);
+  await_ticks(s, cell, 3);
   cx_request_stop(source);
   CHECK_ENDS(op, CX_STOPPED);
   CHECK_LE(3, *cell);
 }
 
 TEST_ON(stop_ends_a_loop_of_kernels_and_skips_what_follows, ON_ALL & ~ON_SERIAL) {
-  need_live_cells(s);
   int64_t *cell = pinned_array(s, 1);
   check_stop_ends_loop(s, ticking_for_ever(cell), cell);
   check_stop_ends_loop(s, cx_repeat_n(INT64_MAX, tick(cell)), cell);
@@ -121,12 +120,11 @@ TEST_ON(stop_ends_a_loop_of_kernels_and_skips_what_follows, ON_ALL & ~ON_SERIAL)
 }
 
 TEST_ON(loop_that_was_stopped_runs_whole_when_started_again, ON_ALL & ~ON_SERIAL) {
-  need_live_cells(s);
   int64_t *cells = pinned_array(s, 2);
   gate g = {0};
   cx_sender *loop = cx_repeat_while(cx_pipe(device_load(cells + 1), device_below(1)), tick(cells));
   cx_op *op = start_on(s, cx_when_all(cx_pipe(loop, cx_repeat_n(5, tick(cells + 1))), held_at(&g)));
-  await_cell(cells, 3);
+  await_ticks(s, cells, 3);
   open_gate(&g, FIRST_ERROR);
   CHECK_EQ(cx_wait(op, NULL), FIRST_ERROR);
   cells[1] = 1;

@@ -1,6 +1,7 @@
 #include "harness/kernels.h"
 
-#include <dlfcn.h>
+#include "harness/grain.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,24 +102,8 @@ CX_FOR_KERNEL(tick_kernel, (i), ((int64_t *, cell)), {
   *watched = *watched + 1;
 })
 
-/* With the numbers of CL/cl.h, which may be missing. */
-static cx_status ask_for_fine_grain(cx_call *call, void *is_fine) {
-  enum { QUEUE_DEVICE = 0x1091, SVM_CAPABILITIES = 0x1053, FINE_GRAIN_BUFFER = 2 };
-  int (*ask[2])(void *handle, unsigned query, size_t bytes, void *value, size_t *used) = {NULL};
-  void *library = dlopen("libOpenCL.so.1", RTLD_NOW), *device = NULL;
-  void *const addresses[] = {dlsym(library, "clGetCommandQueueInfo"), dlsym(library, "clGetDeviceInfo")};
-  memcpy(ask, (const void *)addresses, sizeof ask);
-  uint64_t sharing = 0;
-  CHECK_EQ(ask[0](cx_call_stream(call), QUEUE_DEVICE, sizeof device, (void *)&device, NULL), 0);
-  CHECK_EQ(ask[1](device, SVM_CAPABILITIES, sizeof sharing, &sharing, NULL), 0);
-  *(bool *)is_fine = sharing & FINE_GRAIN_BUFFER;
-  return CX_OK;
-}
-
 void need_live_cells(cx_scheduler *s) {
-  bool is_fine = true;
-  if (test_is_on(ON_OPENCL)) CHECK_RUN(s, cx_enqueue(ask_for_fine_grain, &is_fine));
-  if (!is_fine) test_skip("the device's pinned memory is coarse-grained");
+  if (has_coarse_memory(s)) test_skip("the device's pinned memory is coarse-grained");
 }
 
 cx_sender *tick(int64_t *cell) { return CX_FOR(tick_kernel, cx_range1(1), .cell = cell); }
@@ -144,4 +129,12 @@ RACES_ON_PURPOSE void set_cell(int64_t *cell, int64_t value) { *(volatile int64_
 
 RACES_ON_PURPOSE void await_cell(const int64_t *cell, int64_t least) {
   for (int polls = 0; *(const volatile int64_t *)cell < least; ++polls) back_off(polls);
+}
+
+void await_ticks(cx_scheduler *s, const int64_t *cell, int64_t least) {
+  if (!has_coarse_memory(s)) {
+    await_cell(cell, least);
+    return;
+  }
+  for (int64_t ticks = 0; ticks < least;) CHECK_RUN(s, cx_pipe(device_load(cell), CX_INTO(&ticks)));
 }

@@ -57,4 +57,7 @@ cx_sender *spin_until_told(int64_t *cells);
 void set_cell(int64_t *cell, int64_t value);
 void await_cell(const int64_t *cell, int64_t least);
 
+/* The same for the ticks of a loop, which needs no live cells: where there are none, a kernel reads between rounds. */
+void await_ticks(cx_scheduler *s, const int64_t *cell, int64_t least);
+
 #endif

@@ -4,7 +4,7 @@ add_executable(test-random
   model.c interpret.c interpret_data.c
   stage.c perform.c build.c host.c kernels.c)
 target_compile_definitions(test-random PRIVATE _GNU_SOURCE)
-target_link_libraries(test-random PRIVATE cexec Threads::Threads)
+target_link_libraries(test-random PRIVATE cexec Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(test-random PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin BUILD_RPATH "$ORIGIN")
 

@@ -6,7 +6,7 @@ enum { ALL_ARRAYS = (1U << ARRAYS) - 1 };
 static const unsigned host_arrays = ALL_ARRAYS & ~((1U << FIRST_PINNED_ARRAY) - 1);
 
 unsigned kernel_arrays(const generator *g, const site *at) {
-  if (is_device(g->machine, at->scheduler)) return (1U << FIRST_HEAP_ARRAY) - 1;
+  if (is_device(g->machine, at->scheduler)) return (1U << first_heap_array(g->machine)) - 1;
   return g->machine->devices ? host_arrays : ALL_ARRAYS;
 }
 

@@ -140,11 +140,11 @@ CX_THEN_KERNEL(decide,
 
 static const int64_t *input(const stage *st, const step *s, place p) {
   if (p.kind == IN_VALUES) return CX_IN((size_t)p.at, int64_t);
-  return p.kind == IN_ARRAY ? element_at(st, p) : &st->cells[s->id].zero;
+  return p.kind == IN_ARRAY ? element_at(st, p) : &cells_of(st, s)->zero;
 }
 
 static int64_t *output(const stage *st, const step *s) {
-  return s->y.kind == IN_ARRAY ? element_at(st, s->y) : &st->cells[s->id].discarded;
+  return s->y.kind == IN_ARRAY ? element_at(st, s->y) : &cells_of(st, s)->discarded;
 }
 
 static cx_range range_of(const stage *st, const step *s) {
@@ -167,7 +167,7 @@ static cx_range range_of(const stage *st, const step *s) {
 #define LAUNCH_REDUCTION(name) LAUNCH(CX_REDUCE, name, ARGUMENTS)
 
 static cx_sender *build_range_kernel(stage *st, const step *s) {
-  kernel_cells *cells = &st->cells[s->id];
+  kernel_cells *cells = cells_of(st, s);
   const cx_range range = range_of(st, s);
   int64_t *y = output(st, s);
   const int64_t *x = input(st, s, s->x);
@@ -181,7 +181,7 @@ static cx_sender *build_range_kernel(stage *st, const step *s) {
 
 cx_sender *build_kernel(stage *st, const step *s) {
   if (s->kind == STEP_KERNEL) return build_range_kernel(st, s);
-  int64_t *runs = &st->cells[s->id].runs;
+  int64_t *runs = &cells_of(st, s)->runs;
   const int64_t *x = input(st, s, s->x);
   if (s->kind == STEP_KERNEL_TEST)
     return CX_THEN(decide, .out = CX_OUT(bool), .x = x, .mask = s->mask, .bound = s->number, .negated = s->flag,
@@ -191,7 +191,7 @@ cx_sender *build_kernel(stage *st, const step *s) {
 }
 
 cx_sender *build_endless_loop(stage *st, const step *s) {
-  kernel_cells *cells = &st->cells[s->id];
+  kernel_cells *cells = cells_of(st, s);
   return cx_repeat_until(CX_THEN(decide, .out = CX_OUT(bool), .x = &cells->zero, .mask = 0, .bound = 0,
                                  .negated = false, .runs = &cells->discarded));
 }

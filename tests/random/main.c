@@ -123,7 +123,7 @@ static void check_event(const cx_event *e, void *unused) {
   require(e->name && e->count > 0 && e->begin_ns <= e->end_ns, "a sound event", NULL);
 }
 
-static int run_job(const options *o, uint64_t job) {
+static int run_job(options *o, uint64_t job) {
   cx_error err;
   stage *st = open_stage(&o->machine, &err);
   if (!st) {
@@ -144,7 +144,7 @@ static int run_job(const options *o, uint64_t job) {
 }
 
 /* Forks before any scheduler is opened. A failure outranks a skip. */
-static int run_jobs(const options *o) {
+static int run_jobs(options *o) {
   for (uint64_t job = 0; job < o->jobs; ++job) {
     const pid_t child = fork();
     require(child >= 0, "a process", NULL);

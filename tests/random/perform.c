@@ -27,10 +27,23 @@ static void start(stage *st) {
   require(cx_start(st->op) == CX_OK, "cx_start", NULL);
 }
 
+static void copy_cells(const stage *st, kernel_cells *to, const kernel_cells *from) {
+  cx_error err;
+  require(!cx_sync_wait(cx_copy(to, from, (size_t)st->program->step_count * sizeof *to), &err), "cx_copy", &err);
+}
+
+static void record_runs(stage *st) {
+  int64_t *runs = st->record.runs[st->starts - 1];
+  for (int id = 0; id < st->program->step_count; ++id) runs[id] = st->record.call_count[id] + st->cells[id].runs;
+  if (!st->machine->is_coarse) return;
+  kernel_cells on_device[MOST_STEPS];
+  copy_cells(st, on_device, st->device_cells);
+  for (int id = 0; id < st->program->step_count; ++id) runs[id] += on_device[id].runs;
+}
+
 static void receive(stage *st, cx_call *call, channel incoming, const cx_error *error) {
   record_call(&st->actors[st->program->receiver->id], call, incoming, error);
-  for (int id = 0; id < st->program->step_count; ++id)
-    st->record.runs[st->starts - 1][id] = st->record.call_count[id] + st->cells[id].runs;
+  record_runs(st);
   st->last_outcome = error ? error->code : incoming == STOPPED ? CX_STOPPED : CX_OK;
   if (st->program->receiver_restarts && st->starts < st->program->starts) start(st);
 }
@@ -74,6 +87,7 @@ static void set_up(stage *st, const program *p) {
     st->cells[s->id] = (kernel_cells){.x = element_at(st, s->x) + 1};
     st->record.call_count[s->id] = 0;
   }
+  if (st->machine->is_coarse) copy_cells(st, st->device_cells, st->cells);
   for (int k = 0; k < STOP_SOURCES; ++k) {
     st->sources[k] = cx_stop_source_create();
     st->record.requests[k] = (request){END_OF_TIME, END_OF_TIME};

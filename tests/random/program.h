@@ -119,6 +119,7 @@ typedef struct machine {
   int count;
   const char *specs[MOST_SCHEDULERS];
   unsigned devices, serials; /* bit masks */
+  bool is_coarse;            /* the host and the device cannot use pinned memory at once, so programs have none */
   bool observed;             /* a profiler is attached, and some steps are regions */
 } machine;
 
@@ -127,6 +128,7 @@ void generate_program(program *p, const machine *m, uint64_t seed, int size);
 void print_program(FILE *out, const program *p, const machine *m);
 
 static inline bool is_device(const machine *m, int scheduler) { return scheduler >= 0 && m->devices >> scheduler & 1; }
+static inline int first_heap_array(const machine *m) { return m->is_coarse ? FIRST_PINNED_ARRAY : FIRST_HEAP_ARRAY; }
 static inline bool is_reduction(kernel_id kernel) { return kernel <= KERNEL_extremes; }
 static inline bool counts_its_runs(kernel_id kernel) { return kernel >= KERNEL_total; }
 

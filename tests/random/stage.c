@@ -1,6 +1,8 @@
 /* The schedulers and memory that all programs of a process share. */
 #include "stage.h"
 
+#include "../harness/grain.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,15 +55,17 @@ static cx_scheduler *open_scheduler(stage *st, const char *spec, cx_error *err) 
 static void allocate_memory(stage *st) {
   const unsigned devices = st->machine->devices;
   cx_scheduler *owner = st->schedulers[devices ? __builtin_ctz(devices) : 0];
-  st->cells = allocated(cx_alloc_host(owner, MOST_STEPS * sizeof *st->cells));
+  const size_t cell_bytes = MOST_STEPS * sizeof *st->cells;
+  st->cells = allocated(cx_alloc_host(st->machine->is_coarse ? st->outsider : owner, cell_bytes));
+  st->device_cells = st->machine->is_coarse ? allocated(cx_alloc(owner, cell_bytes)) : st->cells;
   for (int array = 0; array < ARRAYS; ++array) {
     st->record.arrays[array] = allocated(malloc(ARRAY_BYTES));
-    if (array >= FIRST_HEAP_ARRAY) st->arrays[array] = allocated(malloc(ARRAY_BYTES));
+    if (array >= first_heap_array(st->machine)) st->arrays[array] = allocated(malloc(ARRAY_BYTES));
     else st->arrays[array] = allocated((array < FIRST_PINNED_ARRAY ? cx_alloc : cx_alloc_host)(owner, ARRAY_BYTES));
   }
 }
 
-stage *open_stage(const machine *m, cx_error *err) {
+stage *open_stage(machine *m, cx_error *err) {
   stage *st = allocated(calloc(1, sizeof *st));
   st->machine = m;
   st->outsider = cx_scheduler_open("threads,count=1", err);
@@ -72,6 +76,7 @@ stage *open_stage(const machine *m, cx_error *err) {
       close_stage(st);
       return NULL;
     }
+    m->is_coarse |= has_coarse_memory(st->schedulers[k]);
     if (is_loop(st->schedulers[k]))
       require(!pthread_create(&st->loop_servers[k], NULL, serve, st->schedulers[k]), "a thread", NULL);
   }
@@ -80,10 +85,11 @@ stage *open_stage(const machine *m, cx_error *err) {
 }
 
 void close_stage(stage *st) {
+  if (st->device_cells != st->cells) cx_free(st->device_cells);
   cx_free(st->cells);
   for (int array = 0; array < ARRAYS; ++array) {
     free(st->record.arrays[array]);
-    (array < FIRST_HEAP_ARRAY ? cx_free : free)(st->arrays[array]);
+    (array < first_heap_array(st->machine) ? cx_free : free)(st->arrays[array]);
   }
   for (int k = 0; k < st->machine->count; ++k) {
     if (is_loop(st->schedulers[k])) {

@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* What the kernels of one step keep beside the arrays, in memory that all schedulers can touch. */
+/* What the kernels of one step keep beside the arrays, in memory that its scheduler can touch. */
 typedef struct kernel_cells {
   int64_t runs, zero, discarded;
   const int64_t *x;
@@ -33,6 +33,7 @@ typedef struct stage {
   cx_scheduler *outsider; /* the thread of callbacks, stop requests and the executor */
   int64_t *arrays[ARRAYS];
   kernel_cells *cells;
+  kernel_cells *device_cells; /* the same, unless the machine is coarse */
 
   /* For one program. */
   const program *program;
@@ -55,8 +56,8 @@ typedef struct stage {
 /* Ends the process, with the current program, if what no correct library would refuse has failed. */
 void require(bool holds, const char *what, const cx_error *err);
 
-/* Returns NULL if a scheduler is not available here. */
-stage *open_stage(const machine *m, cx_error *err);
+/* Sets `is_coarse`. Returns NULL if a scheduler is not available here. */
+stage *open_stage(machine *m, cx_error *err);
 void close_stage(stage *st);
 
 /* Opens each shuffle scheduler of `p` anew, so that the program's seed decides its order. */
@@ -83,6 +84,10 @@ int64_t record_call(const actor *self, cx_call *call, channel incoming, const cx
 
 cx_sender *build_kernel(stage *st, const step *s);
 cx_sender *build_endless_loop(stage *st, const step *s);
+
+static inline kernel_cells *cells_of(const stage *st, const step *s) {
+  return (is_device(st->machine, s->scheduler) ? st->device_cells : st->cells) + s->id;
+}
 
 static inline int64_t *element_at(const stage *st, place p) { return st->arrays[p.array] + p.at; }
 

@@ -116,14 +116,13 @@ TEST_ON(region_in_a_loop_is_reported_for_each_round, ON_ALL) {
 static void count_regions(const cx_event *e, void *count) { *(int *)count += e->kind == CX_EVENT_REGION; }
 
 TEST_ON(region_around_a_stopped_loop_closes, ON_ALL & ~ON_SERIAL) {
-  need_live_cells(s);
   int64_t *cell = pinned_array(s, 1);
   cx_stop_source *source = new_stop_source();
   int regions = 0;
   cx_observe(count_regions, &regions);
   test_defer(stop_observing, NULL);
   cx_op *op = start_on(s, cx_stoppable(source, cx_scoped_region("endless", ticking_for_ever(cell))));
-  await_cell(cell, 3);
+  await_ticks(s, cell, 3);
   cx_request_stop(source);
   CHECK_ENDS(op, CX_STOPPED);
   CHECK_EQ(regions, 1);
