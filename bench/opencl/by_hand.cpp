@@ -1,4 +1,5 @@
-// Conjugate gradients by hand: eight kernels for each iteration, with the scalars on the device, and one wait.
+// Conjugate gradients by hand, with the scalars on the device, and one wait for each iteration. An iteration is eight
+// kernels, or three if they are fused.
 #include "opencl/by_hand.hpp"
 
 #include "subjects/handles.hpp"
@@ -14,14 +15,14 @@ namespace {
 
 constexpr size_t group_size = 256, most_groups = 1024;
 
-constexpr size_t scalar_count = 3; // r·r comes first
+constexpr size_t scalar_count = 4; // r·r comes first
 
 constexpr const char *source = R"(
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define KERNEL __kernel __attribute__((reqd_work_group_size(256, 1, 1))) void
 #define IN(type) __global const type *restrict
 #define OUT __global double *restrict
-enum { RR, ALPHA, BETA };
+enum { RR, ALPHA, BETA, EARLIER_RR };
 
 double total_of_group(double own, __local double *all) {
   all[get_local_id(0)] = own;
@@ -79,6 +80,51 @@ KERNEL add_scaled(int n, OUT to, double sign, IN(double) scalars, IN(double) v) 
 KERNEL update_p(int n, OUT p, IN(double) scalars, IN(double) r) {
   const int i = get_global_id(0);
   if (i < n) p[i] = r[i] + scalars[BETA] * p[i];
+}
+
+// Fused. Each group adds up the parts of the kernel before it, so that no kernel is needed for a scalar.
+
+double total_for_all(int count, IN(double) parts, __local double *all) {
+  total_of_parts(count, parts, all);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const double total = all[0];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return total;
+}
+
+KERNEL multiply_and_dot(int n, IN(int) row_start, IN(int) columns, IN(double) values, IN(double) p, OUT ap, OUT parts) {
+  __local double all[256];
+  double pap = 0;
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) {
+    double sum = 0;
+    for (int k = row_start[i], end = row_start[i + 1]; k < end; ++k) sum += values[k] * p[columns[k]];
+    ap[i] = sum;
+    pap += p[i] * sum;
+  }
+  pap = total_of_group(pap, all);
+  if (get_local_id(0) == 0) parts[get_group_id(0)] = pap;
+}
+
+KERNEL update_and_dot(int n, OUT x, OUT r, IN(double) p, IN(double) ap, IN(double) pap_parts, OUT parts, OUT scalars) {
+  __local double all[256];
+  const double alpha = scalars[RR] / total_for_all(get_num_groups(0), pap_parts, all);
+  double rr = 0;
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) {
+    const double rest = r[i] - alpha * ap[i];
+    x[i] += alpha * p[i];
+    r[i] = rest;
+    rr += rest * rest;
+  }
+  rr = total_of_group(rr, all);
+  if (get_local_id(0) == 0) parts[get_group_id(0)] = rr;
+  if (get_global_id(0) == 0) scalars[EARLIER_RR] = scalars[RR];
+}
+
+KERNEL find_p(int n, OUT p, IN(double) r, IN(double) parts, OUT scalars) {
+  __local double all[256];
+  const double rr = total_for_all(get_num_groups(0), parts, all), beta = rr / scalars[EARLIER_RR];
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) p[i] = r[i] + beta * p[i];
+  if (get_global_id(0) == 0) scalars[RR] = rr;
 }
 )";
 
@@ -152,7 +198,7 @@ class HandWritten : public Trial {
   }
 
 public:
-  explicit HandWritten(CgProblem given) : problem(std::move(given)) {
+  HandWritten(CgProblem given, Fusion fusion) : problem(std::move(given)) {
     const char *text = source;
     program.reset(created(clCreateProgramWithSource, context.get(), 1, &text, nullptr));
     check(clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr));
@@ -166,6 +212,13 @@ public:
     add(first_steps, "start", groups, n, b, x, r, p);
     add(first_steps, "dot_parts", dot_groups, n, r, r, parts);
     add(first_steps, "find_beta", 1, part_count, parts, scalars);
+    if (fusion == Fusion::by_hand) {
+      cl_mem pap_parts = doubles(dot_groups);
+      add(iteration, "multiply_and_dot", dot_groups, n, row_start, columns, values, p, ap, pap_parts);
+      add(iteration, "update_and_dot", dot_groups, n, x, r, p, ap, pap_parts, parts, scalars);
+      add(iteration, "find_p", dot_groups, n, p, r, parts, scalars);
+      return;
+    }
     add(iteration, "multiply", groups, n, row_start, columns, values, p, ap);
     add(iteration, "dot_parts", dot_groups, n, p, ap, parts);
     add(iteration, "find_alpha", 1, part_count, parts, scalars);
@@ -192,7 +245,7 @@ public:
 
 } // namespace
 
-MakeTrial opencl_cg(const CgProblem &problem) { return trial<HandWritten>(problem); }
+MakeTrial opencl_cg(const CgProblem &problem, Fusion fusion) { return trial<HandWritten>(problem, fusion); }
 
 bool introduce_opencl() {
   cl_device_id device = find_device();

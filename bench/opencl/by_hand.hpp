@@ -3,7 +3,9 @@
 
 #include "inputs/poisson.hpp"
 
-MakeTrial opencl_cg(const CgProblem &problem);
+enum class Fusion : bool { none, by_hand };
+
+MakeTrial opencl_cg(const CgProblem &problem, Fusion fusion);
 
 // Prints the device. False if there is none.
 bool introduce_opencl();

@@ -72,7 +72,8 @@ template <class Subject> Row vector_row(const char *group, int arrays, const Spe
 Row cg(int64_t side, const Specs &specs) {
   auto [row, problem] = cg_row("cg", side, side > 1024 ? 50 << 24 : 100 << 20);
   add_subjects(row, specs, cexec_cg, problem);
-  row.contenders.push_back({"OpenCL by hand", opencl_cg(problem)});
+  row.contenders.push_back({"OpenCL by hand", opencl_cg(problem, Fusion::none)});
+  row.contenders.push_back({"OpenCL, fused by hand", opencl_cg(problem, Fusion::by_hand)});
   return row;
 }
 
