@@ -25,7 +25,7 @@ typedef struct use {
   intptr_t low, high;
 } use;
 
-static inline const cx_range *node_range(const kernel_node *launch) { return launch->args; }
+static inline const cx_range *node_range(const kernel_node *n) { return n->args; }
 
 /* The indices of a range; for cx_range_at, the most. */
 index_box box_of_range(const cx_range *range);

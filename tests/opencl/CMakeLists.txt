@@ -5,6 +5,10 @@ endif()
 
 cexec_add_test(opencl INTERNAL SOURCES coarse.c compiling.c devices.c faults.c loops.c watch.c LIBRARIES cexec_test_steps)
 set_tests_properties(opencl PROPERTIES LABELS opencl)
+if(TARGET fake_driver)
+  target_sources(test-opencl PRIVATE beside_cuda.c ../cuda/support.c)
+  add_dependencies(test-opencl fake_driver)
+endif()
 
 # The other suites run on opencl only if they are asked to. Those that are LONG need `ctest -C long`.
 function(opencl_test name)

@@ -3,13 +3,17 @@
 #include "watch.h"
 
 #include "backend/memory.h"
+#include "backend/opencl/commands.h"
+#include "backend/opencl/reach.h"
 
-enum { N = 100 };
+enum { N = 100, MAX_KERNELS = 16, TOO_LARGE_TO_KEEP = 2 << 20 };
 
 static struct {
   void *block;
   atomic_bool is_mapped;
-  atomic_int loans, kernels_told;
+  atomic_int loans, kernels_told, lists;
+  cl_kernel told[MAX_KERNELS];     /* those whose list has it */
+  _Atomic cl_command_queue in_use; /* by such a kernel, until the queue is finished */
 } watched;
 
 static opencl_driver counted;
@@ -25,13 +29,30 @@ static cl_int unmap(cl_command_queue queue, void *p, cl_uint count, const cl_eve
   return counted.EnqueueSVMUnmap(queue, p, count, after, event);
 }
 
+static cl_kernel *place_of(cl_kernel kernel) {
+  cl_kernel *at = watched.told;
+  while (at < watched.told + MAX_KERNELS - 1 && *at != kernel) ++at;
+  return at;
+}
+
 static cl_int tell_kernel(cl_kernel kernel, cl_kernel_exec_info what, size_t bytes, const void *value) {
-  for (size_t k = 0; k < bytes / sizeof(void *); ++k) {
-    if (((void *const *)value)[k] != watched.block) continue;
+  CHECK_LT(0, bytes);
+  ++watched.lists;
+  *place_of(kernel) = NULL;
+  for (size_t k = 0; k < bytes / sizeof(void *); ++k)
+    if (((void *const *)value)[k] == watched.block) *place_of(NULL) = kernel;
+  return counted.SetKernelExecInfo(kernel, what, bytes, value);
+}
+
+static cl_int launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t *offset,
+                            const size_t *in_all, const size_t *in_group, cl_uint count, const cl_event *after,
+                            cl_event *event) {
+  if (*place_of(kernel) == kernel) {
     CHECK(!watched.is_mapped);
     ++watched.kernels_told;
+    watched.in_use = queue;
   }
-  return counted.SetKernelExecInfo(kernel, what, bytes, value);
+  return counted.EnqueueNDRangeKernel(queue, kernel, rank, offset, in_all, in_group, count, after, event);
 }
 
 static cx_scheduler *open_coarse(void) {
@@ -40,6 +61,7 @@ static cx_scheduler *open_coarse(void) {
   cl.EnqueueSVMMap = map;
   cl.EnqueueSVMUnmap = unmap;
   cl.SetKernelExecInfo = tell_kernel;
+  cl.EnqueueNDRangeKernel = launch_kernel;
   return test_open("opencl");
 }
 
@@ -93,4 +115,101 @@ TEST_WITH(no_kernel_is_lent_the_staging_of_a_message, WATCHED) {
   watch_block(memory_alloc_staging(s, N * sizeof(int64_t)));
   CHECK_RUN(s, store_through_memory(s, device_array(s, N)));
   check_loans(0, 0);
+}
+
+TEST_WITH(kernels_of_one_segment_share_a_loan, WATCHED) {
+  cx_scheduler *s = open_coarse();
+  int64_t *x = device_array(s, N), *pinned = watch_block(cx_alloc_host(s, N * sizeof *x));
+  pinned[0] = 5;
+  CHECK_RUN(s, cx_pipe(mirror(x, pinned, N), mirror(pinned + 1, x + 1, N - 1)));
+  check_loans(1, 2);
+  CHECK_EQ(pinned[1], 5);
+}
+
+static cl_command_queue queue_copy_into(cx_scheduler *s, int64_t *to, const int64_t *from) {
+  const opencl_state *state = s->state;
+  CHECK_EQ(command_copy(state->device, state->queue, &(copy_node){.dst = to, .src = from, .bytes = sizeof *to}),
+           CL_SUCCESS);
+  CHECK(!watched.is_mapped);
+  return state->queue;
+}
+
+TEST_WITH(second_queue_takes_over_a_loan, WATCHED) {
+  cx_scheduler *s = open_coarse(), *other = test_open("opencl");
+  int64_t *x = device_array(s, N), *pinned = watch_block(cx_alloc_host(s, N * sizeof *x));
+  CHECK_RUN(s, fill(x, N, 3));
+  cl_command_queue first = queue_copy_into(s, pinned, x), second = queue_copy_into(other, pinned + 1, pinned);
+  drain_commands(opencl_device_of(s), first);
+  CHECK(!watched.is_mapped);
+  drain_commands(opencl_device_of(s), second);
+  check_loans(2, 0);
+  CHECK_EQ(pinned[1], 3);
+}
+
+/* As when it is lent to another operation's kernel that follows pointers. */
+TEST_WITH(block_that_is_freed_while_it_is_lent_is_mapped_for_its_next_owner, WATCHED) {
+  cx_scheduler *s = open_coarse();
+  int64_t *x = device_array(s, N), *pinned = watched.block = cx_alloc_host(s, N * sizeof *x);
+  watched.is_mapped = true;
+  queue_copy_into(s, pinned, x);
+  cx_free(pinned);
+  check_loans(1, 0);
+}
+
+/* ---- Which device memory a kernel is told of ---- */
+
+TEST_WITH(kernel_is_told_once_of_just_the_blocks_of_its_arguments, WATCHED) {
+  cx_scheduler *s = open_coarse();
+  int64_t *x = device_array(s, N), *y = watched.block = device_array(s, N);
+  CHECK_RUN(s, add_to(x, N, 1));
+  CHECK_EQ(watched.kernels_told, 0);
+  const int lists = watched.lists;
+  for (int k = 0; k < 3; ++k) CHECK_RUN(s, add_to(y + k, N - k, 1));
+  CHECK_EQ(watched.kernels_told, 3);
+  CHECK_EQ(watched.lists - lists, 1);
+  CHECK_RUN(s, add_to(x, N, 1));
+  CHECK_EQ(watched.kernels_told, 3);
+}
+
+CX_SHARED(typedef struct shifted { int64_t *origin; } shifted;)
+CX_FOR_KERNEL(store_far, (i), ((shifted, view)), { view.origin[i] = 7; })
+
+TEST_WITH(kernel_whose_pointer_lies_outside_its_array_is_told_of_all, WATCHED) {
+  cx_scheduler *s = open_coarse();
+  int64_t *other = device_array(s, N), *x = watched.block = device_array(s, N);
+  const int64_t shifts[] = {1, INT64_C(1) << 48, ((intptr_t)x - (intptr_t)other) / (intptr_t)sizeof *x};
+  for (size_t k = 0; k < COUNT_OF(shifts); ++k) {
+    const shifted view = {(int64_t *)((uintptr_t)x - (uintptr_t)shifts[k] * sizeof *x)};
+    CHECK_RUN(s, fill(x, N, 0));
+    for (int run = 0; run < 3; ++run) { /* a later one may get a kept plan */
+      watched.kernels_told = 0;
+      CHECK_RUN(s, CX_FOR(store_far, cx_slice(shifts[k], shifts[k] + N), .view = view));
+      CHECK_EQ(watched.kernels_told, 1);
+    }
+    CHECK_EQ(fetch(s, x + N - 1), 7);
+  }
+}
+
+static cl_int finish(cl_command_queue queue) {
+  if (watched.in_use == queue) watched.in_use = NULL;
+  return counted.Finish(queue);
+}
+
+static void free_block(cl_context context, void *block) {
+  if (block == watched.block) {
+    CHECK(!watched.in_use);
+    watched.block = NULL;
+  }
+  counted.SVMFree(context, block);
+}
+
+TEST_WITH(block_is_freed_only_after_the_kernels_that_were_told_of_all, WATCHED) {
+  cx_scheduler *s = open_coarse();
+  cl.Finish = finish;
+  cl.SVMFree = free_block;
+  watched.block = cx_alloc(s, TOO_LARGE_TO_KEEP);
+  CHECK_RUN(s, store_through_memory(s, device_array(s, N)));
+  CHECK_EQ(watched.kernels_told, 1);
+  cx_free(watched.block);
+  CHECK(!watched.block);
 }

@@ -100,6 +100,69 @@ TEST_WITH(later_process_finds_the_kernel_on_disk, WATCHED) {
   CHECK_LE(1, compiles_in_a_new_process());
 }
 
+/* ---- What suits a GPU ---- */
+
+static atomic_int pointer_arguments;
+
+static bool count_pointer_arguments(opencl_call call) {
+  pointer_arguments += call == CALL_SetKernelArgSVMPointer;
+  return false;
+}
+
+CX_SHARED(typedef struct long_table { int64_t at[600]; } long_table;)
+CX_FOR_KERNEL(looks_up, (i), ((int64_t *, x), (long_table, table)), { x[i] = table.at[599]; })
+
+TEST_WITH(parameters_are_passed_by_value_if_they_fit, WATCHED) {
+  watch_driver(count_pointer_arguments);
+  cx_scheduler *s = test_open("opencl");
+  int64_t *x = device_array(s, N);
+  CHECK_SENDS(s, cx_pipe(fill(x, N, 2), sum_of(x, N)), 2 * N);
+  CHECK_EQ(pointer_arguments, 0);
+  CHECK_RUN(s, CX_FOR(looks_up, cx_range1(N), .x = x, .table = {.at[599] = 3}));
+  CHECK_EQ(pointer_arguments, 1);
+  CHECK_SENDS(s, sum_of(x, N), 3 * N);
+}
+
+CX_FOR_KERNEL(smooths, (y, x), ((int64_t, n), (const double, from, [n][n]), (double, to, [n][n])),
+              { to[y][x] = from[y - 1][x] + from[y + 1][x] + from[y][x - 1] + from[y][x + 1]; })
+
+static atomic_int tile_bytes;
+
+static cl_program note_tiles_and_fail(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
+                                      cl_int *result) {
+  (void)context, (void)count, (void)lengths;
+  static const char units[] = "#define BLOCK_MEMORY_UNITS ";
+  if (strstr(texts[0], "cexec_tiles")) tile_bytes = 16 * (int)strtol(strstr(texts[0], units) + strlen(units), NULL, 10);
+  *result = CL_OUT_OF_RESOURCES;
+  return NULL;
+}
+
+TEST_WITH(tile_may_take_most_of_the_local_memory_where_a_unit_has_more, WATCHED) {
+  enum { SIDE = 2048, LOCAL_BYTES = 48 << 10 };
+  watch_driver(NULL);
+  cx_scheduler *s = test_open("opencl");
+  gpu_traits *traits = &opencl_device_of(s)->gpu.traits;
+  *traits = (gpu_traits){.architecture = traits->architecture,
+                         .multiprocessors = 16,
+                         .bytes_per_ns = 400,
+                         .most_plain_lanes = 1,
+                         .block_memory_bytes = LOCAL_BYTES - 1,
+                         .has_gates = true};
+  void *a = cx_alloc(s, sizeof(double[SIDE][SIDE])), *b = cx_alloc(s, sizeof(double[SIDE][SIDE]));
+  test_defer(cx_free, a);
+  test_defer(cx_free, b);
+  forget_disk_cache();
+  cl.CreateProgramWithSource = note_tiles_and_fail;
+  for (int blocks = 1; blocks <= 2; ++blocks) {
+    traits->unit_memory_bytes = blocks * LOCAL_BYTES;
+    const cx_range inner = cx_slice2(1, SIDE - 1, 1, SIDE - 1);
+    cx_sender *round = cx_pipe(CX_FOR(smooths, inner, .n = SIDE, .from = a, .to = b),
+                               CX_FOR(smooths, inner, .n = SIDE, .from = b, .to = a));
+    CHECK_REFUSED(s, cx_repeat_n(100, round), CX_ERR_DEVICE, "compiling a kernel");
+    CHECK_EQ(tile_bytes, blocks * (16 << 10));
+  }
+}
+
 /* ---- Clang, for GPUs that are not here ---- */
 
 CX_REDUCE_KERNEL(sums_rows, (i), ((const int64_t *, x), (int64_t *, common)), (int64_t, total, CX_SUM), {
@@ -124,22 +187,31 @@ static cx_sender *blurring(void *a, void *b) {
   return cx_repeat_n(8, cx_pipe(CX_FOR(blurs, inner, .from = a, .to = b), CX_FOR(blurs, inner, .from = b, .to = a)));
 }
 
-static const char *const clang_targets[] = {
-    "-cl-std=CL2.0 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib",
-    "-cl-std=CL2.0 --target=nvptx64-nvidia-nvcl -march=sm_80 -nogpulib -D__NV_CL_C_VERSION=120 "
-    "-Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"};
+static const char amd_target[] = "--target=amdgcn-amd-amdhsa -mcpu=gfx90a";
+static const char nvidia_target[] = "--target=nvptx64-nvidia-nvcl -march=sm_80 -D__NV_CL_C_VERSION=120 "
+                                    "-Xclang -target-feature -Xclang +ptx70 "
+                                    "-Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";
+
+/* Only NVIDIA's assembler reads the inline PTX. OpenCL's own functions are left for a linker. */
+static const char assemble[] = "| sed 's/^.func.* _Z/.extern &/' | ptxas -arch sm_80 -O0 -c -o /dev/null -";
+static bool has_assembler;
+
+static void pipe_to_clang(const char *text, const char *target, const char *then) {
+  char command[1024];
+  snprintf(command, sizeof command, "clang -x cl -cl-std=CL2.0 -nogpulib -w -ferror-limit=3 -O1 -S -o - %s - %s",
+           target, then);
+  FILE *clang = popen(command, "w"); /* NOLINT(cert-env33-c) */
+  CHECK(clang && fputs(text, clang) >= 0);
+  CHECK_EQ(pclose(clang), 0);
+}
 
 static atomic_int sources_seen, sweeps_seen;
 
 static cl_program compile_with_clang(cl_context context, cl_uint count, const char **texts, const size_t *lengths,
                                      cl_int *result) {
-  for (size_t k = 0; k < COUNT_OF(clang_targets); ++k) {
-    char command[512];
-    snprintf(command, sizeof command, "clang -x cl -w -ferror-limit=3 -O1 -S -o /dev/null %s -", clang_targets[k]);
-    FILE *clang = popen(command, "w"); /* NOLINT(cert-env33-c) */
-    CHECK(clang && fputs(texts[0], clang) >= 0);
-    CHECK_EQ(pclose(clang), 0);
-  }
+  const bool assembles = has_assembler && !strstr(texts[0], "printf("); /* which Clang calls wrongly */
+  pipe_to_clang(texts[0], amd_target, ">/dev/null");
+  pipe_to_clang(texts[0], nvidia_target, assembles ? assemble : ">/dev/null");
   ++sources_seen;
   sweeps_seen += strstr(texts[0], "cexec_tiles") != NULL;
   return real.CreateProgramWithSource(context, count, texts, lengths, result);
@@ -149,6 +221,7 @@ TEST_WITH(generated_source_compiles_for_amd_and_nvidia_gpus, WATCHED) {
   /* NOLINTNEXTLINE(cert-env33-c) */
   if (system("clang --print-targets 2>/dev/null | grep -c -e amdgcn -e nvptx64 | grep -q 2") != 0)
     test_skip("there is no clang that compiles for these GPUs");
+  has_assembler = system("command -v ptxas >/dev/null") == 0; /* NOLINT(cert-env33-c) */
   watch_driver(NULL);
   forget_disk_cache();
   cl.CreateProgramWithSource = compile_with_clang;

@@ -6,13 +6,18 @@
 
 enum { N = 100, ANSWER = 8 * N, MAX_CALLS_OF_A_KIND = 400 };
 
-/* A loop, a value from the host, pinned memory, a second queue, and a copy that is in no segment. */
+CX_SHARED(typedef struct too_large_to_pass { int64_t at[600]; } too_large_to_pass;)
+CX_FOR_KERNEL(fill_from_table, (i), ((int64_t *, x), (too_large_to_pass, table)), { x[i] = table.at[0]; })
+
+/* Parameters in memory, a loop, a value from the host, pinned memory, a second queue, and a copy that is in no segment.
+ */
 static cx_status run_pipelines(cx_scheduler *s, int64_t *x, int64_t *pinned, cx_error *err) {
   int64_t total = 0, last = 0;
+  cx_sender *ones = CX_FOR(fill_from_table, cx_range1(N), .x = x, .table = {{1}});
   cx_sender *loop = cx_repeat_while(cx_pipe(device_load(x), device_below(4)), add_to(x, N, 1));
   cx_scheduler *other = cx_scheduler_open("opencl", err);
   cx_sender *apart = cx_pipe(host_emit(4), add_incoming(x, N), cx_on(other, cx_copy(pinned, x, N * sizeof *x)));
-  cx_sender *all = cx_pipe(fill(x, N, 1), loop, cx_when_any(apart), sum_of(pinned, N), CX_INTO(&total));
+  cx_sender *all = cx_pipe(ones, loop, cx_when_any(apart), sum_of(pinned, N), CX_INTO(&total));
   cx_status status = other ? cx_run(s, cx_ref(all), err) : err->code;
   cx_unref(all);
   cx_scheduler_close(other);
@@ -34,9 +39,15 @@ static cx_status run_scenario(void) {
   return status;
 }
 
+static long count_placeholders(void) {
+  long count = 0;
+  for (int number = 0; number < MAX_OPENCL_DEVICES; ++number) count += opencl_device_at(number)->placeholder != NULL;
+  return count;
+}
+
 /* The last reference to a scheduler may go on one of its own threads. */
 static void check_nothing_is_left(void) {
-  for (int polls = 0; live_blocks != 0 || live_events != 0; ++polls) back_off(polls);
+  for (int polls = 0; live_blocks != count_placeholders() || live_events != 0; ++polls) back_off(polls);
   CHECK_EQ(live_programs, 0);
 }
 

@@ -1,6 +1,9 @@
 /* Rounds that are queued in batches. */
 #include "watch.h"
 
+#include "backend/gpu/gates.h"
+#include "backend/gpu/tuning.h"
+
 enum { N = 100 };
 
 static cx_sender *count_up_to(int64_t *x, int64_t limit) {
@@ -17,14 +20,77 @@ TEST_WITH(loop_ends_on_its_exact_round_wherever_that_lies_in_a_batch, NEEDS_OPEN
   }
 }
 
-/* One batch that is quick is enough. */
-TEST_WITH(loop_does_not_wait_in_every_round, NEEDS_OPENCL) {
-  enum { ROUNDS = 2000 };
+/* ---- Batches follow the clock, so these tests give the times themselves ---- */
+
+static const bool some_condition = true;
+static const node tested_loop = {.kind = NODE_LOOP, .loop = {.condition = &some_condition, .count = -1}};
+
+/* Returns the waits, and leaves in `loop->round` the rounds that were queued. */
+static int64_t run_batches(action *loop, int64_t rounds, int64_t round_ns) {
+  int64_t waits = 0;
+  for (loop->round = 0; loop->round < rounds; ++waits) {
+    const int64_t size = rounds_of_next_batch(loop);
+    CHECK(size == 1 || size * round_ns <= LONG_BATCH_NS);
+    loop->batch.first_round = loop->round;
+    loop->round += size;
+    resize_batch(loop, size * round_ns);
+  }
+  return waits;
+}
+
+TEST(short_rounds_take_few_waits_and_few_are_wasted) {
+  for (int64_t rounds = 100; rounds < 100000; rounds += rounds / 7) {
+    action loop = {.control = &tested_loop, .batch.size = 1};
+    CHECK_LT(7 * run_batches(&loop, rounds, 20000), rounds);
+    CHECK_LT(4 * (loop.round - rounds), rounds);
+  }
+}
+
+TEST(long_rounds_are_queued_one_at_a_time) {
+  action loop = {.control = &tested_loop, .batch.size = 1};
+  CHECK_EQ(run_batches(&loop, 50, SHORT_BATCH_NS), 50);
+}
+
+static int launches_seen;
+
+static int count_launch(host_run *run, const launch *l) {
+  (void)run, (void)l;
+  ++launches_seen;
+  return 0;
+}
+
+TEST(whole_batch_is_queued_before_a_wait) {
+  action round = {.kind = DO_LAUNCH};
+  action loop = {
+      .kind = DO_WHILE, .body = &round, .control = &tested_loop, .batch = {.size = 8, .earlier_rounds = 1000}};
+  host_run run = {.queue = &(queue_ops){.launch = count_launch}, .seg = &(segment){.signals = &(loop_signals){0}}};
+  host_run_begin(&run, &loop);
+  CHECK_EQ(host_run_advance(&run), 0);
+  CHECK_EQ(launches_seen, 8);
+  CHECK_EQ(run.waits, 1);
+}
+
+/* ---- Steering ---- */
+
+static bool count_kernels(opencl_call call) {
+  launches_seen += call == CALL_EnqueueNDRangeKernel;
+  return false;
+}
+
+static cx_sender *add_until(int64_t *x, int64_t n, int64_t limit) {
+  return cx_repeat_until(cx_pipe(device_load(x), device_at_least(limit), add_to(x, n, 1)));
+}
+
+/* The first batch is one round. Before it, a launch enters the loop. */
+TEST_WITH(last_kernel_of_a_round_also_steers, WATCHED) {
+  enum { MANY_BLOCKS = 20 * LAUNCH_THREADS };
+  watch_driver(count_kernels);
   cx_scheduler *s = test_open("opencl");
-  int64_t *x = device_array(s, N);
-  const uint64_t before = cx_scheduler_count(s, CX_COUNT_HOST_WAITS);
-  CHECK_SENDS(s, cx_pipe(count_up_to(x, ROUNDS), sum_of(x, N)), ROUNDS * N);
-  CHECK_LT(cx_scheduler_count(s, CX_COUNT_HOST_WAITS) - before, ROUNDS);
+  int64_t *x = device_array(s, MANY_BLOCKS);
+  launches_seen = 0;
+  CHECK_RUN(s, add_until(x, MANY_BLOCKS, 0));
+  CHECK_EQ(launches_seen, 3);
+  CHECK_SENDS(s, cx_pipe(add_until(x, MANY_BLOCKS, 9), sum_of(x, MANY_BLOCKS)), 10 * MANY_BLOCKS);
 }
 
 TEST_WITH(branch_takes_no_host_wait_of_its_own, NEEDS_OPENCL) {

@@ -209,17 +209,25 @@ static launch *append_steering(action_builder *b, list *to, gpu_steering steerin
   return append_launch(b, to, (launch){.steering = steering, .conditions = {first, second}});
 }
 
+/* With gates, a launch costs more than making a short one gather. */
+static bool may_gather_to_steer(const action_builder *b, const group *g) {
+  return b->has_gates && !g->team && group_iterations(g) <= MAX_ITERATIONS_GATHERED_TO_STEER;
+}
+
 /* Saves a launch by leaving the steering to the user kernel at the end of `to`. Without a gathering, one thread
  * steers while others still work, so they must not be reading the round or their own gate, or be able to fail. */
 static void fold_steering(action_builder *b, list *to, gpu_steering steering, bool round_is_read,
                           graph_condition *first, graph_condition *second) {
   launch *last = !b->failed && to->last && to->last->kind == DO_LAUNCH ? to->last->launch : NULL;
   const bool closes_own_gate = b->has_gates && steering.after != STEER_BRANCH && steering.after != STEER_RESUME;
-  if (!last || !last->group.first || last->arrays || launch_steers(last) ||
-      ((round_is_read || closes_own_gate || last->group.can_fail) && !group_gathers(&last->group))) {
+  const bool is_free = last && last->group.first && !last->arrays && !launch_steers(last);
+  const bool lacks_gathering =
+      is_free && (round_is_read || closes_own_gate || last->group.can_fail) && !group_gathers(&last->group);
+  if (!is_free || (lacks_gathering && !may_gather_to_steer(b, &last->group))) {
     append_steering(b, to, steering, first, second);
     return;
   }
+  last->group.steers_last = lacks_gathering;
   last->steering = steering;
   last->conditions[0] = first;
   last->conditions[1] = second;

@@ -13,14 +13,19 @@ typedef struct graph_condition {
   size_t number; /* with gates, in place of the handle: its place among them */
 } graph_condition;
 
+/* What a launch may touch beyond the allocations that its parameters point into. */
+typedef enum launch_straying { KEEPS_TO_ARGUMENTS, STRAYS_IN_DEVICE_MEMORY, STRAYS_ANYWHERE } launch_straying;
+
 /* One GPU kernel. It may appear at several places of a graph, which then run one after another. */
 typedef struct launch {
   struct launch *next; /* of all in the segment */
   const loaded_kernel *kernel;
   char *params;
   size_t param_bytes;
-  char *params_on_device; /* for a back end that cannot pass them by value */
-  unsigned plain_threads; /* as in its draft */
+  bool reads_params_from_memory; /* since they cannot be passed by value. The back end then sets the next */
+  char *params_on_device;
+  launch_straying straying; /* a back end that needs to know sets it */
+  unsigned plain_threads;   /* as in its draft */
   unchanged_arrays unchanged;
   unsigned blocks, threads, block_memory_bytes;
   bool in_cluster, cooperative;
@@ -77,8 +82,9 @@ typedef enum action_kind {
 
 /* The rounds of a loop that the host queues between two waits. */
 typedef struct round_batch {
-  int64_t size; /* kept from one entry of the loop to the next */
-  int64_t end_round, began_ns;
+  int64_t size;           /* that the time allows; kept from one entry of the loop to the next */
+  int64_t earlier_rounds; /* that the entry before this one is known to have run */
+  int64_t first_round, end_round, began_ns;
   uint64_t waits_before; /* those of the whole run */
 } round_batch;
 

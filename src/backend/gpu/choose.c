@@ -288,7 +288,11 @@ void choose_size(launch *l, const gpu_traits *traits) {
   const int64_t runs = l->unchanged.count
                            ? cut_into_bricks(group_range(g), (gpu_bricks *)(void *)(l->params + l->bricks_offset))
                            : parts_of(tiles, 1 << space_in(l)->run_shift);
-  const int64_t waves = g->cost >= MIN_HEAVY_COST && !group_range(g)->limit_ ? HEAVY_WAVES : 1;
+  const bool is_long_and_plain = l->plain_threads && tiles >= resident * PLAIN_WAVES * MIN_TILES_OF_A_PLAIN_BLOCK;
+  const int64_t waves = group_range(g)->limit_      ? 1
+                        : g->cost >= MIN_HEAVY_COST ? HEAVY_WAVES
+                        : is_long_and_plain         ? PLAIN_WAVES
+                                                    : 1;
   /* A leader that need not wait gets a block of its own, so that it has no iteration to do first. */
   const bool adds_leader = !group_gathers(g) && (g->once || launch_steers(l));
   l->blocks = (unsigned)least(runs + adds_leader, stays_resident ? waves * resident : MAX_GRID_BLOCKS);

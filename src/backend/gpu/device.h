@@ -18,8 +18,10 @@ typedef struct gpu_traits {
   int warp_threads;            /* WARP in the dialect */
   int64_t bytes_per_ns;        /* the memory's peak */
   int block_memory_bytes;      /* the most that a launch can ask for, for each block */
+  int unit_memory_bytes;       /* for all blocks on a multiprocessor; 0 if that is the same */
   int most_block_threads;      /* 0 if it is at least TEAM_THREADS */
   int most_plain_lanes;        /* with a plain dialect, where a team is a whole block: the most in one */
+  int most_plain_param_bytes;  /* likewise: larger parameters are passed in device memory */
   bool has_graphs;             /* with conditional nodes */
   bool has_gates;              /* in their place; see gates.h */
   bool has_persistent_kernels; /* used only along with graphs, which take what such a kernel cannot */

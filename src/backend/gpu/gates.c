@@ -1,7 +1,10 @@
 #include "backend/gpu/gates.h"
 
 #include "backend/gpu/tuning.h"
+#include "base/extremes.h"
 #include "base/system.h"
+
+#include <math.h>
 
 /* ---- Assigning ---- */
 
@@ -62,19 +65,29 @@ static void begin_round(action *a) {
   move_to(&a->cursor, a->body);
 }
 
+int64_t rounds_of_next_batch(const action *loop) {
+  const round_batch *batch = &loop->batch;
+  if (!loop->control->loop.condition) return batch->size;
+  const double likely_rounds = (double)greatest(loop->round, batch->earlier_rounds);
+  return least(batch->size, 1 + (int64_t)sqrt(2 * ROUNDS_OF_A_WAIT * likely_rounds));
+}
+
+/* Only a batch that had the whole size, and ran all of it, shows that a longer one would be quick enough. */
+void resize_batch(action *loop, int64_t elapsed_ns) {
+  round_batch *batch = &loop->batch;
+  const int64_t rounds = loop->round - batch->first_round;
+  if (elapsed_ns < SHORT_BATCH_NS && rounds == batch->size) batch->size *= 2;
+  else if (elapsed_ns > LONG_BATCH_NS) batch->size = rounds / 2;
+}
+
 static void begin_batch(const host_run *run, action *loop) {
   round_batch *batch = &loop->batch;
   if (batch->size == 0 || atomic_load(&run->seg->signals->stop)) batch->size = 1;
-  *batch = (round_batch){batch->size, loop->round + batch->size, now_ns(), run->waits};
+  batch->first_round = loop->round;
+  batch->end_round = loop->round + rounds_of_next_batch(loop);
+  batch->began_ns = now_ns();
+  batch->waits_before = run->waits;
   begin_round(loop);
-}
-
-/* Only a batch in which all rounds have run says how long they take. */
-static void resize_batch(action *loop) {
-  round_batch *batch = &loop->batch;
-  const int64_t elapsed = now_ns() - batch->began_ns;
-  if (elapsed < SHORT_BATCH_NS && loop->round == batch->end_round) batch->size *= 2;
-  else if (elapsed > LONG_BATCH_NS) batch->size /= 2;
 }
 
 /* A round in which the host had to wait ends its batch, since it would also wait in rounds that are skipped. */
@@ -85,10 +98,11 @@ static bool advance_loop(host_run *run, action *a) {
   } else if (a->phase == AT_TEST) {
     if (!is_open(run, a->condition ? a->condition : a->gate)) {
       a->batch.size /= 2;
+      a->batch.earlier_rounds = a->batch.first_round;
       return true;
     }
     if (host_run_halts_for_stop(run)) return false;
-    resize_batch(a);
+    resize_batch(a, now_ns() - a->batch.began_ns);
     begin_batch(run, a);
   }
   while (advance_list(run, &a->cursor)) {

@@ -17,6 +17,10 @@ bool assign_gates(lowering *lowered, const loaded_kernel *copy_kernel, arena *me
 void bind_gates(action *first, const unsigned *gates);
 void aim_steering_at_gates(launch *l, const unsigned *gates);
 
+/* For a DO_WHILE between two batches. Time limits a batch, and so do the rounds that a condition would waste. */
+void resize_batch(action *loop, int64_t elapsed_ns);
+int64_t rounds_of_next_batch(const action *loop);
+
 /* As the advance_ functions of host_driven.c, for the kinds of action that a graph would hold. */
 bool advance_with_gates(host_run *run, action *a);
 

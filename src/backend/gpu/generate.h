@@ -17,12 +17,13 @@ typedef struct scalar_finder {
   const void *data;
 } scalar_finder;
 
-/* Set the first four members and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
+/* Set the first five members and zero the rest. Each generate_ call replaces the draft, and reuses its memory. */
 typedef struct draft {
   const segment *seg;
   size_t block_memory_limit; /* the device's */
   bool is_plain;             /* as in the device's dialect */
   bool is_cpu;               /* as in its traits */
+  size_t plain_param_limit;  /* likewise */
   text_buffer definitions;   /* what stands between the kernels' code and the entry */
   unsigned plain_threads;    /* in plain C: those of a block */
   text_buffer members, code; /* of the parameter struct and of the kernel */

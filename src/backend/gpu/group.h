@@ -21,6 +21,7 @@ typedef struct group {
   const team_code *team;             /* NULL, or that of its only range kernel */
   bool can_fail;                     /* its last kernel */
   bool once_runs_aside;              /* in a launch: the run-once kernels need not wait for the range kernels */
+  bool steers_last;                  /* in a launch: its steering must wait for all iterations */
 } group;
 
 /* The group that starts at the kernel `first`. With `takes_any_once`, unfused run-once kernels join it too: they
@@ -40,7 +41,9 @@ static inline bool group_has_arrays(const group *g) { return g->ranged && g->fir
 int group_unroll(const group *g);
 
 /* Whether one thread has work to do after all iterations have finished. */
-static inline bool group_gathers(const group *g) { return g->reductions || (g->once && !g->once_runs_aside); }
+static inline bool group_gathers(const group *g) {
+  return g->reductions || (g->once && !g->once_runs_aside) || g->steers_last;
+}
 
 static inline bool is_slot(const segment *seg, const void *p) {
   return (uintptr_t)p - (uintptr_t)seg->slots < seg->slot_bytes;

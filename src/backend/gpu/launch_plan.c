@@ -5,6 +5,7 @@
 #include "backend/gpu/gates.h"
 #include "backend/gpu/kernel_table.h"
 #include "backend/gpu/persistent/generate.h"
+#include "backend/gpu/plain/generate.h"
 #include "backend/gpu/straight.h"
 #include "backend/gpu/tiles/generate.h"
 #include "backend/gpu/tuning.h"
@@ -28,6 +29,7 @@ static bool keep_params(kernel_maker *maker, launch *l) {
   l->param_bytes = d->params.size;
   l->block_memory_bytes = (unsigned)d->block_memory_bytes;
   l->plain_threads = d->plain_threads;
+  l->reads_params_from_memory = d->is_plain && !plain_params_go_by_value(d);
   l->lanes = d->lanes;
   l->space_offset = d->space_offset;
   l->unchanged = d->unchanged;
@@ -154,7 +156,8 @@ static cx_status make_kernels(launch_plan *plan, cx_error *err) {
   cx_scheduler *s = plan->seg->scheduler;
   kernel_maker maker = {plan,
                         {plan->seg, .block_memory_limit = (size_t)plan->device->traits.block_memory_bytes,
-                         .is_plain = plan->device->compiler->dialect.is_plain, .is_cpu = plan->device->traits.is_cpu},
+                         .is_plain = plan->device->compiler->dialect.is_plain, .is_cpu = plan->device->traits.is_cpu,
+                         .plain_param_limit = (size_t)plan->device->traits.most_plain_param_bytes},
                         {.device = plan->device, .counters = &s->counters, .fma = s->spec.fma}};
   cx_status status = plan->choice.method == BY_PERSISTENT_KERNEL ? try_persistent_kernel(&maker, err) : CX_OK;
   if (status == CX_OK && plan->choice.method != BY_PERSISTENT_KERNEL) status = make_launches(&maker, err);
@@ -234,8 +237,8 @@ void launch_plan_choose(launch_plan *plan, const segment *seg, gpu_device *devic
   const gpu_traits *traits = &device->traits;
   *plan = (launch_plan){.seg = seg, .device = device, .memory = memory};
   const spec *options = &seg->scheduler->spec;
-  const tile_device tiler = {traits->multiprocessors, traits->bytes_per_ns, traits->block_memory_bytes,
-                             traits->most_block_threads, false};
+  const tile_device tiler = {traits->multiprocessors,    traits->bytes_per_ns,      traits->block_memory_bytes,
+                             traits->most_block_threads, traits->unit_memory_bytes, false};
   if (options->mode != MODE_PERSISTENT && (!traits->is_cpu || options->tile_bytes))
     plan->tiled_loops = tile_segment(seg, tiler, memory);
   plan->facts = survey_segment(seg);

@@ -228,9 +228,24 @@ enum {
   MIN_PLAIN_LANES = 16,
   MAX_PLAIN_ARRAY_BYTES_OF_A_THREAD = 1 << 10,
 
+  /* Eight blocks are taken to fit on a multiprocessor. If only six do, a second wave leaves it mostly idle. So a long
+   * gathering launch has 24, which make whole waves of 3, 4, 6 or 8. */
+  PLAIN_WAVES = 3,
+  MIN_TILES_OF_A_PLAIN_BLOCK = 8,
+
+  /* Beyond this, a launch that only steers is lost in the round. */
+  MAX_ITERATIONS_GATHERED_TO_STEER = 1 << 21,
+
   /* A batch of rounds doubles while it takes less than this, so that a stop is seen within 5 ms. */
   SHORT_BATCH_NS = 1500000,
-  LONG_BATCH_NS = 4000000
+  LONG_BATCH_NS = 4000000,
+
+  /* What a wait is taken to cost, in short rounds. A skipped round costs as much as a short one, so N rounds in batches
+   * of b lose N / b waits and b / 2 rounds. That is least where b * b is twice this times N. */
+  ROUNDS_OF_A_WAIT = 2,
+
+  /* A runtime may hold back what is queued until it is flushed. */
+  LAUNCHES_BETWEEN_FLUSHES = 32
 };
 
 /* A guess, from a sort, that limits how far a loop with a cx_capture is unrolled. */

@@ -1,17 +1,10 @@
 #include "backend/opencl/commands.h"
 
-#include "backend/opencl/svm.h"
-#include "lang/lang.h"
+#include "backend/opencl/reach.h"
 
 /* ---- Launches ---- */
 
-static bool follows_pointers(const group *g) {
-  for (const node *n = g->first; n != g->after; n = n->next)
-    if (!effects_of_kernel(n->kernel.kernel)->keeps_to_arguments) return true;
-  return false;
-}
-
-/* Every kernel takes its parameters and its gate. The library's own take the parameters by value. */
+/* Every kernel takes its parameters and its gate. */
 static cl_int set_arguments(cl_kernel kernel, const launch *l) {
   const cl_ulong gate = (uintptr_t)l->gate;
   const cl_int result = l->params_on_device ? cl.SetKernelArgSVMPointer(kernel, 0, l->params_on_device)
@@ -19,24 +12,24 @@ static cl_int set_arguments(cl_kernel kernel, const launch *l) {
   return result == CL_SUCCESS ? cl.SetKernelArg(kernel, 1, sizeof gate, &gate) : result;
 }
 
-/* Only the start of the parameters may hold pointers that the kernel follows. */
-static cl_int queue_kernel(opencl_device *d, cl_command_queue queue, const launch *l, size_t pointer_bytes) {
+/* Under the device's lock. */
+static cl_int queue_kernel(opencl_device *d, cl_command_queue queue, const launch *l, svm_reach reach) {
   opencl_kernel *kernel = l->kernel->function;
   const size_t in_block = l->threads, in_all = l->blocks * in_block;
-  const svm_reach reach = {l->params, pointer_bytes, svm_is_coarse(d) && follows_pointers(&l->group)};
-  mutex_lock(&d->lock);
-  cl_int result = svm_lend(d, queue, reach);
-  if (result == CL_SUCCESS) result = svm_name_blocks(d, kernel);
+  cl_int result = open_reach(d, queue, &reach, kernel);
   if (result == CL_SUCCESS) result = set_arguments(kernel->handle, l);
-  if (result == CL_SUCCESS)
-    result = cl.EnqueueNDRangeKernel(queue, kernel->handle, 1, NULL, &in_all, &in_block, 0, NULL, NULL);
-  const cl_int taking = svm_take_back(d, queue);
-  mutex_unlock(&d->lock);
-  return result == CL_SUCCESS ? taking : result;
+  if (result != CL_SUCCESS) return result;
+  return cl.EnqueueNDRangeKernel(queue, kernel->handle, 1, NULL, &in_all, &in_block, 0, NULL, NULL);
 }
 
 cl_int command_launch(opencl_device *d, cl_command_queue queue, const launch *l) {
-  return launch_is_idle(l) ? CL_SUCCESS : queue_kernel(d, queue, l, l->param_bytes);
+  if (launch_is_idle(l)) return CL_SUCCESS;
+  const void *report =
+      l->failures_offset ? pointer_in(l->params, l->failures_offset + offsetof(gpu_failures, report)) : NULL;
+  mutex_lock(&d->lock);
+  const cl_int result = queue_kernel(d, queue, l, (svm_reach){l->params, l->param_bytes, l->gate, report, l->straying});
+  mutex_unlock(&d->lock);
+  return result;
 }
 
 /* ---- Copies ---- */
@@ -45,13 +38,12 @@ cl_int command_copy(opencl_device *d, cl_command_queue queue, const copy_node *c
   const void *const sides[] = {copy->dst, copy->src};
   const size_t length = copy->rows.row_bytes ? copy->rows.row_bytes : copy->bytes;
   mutex_lock(&d->lock);
-  cl_int result = svm_lend(d, queue, (svm_reach){(const void *)sides, sizeof sides, false});
+  cl_int result = open_reach(d, queue, &(svm_reach){.bytes = (const void *)sides, .size = sizeof sides}, NULL);
   for (size_t row = 0; row * length < copy->bytes && result == CL_SUCCESS; ++row)
     result = cl.EnqueueSVMMemcpy(queue, CL_FALSE, (char *)copy->dst + row * copy->rows.dst_pitch,
                                  (const char *)copy->src + row * copy->rows.src_pitch, length, 0, NULL, NULL);
-  const cl_int taking = svm_take_back(d, queue);
   mutex_unlock(&d->lock);
-  return result == CL_SUCCESS ? taking : result;
+  return result;
 }
 
 /* A host value travels as a kernel's argument, which the runtime copies at once. */
@@ -62,16 +54,16 @@ cl_int command_fill_slot(opencl_device *d, cl_command_queue queue, const slot_in
   const launch delivery = {
       .kernel = d->gpu.deliver_kernel, .params = (char *)&job, .param_bytes = sizeof job, .blocks = 1, .threads = 1};
   cl_int result = CL_SUCCESS;
+  mutex_lock(&d->lock);
   for (size_t done = 0; done < input->bytes && result == CL_SUCCESS; done += job.bytes) {
     cut_delivery(input, done, &job);
-    result = queue_kernel(d, queue, &delivery, 0);
+    result = queue_kernel(d, queue, &delivery, (svm_reach){.bytes = (const void *)&job.dst, .size = sizeof job.dst});
   }
+  mutex_unlock(&d->lock);
   return result;
 }
 
 void drain_commands(opencl_device *d, cl_command_queue queue) {
-  mutex_lock(&d->lock);
-  svm_take_back(d, queue);
-  mutex_unlock(&d->lock);
-  cl.Finish(queue);
+  if (take_back_loans(d, queue) != CL_SUCCESS) take_back_loans(d, queue);
+  finish_queue(queue);
 }

@@ -1,4 +1,4 @@
-/* Queues single pieces of work. Callable from any thread. */
+/* Queues single pieces of work. Callable from any thread. Call take_back_loans before waiting for them. */
 #ifndef CEXEC_OPENCL_COMMANDS_H
 #define CEXEC_OPENCL_COMMANDS_H
 

@@ -7,7 +7,7 @@
 /* A loaded_kernel's `function`. Use it under the device's lock. */
 typedef struct opencl_kernel {
   cl_kernel handle;
-  uint64_t svm_generation; /* of the blocks that it was last told of */
+  digest named; /* of the blocks that it was last told of */
 } opencl_kernel;
 
 /* A compilation's `architecture` is the number of a device that has a context. */

@@ -1,7 +1,7 @@
 #include "backend/opencl/device.h"
 
 #include "backend/gpu/kernel_table.h"
-#include "backend/opencl/compiler.h"
+#include "backend/opencl/reach.h"
 #include "backend/opencl/svm.h"
 #include "base/error.h"
 #include "base/extremes.h"
@@ -12,7 +12,11 @@ enum {
   MAX_PLATFORMS = 16,
   NVIDIA_VENDOR_ID = 0x10de,
   GENERIC_ADDRESS_SPACE_SUPPORT = 0x1069, /* a query of OpenCL 3.0, which older headers and devices lack */
-  ASSUMED_BYTES_PER_NS_OF_A_UNIT = 24     /* OpenCL does not tell the memory's speed */
+  ASSUMED_BYTES_PER_NS_OF_A_UNIT = 24,    /* OpenCL does not tell the memory's speed */
+  NVIDIA_UNIT_MEMORY_BYTES = 96 << 10,    /* nor that several work-groups there can each have all the local memory */
+  RESERVED_LOCAL_BYTES = 256,             /* a runtime may add some to what a kernel declares */
+  MAX_PARAMETER_BYTES = 4096,             /* NVIDIA's assembler takes more only for some GPUs */
+  RESERVED_PARAMETER_BYTES = 64           /* for the gate, and for what a runtime adds */
 };
 
 static mutex opening; /* for all below, but for a device that is ready */
@@ -77,7 +81,7 @@ typedef struct abilities {
   cl_bool has_generic_pointers, is_little_endian;
   cl_device_fp_config floats, doubles;
   cl_ulong local_bytes;
-  size_t group_size;
+  size_t group_size, parameter_bytes;
   char version[DEVICE_TEXT_BYTES], extensions[1 << 14];
 } abilities;
 
@@ -101,6 +105,7 @@ static cl_int read_abilities(opencl_device *d, abilities *a) {
                  QUERY(CL_DEVICE_DOUBLE_FP_CONFIG, a->doubles),
                  QUERY(CL_DEVICE_LOCAL_MEM_SIZE, a->local_bytes),
                  QUERY(CL_DEVICE_MAX_WORK_GROUP_SIZE, a->group_size),
+                 QUERY(CL_DEVICE_MAX_PARAMETER_SIZE, a->parameter_bytes),
                  QUERY(CL_DEVICE_VERSION, a->version),
                  QUERY(CL_DEVICE_EXTENSIONS, a->extensions)};
 #undef QUERY
@@ -135,15 +140,20 @@ static cx_status examine(opencl_device *d, cx_error *err) {
   const char *lack = what_it_lacks(d, &a);
   if (lack) return error_set(err, CX_ERR_UNAVAILABLE, "it lacks %s, which cexec needs", lack);
   d->rounds_correctly = a.floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-  d->gpu.traits = (gpu_traits){.architecture = (int)(d - devices),
-                               .multiprocessors = (int)a.units,
-                               .warp_threads = 1,
-                               .bytes_per_ns = (int64_t)a.units * ASSUMED_BYTES_PER_NS_OF_A_UNIT,
-                               .block_memory_bytes = (int)least((int64_t)a.local_bytes, 1 << 20),
-                               .most_plain_lanes = takes_barriers_in_branches(&a) ? LAUNCH_THREADS : 1,
-                               .most_block_threads = (int)least((int64_t)a.group_size, TEAM_THREADS),
-                               .is_cpu = d->type != CL_DEVICE_TYPE_GPU,
-                               .has_gates = true};
+  const int local_bytes = (int)least((int64_t)a.local_bytes, 1 << 20);
+  const int parameter_bytes = (int)least((int64_t)a.parameter_bytes, MAX_PARAMETER_BYTES);
+  d->gpu.traits =
+      (gpu_traits){.architecture = (int)(d - devices),
+                   .multiprocessors = (int)a.units,
+                   .warp_threads = 1,
+                   .bytes_per_ns = (int64_t)a.units * ASSUMED_BYTES_PER_NS_OF_A_UNIT,
+                   .block_memory_bytes = local_bytes - RESERVED_LOCAL_BYTES,
+                   .unit_memory_bytes = a.vendor == NVIDIA_VENDOR_ID ? NVIDIA_UNIT_MEMORY_BYTES : local_bytes,
+                   .most_plain_param_bytes = (int)greatest(parameter_bytes - RESERVED_PARAMETER_BYTES, 0),
+                   .most_plain_lanes = takes_barriers_in_branches(&a) ? LAUNCH_THREADS : 1,
+                   .most_block_threads = (int)least((int64_t)a.group_size, TEAM_THREADS),
+                   .is_cpu = d->type != CL_DEVICE_TYPE_GPU,
+                   .has_gates = true};
   return CX_OK;
 }
 
@@ -174,6 +184,8 @@ static cx_status set_up(opencl_device *d, cx_error *err) {
   cl_int result = CL_SUCCESS;
   if (status == CX_OK && !d->context) d->context = cl.CreateContext(NULL, 1, &d->id, NULL, NULL, &result);
   if (status == CX_OK) status = opencl_status(result, "making a context", err);
+  if (status == CX_OK && !d->placeholder)
+    status = opencl_status(svm_source.allocate(&d->blocks, 1, USE_DEVICE, &d->placeholder), "allocating memory", err);
   if (status == CX_OK) status = choose_language(d, err);
   atomic_store(&d->is_ready, status == CX_OK);
   return status;
@@ -224,7 +236,9 @@ cl_int opencl_take_queue(opencl_device *d, cl_command_queue *queue) {
 }
 
 void opencl_give_back_queue(opencl_device *d, cl_command_queue queue) {
-  if (queue && !keep_spare(&d->queues, queue)) cl.ReleaseCommandQueue(queue);
+  if (!queue || keep_spare(&d->queues, queue)) return;
+  forget_queue(d, queue);
+  cl.ReleaseCommandQueue(queue);
 }
 
 void opencl_describe(FILE *out) {

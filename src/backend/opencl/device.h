@@ -8,7 +8,7 @@
 #include "backend/gpu/spares.h"
 #include "backend/opencl/driver.h"
 
-enum { MAX_OPENCL_DEVICES = 64, DEVICE_TEXT_BYTES = 256 };
+enum { MAX_OPENCL_DEVICES = 64, DEVICE_TEXT_BYTES = 256, MAX_WIDE_QUEUES = 2 * MAX_SPARE_HANDLES };
 
 /* A child of a fork never touches one, so fork need not take these locks. */
 typedef struct opencl_device {
@@ -19,6 +19,7 @@ typedef struct opencl_device {
   cl_device_svm_capabilities sharing;
   bool rounds_correctly; /* it can divide floats and take their roots as C does */
   const char *language;  /* the compiler's options that work */
+  void *placeholder;     /* a block for a kernel that reaches none, since a runtime may refuse an empty list */
   atomic_bool is_ready;  /* all of the above is set, and the library's own kernels are loaded */
 
   gpu_device gpu; /* its `architecture` is the device's number */
@@ -29,9 +30,11 @@ typedef struct opencl_device {
 
   mutex lock;            /* for what follows, and from setting a kernel's arguments until it is queued */
   struct svm_block *svm; /* all that the runtime has allocated, by address */
-  void **reachable;      /* room for a pointer to each */
+  void **reached;        /* room for a pointer to each */
   size_t svm_count, svm_capacity, lent_count;
-  uint64_t svm_generation; /* changes with the set of blocks that kernels may touch */
+  uint64_t svm_removals;
+  cl_command_queue wide_queues[MAX_WIDE_QUEUES]; /* on which a kernel that was told of all blocks may be waiting */
+  size_t wide_queue_count;
 } opencl_device;
 
 /* Those that ranks share out: the GPUs, or all devices if there is none. Fails with CX_ERR_UNAVAILABLE. */
@@ -48,6 +51,11 @@ opencl_device *opencl_device_at(int number);
 /* In order. What is given back must be idle, and NULL is ignored. */
 cl_int opencl_take_queue(opencl_device *d, cl_command_queue *queue);
 void opencl_give_back_queue(opencl_device *d, cl_command_queue queue);
+
+/* For cleaning up, where nobody can be told of a failure. */
+static inline void finish_queue(cl_command_queue queue) {
+  if (cl.Finish(queue) != CL_SUCCESS) cl.Finish(queue);
+}
 
 void opencl_describe(FILE *out);
 

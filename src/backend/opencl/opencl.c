@@ -3,6 +3,7 @@
 #include "backend/memory.h"
 #include "backend/opencl/commands.h"
 #include "backend/opencl/prepare.h"
+#include "backend/opencl/reach.h"
 #include "backend/opencl/submit.h"
 #include "backend/opencl/svm.h"
 #include "base/error.h"
@@ -55,6 +56,7 @@ static void *opencl_alloc(cx_scheduler *s, size_t bytes, memory_use use) {
 }
 
 static void opencl_free(cx_scheduler *s, void *p, size_t bytes, memory_use use) {
+  if (use == USE_PINNED) settle_loan(opencl_device_of(s), p);
   block_cache_give_back(&opencl_device_of(s)->blocks, p, bytes, use);
 }
 
@@ -68,6 +70,7 @@ static cx_status opencl_copy_now(const copy_node *copy, cx_error *err) {
   cl_command_queue queue = NULL;
   cl_int result = opencl_take_queue(d, &queue);
   if (result == CL_SUCCESS) result = command_copy(d, queue, copy);
+  if (result == CL_SUCCESS) result = take_back_loans(d, queue);
   if (result == CL_SUCCESS) result = cl.Finish(queue);
   if (result != CL_SUCCESS && queue) drain_commands(d, queue);
   opencl_give_back_queue(d, queue);

@@ -1,6 +1,7 @@
 #include "backend/opencl/prepare.h"
 
 #include "backend/gpu/kernel_text.h"
+#include "backend/opencl/strays.h"
 #include "base/error.h"
 
 enum { PARAMS_ALIGNMENT = 128 }; /* of any type in OpenCL C */
@@ -10,14 +11,13 @@ static cx_status take_memory(opencl_segment *p, size_t bytes, void **block, cx_e
   return opencl_status(result, "allocating scratch memory on the device", err);
 }
 
-static size_t room_for_params(const opencl_segment *p, const launch *l) {
-  return l->kernel == p->device->gpu.copy_kernel ? 0 : round_up(l->param_bytes, PARAMS_ALIGNMENT);
+static size_t room_for_params(const launch *l) {
+  return l->reads_params_from_memory ? round_up(l->param_bytes, PARAMS_ALIGNMENT) : 0;
 }
 
-/* By value, a kernel's arguments may hold no generic pointer, and perhaps only 1,024 bytes. */
 static cx_status place_params(opencl_segment *p, cx_error *err) {
   size_t bytes = 0;
-  for (const launch *l = p->plan.lowering.launches; l; l = l->next) bytes += room_for_params(p, l);
+  for (const launch *l = p->plan.lowering.launches; l; l = l->next) bytes += room_for_params(l);
   if (bytes == 0) return CX_OK;
   char *all = arena_alloc_zero(&p->memory, bytes);
   if (!all) return error_no_memory(err);
@@ -25,10 +25,10 @@ static cx_status place_params(opencl_segment *p, cx_error *err) {
   const cx_status status = take_memory(p, bytes, &p->params.dst, err);
   size_t at = 0;
   for (launch *l = p->plan.lowering.launches; l && status == CX_OK; l = l->next) {
-    if (room_for_params(p, l) == 0) continue;
+    if (room_for_params(l) == 0) continue;
     memcpy(all + at, l->params, l->param_bytes);
     l->params_on_device = (char *)p->params.dst + at;
-    at += room_for_params(p, l);
+    at += room_for_params(l);
   }
   return status;
 }
@@ -38,6 +38,7 @@ static cx_status build(const segment *seg, opencl_segment *p, cx_error *err) {
   cx_status status = launch_plan_complete(&p->plan, err);
   if (status == CX_OK) status = take_memory(p, p->plan.scratch_bytes, &scratch, err);
   if (status != CX_OK) return status;
+  find_strays(&p->plan);
   launch_plan_bind(&p->plan, scratch);
   status = place_params(p, err);
   if (status == CX_OK && seg->own_queue)

@@ -11,13 +11,14 @@ typedef struct opencl_segment {
   opencl_device *device;
   cl_command_queue queue; /* the scheduler's, unless the segment has its own */
   launch_plan plan;
-  copy_node params; /* those of all its launches, from the arena to the device */
+  copy_node params; /* those that are not passed by value, from the arena to the device */
   unsigned *gates;  /* the host's copy */
 
   mutex lock; /* for what follows */
   host_run host;
   cl_event finished; /* of all that has been queued; NULL before the first submit */
   bool is_set_up;    /* the device has the parameters, and its scratch memory is clear */
+  unsigned unflushed_launches;
   cx_error foreign_error;
 } opencl_segment;
 

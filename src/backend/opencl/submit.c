@@ -1,7 +1,9 @@
 #include "backend/opencl/submit.h"
 
+#include "backend/gpu/tuning.h"
 #include "backend/opencl/commands.h"
 #include "backend/opencl/prepare.h"
+#include "backend/opencl/reach.h"
 #include "base/error.h"
 
 /* Beside OpenCL's errors, which are negative. */
@@ -12,14 +14,19 @@ enum { FOREIGN_FUNCTION_FAILED = 1, NOT_FINISHED };
 static opencl_segment *owner_of(host_run *run) { return CONTAINER_OF(run, opencl_segment, host); }
 
 static int queue_launch(host_run *run, const launch *l) {
-  return command_launch(owner_of(run)->device, owner_of(run)->queue, l);
+  opencl_segment *p = owner_of(run);
+  const cl_int result = command_launch(p->device, p->queue, l);
+  return result == CL_SUCCESS && ++p->unflushed_launches % LAUNCHES_BETWEEN_FLUSHES == 0 ? cl.Flush(p->queue) : result;
 }
+
 static int queue_copy(host_run *run, const copy_node *copy) {
   return command_copy(owner_of(run)->device, owner_of(run)->queue, copy);
 }
 
 static int call_function(host_run *run, const foreign_work *work) {
   opencl_segment *p = owner_of(run);
+  const cl_int result = take_back_loans(p->device, p->queue);
+  if (result != CL_SUCCESS) return result;
   const cx_status status = work->node->call(work->node, (segment *)run->seg, p->queue, &p->foreign_error);
   return status == CX_OK ? CL_SUCCESS : FOREIGN_FUNCTION_FAILED;
 }
@@ -41,10 +48,12 @@ static cl_int set_up_memory(opencl_segment *p) {
 
 static cl_int mark_the_end(opencl_segment *p) {
   cl_event event = NULL;
-  const cl_int result = cl.EnqueueMarkerWithWaitList(p->queue, 0, NULL, &event);
+  cl_int result = take_back_loans(p->device, p->queue);
+  if (result == CL_SUCCESS) result = cl.EnqueueMarkerWithWaitList(p->queue, 0, NULL, &event);
   if (result != CL_SUCCESS) return result;
   if (p->finished) cl.ReleaseEvent(p->finished);
   p->finished = event;
+  p->unflushed_launches = 0;
   return cl.Flush(p->queue);
 }
 

@@ -1,14 +1,6 @@
 #include "backend/opencl/svm.h"
 
-#include "backend/memory.h"
-
-typedef struct svm_block {
-  char *begin;
-  size_t bytes;
-  memory_use use;
-  bool is_lent;
-  cl_event taken_back; /* after its latest loan, or NULL */
-} svm_block;
+#include "backend/opencl/reach.h"
 
 /* ---- The list, under the device's lock ---- */
 
@@ -23,7 +15,7 @@ static svm_block *first_after(const opencl_device *d, uintptr_t address) {
   return d->svm + low;
 }
 
-static svm_block *block_around(const opencl_device *d, uintptr_t address) {
+svm_block *svm_block_around(const opencl_device *d, uintptr_t address) {
   if (d->svm_count == 0 || address < (uintptr_t)d->svm->begin) return NULL;
   svm_block *b = first_after(d, address);
   return b < d->svm + d->svm_count && (uintptr_t)b->begin <= address ? b : NULL;
@@ -34,9 +26,9 @@ static bool make_room(opencl_device *d) {
   const size_t capacity = 2 * d->svm_capacity + 64;
   svm_block *blocks = heap_resize(d->svm, capacity * sizeof *blocks);
   if (blocks) d->svm = blocks;
-  void **pointers = blocks ? heap_resize((void *)d->reachable, capacity * sizeof *pointers) : NULL;
+  void **pointers = blocks ? heap_resize((void *)d->reached, capacity * sizeof *pointers) : NULL;
   if (!pointers) return false;
-  d->reachable = pointers;
+  d->reached = pointers;
   d->svm_capacity = capacity;
   return true;
 }
@@ -48,7 +40,6 @@ static bool add_block(opencl_device *d, svm_block added) {
     svm_block *place = first_after(d, (uintptr_t)added.begin);
     memmove(place + 1, place, (size_t)(d->svm + d->svm_count++ - place) * sizeof *place);
     *place = added;
-    ++d->svm_generation;
   }
   mutex_unlock(&d->lock);
   return fits;
@@ -56,18 +47,19 @@ static bool add_block(opencl_device *d, svm_block added) {
 
 static svm_block remove_block(opencl_device *d, const void *p) {
   mutex_lock(&d->lock);
+  finish_wide_launches(d);
   svm_block *place = first_after(d, (uintptr_t)p);
   const svm_block removed = *place;
   memmove(place, place + 1, (size_t)(d->svm + --d->svm_count - place) * sizeof *place);
-  d->lent_count -= removed.is_lent;
-  ++d->svm_generation;
+  d->lent_count -= removed.borrower != NULL;
+  ++d->svm_removals;
   mutex_unlock(&d->lock);
   return removed;
 }
 
 memory_kind svm_locate(opencl_device *d, const void *p) {
   mutex_lock(&d->lock);
-  const svm_block *b = block_around(d, (uintptr_t)p);
+  const svm_block *b = svm_block_around(d, (uintptr_t)p);
   const memory_kind kind = !b ? MEMORY_HOST : b->use == USE_DEVICE ? MEMORY_DEVICE : MEMORY_SHARED;
   mutex_unlock(&d->lock);
   return kind;
@@ -83,8 +75,6 @@ opencl_device *svm_holder(const void *p) {
 
 /* ---- Allocating ---- */
 
-static bool takes_turns(const opencl_device *d, const svm_block *b) { return b->use == USE_PINNED && svm_is_coarse(d); }
-
 /* Returns when it is done. */
 static cl_int set_mapped(opencl_device *d, const svm_block *b, bool is_mapped) {
   cl_command_queue queue = NULL;
@@ -93,7 +83,7 @@ static cl_int set_mapped(opencl_device *d, const svm_block *b, bool is_mapped) {
   if (is_mapped)
     result = cl.EnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, b->begin, b->bytes, 0, NULL, NULL);
   else result = cl.EnqueueSVMUnmap(queue, b->begin, b->taken_back != NULL, b->taken_back ? &b->taken_back : NULL, NULL);
-  if (!is_mapped && cl.Finish(queue) != CL_SUCCESS) cl.Finish(queue);
+  if (!is_mapped) finish_queue(queue);
   opencl_give_back_queue(d, queue);
   return result;
 }
@@ -104,7 +94,7 @@ static int allocate(block_cache *cache, size_t bytes, memory_use use, void **blo
   const svm_block b = {
       .begin = cl.SVMAlloc(d->context, CL_MEM_READ_WRITE | grain, bytes, 0), .bytes = bytes, .use = use};
   if (!b.begin) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-  cl_int result = takes_turns(d, &b) ? set_mapped(d, &b, true) : CL_SUCCESS;
+  cl_int result = svm_takes_turns(d, &b) ? set_mapped(d, &b, true) : CL_SUCCESS;
   if (result == CL_SUCCESS && !add_block(d, b)) result = CL_OUT_OF_HOST_MEMORY;
   if (result == CL_SUCCESS) *block = b.begin;
   else cl.SVMFree(d->context, b.begin);
@@ -115,61 +105,10 @@ static void free_block(block_cache *cache, void *block, memory_use use) {
   (void)use;
   opencl_device *d = CONTAINER_OF(cache, opencl_device, blocks);
   const svm_block b = remove_block(d, block);
-  if (takes_turns(d, &b) && !b.is_lent) set_mapped(d, &b, false);
+  if (svm_takes_turns(d, &b) && !b.borrower) set_mapped(d, &b, false);
   if (b.taken_back) cl.ReleaseEvent(b.taken_back);
   cl.SVMFree(d->context, block);
 }
 
 const block_source svm_source = {
     .allocate = allocate, .free = free_block, .out_of_memory = CL_MEM_OBJECT_ALLOCATION_FAILURE};
-
-/* ---- Lending ---- */
-
-static cl_int lend_block(opencl_device *d, cl_command_queue queue, svm_block *b) {
-  if (!b || b->use != USE_PINNED || b->is_lent) return CL_SUCCESS;
-  const cl_int result =
-      cl.EnqueueSVMUnmap(queue, b->begin, b->taken_back != NULL, b->taken_back ? &b->taken_back : NULL, NULL);
-  b->is_lent = result == CL_SUCCESS;
-  d->lent_count += b->is_lent;
-  d->svm_generation += b->is_lent;
-  return result;
-}
-
-/* A pointer in a packed struct may lie at any byte. */
-cl_int svm_lend(opencl_device *d, cl_command_queue queue, svm_reach reach) {
-  if (!svm_is_coarse(d)) return CL_SUCCESS;
-  cl_int result = CL_SUCCESS;
-  for (size_t at = 0; at + sizeof(void *) <= reach.size && result == CL_SUCCESS; ++at)
-    result = lend_block(d, queue, block_around(d, (uintptr_t)pointer_in(reach.bytes, at)));
-  for (size_t k = 0; reach.follows_pointers && k < d->svm_count && result == CL_SUCCESS; ++k)
-    if (d->svm[k].use == USE_PINNED && memory_is_users(d->svm[k].begin)) result = lend_block(d, queue, &d->svm[k]);
-  return result;
-}
-
-cl_int svm_take_back(opencl_device *d, cl_command_queue queue) {
-  if (d->lent_count == 0) return CL_SUCCESS;
-  ++d->svm_generation;
-  for (svm_block *b = d->svm; d->lent_count > 0; ++b) {
-    if (!b->is_lent) continue;
-    cl_event mapped = NULL;
-    const cl_int result =
-        cl.EnqueueSVMMap(queue, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, b->begin, b->bytes, 0, NULL, &mapped);
-    if (result != CL_SUCCESS) return result;
-    if (b->taken_back) cl.ReleaseEvent(b->taken_back);
-    b->taken_back = mapped;
-    b->is_lent = false;
-    --d->lent_count;
-  }
-  return cl.Flush(queue); /* another queue may wait for these events */
-}
-
-cl_int svm_name_blocks(opencl_device *d, opencl_kernel *kernel) {
-  if (kernel->svm_generation == d->svm_generation || (d->sharing & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return CL_SUCCESS;
-  size_t count = 0;
-  for (size_t k = 0; k < d->svm_count; ++k)
-    if (d->svm[k].is_lent || !takes_turns(d, &d->svm[k])) d->reachable[count++] = d->svm[k].begin;
-  const cl_int result = cl.SetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS, count * sizeof(void *),
-                                             (const void *)d->reachable);
-  if (result == CL_SUCCESS) kernel->svm_generation = d->svm_generation;
-  return result;
-}

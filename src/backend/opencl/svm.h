@@ -1,11 +1,11 @@
-/* A device's shared virtual memory.
+/* A device's shared virtual memory: allocating it, and the list of its blocks.
  *
  * Pinned memory is fine-grained if the device has that. Otherwise only one side can use it at a time. Such a block is
- * mapped for the host, and is lent to each command that can reach it: unmapped before it, and mapped again after it. */
+ * mapped for the host, except while it is lent to a queue; see reach.h. */
 #ifndef CEXEC_OPENCL_SVM_H
 #define CEXEC_OPENCL_SVM_H
 
-#include "backend/opencl/compiler.h"
+#include "backend/opencl/device.h"
 
 extern const block_source svm_source;
 
@@ -19,18 +19,20 @@ opencl_device *svm_holder(const void *p);
 
 /* ---- Under the device's lock ---- */
 
-/* What a command can reach: the blocks whose addresses are among some bytes, and perhaps all of the user's. */
-typedef struct svm_reach {
-  const void *bytes;
-  size_t size;
-  bool follows_pointers;
-} svm_reach;
+typedef struct svm_block {
+  char *begin;
+  size_t bytes;
+  memory_use use;
+  bool is_reached;           /* by the command that is being queued */
+  cl_command_queue borrower; /* NULL unless it is lent */
+  cl_event taken_back;       /* after its latest loan, or NULL */
+} svm_block;
 
-/* These stand round a command. Call the second also if the first has failed, and again later if it fails itself. */
-cl_int svm_lend(opencl_device *d, cl_command_queue queue, svm_reach reach);
-cl_int svm_take_back(opencl_device *d, cl_command_queue queue);
+static inline bool svm_takes_turns(const opencl_device *d, const svm_block *b) {
+  return b->use == USE_PINNED && svm_is_coarse(d);
+}
 
-/* Between those two: tells the runtime which blocks the kernel may touch. */
-cl_int svm_name_blocks(opencl_device *d, opencl_kernel *kernel);
+/* NULL if it is none of this device's. */
+svm_block *svm_block_around(const opencl_device *d, uintptr_t address);
 
 #endif

@@ -1,5 +1,5 @@
-/* Only the phase of an array accumulator ever makes threads skip a barrier. Behind a shut gate, a launch has no
- * iterations, and still passes its barriers. */
+/* No barrier here stands behind a condition, since PoCL compiles that wrongly. Behind a shut gate, or in another phase
+ * of an array accumulator, a pass has no iterations, and still passes its barriers. */
 #include "backend/gpu/plain/generate.h"
 
 #include "backend/gpu/tuning.h"
@@ -61,18 +61,18 @@ static void begin_body(draft *d, const group *g) {
   emit(d, "CX_GPU_BLOCK_MEMORY u32 is_last;\nall_sums sums;\nclear_sums(&sums);\n");
 }
 
-static void emit_gathering(draft *d, const group *g) {
+static void emit_gathering(draft *d, const group *g, const char *takes_part) {
   if (g->reductions)
-    text_printf(&d->code, "if (!gather_sums(&sums, %s, &is_last, p.header.scratch)) return;\n",
-                d->plain_threads > 1 ? "places" : "nullptr");
+    text_printf(&d->code, "if (!gather_sums(&sums, %s, &is_last, p.header.scratch, %s)) return;\n",
+                d->plain_threads > 1 ? "places" : "nullptr", takes_part);
   else if (g->ranged && group_gathers(g)) emit(d, "if (!gather(p.header.scratch)) return;\n");
   else emit(d, "if (!leads()) return;\n");
 }
 
 /* ---- Passes ---- */
 
-static void emit_count(draft *d, const group *g) {
-  text_printf(&d->code, "const u64 count = is_open ? %s : 0;\n",
+static void emit_count(draft *d, const group *g, const char *runs) {
+  text_printf(&d->code, "const u64 count = %s ? %s : 0;\n", runs,
               group_range(g)->limit_ ? "limited_count(&p.a0.space)" : "p.a0.space.count");
 }
 
@@ -128,10 +128,10 @@ static void emit_pass_of_teams(draft *d, const group *g) {
 
 void emit_plain_range_kernels(draft *d, const group *g, bool steers) {
   begin_body(d, g);
-  if (g->ranged) emit_count(d, g);
+  if (g->ranged) emit_count(d, g, "is_open");
   if (g->team) emit_pass_of_teams(d, g);
   else if (g->ranged) emit_pass_of_threads(d, g);
-  emit_gathering(d, g);
+  emit_gathering(d, g, "true");
   if (steers) emit(d, "if (!is_open) shut_gates(&p.steering);\n");
   emit(d, "if (!is_open) return;\n");
 }
@@ -166,8 +166,8 @@ void emit_plain_array_phases(draft *d, const group *g, const array_plan *plan) {
   emit_for_each_array(d, plan, "CLEAR_PARTS");
   emit(d, "}\nif (is_open && p.m0.phase == PHASE_STORE) {\n");
   emit_for_each_array(d, plan, "STORE_TOTALS");
-  emit(d, "}\nif (p.m0.phase != PHASE_PASS) return;\n");
-  emit_count(d, g);
+  emit(d, "}\nconst bool is_pass = is_open && p.m0.phase == PHASE_PASS;\n");
+  emit_count(d, g, "is_pass");
   emit(d, "for (u32 own = thread_index(); own < p.m0.workers; own += THREADS) {\n"
           "const u64 worker = (u64)block_index() * p.m0.workers + own, step = (u64)block_count() * p.m0.workers;\n");
   for (int k = 0; k < plan->arrays.count; ++k)
@@ -177,10 +177,9 @@ void emit_plain_array_phases(draft *d, const group *g, const array_plan *plan) {
   emit_iteration(d, g, "next");
   emit(d, "}\n");
   if (!plan->is_shared) emit(d, "sync_block();\n");
-  if (!plan->is_shared) emit_for_each_array(d, plan, "if (is_open) MERGE_IN_BLOCK");
+  if (!plan->is_shared) emit_for_each_array(d, plan, "if (is_pass) MERGE_IN_BLOCK");
   if (!sends) return;
-  emit_gathering(d, g);
-  emit(d, "if (!is_open) return;\n");
+  emit_gathering(d, g, "is_pass");
   emit_ending(d, g, 0);
 }
 
@@ -196,7 +195,10 @@ void write_plain_source(const draft *d, const char *name, text_buffer *source) {
   text_printf(source, "#line 1 \"generated\"\n%stypedef struct params {\n%s} params;\n", d->definitions.data,
               d->members.data);
   text_printf(source, "typedef char params_have_their_size[sizeof(params) == %zu ? 1 : -1];\n", d->params.size);
-  text_printf(source,
-              "#define p CX_GPU_PARAMS\nCX_GPU_ENTRY(%s, THREADS) {\nconst bool is_open = CX_GPU_GATE_IS_OPEN;\n%s}\n",
-              name, d->code.data);
+  const bool by_value = plain_params_go_by_value(d);
+  if (by_value) text_add(source, "WORDS_OF(params);\n");
+  const char *passing = by_value ? "BY_VALUE" : "IN_MEMORY";
+  text_printf(source, "#define p CX_GPU_PARAMS_%s\nCX_GPU_ENTRY(%s, THREADS, CX_GPU_GIVEN_%s) {\n", passing, name,
+              passing);
+  text_printf(source, "const bool is_open = CX_GPU_GATE_IS_OPEN;\n%s}\n", d->code.data);
 }

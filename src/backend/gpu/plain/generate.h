@@ -14,6 +14,12 @@ static inline size_t plain_exchange_bytes(const team_code *code) {
   return (size_t)code->lanes * round_up(code->exchanged_bytes, sizeof(uint64_t));
 }
 
+/* A GPU then reads them as constants, which take no registers: tiles of Maxwell's equations need 102 and not 148. They
+ * travel as words of 8 bytes, since a struct that is passed by value may hold no generic pointer. */
+static inline bool plain_params_go_by_value(const draft *d) {
+  return d->params.size <= d->plain_param_limit && d->params_align <= sizeof(uint64_t);
+}
+
 /* Writes the pass, after which only the thread that runs the ending goes on. */
 void emit_plain_range_kernels(draft *d, const group *g, bool steers);
 

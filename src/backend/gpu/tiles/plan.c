@@ -78,8 +78,9 @@ static bool fits(const field_loop *loop, const tile_shape *shape, const tile_dev
     bytes += (int64_t)shared_bytes_of_field(loop, shape, k);
   }
   const int registers = REGISTERS_IN_MULTIPROCESSOR / shape->resident / threads_of_tile(shape);
+  const int64_t unit_bytes = device->unit_memory_bytes ? device->unit_memory_bytes : device->block_memory_bytes;
   return text <= MAX_TILED_TEXT_BYTES && words + SPARE_TILE_REGISTERS <= registers &&
-         bytes * shape->resident <= device->block_memory_bytes;
+         bytes <= device->block_memory_bytes && bytes * shape->resident <= unit_bytes;
 }
 
 /* ---- Times, in nanoseconds for a round ---- */

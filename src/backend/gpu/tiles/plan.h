@@ -34,6 +34,7 @@ typedef struct tile_device {
   int64_t bytes_per_ns;
   int64_t block_memory_bytes; /* the most that a block can have */
   int most_threads;           /* in a block; 0 if any shape has few enough */
+  int64_t unit_memory_bytes;  /* for all blocks on a multiprocessor; 0 if that is the same */
   bool insists;               /* for tests: on small tiles, whether or not they pay */
 } tile_device;
 

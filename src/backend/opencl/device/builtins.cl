@@ -4,14 +4,8 @@
 
 #include "launch.h"
 
-/* By value, a struct may hold no generic pointer. */
-#define BY_VALUE(type)                  \
-  typedef struct type##_words {         \
-    u64 at[sizeof(type) / sizeof(u64)]; \
-  } type##_words
-
-BY_VALUE(gpu_copy);
-BY_VALUE(gpu_inline_copy);
+WORDS_OF(gpu_copy);
+WORDS_OF(gpu_inline_copy);
 
 #define COPY_UNITS(unit)                                                                                   \
   for (u64 at = thread_in_launch(); at < job.bytes / sizeof(unit); at += launch_threads()) {               \

@@ -17,10 +17,12 @@
 #endif
 
 /* A generated kernel, and what it knows of its arguments. */
-#define CX_GPU_ENTRY(name, threads)                                                            \
-  __kernel CX_NO_LIBRARY_CALLS __attribute__((reqd_work_group_size(threads, 1, 1))) void name( \
-      __global const void *restrict given, ulong gate)
-#define CX_GPU_PARAMS (*(__global const params *)given)
+#define CX_GPU_ENTRY(name, threads, given) \
+  __kernel CX_NO_LIBRARY_CALLS __attribute__((reqd_work_group_size(threads, 1, 1))) void name(given, ulong gate)
+#define CX_GPU_GIVEN_BY_VALUE const params_words given
+#define CX_GPU_PARAMS_BY_VALUE (*(const params *)&given)
+#define CX_GPU_GIVEN_IN_MEMORY __global const void *restrict given
+#define CX_GPU_PARAMS_IN_MEMORY (*(__global const params *)given)
 #define CX_GPU_GATE_IS_OPEN (!gate || *(__global const uint *)gate)
 
 typedef uint u32;

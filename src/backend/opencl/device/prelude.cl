@@ -156,8 +156,24 @@ CX_INTEGER_ATOMICS(ullong_, cx_u64, atom)
     }                                                                                                                \
   }
 
+/* Where N threads add to one number, exchanges take N * N tries. */
+#ifdef __NV_CL_C_VERSION
+#define CX_NATIVE_ADD(T, suffix, kind)                                                                              \
+  CX_ALWAYS_INLINE T cx_atomic_add_##T##_(char *at, T value) {                                                      \
+    T old;                                                                                                          \
+    if (is_in_device_memory(at) || is_in_block_memory(at))                                                          \
+      __asm__ volatile("atom.add." suffix " %0, [%1], %2;" : "=" kind(old) : "l"((u64)at), kind(value) : "memory"); \
+    else *(volatile T *)at = (old = *(volatile T *)at) + value;                                                     \
+    return old;                                                                                                     \
+  }
+CX_NATIVE_ADD(float, "f32", "f")
+CX_NATIVE_ADD(double, "f64", "d")
+#else
+CX_ATOMIC_UPDATE(cx_atomic_add_float_, float, uint, true, old + value)
+CX_ATOMIC_UPDATE(cx_atomic_add_double_, double, ulong, true, old + value)
+#endif
+
 #define CX_REAL_ATOMICS(T, bits)                                                       \
-  CX_ATOMIC_UPDATE(cx_atomic_add_##T##_, T, bits, true, old + value)                   \
   CX_ATOMIC_UPDATE(cx_atomic_min_##T##_, T, bits, value < old, value)                  \
   CX_ATOMIC_UPDATE(cx_atomic_max_##T##_, T, bits, value > old, value)                  \
   CX_ALWAYS_INLINE T cx_atomic_exchange_##T##_(char *at, T value) {                    \

@@ -1,6 +1,12 @@
 /* What every launch in plain C is made of. It follows the dialect of a back end. */
 #include "abi.h"
 
+/* What stands for a struct that is passed by value, which may hold no generic pointer. */
+#define WORDS_OF(type)                      \
+  typedef struct CX_ANY_TYPE type##_words { \
+    u64 at[sizeof(type) / sizeof(u64)];     \
+  } type##_words
+
 /* ---- A kernel's arguments, whose types only its own code knows ---- */
 
 #define ARGUMENTS(number, size, alignment)        \
@@ -51,10 +57,15 @@ CX_GPU_INLINE indices indices_of(int rank, const gpu_space *space, u64 at) {
                    space->begin[2] + (at - line * space->cols)};
 }
 
+/* With a variable subscript, each thread would get its own copy of all parameters that were passed by value. */
 CX_GPU_INLINE indices indices_in_parts(int rank, const gpu_parts *parts, u64 at) {
-  const gpu_space *space = parts->spaces;
-  for (; space < parts->spaces + MAX_RANGE_PARTS - 1 && at >= space->count; ++space) at -= space->count;
-  return indices_of(rank, space, at);
+  gpu_space space = parts->spaces[0];
+  CX_UNROLL for (int k = 1; k < MAX_RANGE_PARTS; ++k) {
+    if (at < space.count) continue;
+    at -= space.count;
+    space = parts->spaces[k];
+  }
+  return indices_of(rank, &space, at);
 }
 
 CX_GPU_INLINE u64 limited_count(const gpu_space *space) {

@@ -27,15 +27,16 @@ CX_GPU_INLINE char *part_of_block(char *scratch, u32 block) {
   return scratch + SCRATCH_HEADER_BYTES + (u64)block * PART_BYTES;
 }
 
-/* True in one thread, once all have arrived; its `sums` are then the totals. */
-CX_GPU_INLINE bool gather_sums(all_sums *sums, all_sums *places, u32 *is_last, char *scratch) {
-  merge_block(sums, places, true);
+/* True in one thread, once all have arrived; its `sums` are then the totals. Without `takes_part`, it is true in none,
+ * and `scratch` is left alone. */
+CX_GPU_INLINE bool gather_sums(all_sums *sums, all_sums *places, u32 *is_last, char *scratch, bool takes_part) {
+  merge_block(sums, places, takes_part);
   if (thread_index() == 0) {
     char *part = part_of_block(scratch, block_index());
-    if (block_count() > 1) {
+    if (takes_part && block_count() > 1) {
       EACH_MEMBER(PUT_MEMBER)
     }
-    *is_last = arrives_last(scratch);
+    *is_last = takes_part && arrives_last(scratch);
   }
   sync_block();
   const bool merges_parts = *is_last && block_count() > 1;
