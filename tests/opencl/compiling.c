@@ -115,6 +115,7 @@ CX_FOR_KERNEL(looks_up, (i), ((int64_t *, x), (long_table, table)), { x[i] = tab
 TEST_WITH(parameters_are_passed_by_value_if_they_fit, WATCHED) {
   watch_driver(count_pointer_arguments);
   cx_scheduler *s = test_open("opencl");
+  if (!opencl_device_of(s)->gpu.traits.most_plain_param_bytes) test_skip("this runtime is given none by value");
   int64_t *x = device_array(s, N);
   CHECK_SENDS(s, cx_pipe(fill(x, N, 2), sum_of(x, N)), 2 * N);
   CHECK_EQ(pointer_arguments, 0);

@@ -127,10 +127,19 @@ static const char *what_it_lacks(const opencl_device *d, const abilities *a) {
   return a->group_size < LAUNCH_THREADS ? "work-groups of 256 items" : NULL;
 }
 
+static bool is_pocl(const abilities *a) { return strcasestr(a->version, "pocl") != NULL; }
+
+/* Intel's compiler of 2026 for CPUs crashes on some kernels that take their parameters by value, and a CPU gains
+ * nothing by it. PoCL takes them so all the same, since that is where a GPU's code is tested. */
+static int most_bytes_by_value(const opencl_device *d, const abilities *a) {
+  if (d->type == CL_DEVICE_TYPE_CPU && !is_pocl(a)) return 0;
+  return (int)greatest(least((int64_t)a->parameter_bytes, MAX_PARAMETER_BYTES) - RESERVED_PARAMETER_BYTES, 0);
+}
+
 /* The code for teams has many. PoCL 7.1's default method compiles some of them wrongly, and others for minutes. */
 static bool takes_barriers_in_branches(const abilities *a) {
   const char *method = getenv("POCL_WORK_GROUP_METHOD");
-  return !strcasestr(a->version, "pocl") || (method && strcmp(method, "cbs") == 0);
+  return !is_pocl(a) || (method && strcmp(method, "cbs") == 0);
 }
 
 static cx_status examine(opencl_device *d, cx_error *err) {
@@ -141,7 +150,6 @@ static cx_status examine(opencl_device *d, cx_error *err) {
   if (lack) return error_set(err, CX_ERR_UNAVAILABLE, "it lacks %s, which cexec needs", lack);
   d->rounds_correctly = a.floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   const int local_bytes = (int)least((int64_t)a.local_bytes, 1 << 20);
-  const int parameter_bytes = (int)least((int64_t)a.parameter_bytes, MAX_PARAMETER_BYTES);
   d->gpu.traits =
       (gpu_traits){.architecture = (int)(d - devices),
                    .multiprocessors = (int)a.units,
@@ -149,7 +157,7 @@ static cx_status examine(opencl_device *d, cx_error *err) {
                    .bytes_per_ns = (int64_t)a.units * ASSUMED_BYTES_PER_NS_OF_A_UNIT,
                    .block_memory_bytes = local_bytes - RESERVED_LOCAL_BYTES,
                    .unit_memory_bytes = a.vendor == NVIDIA_VENDOR_ID ? NVIDIA_UNIT_MEMORY_BYTES : local_bytes,
-                   .most_plain_param_bytes = (int)greatest(parameter_bytes - RESERVED_PARAMETER_BYTES, 0),
+                   .most_plain_param_bytes = most_bytes_by_value(d, &a),
                    .most_plain_lanes = takes_barriers_in_branches(&a) ? LAUNCH_THREADS : 1,
                    .most_block_threads = (int)least((int64_t)a.group_size, TEAM_THREADS),
                    .is_cpu = d->type != CL_DEVICE_TYPE_GPU,
