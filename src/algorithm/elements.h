@@ -31,7 +31,7 @@ typedef struct cx_key_ {
   _Alignas(MOST_HELD_KEY_BYTES) unsigned char bytes[MOST_HELD_KEY_BYTES];
 } cx_key_;
 
-static inline char *element_at(const void *array, int64_t i, size_t size) { return (char *)array + (size_t)i * size; }
+static inline char *element_at(const void *array, int64_t i, size_t size) { return (char *)array + i * (int64_t)size; }
 
 static inline cx_array array_like(cx_array model, void *data) {
   model.data = data;

@@ -35,7 +35,8 @@ CX_SHARED(
     static inline int cx_up_to_(int64_t length, int most) { return length < 0 ? 0 : (int)cx_least_(length, most); }
 
     /* Copies `of_a` keys from a[from_a], and then those from b[from_b] that make up `count`. A lane loads all of its
-     * keys before it stores any, so that the loads are in flight together. */
+     * keys before it stores any, so that the loads are in flight together. `in_b` is shifted back by `of_a`, perhaps
+     * to before `b`, so that both parts take the same constant offsets. */
     static inline void cx_stage_(const cx_how_ *how, void *tile, int count, const void *a, int64_t from_a, int of_a,
                                  const void *b, int64_t from_b) {
       CX_EACH(lane, 0, CX_TEAM_) {
