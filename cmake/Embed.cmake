@@ -6,13 +6,18 @@ if(CMAKE_SCRIPT_MODE_FILE)
   return()
 endif()
 
+# Has `header`, which a custom command makes in this folder, made before the library is compiled or linted.
+function(cexec_use_generated_header name header)
+  add_custom_target(cexec_${name} DEPENDS ${header})
+  add_dependencies(cexec_objects cexec_${name})
+  add_dependencies(cexec_generated cexec_${name})
+  target_include_directories(cexec_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
 function(cexec_embed_text name file)
   add_custom_command(OUTPUT ${name}.h
     COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DFILE=${file} -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
     DEPENDS ${file} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
     VERBATIM)
-  add_custom_target(cexec_${name} DEPENDS ${name}.h)
-  add_dependencies(cexec_objects cexec_${name})
-  add_dependencies(cexec_generated cexec_${name})
-  target_include_directories(cexec_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  cexec_use_generated_header(${name} ${name}.h)
 endfunction()

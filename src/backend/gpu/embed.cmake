@@ -13,10 +13,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
       COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" "-DGENERATORS=${generators}" -DOUTPUT=${name}.inc -P ${script}
       DEPENDS ${files} ${generators} ${script}
       VERBATIM)
-    add_custom_target(cexec_${name} DEPENDS ${name}.inc)
-    add_dependencies(cexec_objects cexec_${name})
-    add_dependencies(cexec_generated cexec_${name})
-    target_include_directories(cexec_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    cexec_use_generated_header(${name} ${name}.inc)
   endfunction()
   return()
 endif()
