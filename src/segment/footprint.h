@@ -30,6 +30,11 @@ static inline const cx_range *node_range(const kernel_node *n) { return n->args;
 /* The indices of a range; for cx_range_at, the most. */
 index_box box_of_range(const cx_range *range);
 
+/* The same for a launch of `kernel`. One that runs once has a single index, and `range` is then not read. */
+static inline index_box box_of_kernel(const kernel_info *kernel, const cx_range *range) {
+  return kernel->rank ? box_of_range(range) : (index_box){.end = {1, 1, 1}};
+}
+
 static inline const char *accessed_pointer(const kernel_access *access, const void *args) {
   return pointer_in(args, access->pointer_at);
 }

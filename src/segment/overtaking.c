@@ -50,7 +50,7 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
   grid_access *list = arena_alloc(scratch, (seen->count + field_count(kernel->results) + 1) * sizeof *list);
   if (!search.values || !list) return false;
   const cx_range *range = node_range(launch);
-  const index_box box = kernel->rank ? box_of_range(range) : (index_box){.end = {1, 1, 1}};
+  const index_box box = box_of_kernel(kernel, range);
   size_t count = place_accesses(&search, &(stage){.launch = launch, .accesses = seen, .axis = {0, 1, 2}}, &box, list);
   for (size_t k = 0; k < count; ++k) may_fault |= !is_exact(&list[k]);
   for (size_t k = 0; kernel->results[k].name; ++k)

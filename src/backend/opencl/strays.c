@@ -24,7 +24,7 @@ static bool has_pointer_outside(const segment *seg, const kernel_node *step, con
 
 /* Such a pointer may happen to lie in another array. */
 static bool leaves_its_array(const segment *seg, const kernel_node *step, const kernel_accesses *seen) {
-  const index_box box = step->kernel->rank ? box_of_range(node_range(step)) : (index_box){.end = {1, 1, 1}};
+  const index_box box = box_of_kernel(step->kernel, node_range(step));
   affine *values = heap_alloc((seen->term_count + 1) * sizeof *values);
   if (!values) return true;
   evaluate_terms(seen, step->args, &box, values);

@@ -151,7 +151,7 @@ static bool take_accesses(pattern *p, size_t at, const cx_sender *s, const kerne
   const kernel_accesses *seen = &effects->accesses;
   const cx_range *range = sender_data(s);
   const bool is_bounded = !effects->doubt && (!s->kernel->rank || range_most(range) > 0);
-  const index_box box = s->kernel->rank ? box_of_range(range) : (index_box){.end = {1, 1, 1}};
+  const index_box box = box_of_kernel(s->kernel, range);
   affine few[TERMS_ON_STACK];
   affine *values = seen->term_count <= TERMS_ON_STACK ? few : heap_alloc(seen->term_count * sizeof *values);
   bool taken = values != NULL;

@@ -139,9 +139,7 @@ static const affine *evaluate(patch_log *log, const kernel_accesses *seen, const
   return values;
 }
 
-static index_box box_of_launch(const kernel_node *launch) {
-  return launch->kernel->rank ? box_of_range(node_range(launch)) : (index_box){.end = {1, 1, 1}};
-}
+static index_box box_of_launch(const kernel_node *launch) { return box_of_kernel(launch->kernel, node_range(launch)); }
 
 effort rough_effort(const kernel_node *launch, const kernel_effects *effects) {
   const double iterations = launch->kernel->rank ? (double)range_most(node_range(launch)) : 1;

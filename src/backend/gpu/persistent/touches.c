@@ -114,7 +114,7 @@ static void add_accesses(lister *l, const kernel_node *step, const node *group_s
   affine *values = heap_alloc((seen->term_count + 1) * sizeof *values);
   l->has_failed |= !values;
   if (!values) return;
-  const index_box box = is_pass ? box_of_range(node_range(step)) : (index_box){.end = {1, 1, 1}};
+  const index_box box = box_of_kernel(step->kernel, node_range(step));
   evaluate_terms(seen, step->args, &box, values);
   touch *first = l->list->end;
   const kernel_node without_slots = {.kernel = step->kernel, .args = step->args};
