@@ -1,28 +1,18 @@
+#include "pool/deal.h"
 #include "pool/internal.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <string.h>
 
 enum { MOST_TEAMS = 64 };
 
-/* The unclaimed chunks of one member. Whoever claims a chunk may read the team's loop, which cannot end before that
- * chunk has; so a late member needs no check that the loop is still the one it came for. */
-typedef struct share {
-  _Alignas(CACHE_LINE) _Atomic uint64_t chunks; /* begin in the high half, end in the low */
-  _Atomic uint64_t dealt;                       /* the same, before any claim; or 0 if every claim is a whole batch */
-  _Atomic uint32_t batch;                       /* the most to claim at once */
-  atomic_bool occupied;                         /* a member other than the leader works here */
-  team_fn *fn;                                  /* beside `chunks`, so that one cache miss brings the whole loop */
-  void *context;
-} share;
-
 struct team {
-  _Alignas(CACHE_LINE) futex_word unfinished; /* chunks times WORD_STEP; members subtract */
-  _Alignas(CACHE_LINE) atomic_int width;      /* the leader writes these, seldom */
-  _Atomic(const void *) owner;                /* NULL while closed */
-  atomic_int members;                         /* besides the leader */
+  deal deal;
+  _Alignas(CACHE_LINE) _Atomic(const void *) owner; /* NULL while closed. This line is seldom written */
+  atomic_int members;                               /* besides the leader */
+  futex_word leader_sleeps;
   pool *pool;
-  share *shares;
 };
 
 bool teams_create(pool *p) {
@@ -36,7 +26,7 @@ bool teams_create(pool *p) {
   share *shares = (share *)(void *)(p->teams + count);
   for (int i = 0; i < count; ++i) {
     p->teams[i].pool = p;
-    p->teams[i].shares = shares + (ptrdiff_t)i * p->seat_count;
+    deal_init(&p->teams[i].deal, shares + (ptrdiff_t)i * p->seat_count);
   }
   return true;
 }
@@ -47,6 +37,7 @@ team *team_open(pool *p, const void *owner) {
   for (int i = 0; i < p->team_count; ++i) {
     const uint64_t bit = (uint64_t)1 << i;
     if ((atomic_load(&p->open_teams) & bit) || (atomic_fetch_or(&p->open_teams, bit) & bit)) continue;
+    atomic_store_explicit(&p->teams[i].deal.shares[0].cpu, sched_getcpu(), memory_order_relaxed);
     atomic_store(&p->teams[i].owner, owner);
     return &p->teams[i];
   }
@@ -58,74 +49,15 @@ void team_close(team *t) {
   atomic_fetch_and(&t->pool->open_teams, ~((uint64_t)1 << (t - t->pool->teams)));
 }
 
-static uint64_t pack(uint32_t begin, uint32_t end) { return (uint64_t)begin << 32 | end; }
-static uint32_t begin_of(uint64_t chunks) { return (uint32_t)(chunks >> 32); }
-static uint32_t end_of(uint64_t chunks) { return (uint32_t)chunks; }
-static bool is_empty(uint64_t chunks) { return begin_of(chunks) >= end_of(chunks); }
-
 static bool belongs_to(team *t, const void *owner) {
   const void *found = atomic_load(&t->owner);
   return owner ? found == owner : found != NULL;
 }
 
-/* Slow chunks are often at the front, so a member starts with one. Once others help it, all take ever less, unless it
- * has come far enough to show that its chunks are quick. */
-static uint32_t claim_size(team *t, share *s, uint64_t left, bool from_front) {
-  const uint32_t batch = atomic_load_explicit(&s->batch, memory_order_relaxed);
-  const uint64_t dealt = atomic_load_explicit(&s->dealt, memory_order_relaxed);
-  const uint32_t count = end_of(left) - begin_of(left), progress = begin_of(left) - begin_of(dealt);
-  const uint32_t most = count < batch ? count : batch;
-  const bool is_unattended = !from_front && progress == 0 && s != t->shares;
-  if (!dealt || is_unattended) return most;
-  uint32_t size = 3 * progress;
-  if (!from_front || (progress > 0 && end_of(left) != end_of(dealt))) {
-    size = count / (2 * (uint32_t)atomic_load_explicit(&t->width, memory_order_relaxed));
-    if (size < progress / CLAIMS_PER_SHARE) size = progress / CLAIMS_PER_SHARE;
-  }
-  return size == 0 ? 1 : size < most ? size : most;
-}
-
-/* A share's member claims from the front, and others from the back. Returns how many chunks it ran. */
-static uint32_t drain(team *t, share *s, bool from_front, const void *owner) {
-  uint32_t done = 0;
-  for (uint64_t seen = atomic_load(&s->chunks); !is_empty(seen) && (!owner || belongs_to(t, owner));) {
-    const uint32_t count = claim_size(t, s, seen, from_front);
-    const uint32_t first = from_front ? begin_of(seen) : end_of(seen) - count;
-    const uint64_t rest = from_front ? pack(first + count, end_of(seen)) : pack(begin_of(seen), first);
-    if (!atomic_compare_exchange_weak(&s->chunks, &seen, rest)) continue;
-    s->fn(s->context, first, first + count);
-    done += count;
-    seen = rest;
-  }
-  return done;
-}
-
-/* `absent_only` leaves the shares whose members are at work. */
-static uint32_t drain_others(team *t, int own, const void *owner, bool absent_only) {
-  const int width = atomic_load_explicit(&t->width, memory_order_relaxed);
-  uint32_t done = 0;
-  for (int i = 1; i <= width; ++i) {
-    const int index = (own + i) % width;
-    if (index != own && !(absent_only && (index == 0 || atomic_load(&t->shares[index].occupied))))
-      done += drain(t, &t->shares[index], false, owner);
-  }
-  return done;
-}
-
-/* Returns what is left. */
-static uint32_t report(team *t, uint32_t done) {
-  if (done == 0) return word_read(&t->unfinished);
-  const uint32_t left = atomic_fetch_sub(&t->unfinished, done * WORD_STEP) - done * WORD_STEP;
-  if (left == WORD_SLEEPERS) futex_wake(&t->unfinished, 1);
-  return left & ~(uint32_t)WORD_SLEEPERS;
-}
-
 static bool needs_member(team *t) {
-  const int width = atomic_load(&t->width);
-  bool vacancy = false;
-  for (int i = 1; i < width && !vacancy; ++i) vacancy = !atomic_load(&t->shares[i].occupied);
-  for (int i = 0; vacancy && i < width; ++i)
-    if (!is_empty(atomic_load(&t->shares[i].chunks))) return true;
+  const int width = atomic_load(&t->deal.width);
+  for (int i = 1; i < width; ++i)
+    if (!atomic_load(&t->deal.shares[i].occupied)) return deal_has_unclaimed(&t->deal);
   return false;
 }
 
@@ -137,95 +69,99 @@ team *team_find(pool *p, const void *owner) {
   return NULL;
 }
 
-/* Prefers the same share for the same seat, whose cache may still hold that part of the data. Returns 0 if full. */
-static int occupy_share(team *t) {
-  const int others = atomic_load(&t->width) - 1;
-  for (int i = 0; i < others; ++i) {
-    const int index = 1 + (current_seat->index + others - 1 + i) % others;
-    if (!atomic_load(&t->shares[index].occupied) && !atomic_exchange(&t->shares[index].occupied, true)) return index;
+enum { ANY_CPU = -2 };
+
+static int occupy_share_of(team *t, int cpu) {
+  for (int i = 1, width = atomic_load(&t->deal.width); i < width; ++i) {
+    share *s = &t->deal.shares[i];
+    if ((cpu == ANY_CPU || atomic_load(&s->cpu) == cpu) && !atomic_load(&s->occupied) &&
+        !atomic_exchange(&s->occupied, true))
+      return i;
   }
   return 0;
+}
+
+/* Prefers the share whose data this core's cache may still hold, and then one that the leader's core has left. Returns
+ * 0 if the team is full. */
+static int occupy_share(team *t) {
+  const int cpu = sched_getcpu();
+  int index = occupy_share_of(t, cpu);
+  if (!index) index = occupy_share_of(t, atomic_load(&t->deal.shares[0].cpu));
+  if (!index) index = occupy_share_of(t, ANY_CPU);
+  if (index) atomic_store(&t->deal.shares[index].cpu, cpu);
+  return index;
 }
 
 static bool is_needed_elsewhere(pool *p, const void *owner) {
   return atomic_load(&p->claimants) > 0 || (!owner && pool_has_tasks(p)) || chore_is_due();
 }
 
+static bool has_waited_enough(team *t, int64_t ns) {
+  return ns > atomic_load_explicit(&t->deal.patience_ns, memory_order_relaxed);
+}
+
+static void report_to_leader(team *t, const claimant *who, uint32_t done) {
+  deal_report(&t->deal, who, done);
+  if (!atomic_load(&t->leader_sleeps) || !deal_has_ended(&t->deal)) return;
+  atomic_store(&t->leader_sleeps, 0);
+  futex_wake(&t->leader_sleeps, 1);
+}
+
 void team_help(team *t, const void *owner) {
-  const int own = occupy_share(t);
-  if (own == 0) return;
+  claimant self = {.share = occupy_share(t), .owner = owner, .of_team = &t->owner};
+  if (self.share == 0) return;
   atomic_fetch_add(&t->members, 1);
   pool_pass_on_work(t->pool);
+  int64_t idle_at_post = 0; /* how long it had idled when it saw the loop; -1 once it has stolen what it can */
   for (spin idle = {0};;) {
-    uint32_t done = drain(t, &t->shares[own], true, owner);
+    const uint64_t number = atomic_load(&t->deal.number);
+    if (number != self.number) idle_at_post = spin_time(&idle);
+    self.number = number;
+    uint32_t done = deal_run_own(&t->deal, &self);
+    if (done > 0) idle_at_post = 0;
     const bool look_around = done == 0 && idle.pauses == 0 && idle.since != 0;
-    if (look_around && spin_time(&idle) > STEAL_AFTER_NS) done = drain_others(t, own, owner, false);
+    if (look_around && idle_at_post >= 0 && has_waited_enough(t, spin_time(&idle) - idle_at_post)) {
+      done = deal_run_others(&t->deal, &self, false);
+      idle_at_post = -1;
+    }
     if (done > 0) {
-      report(t, done);
+      report_to_leader(t, &self, done);
       idle = (spin){0};
     }
     if ((look_around || done > 0) && (!belongs_to(t, owner) || is_needed_elsewhere(t->pool, owner))) break;
     if (!spin_on(&idle, 1)) break;
   }
   atomic_fetch_sub(&t->members, 1);
-  atomic_store(&t->shares[own].occupied, false);
+  atomic_store(&t->deal.shares[self.share].occupied, false);
+}
+
+static void sleep_until_end(team *t) {
+  const visit v = visit_begin();
+  while (!deal_has_ended(&t->deal)) {
+    visit_step_aside(&v);
+    atomic_store(&t->leader_sleeps, 1);
+    if (!deal_has_ended(&t->deal)) futex_wait(&t->leader_sleeps, 1);
+  }
+  atomic_store(&t->leader_sleeps, 0);
+  visit_end(&v);
 }
 
 /* A chunk is taken from a member only if that is well behind, since its data would have to move there and back. */
-static void await_members(team *t) {
+static void await_members(team *t, const claimant *leader) {
   bool drained = false;
-  for (spin busy = {0}; word_read(&t->unfinished) != 0;) {
-    if (!drained && spin_time(&busy) > STEAL_AFTER_NS) {
-      report(t, drain_others(t, 0, NULL, false));
+  for (spin busy = {0}; !deal_has_ended(&t->deal);) {
+    if (!drained && has_waited_enough(t, spin_time(&busy))) {
+      deal_report(&t->deal, leader, deal_run_others(&t->deal, leader, false));
       drained = true;
       busy = (spin){0};
     }
-    if (spin_on(&busy, 1) || !drained) continue;
-    const visit v = visit_begin();
-    for (uint32_t left; (left = word_read(&t->unfinished)) != 0;) {
-      visit_step_aside(&v);
-      if (atomic_fetch_or(&t->unfinished, WORD_SLEEPERS) >= WORD_STEP) futex_wait(&t->unfinished, left | WORD_SLEEPERS);
-    }
-    visit_end(&v);
+    if (!spin_on(&busy, 1) && drained) sleep_until_end(t);
   }
 }
 
 int team_width_for(double alone_ns) {
   const double threads = alone_ns / NS_PER_THREAD;
   return threads < 2 ? 1 : alone_ns >= LONG_LOOP_NS ? INT_MAX : (int)threads;
-}
-
-static uint32_t claims_per_share(team_effort expected, int width) {
-  const double worthwhile = expected.alone_ns / width / LEAST_CLAIM_NS;
-  if (expected.alone_ns == 0 || expected.uneven || worthwhile >= CLAIMS_PER_SHARE) return CLAIMS_PER_SHARE;
-  return worthwhile < 1 ? 1 : (uint32_t)worthwhile;
-}
-
-/* Returns the team's width. */
-static int deal(team *t, const team_loop *loop) {
-  int width = loop->width < t->pool->seat_count ? loop->width : t->pool->seat_count;
-  const uint32_t claims = claims_per_share(loop->expected, width);
-  const bool may_be_slow = claims == CLAIMS_PER_SHARE;
-  const bool is_fine = !loop->grain || (may_be_slow && loop->chunks / loop->grain < (uint32_t)width * claims);
-  const uint32_t grain = is_fine ? 1 : loop->grain, grains = (loop->chunks - 1) / grain + 1;
-  if ((uint32_t)width > grains) width = (int)grains;
-  if (atomic_load_explicit(&t->width, memory_order_relaxed) != width) atomic_store(&t->width, width);
-  const uint32_t batch = ((grains - 1) / ((uint32_t)width * claims) + 1) * grain;
-  atomic_store_explicit(&t->unfinished, loop->chunks * WORD_STEP, memory_order_relaxed);
-  uint32_t end = loop->chunks;
-  for (int i = width - 1; i >= 0; --i) {
-    share *s = &t->shares[i];
-    const uint64_t part = pack((uint32_t)((uint64_t)grains * (uint64_t)i / (uint64_t)width) * grain, end);
-    end = begin_of(part);
-    s->fn = loop->fn;
-    s->context = loop->context;
-    atomic_store_explicit(&s->batch, batch, memory_order_relaxed);
-    atomic_store_explicit(&s->dealt, may_be_slow ? part : 0, memory_order_relaxed);
-    /* The last store is ordered before the look at `members`, so that a member that is leaving is called back. */
-    if (i > 0) atomic_store_explicit(&s->chunks, part, memory_order_release);
-    else atomic_store(&s->chunks, part);
-  }
-  return width;
 }
 
 /* `projected` is the whole loop at the leader's pace, which in an even loop is that of every member. */
@@ -235,13 +171,17 @@ static team_effort judge_effort(double projected, double elapsed, int width) {
 }
 
 void team_run(team *t, const team_loop *loop, team_effort *effort) {
-  const int width = deal(t, loop);
+  deal *d = &t->deal;
+  const int width = deal_post(d, loop, t->pool->seat_count);
+  /* The post is ordered before this look, so that a member that is leaving is called back. */
   const int missing = width - 1 - atomic_load(&t->members);
   if (missing > 0) pool_call_workers(t->pool, missing);
 
+  const claimant leader = {.number = atomic_load(&d->number)};
   const int64_t began = effort ? now_ns() : 0;
-  const uint32_t done = drain(t, &t->shares[0], true, NULL);
+  const uint32_t done = deal_run_own(d, &leader);
   const double projected = effort && done ? (double)(now_ns() - began) * loop->chunks / done : 0;
-  if (report(t, done + (missing > 0 ? drain_others(t, 0, NULL, true) : 0)) > 0) await_members(t);
+  deal_report(d, &leader, done + (missing > 0 ? deal_run_others(d, &leader, true) : 0));
+  await_members(t, &leader);
   if (effort) *effort = judge_effort(projected, (double)(now_ns() - began), width);
 }

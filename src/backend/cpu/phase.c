@@ -102,7 +102,8 @@ static void run_on_threads(leader *l, phase *ph, uint32_t blocks, team_effort *e
 }
 
 static void run_shared(leader *l, phase *ph, uint32_t blocks) {
-  const bool timed = ph->runs < FIRST_TIMED_RUNS || ph->runs % RUNS_PER_TIMING == 0;
+  /* A run also seems uneven when a thread had to be woken, which says nothing of the next. */
+  const bool timed = ph->runs < FIRST_TIMED_RUNS || ph->runs % RUNS_PER_TIMING == 0 || ph->uneven;
   team_effort effort;
   run_on_threads(l, ph, blocks, timed ? &effort : NULL);
   ++ph->runs;
