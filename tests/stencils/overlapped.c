@@ -32,6 +32,9 @@ CX_FOR_KERNEL(diffuse, (y, x), ((const double, u, [NY][NX]), (double, v, [NY][NX
 CX_FOR_KERNEL(diffuse_from_zero, (y, x), ((const double, u, [NY][NX]), (double, v, [NY][NX])),
               { v[y + 2][x + 1] = 0.25 * (u[y][x + 1] + u[y + 3][x + 1] + u[y + 2][x] + u[y + 2][x + 3]); })
 
+CX_FOR_KERNEL(advect, (y, x), ((const double, u, [NY][NX]), (double, v, [NY][NX])),
+              { v[y][x] = 0.125 * u[y - 2][x] + 0.5 * u[y - 1][x] + 0.375 * u[y + 1][x]; })
+
 CX_FOR_KERNEL(diffuse_clamped, (y, x), ((const double, u, [NY][NX]), (double, v, [NY][NX])), {
   const int64_t left = x > 0 ? x - 1 : 0, up = y + 1 < NY ? y + 1 : y;
   v[y][x] = 0.5 * (u[y][left] + u[up][x]);
@@ -169,6 +172,10 @@ static cx_sender *red_and_black(void *const *a) {
                  CX_FOR(relax_colour, inner(), .u = a[0], .solid = a[1], .colour = 1));
 }
 
+static cx_sender *down_the_columns(void *const *a) {
+  return swapped(CX_FOR(advect, cx_slice2(2, NY - 1, 0, NX), .u = a[0], .v = a[1]), a);
+}
+
 static cx_sender *in_a_cube(void *const *a) {
   return swapped(CX_FOR(diffuse_solid, cx_slice3(1, NZ - 1, 1, NZ - 1, 1, NZ - 1), .u = a[0], .v = a[1]), a);
 }
@@ -257,6 +264,7 @@ static void check_tiled(cx_scheduler *s, round_fn *round, bool has_frame) {
 
 TEST_ON(fixed_walls_need_only_tiles, ON_GRAPHS) { check_tiled(s, between_walls, false); }
 TEST_ON(a_kernel_may_count_from_anywhere, ON_GRAPHS) { check_tiled(s, counted_from_zero, false); }
+TEST_ON(a_field_may_share_only_the_ends_of_its_strips, ON_GRAPHS) { check_tiled(s, down_the_columns, false); }
 TEST_ON(wrapped_and_skipped_neighbours_need_only_tiles, ON_GRAPHS) { check_tiled(s, in_a_channel, false); }
 TEST_ON(clamped_edges_run_in_the_frame, ON_GRAPHS) { check_tiled(s, clamped, true); }
 TEST_ON(walls_and_a_source_that_changes_are_tiled, ON_GRAPHS) { check_tiled(s, with_walls_and_a_source, true); }

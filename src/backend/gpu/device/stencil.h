@@ -91,14 +91,21 @@ CX_GPU_INLINE char *address_in(const stencil_tile *t, const gpu_field_view *view
         CX_GPU_IN_GLOBAL(cell, at + steps_to(&tile, k) * (to).scale[ALONG]) = strip[k];        \
   } while (false)
 
-/* The strip's first cell in the field that starts `offset` bytes into block memory. */
-#define PUBLISHED(cell, offset) \
-  ((cell *)(block_memory() + (offset)) + DISTANCE(tile.in_tile[0], tile.in_tile[1], tile.in_tile[2]))
+/* ---- Block memory. Of each strip of field n, it lacks the GAP<n> cells from GAP_AT<n>, which no other thread reads.
+ * The field's strip is f<n>, and s<n> is its place there. ---- */
 
-/* So many cells at the start and at the end of the strip. */
-#define PUBLISH(first, last, strip, to)                                                                              \
-  do {                                                                                                               \
-    CX_UNROLL for (int k = 0; k < STRIP; ++k) if (k < (first) || k >= STRIP - (last)) to[k * STRIP_STEP] = strip[k]; \
+/* The strip's first cell, if the field starts `offset` bytes into block memory. */
+#define PUBLISHED(n, offset)                                                                              \
+  ((cell##n *)(block_memory() + (offset)) + DISTANCE(tile.in_tile[0], tile.in_tile[1], tile.in_tile[2]) - \
+   (u32)tile.in_tile[ALONG] / STRIP * GAP##n * STRIP_STEP)
+
+/* How much nearer to s<n> cell k lies for the gap. It may also be at the near end of a neighbouring strip. */
+#define GAP_BEFORE(n, k) ((k) < GAP_AT##n ? 0 : GAP##n * STRIP_STEP)
+
+#define PUBLISH(n)                                                                          \
+  do {                                                                                      \
+    CX_UNROLL for (int k = 0; k < STRIP; ++k) if (k < GAP_AT##n || k >= GAP_AT##n + GAP##n) \
+        s##n[k * STRIP_STEP - GAP_BEFORE(n, k)] = f##n[k];                                  \
   } while (false)
 
 /* The place in the strip of the cell at that distance from cell k, or -1 if it is another thread's. */
@@ -107,6 +114,6 @@ CX_GPU_INLINE int place_in_strip(int k, int plane, int row, int col) {
   return !col && (ALONG == 1 || !row) && own >= 0 && own < STRIP ? own : -1;
 }
 
-#define TAKE_NEIGHBOUR(to, plane, row, col, strip, published)                                  \
-  if (place_in_strip(k, plane, row, col) >= 0) to = strip[place_in_strip(k, plane, row, col)]; \
-  else to = published[k * STRIP_STEP + DISTANCE(plane, row, col)]
+#define TAKE_NEIGHBOUR(to, plane, row, col, n)                                                \
+  if (place_in_strip(k, plane, row, col) >= 0) to = f##n[place_in_strip(k, plane, row, col)]; \
+  else to = s##n[k * STRIP_STEP + DISTANCE(plane, row, col) - GAP_BEFORE(n, k + (ALONG == 0 ? plane : row))]

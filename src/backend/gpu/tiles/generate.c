@@ -77,8 +77,8 @@ static void write_iteration(const sweep_writer *w, int k) {
   for (int n = 0; n < s->use_count; ++n) {
     const cell_use *use = &s->uses[n];
     if (is_needed(use))
-      text_printf(w->out, "  TAKE_NEIGHBOUR(*(cell%d *)(own + %zu), %d, %d, %d, f%d, s%d);\n", use->field,
-                  place_of_use(w->loop, s, n), use->offset[0], use->offset[1], use->offset[2], use->field, use->field);
+      text_printf(w->out, "  TAKE_NEIGHBOUR(*(cell%d *)(own + %zu), %d, %d, %d, %d);\n", use->field,
+                  place_of_use(w->loop, s, n), use->offset[0], use->offset[1], use->offset[2], use->field);
   }
   text_printf(w->out, "  k%d_run(&a, p.g%d", k, k);
   for (int d = 0; d < DIMENSIONS; ++d)
@@ -101,11 +101,8 @@ static void write_barrier_if(sweep_writer *w, bool is_needed_here) {
 
 static void write_publishing(sweep_writer *w, uint64_t fields, const char *condition) {
   write_barrier_if(w, w->read_by_some & fields);
-  for (int k = 0; k < w->loop->field_count; ++k) {
-    const shared_cells cells = fields >> k & 1 ? shared_cells_of_field(w->loop, w->shape, k) : (shared_cells){0, 0};
-    if (cells.first || cells.last)
-      text_printf(w->out, "%sPUBLISH(%d, %d, f%d, s%d);\n", condition, cells.first, cells.last, k, k);
-  }
+  for (int k = 0; k < w->loop->field_count; ++k)
+    if (fields >> k & 1) text_printf(w->out, "%sPUBLISH(%d);\n", condition, k);
   w->published |= fields;
 }
 
@@ -169,8 +166,10 @@ static void write_loading(sweep_writer *w) {
     if (!is_loaded(f)) continue;
     text_printf(&w->draft->definitions, "typedef struct CX_ANY_TYPE { %s units[%d / sizeof(%s)]; } cell%d;\n",
                 unit_of(f), (int)f->size, unit_of(f), k);
-    text_printf(w->out, "cell%d f%d[STRIP], *const s%d = PUBLISHED(cell%d, %zu);\nLOAD_STRIP(cell%d, f%d, p.from%d);\n",
-                k, k, k, k, w->draft->block_memory_bytes, k, k, k);
+    const strip_gap gap = gap_of_field(w->loop, w->shape, k);
+    text_printf(&w->draft->definitions, "#define GAP_AT%d %d\n#define GAP%d %d\n", k, gap.at, k, gap.cells);
+    text_printf(w->out, "cell%d f%d[STRIP], *const s%d = PUBLISHED(%d, %zu);\nLOAD_STRIP(cell%d, f%d, p.from%d);\n", k,
+                k, k, k, w->draft->block_memory_bytes, k, k, k);
     const size_t bytes = shared_bytes_of_field(w->loop, w->shape, k);
     w->draft->block_memory_bytes += bytes;
     w->shared |= (uint64_t)(bytes > 0) << k;

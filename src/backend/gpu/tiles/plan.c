@@ -46,23 +46,23 @@ static bool is_across(const tile_shape *shape, const cell_use *use) {
   return use->offset[2] || (shape->along == 0 && use->offset[1]);
 }
 
-shared_cells shared_cells_of_field(const field_loop *loop, const tile_shape *shape, int field) {
-  shared_cells shared = {0, 0};
+strip_gap gap_of_field(const field_loop *loop, const tile_shape *shape, int field) {
+  int first = 0, last = 0; /* the cells at each end that other strips read */
   for (const field_stage *s = loop->stages; s < loop->stages + loop->stage_count; ++s) {
     for (const cell_use *use = s->uses; use < s->uses + s->use_count; ++use) {
       if (use->field != field || !use->reads) continue;
-      if (is_across(shape, use)) return (shared_cells){shape->strip, 0};
-      if (shared.first < use->offset[shape->along]) shared.first = use->offset[shape->along];
-      if (shared.last < -use->offset[shape->along]) shared.last = -use->offset[shape->along];
+      if (is_across(shape, use)) return (strip_gap){0, 0};
+      if (first < use->offset[shape->along]) first = use->offset[shape->along];
+      if (last < -use->offset[shape->along]) last = -use->offset[shape->along];
     }
   }
-  return shape->strip < shape->extent[shape->along] ? shared : (shared_cells){0, 0};
+  if (shape->strip == shape->extent[shape->along]) return (strip_gap){0, shape->strip};
+  return first + last < shape->strip ? (strip_gap){first, shape->strip - first - last} : (strip_gap){0, 0};
 }
 
 size_t shared_bytes_of_field(const field_loop *loop, const tile_shape *shape, int field) {
-  const shared_cells shared = shared_cells_of_field(loop, shape, field);
-  const size_t bytes = (size_t)(cells_of_tile(shape) * loop->fields[field].size);
-  return shared.first || shared.last ? round_up(bytes, MAX_CELL_ALIGNMENT) : 0;
+  const int cells = threads_of_tile(shape) * (shape->strip - gap_of_field(loop, shape, field).cells);
+  return round_up((size_t)(cells * loop->fields[field].size), MAX_CELL_ALIGNMENT);
 }
 
 static bool fits(const field_loop *loop, const tile_shape *shape, const tile_device *device) {

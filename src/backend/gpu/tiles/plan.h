@@ -48,12 +48,12 @@ static inline int cells_of_tile(const tile_shape *shape) {
 
 static inline int threads_of_tile(const tile_shape *shape) { return cells_of_tile(shape) / shape->strip; }
 
-/* How many cells at the start and at the end of each strip are read by other threads. */
-typedef struct shared_cells {
-  int first, last;
-} shared_cells;
+/* The middle of each strip, which no other thread reads, and which so takes no block memory. */
+typedef struct strip_gap {
+  int at, cells;
+} strip_gap;
 
-shared_cells shared_cells_of_field(const field_loop *loop, const tile_shape *shape, int field);
+strip_gap gap_of_field(const field_loop *loop, const tile_shape *shape, int field);
 
 /* Of block memory; 0 if the field stays in registers. */
 size_t shared_bytes_of_field(const field_loop *loop, const tile_shape *shape, int field);
