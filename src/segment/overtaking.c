@@ -52,11 +52,21 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
   const cx_range *range = node_range(launch);
   const index_box box = box_of_kernel(kernel, range);
   size_t count = place_accesses(&search, &(stage){.launch = launch, .accesses = seen, .axis = {0, 1, 2}}, &box, list);
+  const size_t argument_count = count;
   for (size_t k = 0; k < count; ++k) may_fault |= !is_exact(&list[k]);
   for (size_t k = 0; kernel->results[k].name; ++k)
     list[count++] = whole_bytes(launch->results[k], type_size(kernel->results[k].type), true);
   if (kernel->rank && range->limit_) list[count++] = whole_bytes(range->limit_, sizeof *range->limit_, false);
-  *out = (overtaker){seg, scratch, list, count, may_fault};
+  *out = (overtaker){seg, scratch, list, count, argument_count, may_fault};
+  return true;
+}
+
+bool read_stores(const segment *seg, const kernel_node *launch, arena *scratch, overtaker *out) {
+  if (!read_overtaker(seg, launch, scratch, out)) return false;
+  out->count = 0;
+  for (size_t k = 0; k < out->argument_count; ++k)
+    if (out->accesses[k].source->writes) out->accesses[out->count++] = out->accesses[k];
+  out->argument_count = out->count;
   return true;
 }
 

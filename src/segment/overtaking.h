@@ -15,13 +15,16 @@ bool keeps_its_place(const kernel_effects *effects);
 typedef struct overtaker {
   const segment *seg;
   arena *scratch;
-  const grid_access *accesses;
-  size_t count;
+  grid_access *accesses;
+  size_t count, argument_count; /* those through its arguments come first */
   bool may_fault;
 } overtaker;
 
 /* False if the kernel must keep its place, or if `scratch` has no memory. */
 bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratch, overtaker *out);
+
+/* The same, with only what the kernel stores through its arguments. */
+bool read_stores(const segment *seg, const kernel_node *launch, arena *scratch, overtaker *out);
 
 /* Whether it cannot fault or hang, whatever its memory holds. */
 bool is_safe_on_any_data(const overtaker *o);

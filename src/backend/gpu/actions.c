@@ -145,6 +145,22 @@ static bool may_run_once_aside(const action_builder *b, const group *g) {
   return true;
 }
 
+/* So if the leader, with its run-once kernels, its results and its steering, touches nothing that the range stores. */
+static bool may_gather_by_mail(const action_builder *b, const group *g) {
+  if (!g->reductions || g->sums_bytes > MAX_MAILED_BYTES || g->team || g->can_fail || group_has_arrays(g) ||
+      b->device->compiler->dialect.is_plain)
+    return false;
+  for (const node *n = g->first; n != g->after && is_range_kernel(n); n = n->next) {
+    overtaker stores;
+    if (!read_stores(b->seg, &n->kernel, b->memory, &stores) ||
+        !may_overtake_bytes(&stores, b->seg->slots, b->seg->slot_bytes, true))
+      return false;
+    for (const node *once = n->next; once != g->after && stores.count; once = once->next)
+      if (!is_range_kernel(once) && (once->kernel.is_mark || !may_overtake(&stores, once))) return false;
+  }
+  return true;
+}
+
 static void lower_group(action_builder *b, list *to, const group *g) {
   if (b->has_gates && g->first->kernel.is_mark) {
     append(b, to, (action){.kind = DO_HOST_MARK, .control = g->first});
@@ -152,6 +168,7 @@ static void lower_group(action_builder *b, list *to, const group *g) {
   }
   launch l = {.group = *g};
   l.group.once_runs_aside = may_run_once_aside(b, g);
+  l.group.gathers_by_mail = may_gather_by_mail(b, g);
   if (group_limit_may_change(g, b->seg))
     l.limit_copy =
         append_copy_kernel(b, to, (gpu_copy){.src = (const char *)group_range(g)->limit_, .bytes = sizeof(int64_t)});

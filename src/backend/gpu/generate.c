@@ -302,7 +302,11 @@ static void emit_range_kernels(draft *d, const group *g) {
   else if (d->unchanged.count) emit_pass_over_bricks(d, g);
   else if (g->ranged && g->first->kernel.parts) emit_pass_over_parts(d, &g->first->kernel);
   else if (g->ranged) emit_pass(d, g, 0, false);
-  emit(d, group_gathers(g) ? "if (!team.gather(sums)) return;\n" : "if (!team.leads()) return;\n");
+  if (!group_gathers(g)) emit(d, "if (!team.leads()) return;\n");
+  else if (g->gathers_by_mail) emit(d, "if (!team.gather_by_mail(sums)) return;\n");
+  else if (!g->team) emit(d, "if (!team.gather(sums)) return;\n");
+  else
+    TEXT_NUMBERS(&d->code, "if (!team.gather<%u>(sums)) return;\n", d->lanes.layout.teams * (unsigned)g->team->lanes);
 }
 
 bool generate_launch(draft *d, const group *g, bool steers) {

@@ -21,6 +21,7 @@ typedef struct group {
   const team_code *team;             /* NULL, or that of its only range kernel */
   bool can_fail;                     /* its last kernel */
   bool once_runs_aside;              /* in a launch: the run-once kernels need not wait for the range kernels */
+  bool gathers_by_mail;              /* in a launch: what follows the range kernels needs only their totals */
   bool steers_last;                  /* in a launch: its steering must wait for all iterations */
 } group;
 

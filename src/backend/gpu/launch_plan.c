@@ -170,13 +170,14 @@ static cx_status make_kernels(launch_plan *plan, cx_error *err) {
  * launch that needs one ---- */
 
 static size_t scratch_need(const launch_plan *plan, const launch *l) {
-  /* A grid's mailboxes hold 4 bytes in each 8, and at least one word. So do the boxes for exchanges, which come in
+  /* Mailboxes hold 4 bytes in each 8, and a grid's at least one word. So do the boxes for exchanges, which come in
    * twos. */
   const size_t exchanged = plan->held.part_words * sizeof(uint32_t) * 2 * BOX_SETS;
   if (l->cooperative)
     return SCRATCH_HEADER_BYTES + l->blocks * 2 * (plan->facts.sums_bytes + sizeof(uint32_t) + exchanged);
   if (l->arrays) return array_scratch_need(l);
-  if (l->blocks > 1 && group_gathers(&l->group)) return SCRATCH_HEADER_BYTES + l->blocks * l->group.sums_bytes;
+  if (l->blocks > 1 && group_gathers(&l->group))
+    return SCRATCH_HEADER_BYTES + l->blocks * l->group.sums_bytes * (l->group.gathers_by_mail ? 2 : 1);
   return l->limit_copy || l->clock_owner == l ? SCRATCH_HEADER_BYTES : 0;
 }
 

@@ -65,6 +65,9 @@ enum {
   MAX_REDUCTION_UNROLL = 4,
   MAX_UNROLLED_COST = 256,
 
+  /* Accumulators up to this size may be gathered by mail, for which a thread holds several parts in registers. */
+  MAX_MAILED_BYTES = 32,
+
   /* A gathering launch starts only the blocks that fit on the GPU at once. From this many operations it starts several
    * waves of them, which cost little beside the body, and let the GPU even out blocks that take different times. */
   MIN_HEAVY_COST = 2048,

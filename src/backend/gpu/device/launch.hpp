@@ -87,23 +87,70 @@ public:
     return block_index() == block_count() - 1 && thread_index() == 0;
   }
 
-  // True in one thread, once all have arrived; its `sums` are then the totals.
-  template <class Sums> CX_GPU_INLINE bool gather(Sums &sums) const {
+  // True in one thread, once all have arrived; its `sums` are then the totals. With the block's size as a constant, the
+  // last block loads several parts at once.
+  template <u32 Threads = LAUNCH_THREADS, class Sums> CX_GPU_INLINE bool gather(Sums &sums) const {
     follow_previous_kernel();
-    merge_block(sums);
+    merge_block(sums, Threads / WARP);
     if (block_count() == 1) return thread_index() == 0;
     char *const parts = scratch + SCRATCH_HEADER_BYTES;
     if (!__is_empty(Sums) && thread_index() == 0) put_part(parts, block_index(), sums);
     if (!sync_block_or(thread_index() == 0 && arrives_last())) return false;
     if constexpr (!__is_empty(Sums)) {
       sums = Sums();
-      for (u32 block = thread_index(); block < block_count(); block += block_threads()) merge_part(sums, parts, block);
-      merge_block(sums);
+      for (u32 block = thread_index(); block < block_count(); block += Threads) merge_part(sums, parts, block);
+      merge_block(sums, Threads / WARP);
     }
     return thread_index() == 0;
   }
 
+  // The same with no fence and no counter, which are two more trips through memory. So the leader sees nothing else
+  // that the others have written. Every word carries a "full" mark, which the last block clears.
+  template <class Sums> CX_GPU_INLINE bool gather_by_mail(Sums &sums) const {
+    constexpr u32 WORDS = sizeof(words_of<Sums>) / sizeof(u32), AT_ONCE = WORDS > 4 ? 1 : WORDS > 2 ? 2 : 4;
+    follow_previous_kernel();
+    merge_block(sums, LAUNCH_THREADS / WARP);
+    if (block_count() == 1) return thread_index() == 0;
+    u64 *const boxes = (u64 *)(scratch + SCRATCH_HEADER_BYTES);
+    if (thread_index() == 0) {
+      const auto part = pack(sums);
+#pragma unroll
+      for (u32 k = 0; k < WORDS; ++k) store_relaxed(boxes + block_index() * WORDS + k, FULL | part.at[k]);
+    }
+    if (block_index() < block_count() - 1) return false;
+    sync_block();
+    sums = Sums();
+#pragma unroll 1
+    for (u32 first = thread_index(); first < block_count(); first += AT_ONCE * LAUNCH_THREADS)
+      take_mail<AT_ONCE, WORDS>(sums, boxes + first * WORDS, block_count() - first);
+    merge_block(sums, LAUNCH_THREADS / WARP);
+    return thread_index() == 0;
+  }
+
 private:
+  static constexpr u64 FULL = 1ULL << 32;
+
+  // Waits for several boxes, a block's width apart, of the `left` from `first` on.
+  template <u32 Boxes, u32 Words, class Sums> CX_GPU_INLINE static void take_mail(Sums &sums, u64 *first, u32 left) {
+    words_of<Sums> parts[Boxes];
+    for (u64 marks = 0; !marks;) {
+      marks = FULL;
+#pragma unroll
+      for (u32 k = 0; k < Boxes * Words; ++k) {
+        const u32 box = k / Words * LAUNCH_THREADS;
+        const u64 word = box < left ? load_relaxed(first + box * Words + k % Words) : FULL;
+        parts[k / Words].at[k % Words] = u32(word);
+        marks &= word;
+      }
+    }
+#pragma unroll
+    for (u32 b = 0; b < Boxes && b * LAUNCH_THREADS < left; ++b) {
+      sums.merge(unpack<Sums>(parts[b]));
+#pragma unroll
+      for (u32 k = 0; k < Words; ++k) store_relaxed(first + b * LAUNCH_THREADS * Words + k, 0);
+    }
+  }
+
   CX_GPU_INLINE static u64 next_turn(u64 turn, u32 run_shift) {
     const bool ends_run = (u32(turn + 1) & ((1 << run_shift) - 1)) == 0;
     return turn + 1 + (ends_run ? u64(block_count() - 1) << run_shift : 0);
