@@ -6,14 +6,20 @@
 #include "pool/team.h"
 #include "pool/tuning.h"
 
+#include <sched.h>
+
+enum { NO_CPU = -1 }; /* also what sched_getcpu gives on failure */
+
 typedef struct seat {
   deque tasks;
   pool *pool;
   struct seat *next_free;
   int index;
-  int watched;   /* the holder's: the seat that pool_has_backlog looked at last */
-  bool yielded;  /* the holder's: its last task has given way, so the shared queue comes last */
-  unsigned turn; /* the holder's */
+  int watched;         /* the holder's: the seat that pool_has_backlog looked at last */
+  bool yielded;        /* the holder's: its last task has given way, so the shared queue comes last */
+  unsigned turn;       /* the holder's */
+  int cpu;             /* the holder's: where it was last seen */
+  int64_t moved_at_ns; /* the holder's */
 } seat;
 
 struct pool {
@@ -33,6 +39,8 @@ struct pool {
 
   _Alignas(CACHE_LINE) _Atomic uint64_t open_teams; /* a bit for each team; its leader writes */
   _Alignas(CACHE_LINE) atomic_size_t inbox_count;   /* written under the lock */
+
+  _Alignas(CACHE_LINE) atomic_short seats_on_cpu[CPU_SETSIZE]; /* only a hint */
 
   _Alignas(CACHE_LINE) mutex lock; /* guards the rest */
   task *inbox, **inbox_end;
@@ -71,6 +79,11 @@ team *team_find(pool *p, const void *owner);
 
 /* Works in the team until it closes or idles, or other work is waiting. */
 void team_help(team *t, const void *owner);
+
+void seat_set_cpu(seat *s, int cpu);
+
+/* Notes where the calling thread runs, which has a seat. A worker moves away if another seat's holder is there too. */
+void pool_spread_out(void);
 
 bool teams_create(pool *p);
 void teams_free(pool *p);

@@ -2,8 +2,6 @@
 #include "base/error.h"
 #include "pool/internal.h"
 
-#include <sched.h>
-
 THREAD_LOCAL seat *current_seat;
 THREAD_LOCAL pool *seated_in;
 THREAD_LOCAL pool *employer;
@@ -27,12 +25,14 @@ bool pool_take_seat(pool *p) {
   if (!p->first_free) return false;
   current_seat = p->first_free;
   seated_in = p;
+  seat_set_cpu(current_seat, sched_getcpu());
   p->first_free = current_seat->next_free;
   atomic_fetch_sub(&p->free_seats, 1);
   return true;
 }
 
 void pool_free_seat(pool *p) {
+  seat_set_cpu(current_seat, NO_CPU);
   current_seat->next_free = p->first_free;
   p->first_free = current_seat;
   current_seat = NULL;
@@ -146,6 +146,7 @@ static bool work(pool *p) {
   spin idle = {0};
   while (atomic_load_explicit(&p->claimants, memory_order_relaxed) <=
          atomic_load_explicit(&p->free_seats, memory_order_relaxed)) {
+    pool_spread_out();
     task *t = pool_find_task(NULL);
     team *group = t ? NULL : team_find(p, NULL);
     if (t || group) {
@@ -203,7 +204,7 @@ static pool *allocate_pool(int seats) {
     return NULL;
   }
   for (int i = seats - 1; i >= 0; --i) {
-    p->seats[i] = (seat){.pool = p, .next_free = p->first_free, .index = i};
+    p->seats[i] = (seat){.pool = p, .next_free = p->first_free, .index = i, .cpu = NO_CPU};
     p->first_free = &p->seats[i];
   }
   return p;

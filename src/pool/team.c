@@ -2,7 +2,6 @@
 #include "pool/internal.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <string.h>
 
 enum { MOST_TEAMS = 64 };
@@ -37,7 +36,7 @@ team *team_open(pool *p, const void *owner) {
   for (int i = 0; i < p->team_count; ++i) {
     const uint64_t bit = (uint64_t)1 << i;
     if ((atomic_load(&p->open_teams) & bit) || (atomic_fetch_or(&p->open_teams, bit) & bit)) continue;
-    atomic_store_explicit(&p->teams[i].deal.shares[0].cpu, sched_getcpu(), memory_order_relaxed);
+    atomic_store_explicit(&p->teams[i].deal.shares[0].cpu, current_seat->cpu, memory_order_relaxed);
     atomic_store(&p->teams[i].owner, owner);
     return &p->teams[i];
   }
@@ -84,11 +83,10 @@ static int occupy_share_of(team *t, int cpu) {
 /* Prefers the share whose data this core's cache may still hold, and then one that the leader's core has left. Returns
  * 0 if the team is full. */
 static int occupy_share(team *t) {
-  const int cpu = sched_getcpu();
+  const int cpu = current_seat->cpu;
   int index = occupy_share_of(t, cpu);
   if (!index) index = occupy_share_of(t, atomic_load(&t->deal.shares[0].cpu));
   if (!index) index = occupy_share_of(t, ANY_CPU);
-  if (index) atomic_store(&t->deal.shares[index].cpu, cpu);
   return index;
 }
 
@@ -128,10 +126,14 @@ void team_help(team *t, const void *owner) {
       report_to_leader(t, &self, done);
       idle = (spin){0};
     }
-    if ((look_around || done > 0) && (!belongs_to(t, owner) || is_needed_elsewhere(t->pool, owner))) break;
+    if (look_around || done > 0) {
+      if (!belongs_to(t, owner) || is_needed_elsewhere(t->pool, owner)) break;
+      pool_spread_out();
+    }
     if (!spin_on(&idle, 1)) break;
   }
   atomic_fetch_sub(&t->members, 1);
+  atomic_store(&t->deal.shares[self.share].cpu, current_seat->cpu);
   atomic_store(&t->deal.shares[self.share].occupied, false);
 }
 
@@ -182,6 +184,7 @@ void team_run(team *t, const team_loop *loop, team_effort *effort) {
   const uint32_t done = deal_run_own(d, &leader);
   const double projected = effort && done ? (double)(now_ns() - began) * loop->chunks / done : 0;
   deal_report(d, &leader, done + (missing > 0 ? deal_run_others(d, &leader, true) : 0));
+  pool_spread_out();
   await_members(t, &leader);
   if (effort) *effort = judge_effort(projected, (double)(now_ns() - began), width);
 }

@@ -10,6 +10,9 @@ enum {
   /* A spinner lets other threads have its core after this long, which keeps too large a pool from slowing down. */
   YIELD_AFTER_NS = 8000,
 
+  /* A worker that shares a CPU with another seat moves at most this often. That takes tens of microseconds. */
+  NS_BETWEEN_MOVES = 1000000,
+
   /* Pauses between two looks for a task. Looking more often takes cache lines from the threads that have work. */
   PAUSES_PER_SEARCH = 32,
 

@@ -2,6 +2,7 @@
 #include "harness/kernels.h"
 
 #include <dirent.h>
+#include <sched.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -184,4 +185,27 @@ TEST_ON(after_fork_inherited_schedulers_are_unavailable_and_new_ones_work,
   CHECK_EQ(status, 0);
   start_and_wait(op);
   cx_op_destroy(op);
+}
+
+/* Puts its thread on the first CPU, as a kernel might, so that the workers have cause to move. */
+static cx_status crowd_first_cpu(cx_call *call, int64_t begin, int64_t end, void *user) {
+  (void)call, (void)begin, (void)end;
+  const cpu_set_t *given = user;
+  cpu_set_t own, first;
+  CHECK_EQ(sched_getaffinity(0, sizeof own, &own), 0);
+  CHECK(CPU_EQUAL(&own, given));
+  int cpu = 0;
+  while (!CPU_ISSET(cpu, given)) ++cpu;
+  CPU_ZERO(&first);
+  CPU_SET(cpu, &first);
+  CHECK_EQ(sched_setaffinity(0, sizeof first, &first), 0);
+  sleep_microseconds(100);
+  CHECK_EQ(sched_setaffinity(0, sizeof own, &own), 0);
+  return CX_OK;
+}
+
+TEST(workers_that_move_apart_keep_their_affinity) {
+  cpu_set_t given;
+  if (sched_getaffinity(0, sizeof given, &given) != 0 || CPU_COUNT(&given) < 2) test_skip("it needs two CPUs");
+  CHECK_RUN(test_open("threads,count=2"), cx_repeat_n(50, cx_bulk(4, crowd_first_cpu, &given)));
 }
