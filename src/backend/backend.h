@@ -90,6 +90,9 @@ typedef struct device_ops {
    * no unset padding, and returns the bytes of device memory that it took. See `takes_new_arguments`. */
   size_t (*show_arguments)(segment *seg, argument_viewer *viewer);
 
+  /* A segment's slots, if it has any, are followed by so much memory for the back end's own use. */
+  size_t bytes_after_slots;
+
   /* A foreign function is called when its turn comes, and is never recorded. To report how that ends, the submit of a
    * segment that holds one may block until the segment has finished. Under check=on, every submit does. */
   bool calls_in_turn;

@@ -56,6 +56,10 @@ static const char *describe(lowering *l, const planned_segment *s) {
   return name ? memcpy(name, text, strlen(text) + 1) : NULL;
 }
 
+static size_t bytes_of_slot_block(const segment *seg) {
+  return seg->slot_bytes + seg->scheduler->backend->device->bytes_after_slots;
+}
+
 cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) {
   segment *seg = &s->segment;
   const bool on_device = scheduler_is_device(seg->scheduler);
@@ -63,7 +67,7 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
   seg->name = describe(l, s);
   seg->slot_bytes = l->now.slot_bytes;
   if (seg->slot_bytes > 0)
-    seg->slots = on_device ? memory_take(seg->scheduler, seg->slot_bytes, USE_DEVICE)
+    seg->slots = on_device ? memory_take(seg->scheduler, bytes_of_slot_block(seg), USE_DEVICE)
                            : arena_alloc_aligned(l->memory, round_up(seg->slot_bytes, CACHE_LINE), CACHE_LINE);
   if (!on_device) s->mirror = seg->slots;
   if (!on_device) seg->failure = lowering_alloc(l, sizeof *seg->failure);
@@ -96,6 +100,6 @@ void planned_segment_release(planned_segment *s) {
   if (scheduler_is_device(scheduler) && scheduler_is_inherited(scheduler)) return;
   if (s->is_prepared) scheduler->backend->release(seg);
   if (!scheduler_is_device(scheduler)) return;
-  memory_give_back(scheduler, seg->slots, seg->slot_bytes, USE_DEVICE);
+  memory_give_back(scheduler, seg->slots, bytes_of_slot_block(seg), USE_DEVICE);
   memory_give_back(scheduler, s->pinned, s->pinned_bytes, USE_PINNED);
 }

@@ -11,7 +11,7 @@ enum { N = 100, MAX_KERNELS = 16, TOO_LARGE_TO_KEEP = 2 << 20 };
 static struct {
   void *block;
   atomic_bool is_mapped;
-  atomic_int loans, kernels_told, lists;
+  atomic_int loans, kernels_told, lists, longest_list, arguments;
   cl_kernel told[MAX_KERNELS];     /* those whose list has it */
   _Atomic cl_command_queue in_use; /* by such a kernel, until the queue is finished */
 } watched;
@@ -38,6 +38,7 @@ static cl_kernel *place_of(cl_kernel kernel) {
 static cl_int tell_kernel(cl_kernel kernel, cl_kernel_exec_info what, size_t bytes, const void *value) {
   CHECK_LT(0, bytes);
   ++watched.lists;
+  if (bytes / sizeof(void *) > (size_t)watched.longest_list) watched.longest_list = (int)(bytes / sizeof(void *));
   *place_of(kernel) = NULL;
   for (size_t k = 0; k < bytes / sizeof(void *); ++k)
     if (((void *const *)value)[k] == watched.block) *place_of(NULL) = kernel;
@@ -169,6 +170,50 @@ TEST_WITH(kernel_is_told_once_of_just_the_blocks_of_its_arguments, WATCHED) {
   CHECK_EQ(watched.lists - lists, 1);
   CHECK_RUN(s, add_to(x, N, 1));
   CHECK_EQ(watched.kernels_told, 3);
+}
+
+TEST_WITH(slots_and_scratch_memory_are_one_block, WATCHED) {
+  enum { MANY = 5000 };
+  cx_scheduler *s = open_coarse();
+  int64_t *x = device_array(s, MANY);
+  CHECK_RUN(s, cx_pipe(fill(x, MANY, 1), sum_of(x, MANY), add_incoming(x, MANY)));
+  CHECK_EQ(watched.longest_list, 2);
+  CHECK_EQ(fetch(s, x + MANY - 1), MANY + 1);
+}
+
+static cl_int set_argument(cl_kernel kernel, cl_uint place, size_t bytes, const void *value) {
+  ++watched.arguments;
+  return counted.SetKernelArg(kernel, place, bytes, value);
+}
+
+static int arguments_set_for(cx_scheduler *s, cx_sender *work) {
+  watched.arguments = 0;
+  CHECK_RUN(s, work);
+  return watched.arguments;
+}
+
+TEST_WITH(kernel_is_set_up_again_only_if_its_launch_or_the_blocks_have_changed, WATCHED) {
+  cx_scheduler *s = open_coarse();
+  if (!opencl_device_of(s)->gpu.traits.most_plain_param_bytes) test_skip("this runtime is given none by value");
+  cl.SetKernelArg = set_argument;
+  int64_t *x = device_array(s, N);
+  CHECK_RUN(s, fill(x, N, 0));
+  CHECK_EQ(arguments_set_for(s, cx_repeat_n(50, add_to(x, N, 1))), 2);
+  CHECK_EQ(arguments_set_for(s, add_to(x, N, 2)), 2);
+  CHECK_EQ(arguments_set_for(s, add_to(x, N, 2)), 0);
+  cx_free(cx_alloc(s, TOO_LARGE_TO_KEEP));
+  const int lists = watched.lists;
+  CHECK_EQ(arguments_set_for(s, add_to(x, N, 2)), 2);
+  CHECK_EQ(watched.lists, lists + 1);
+  CHECK_EQ(fetch(s, x), 56);
+}
+
+TEST_WITH(repeated_launch_borrows_its_pinned_memory_again, WATCHED) {
+  cx_scheduler *s = open_coarse();
+  int64_t *pinned = watch_block(cx_alloc_host(s, N * sizeof *pinned));
+  for (int run = 0; run < 3; ++run) CHECK_RUN(s, add_to(pinned, N, 2));
+  check_loans(3, 3);
+  CHECK_EQ(pinned[0], 6);
 }
 
 CX_SHARED(typedef struct shifted { int64_t *origin; } shifted;)

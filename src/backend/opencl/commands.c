@@ -12,12 +12,30 @@ static cl_int set_arguments(cl_kernel kernel, const launch *l) {
   return result == CL_SUCCESS ? cl.SetKernelArg(kernel, 1, sizeof gate, &gate) : result;
 }
 
+static bool is_repeated(const opencl_device *d, const opencl_kernel *kernel, const launch *l) {
+  return kernel->can_repeat && kernel->svm_changes == d->svm_changes && kernel->gate == l->gate &&
+         l->straying == KEEPS_TO_ARGUMENTS && memcmp(kernel->params, l->params, l->param_bytes) == 0;
+}
+
+/* A kernel keeps its arguments, and the rounds of a loop mostly give it the same. */
+static cl_int set_up_kernel(opencl_device *d, cl_command_queue queue, const launch *l, const svm_reach *reach) {
+  opencl_kernel *kernel = l->kernel->function;
+  if (is_repeated(d, kernel, l)) return CL_SUCCESS;
+  bool stays_open = false;
+  cl_int result = open_reach(d, queue, reach, kernel, &stays_open);
+  if (result == CL_SUCCESS) result = set_arguments(kernel->handle, l);
+  kernel->can_repeat = result == CL_SUCCESS && stays_open && !l->params_on_device;
+  kernel->svm_changes = d->svm_changes;
+  kernel->gate = l->gate;
+  if (kernel->can_repeat) memcpy(kernel->params, l->params, l->param_bytes);
+  return result;
+}
+
 /* Under the device's lock. */
 static cl_int queue_kernel(opencl_device *d, cl_command_queue queue, const launch *l, svm_reach reach) {
-  opencl_kernel *kernel = l->kernel->function;
+  const opencl_kernel *kernel = l->kernel->function;
   const size_t in_block = l->threads, in_all = l->blocks * in_block;
-  cl_int result = open_reach(d, queue, &reach, kernel);
-  if (result == CL_SUCCESS) result = set_arguments(kernel->handle, l);
+  const cl_int result = set_up_kernel(d, queue, l, &reach);
   if (result != CL_SUCCESS) return result;
   return cl.EnqueueNDRangeKernel(queue, kernel->handle, 1, NULL, &in_all, &in_block, 0, NULL, NULL);
 }
@@ -38,7 +56,8 @@ cl_int command_copy(opencl_device *d, cl_command_queue queue, const copy_node *c
   const void *const sides[] = {copy->dst, copy->src};
   const size_t length = copy->rows.row_bytes ? copy->rows.row_bytes : copy->bytes;
   mutex_lock(&d->lock);
-  cl_int result = open_reach(d, queue, &(svm_reach){.bytes = (const void *)sides, .size = sizeof sides}, NULL);
+  cl_int result =
+      open_reach(d, queue, &(svm_reach){.bytes = (const void *)sides, .size = sizeof sides}, NULL, &(bool){false});
   for (size_t row = 0; row * length < copy->bytes && result == CL_SUCCESS; ++row)
     result = cl.EnqueueSVMMemcpy(queue, CL_FALSE, (char *)copy->dst + row * copy->rows.dst_pitch,
                                  (const char *)copy->src + row * copy->rows.src_pitch, length, 0, NULL, NULL);

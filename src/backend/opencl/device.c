@@ -15,7 +15,6 @@ enum {
   ASSUMED_BYTES_PER_NS_OF_A_UNIT = 24,    /* OpenCL does not tell the memory's speed */
   NVIDIA_UNIT_MEMORY_BYTES = 96 << 10,    /* nor that several work-groups there can each have all the local memory */
   RESERVED_LOCAL_BYTES = 256,             /* a runtime may add some to what a kernel declares */
-  MAX_PARAMETER_BYTES = 4096,             /* NVIDIA's assembler takes more only for some GPUs */
   RESERVED_PARAMETER_BYTES = 64           /* for the gate, and for what a runtime adds */
 };
 

@@ -10,6 +10,8 @@
 
 enum { MAX_OPENCL_DEVICES = 64, DEVICE_TEXT_BYTES = 256, MAX_WIDE_QUEUES = 2 * MAX_SPARE_HANDLES };
 
+enum { MAX_PARAMETER_BYTES = 4096 }; /* by value. NVIDIA's assembler takes more only for some GPUs */
+
 /* A child of a fork never touches one, so fork need not take these locks. */
 typedef struct opencl_device {
   cl_device_id id;
@@ -32,7 +34,7 @@ typedef struct opencl_device {
   struct svm_block *svm; /* all that the runtime has allocated, by address */
   void **reached;        /* room for a pointer to each */
   size_t svm_count, svm_capacity, lent_count;
-  uint64_t svm_removals;
+  uint64_t svm_changes;                          /* blocks made and freed */
   cl_command_queue wide_queues[MAX_WIDE_QUEUES]; /* on which a kernel that was told of all blocks may be waiting */
   size_t wide_queue_count;
 } opencl_device;

@@ -88,6 +88,7 @@ static const device_ops opencl_ops = {
     .holds = opencl_holds,
     .copy_now = opencl_copy_now,
     .show_arguments = opencl_show_arguments,
+    .bytes_after_slots = BYTES_AFTER_SLOTS,
     .calls_in_turn = true,
     .is_steered_by_host = true,
 };

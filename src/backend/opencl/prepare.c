@@ -33,10 +33,19 @@ static cx_status place_params(opencl_segment *p, cx_error *err) {
   return status;
 }
 
+/* NULL if it needs a block of its own, or none. */
+static void *scratch_after_slots(const launch_plan *plan) {
+  const segment *seg = plan->seg;
+  const size_t offset = round_up(seg->slot_bytes, SCRATCH_HEADER_BYTES);
+  const bool fits = offset + plan->scratch_bytes <= seg->slot_bytes + BYTES_AFTER_SLOTS;
+  return seg->slots && plan->scratch_bytes && fits ? seg->slots + offset : NULL;
+}
+
 static cx_status build(const segment *seg, opencl_segment *p, cx_error *err) {
-  void *scratch = NULL;
   cx_status status = launch_plan_complete(&p->plan, err);
-  if (status == CX_OK) status = take_memory(p, p->plan.scratch_bytes, &scratch, err);
+  if (status != CX_OK) return status;
+  void *scratch = scratch_after_slots(&p->plan);
+  if (!scratch) status = take_memory(p, p->plan.scratch_bytes, &scratch, err);
   if (status != CX_OK) return status;
   find_strays(&p->plan);
   launch_plan_bind(&p->plan, scratch);
@@ -66,7 +75,8 @@ void opencl_release(segment *seg) {
   opencl_segment *p = seg->prepared;
   block_cache *blocks = &p->device->blocks;
   if (p->finished) cl.ReleaseEvent(p->finished);
-  if (p->plan.scratch) block_cache_give_back(blocks, p->plan.scratch, p->plan.scratch_bytes, USE_DEVICE);
+  if (p->plan.scratch && !scratch_after_slots(&p->plan))
+    block_cache_give_back(blocks, p->plan.scratch, p->plan.scratch_bytes, USE_DEVICE);
   if (p->params.dst) block_cache_give_back(blocks, p->params.dst, p->params.bytes, USE_DEVICE);
   launch_plan_release(&p->plan);
   if (seg->own_queue) opencl_give_back_queue(p->device, p->queue);
@@ -77,7 +87,7 @@ void opencl_release(segment *seg) {
 
 size_t opencl_show_arguments(segment *seg, argument_viewer *viewer) {
   opencl_segment *p = seg->prepared;
-  return launch_plan_show_arguments(&p->plan, viewer) + p->params.bytes;
+  return launch_plan_show_arguments(&p->plan, viewer) + p->params.bytes + (seg->slots ? BYTES_AFTER_SLOTS : 0);
 }
 
 bool refresh_params(opencl_segment *p) {

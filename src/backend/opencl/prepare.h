@@ -6,6 +6,9 @@
 #include "backend/gpu/launch_plan.h"
 #include "backend/opencl/device.h"
 
+/* Scratch memory lies there if it fits, since each block that a kernel reaches lengthens its launch. */
+enum { BYTES_AFTER_SLOTS = 15 << 10 };
+
 typedef struct opencl_segment {
   arena memory; /* holds this struct too */
   opencl_device *device;

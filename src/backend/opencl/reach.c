@@ -101,7 +101,7 @@ static size_t gather_blocks(opencl_device *d, const svm_reach *reach) {
 /* A kernel keeps its list. An address that was freed since then may now be that of another block. */
 static cl_int name_blocks(const opencl_device *d, opencl_kernel *kernel, size_t count) {
   const size_t bytes = count * sizeof *d->reached;
-  const digest named = digest_add((digest){EMPTY_DIGEST.low, d->svm_removals}, (const void *)d->reached, bytes);
+  const digest named = digest_add((digest){EMPTY_DIGEST.low, d->svm_changes}, (const void *)d->reached, bytes);
   if (digests_equal(named, kernel->named)) return CL_SUCCESS;
   const cl_int result =
       cl.SetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS, bytes, (const void *)d->reached);
@@ -109,7 +109,9 @@ static cl_int name_blocks(const opencl_device *d, opencl_kernel *kernel, size_t 
   return result;
 }
 
-cl_int open_reach(opencl_device *d, cl_command_queue queue, const svm_reach *reach, opencl_kernel *kernel) {
+cl_int open_reach(opencl_device *d, cl_command_queue queue, const svm_reach *reach, opencl_kernel *kernel,
+                  bool *stays_open) {
+  *stays_open = reach->straying == KEEPS_TO_ARGUMENTS;
   const bool needs_names = kernel && !(d->sharing & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
   if (!needs_names && !svm_is_coarse(d)) return CL_SUCCESS;
   size_t count = gather_blocks(d, reach);
@@ -117,7 +119,9 @@ cl_int open_reach(opencl_device *d, cl_command_queue queue, const svm_reach *rea
   for (size_t k = 0; k < count; ++k) {
     svm_block *b = svm_block_around(d, (uintptr_t)d->reached[k]);
     b->is_reached = false;
-    if (result == CL_SUCCESS && svm_takes_turns(d, b)) result = lend(d, queue, b);
+    if (!svm_takes_turns(d, b)) continue;
+    *stays_open = false;
+    if (result == CL_SUCCESS) result = lend(d, queue, b);
   }
   if (result != CL_SUCCESS || !needs_names) return result;
   if (count == 0) d->reached[count++] = d->placeholder;

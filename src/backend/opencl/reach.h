@@ -1,7 +1,8 @@
 /* Makes the blocks that a command can reach ready for it.
  *
- * A runtime must be told which blocks a kernel may touch, and works on each of them at every launch. So it is told of
- * those that the parameters point into. A wide launch, which may stray into others, is told of all.
+ * A runtime must be told which blocks a kernel may touch, and works on each of them at every launch: NVIDIA's takes 4
+ * us for a launch, and 0.5 more for each block. So it is told of those that the parameters point into. A wide launch,
+ * which may stray into others, is told of all.
  *
  * A coarse-grained pinned block is unmapped on the queue before the first command that reaches it. The queue keeps this
  * loan until the host is about to wait for it, or until another queue needs the block. */
@@ -20,8 +21,10 @@ typedef struct svm_reach {
 
 /* ---- Under the device's lock ---- */
 
-/* Before a command. `kernel` is NULL for a copy. */
-cl_int open_reach(opencl_device *d, cl_command_queue queue, const svm_reach *reach, opencl_kernel *kernel);
+/* Before a command. `kernel` is NULL for a copy. Sets `*stays_open` if the same command needs no further call of this,
+ * until a block is made or freed, or the kernel is given another reach. */
+cl_int open_reach(opencl_device *d, cl_command_queue queue, const svm_reach *reach, opencl_kernel *kernel,
+                  bool *stays_open);
 
 /* Before a block is freed: a runtime may refuse a queued kernel that was told of it. */
 void finish_wide_launches(opencl_device *d);

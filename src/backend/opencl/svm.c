@@ -40,6 +40,7 @@ static bool add_block(opencl_device *d, svm_block added) {
     svm_block *place = first_after(d, (uintptr_t)added.begin);
     memmove(place + 1, place, (size_t)(d->svm + d->svm_count++ - place) * sizeof *place);
     *place = added;
+    ++d->svm_changes;
   }
   mutex_unlock(&d->lock);
   return fits;
@@ -52,7 +53,7 @@ static svm_block remove_block(opencl_device *d, const void *p) {
   const svm_block removed = *place;
   memmove(place, place + 1, (size_t)(d->svm + --d->svm_count - place) * sizeof *place);
   d->lent_count -= removed.borrower != NULL;
-  ++d->svm_removals;
+  ++d->svm_changes;
   mutex_unlock(&d->lock);
   return removed;
 }
