@@ -8,35 +8,10 @@
 #include "backend/gpu/tuning.h"
 #include "base/extremes.h"
 
-enum { COPIED_BYTES_PER_ITERATION = 16, MAX_GRID_BLOCKS = INT32_MAX };
+enum { COPIED_BYTES_PER_ITERATION = 16 };
 
 /* At least 1. */
 static int64_t parts_of(int64_t count, int64_t size) { return count > 0 ? (count - 1) / size + 1 : 1; }
-
-/* A `void *`, as the algorithms have, tells its elements' size only by how it is used. */
-static size_t untyped_element_bytes(const kernel_node *step, size_t k) {
-  const kernel_effects *effects = effects_of_kernel(step->kernel);
-  if (step->kernel->params[k].pointee_size || effects->doubt) return sizeof(double);
-  size_t bytes = 0;
-  for (const kernel_access *a = effects->accesses.list; a < effects->accesses.list + effects->accesses.count; ++a) {
-    if ((size_t)a->param != k || !pointer_in(step->args, a->pointer_at)) continue;
-    if (effects->accesses.terms[a->offset].kind == TERM_ANY) return sizeof(double);
-    if ((size_t)a->size > bytes) bytes = (size_t)a->size;
-  }
-  return bytes;
-}
-
-/* A guess from the types: an iteration touches one element of each array. */
-static size_t iteration_bytes(const group *g) {
-  size_t bytes = 0;
-  for (const node *n = g->first; n != g->after && n->kernel.kernel->rank; n = n->next) {
-    const field_info *params = n->kernel.kernel->params;
-    for (size_t k = 0; params[k].name; ++k)
-      if (params[k].is_pointer && !(n->kernel.inputs >> k & 1))
-        bytes += params[k].pointee ? type_size(params[k].pointee) : untyped_element_bytes(&n->kernel, k);
-  }
-  return bytes;
-}
 
 /* ---- The survey ---- */
 
@@ -73,7 +48,7 @@ static void survey_group(survey *facts, const group *g, place at) {
   survey_lanes(facts, g, at);
   if (at.in_loop && group_iterations(g) > TEAM_THREADS && group_range(g)->rank_ > 1) facts->outgrows_block = true;
   if (at.in_loop && group_iterations(g) > GRID_ITERATIONS)
-    facts->lightest_long_step = least(facts->lightest_long_step, (int64_t)iteration_bytes(g));
+    facts->lightest_long_step = least(facts->lightest_long_step, (int64_t)group_iteration_bytes(g));
   unchanged_arrays arrays;
   find_arrays_for_bricks(at.seg, g, &arrays);
   facts->has_bricks |= at.in_loop && arrays.count;
@@ -283,8 +258,8 @@ void choose_size(launch *l, const gpu_traits *traits) {
   const int64_t resident = (int64_t)traits->multiprocessors * greatest(l->kernel->resident_blocks, 1);
   /* Each block of a gathering adds to its cost, and the blocks beyond a limit would start for nothing. */
   const bool stays_resident = group_gathers(g) || group_range(g)->limit_;
-  const bool is_light = tiles >= MIN_TILES_FOR_RUNS && iteration_bytes(g) <= LIGHT_ITERATION_BYTES;
-  space_in(l)->run_shift = is_light && !stays_resident ? RUN_SHIFT : 0;
+  const bool is_light = group_takes_runs(g) && group_iteration_bytes(g) <= LIGHT_ITERATION_BYTES;
+  space_in(l)->run_shift = is_light && tiles >= MIN_TILES_FOR_RUNS ? RUN_SHIFT : 0;
   const int64_t runs = l->unchanged.count
                            ? cut_into_bricks(group_range(g), (gpu_bricks *)(void *)(l->params + l->bricks_offset))
                            : parts_of(tiles, 1 << space_in(l)->run_shift);

@@ -211,7 +211,7 @@ size_t draft_add_parts(draft *d, const kernel_node *step) {
 /* The pass itself only counts the iterations. */
 static void emit_pass_over_parts(draft *d, const kernel_node *step) {
   const size_t member = draft_add_parts(d, step);
-  emit(d, "team.walk<1, 1, false>(p.a0.space, p.a0.space.count, [&](indices number) {\n");
+  emit(d, "team.walk<1, 1>(p.a0.space, p.a0.space.count, [&](indices number) {\n");
   TEXT_NUMBERS(&d->code, "  const indices at = indices_of<%d>(p.m%zu, number.col);\n", step->kernel->rank, member);
   emit_step_call(d, 0, 0);
   emit(d, "});\n");
@@ -241,7 +241,8 @@ void emit_pass(draft *d, const group *g, size_t first, bool persistent) {
   const int rank = d->kernels[first]->rank;
   if (g->team) emit_walk_of_teams(d, g, first, persistent);
   else if (persistent) TEXT_NUMBERS(&d->code, "team.walk<%d, %d>", rank, d->in_loop);
-  else TEXT_NUMBERS(&d->code, "team.walk<%d, %d, %d>", rank, group_unroll(g), group_gathers(g));
+  else if (group_takes_runs(g)) TEXT_NUMBERS(&d->code, "team.walk_run<%d>", rank);
+  else TEXT_NUMBERS(&d->code, "team.walk<%d, %d>", rank, group_unroll(g));
   if (!g->team) emit(d, "(space, count, [&](indices at) {\n");
   for (size_t k = first; k < first + g->ranged; ++k) emit_step_call(d, first, k);
   emit(d, "});\n");

@@ -8,7 +8,8 @@
 enum {
   MAX_GROUP_KERNELS = 16,     /* more would only lengthen compiling and raise the need for registers */
   MAX_ARGUMENT_BYTES = 32000, /* a launch takes 32,764 bytes of parameters, with the library's own */
-  MAX_SUMS_BYTES = 640        /* in one GPU kernel: 64 copies must fit in 48 KiB of shared memory */
+  MAX_SUMS_BYTES = 640,       /* in one GPU kernel: 64 copies must fit in 48 KiB of shared memory */
+  MAX_GRID_BLOCKS = INT32_MAX
 };
 
 typedef struct group {
@@ -40,6 +41,13 @@ static inline bool group_has_arrays(const group *g) { return g->ranged && g->fir
 
 /* The iterations that each thread of an ordinary launch has in flight. */
 int group_unroll(const group *g);
+
+/* A guess from the types: an iteration touches one element of each array. */
+size_t group_iteration_bytes(const group *g);
+
+/* Whether its iterations may be so light that a block should take several tiles. Its launch then needs a block for
+ * each run of tiles, since none takes a second turn. */
+bool group_takes_runs(const group *g);
 
 /* Whether one thread has work to do after all iterations have finished. */
 static inline bool group_gathers(const group *g) {

@@ -16,28 +16,36 @@ public:
   }
 
   // Blocks take tiles in turn. A tile has `Unroll` iterations for each thread.
-  template <int Rank, u32 Unroll, bool Gathers, class Body>
+  template <int Rank, u32 Unroll, class Body>
   CX_GPU_INLINE void walk(const gpu_space &space, u64 count, Body body) const {
     constexpr u32 TILE = LAUNCH_THREADS * Unroll;
-    const auto find = [&](u64 at) {
-      return Rank > 1 && space.count >> 31 == 0 ? indices_of<Rank>(space, u32(at)) : indices_of<Rank>(space, at);
-    };
-    const u32 run_shift = Gathers ? 0 : space.run_shift;
     const u64 tiles = (count + TILE - 1) / TILE;
 #pragma unroll 1
-    for (u64 turn = u64(block_index()) << run_shift; turn < tiles; turn = next_turn(turn, run_shift)) {
+    for (u64 turn = block_index(); turn < tiles; turn += block_count()) {
       const u64 first = (space.backwards ? tiles - 1 - turn : turn) * TILE + thread_index();
       if (first >= count) continue;
-      const indices start = find(first);
-      compute_now(start.plane, start.row, start.col); // while the previous kernel still runs
-      follow_previous_kernel();
+      const indices start = find_and_wait<Rank>(space, first);
       if (Unroll == 1 || first + TILE - LAUNCH_THREADS < count) {
 #pragma unroll
-        for (u32 k = 0; k < Unroll; ++k) body(k ? find(first + k * LAUNCH_THREADS) : start);
+        for (u32 k = 0; k < Unroll; ++k) body(k ? find<Rank>(space, first + k * LAUNCH_THREADS) : start);
       } else {
 #pragma unroll 1
-        for (u64 at = first; at < count; at += LAUNCH_THREADS) body(find(at));
+        for (u64 at = first; at < count; at += LAUNCH_THREADS) body(find<Rank>(space, at));
       }
+    }
+  }
+
+  // There is a block for each run of neighbouring tiles. A light body takes fewer instructions than a turn of `walk`.
+  template <int Rank, class Body> CX_GPU_INLINE void walk_run(const gpu_space &space, u64 count, Body body) const {
+    u32 tiles = 1U << space.run_shift;
+    const u32 run = space.backwards ? block_count() - 1 - block_index() : block_index();
+    u64 at = u64(run) * (tiles * LAUNCH_THREADS) + thread_index();
+    if (at >= count) return;
+#pragma unroll 1
+    for (indices next = find_and_wait<Rank>(space, at);; next = find<Rank>(space, at)) {
+      body(next);
+      at += LAUNCH_THREADS;
+      if (--tiles == 0 || at >= count) return;
     }
   }
 
@@ -151,9 +159,15 @@ private:
     }
   }
 
-  CX_GPU_INLINE static u64 next_turn(u64 turn, u32 run_shift) {
-    const bool ends_run = (u32(turn + 1) & ((1 << run_shift) - 1)) == 0;
-    return turn + 1 + (ends_run ? u64(block_count() - 1) << run_shift : 0);
+  template <int Rank> CX_GPU_INLINE static indices find(const gpu_space &space, u64 at) {
+    return Rank > 1 && space.count >> 31 == 0 ? indices_of<Rank>(space, u32(at)) : indices_of<Rank>(space, at);
+  }
+
+  template <int Rank> CX_GPU_INLINE static indices find_and_wait(const gpu_space &space, u64 at) {
+    const indices found = find<Rank>(space, at);
+    compute_now(found.plane, found.row, found.col); // while the previous kernel still runs
+    follow_previous_kernel();
+    return found;
   }
 
   // The counter wraps to zero, ready for the next launch.
