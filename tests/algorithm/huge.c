@@ -18,4 +18,7 @@ TEST_ON(indices_go_past_2_to_the_31, ON_THREADS | ON_CUDA_AUTO) {
   CHECK(answer_from(s, cx_pipe(CX_SORT(x, n), CX_IS_SORTED(x, n))));
   const int64_t greatest = n / 256 + 1;
   CHECK_EQ(count_from(s, CX_MAX_ELEMENT(x, n)), n - greatest);
+  int64_t *bounds = JUNK(s, int64_t, 2);
+  CHECK_RUN(s, CX_UPPER_BOUND(bounds, UPLOAD(s, ((uint8_t[]){254, 255}), 2), 2, x, n));
+  CHECK_ARRAY(s, bounds, ((int64_t[]){n - greatest, n}), 2);
 }

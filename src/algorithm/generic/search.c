@@ -81,17 +81,26 @@ cx_sender *compose_search(composer *c) {
   }
 }
 
+/* The answer is at most `left` beyond `low`. That length is the same in all of a GPU's lanes. */
+#define DEFINE_BOUND(name, Index)                                                                                    \
+  static inline Index name(const cx_how_ *how, const void *sorted, Index m, const void *in, int64_t i, bool upper) { \
+    Index low = 0;                                                                                                   \
+    for (Index left = m; left > 0; left >>= 1) {                                                                     \
+      const Index probe = low + (left >> 1);                                                                         \
+      if (upper ? !cx_before_(how, in, i, sorted, probe) : cx_before_(how, sorted, probe, in, i))                    \
+        low += (left + 1) >> 1;                                                                                      \
+    }                                                                                                                \
+    return low;                                                                                                      \
+  }
+
+CX_SHARED(DEFINE_BOUND(cx_find_bound_, int64_t) DEFINE_BOUND(cx_short_find_bound_, uint32_t))
+
+/* A GPU takes twice as many instructions for indices of 64 bits. */
 CX_FOR_KERNEL(find_bound, (i),
               ((cx_how_, how), (void *, out), (const void *, in), (const void *, sorted), (int64_t, m), (bool, upper)),
               {
-                /* The answer is at most `left` beyond `low`. That length is the same in all of a GPU's lanes. */
-                int64_t low = 0;
-                for (int64_t left = m; left > 0; left >>= 1) {
-                  const int64_t probe = low + (left >> 1);
-                  if (upper ? !cx_before_(&how, in, i, sorted, probe) : cx_before_(&how, sorted, probe, in, i))
-                    low += (left + 1) >> 1;
-                }
-                cx_put_index_(&how, out, i, low);
+                if (m > 0x7fffffff) cx_put_index_(&how, out, i, cx_find_bound_(&how, sorted, m, in, i, upper));
+                else cx_put_index_(&how, out, i, cx_short_find_bound_(&how, sorted, (uint32_t)m, in, i, upper));
               })
 
 cx_sender *compose_bounds(composer *c) {
