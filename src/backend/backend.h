@@ -4,6 +4,7 @@
 
 #include "backend/spec.h"
 #include "base/heap.h"
+#include "jit/digest.h"
 #include "segment/segment.h"
 #include "trace/counters.h"
 
@@ -50,7 +51,13 @@ typedef enum memory_kind {
 /* Is shown bytes that may hold a pipeline's arguments, and may later change those. `count` is a multiple of 8. */
 typedef struct argument_viewer {
   void (*see)(struct argument_viewer *self, void *bytes, size_t count);
+  digest choices;
 } argument_viewer;
+
+/* For whatever else tells one plan from another. */
+static inline void show_choice(argument_viewer *viewer, uint64_t chosen) {
+  viewer->choices = digest_add(viewer->choices, &chosen, sizeof chosen);
+}
 
 /* The queues of a device. Every function is callable from any thread, and for one segment `wait` may run on several
  * threads at once, also during a `submit` that names it in `after`. Errors say the cause; the caller adds the name. */
@@ -92,6 +99,10 @@ typedef struct device_ops {
 
   /* A segment's slots, if it has any, are followed by so much memory for the back end's own use. */
   size_t bytes_after_slots;
+
+  /* Optional, for a segment that `takes_new_sizes`, before each submit. Makes again the choices that follow the sizes
+   * of the nodes. False if `prepare` would now choose what this segment cannot become; it may then be resized again. */
+  bool (*resize)(segment *seg);
 
   /* A foreign function is called when its turn comes, and is never recorded. To report how that ends, the submit of a
    * segment that holds one may block until the segment has finished. Under check=on, every submit does. */

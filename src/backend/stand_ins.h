@@ -25,7 +25,8 @@ typedef struct stand_ins {
   const backend *backend;
   const stand_in_region *regions;
   size_t count;
-  unsigned variant; /* 0 or 1. The two differ in every address, and in the distance between any two regions */
+  unsigned variant;    /* 0 or 1. The two differ in every address, and in the distance between any two regions */
+  bool has_free_sizes; /* the plan is to serve other sizes too */
 } stand_ins;
 
 /* Set while this thread plans with them. */

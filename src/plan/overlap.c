@@ -144,6 +144,7 @@ static void overlap_list(overlapper *o, node **link, bool enters) {
       if (enters) overlap_inside(o, *link);
       link = &(*link)->next;
     } else if (is_work((*link)->next) && (o->insists || (might_gain(o, *link, false) && might_gain(o, *link, true)))) {
+      o->segment->takes_new_sizes = false;
       while (is_work(*link)) link = overlap_start_of_run(o, link);
     } else {
       while (is_work(*link)) link = &(*link)->next;
@@ -164,11 +165,15 @@ void overlap_segment(lowering *l, planned_segment *s) {
   segment *seg = &s->segment;
   const cx_scheduler *scheduler = seg->scheduler;
   if (!scheduler->backend->model || !seg->first || (is_work(seg->first) && !seg->first->next)) return;
-  overlapper o = {
-      .lowering = l, .insists = scheduler->spec.always_overlaps, .log = {.seg = seg, .scratch = &o.scratch}};
+  overlapper o = {.lowering = l,
+                  .segment = seg,
+                  .insists = scheduler->spec.always_overlaps,
+                  .log = {.seg = seg, .scratch = &o.scratch}};
   if (!scheduler->backend->model(scheduler, &o.machine)) return;
   if (o.machine.build_ns > 0 && seg->runs_once && !s->has_loop)
     o.machine.least_gain_ns += o.machine.build_ns * (double)count_nodes(seg->first, MAX_COUNTED_NODES);
+  /* A plan for free sizes must not be one that might gain at any size up to a quarter larger. */
+  if (seg->takes_new_sizes) o.machine.least_gain_ns /= 2;
   const size_t resident = s->has_loop && !o.insists ? o.machine.resident_nodes : 0;
   if (resident && count_nodes(seg->first, resident) <= resident) overlap_resident_loop(&o, seg->first);
   else overlap_list(&o, &seg->first, true);

@@ -20,6 +20,7 @@ typedef struct graph_step {
 
 typedef struct overlapper {
   lowering *lowering;
+  segment *segment;
   machine machine;
   bool insists;
   arena scratch;

@@ -83,6 +83,7 @@ cx_status planned_segment_place(lowering *l, planned_segment *s, cx_error *err) 
   }
   seg->first = l->first;
   seg->takes_new_arguments = planning_with != NULL;
+  seg->takes_new_sizes = planning_with && planning_with->has_free_sizes;
   seg->find_allocation = memory_find_allocation;
   const spec *options = &seg->scheduler->spec;
   if (options->fuse) {

@@ -175,6 +175,9 @@ typedef struct segment {
    * shows may be given other addresses and numbers. */
   bool takes_new_arguments;
 
+  /* And its ranges smaller extents, down to four fifths. A pass whose choice could change between those clears this. */
+  bool takes_new_sizes;
+
   void *prepared; /* the back end's */
 } segment;
 

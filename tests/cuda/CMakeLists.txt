@@ -19,7 +19,8 @@ set_target_properties(fake_nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_B
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/fake_[a-z]*.c$")
-cexec_add_test(cuda INTERNAL SOURCES ${sources} ../algorithm/calls.c ../foreign/pipelines.c LIBRARIES cexec_test_steps)
+cexec_add_test(cuda INTERNAL SOURCES ${sources} ../algorithm/calls.c ../foreign/pipelines.c ../reuse/sized_pipelines.c
+  LIBRARIES cexec_test_steps)
 add_dependencies(test-cuda fake_driver fake_nvrtc)
 
 find_program(CEXEC_TEST_NVCC nvcc HINTS ${CUDAToolkit_BIN_DIR})

@@ -56,19 +56,21 @@ static cx_sender *bricks_and_arrays(arrays a) {
                  CX_REDUCE(by_parity, cx_range1(a.n), .x = a.x, .m = 2, .sums = a.y));
 }
 
+bool check_if_kept(cx_scheduler *s, cx_sender *pipeline) {
+  cx_error err;
+  cx_sender *work = cx_starts_on(s, pipeline);
+  kept_plan *kept = kept_plan_take(work, &once);
+  frame *fresh = frame_create(work, &once, &err);
+  if (!fresh) FAIL("%s", err.message);
+  if (kept) check_same_plan(kept_plan_frame(kept), fresh);
+  if (kept) kept_plan_give_back(kept, false);
+  frame_destroy(fresh);
+  return kept != NULL;
+}
+
 static void check_kept_is_fresh(cx_scheduler *s, cx_sender *(*make)(arrays a), const arrays *places) {
   cx_scheduler *own = cx_scheduler_derive(s, NULL, NULL, NULL);
-  for (int round = 0; round < 4; ++round) {
-    cx_error err;
-    cx_sender *work = cx_starts_on(own, make(places[round % 3]));
-    kept_plan *kept = kept_plan_take(work, &once);
-    CHECK_EQ(kept != NULL, round > 0);
-    frame *fresh = frame_create(work, &once, &err);
-    if (!fresh) FAIL("%s", err.message);
-    if (kept) check_same_plan(kept_plan_frame(kept), fresh);
-    if (kept) kept_plan_give_back(kept, false);
-    frame_destroy(fresh);
-  }
+  for (int round = 0; round < 4; ++round) CHECK_EQ(check_if_kept(own, make(places[round % 3])), round > 0);
   cx_scheduler_close(own);
 }
 
@@ -110,6 +112,27 @@ TEST_WITH(a_kept_graph_has_only_its_changed_nodes_updated_and_is_built_anew_if_t
   update_result = CUDA_ERROR_INVALID_VALUE;
   CHECK_RUN(s, cx_pipe(fill(b.x, a.n, 1), fill(b.y, a.n, 2)));
   CHECK_EQ(cx_scheduler_count(s, CX_COUNT_GRAPHS_BUILT), graphs + 1);
+}
+
+static unsigned updated_blocks;
+
+static CUresult note_blocks(CUgraphExec graph, CUgraphNode updated, CUgraphNodeParams *params) {
+  (void)graph, (void)updated;
+  updated_blocks = params->kernel.gridDimX;
+  return CUDA_SUCCESS;
+}
+
+TEST_WITH(a_kept_graph_is_given_the_blocks_of_a_new_size, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda,mode=graph");
+  int64_t *x = device_array(s, 40 * LAUNCH_THREADS);
+  cu.GraphExecNodeSetParams = note_blocks;
+  const uint64_t graphs = cx_scheduler_count(s, CX_COUNT_GRAPHS_BUILT);
+  for (int blocks = 33; blocks <= 40; ++blocks) {
+    CHECK_RUN(s, fill(x, (int64_t)blocks * LAUNCH_THREADS, 1));
+    if (blocks > 34) CHECK_EQ(updated_blocks, blocks);
+  }
+  CHECK_EQ(cx_scheduler_count(s, CX_COUNT_GRAPHS_BUILT), graphs + 2);
 }
 
 enum { COPIED_ELEMENTS = 1 << 15 }; /* too many for the copy kernel */

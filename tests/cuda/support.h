@@ -25,6 +25,10 @@ const char *explanation(cx_scheduler *s, cx_sender *work);
 /* A thread's main. Makes loops pause, as they do while a kernel is loaded, until the atomic_bool is set. */
 void *pause_again_and_again(void *done);
 
+/* Takes `pipeline`, and runs nothing. If cx_run would have a kept plan for it, that must have a fresh one's launches.
+ * Returns whether it would. */
+bool check_if_kept(cx_scheduler *s, cx_sender *pipeline);
+
 /* ---- Pipelines of every shape that is lowered in a way of its own, on integers ---- */
 
 typedef struct arrays {

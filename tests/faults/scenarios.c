@@ -21,22 +21,23 @@ SCENARIO(kernels_and_copies) {
                  cx_label("total", sum_of(w->pinned, ELEMENTS)), CX_INTO(w->x), device_load(w->x));
 }
 
-/* The second run makes a plan that is kept, and the third takes it. */
-static cx_sender *run_three_times(cx_call *call, void *user) {
+/* The second run makes a plan that is kept, and the third takes it. The next two do so for a band of sizes. */
+static cx_sender *run_five_times(cx_call *call, void *user) {
   world *w = user;
-  for (int64_t run = 0; run < 3; ++run) {
+  for (int64_t run = 0; run < 5; ++run) {
     cx_error err;
+    const int64_t n = run < 3 ? ELEMENTS : ELEMENTS + 2 - run;
     int64_t total = 0;
-    cx_sender *work = cx_pipe(just(run), CX_FILL(w->x, ELEMENTS, 3), cx_repeat_n(2, add_to(w->x, ELEMENTS, 2)),
-                              add_incoming(w->x, ELEMENTS), sum_of(w->x, ELEMENTS), CX_INTO(&total));
+    cx_sender *work = cx_pipe(just(run), CX_FILL(w->x, n, 3), cx_repeat_n(2, add_to(w->x, n, 2)), add_incoming(w->x, n),
+                              sum_of(w->x, n), CX_INTO(&total));
     if (cx_run(w->other, work, &err) != CX_OK) return cx_just_error(err.code, err.message);
-    CHECK_EQ(total, ANSWER + run * ELEMENTS);
+    CHECK_EQ(total, (7 + run) * n);
   }
   (void)call;
   return just(ANSWER);
 }
 
-static cx_sender *repeated_runs(world *w) { return cx_let_value(run_three_times, w); }
+static cx_sender *repeated_runs(world *w) { return cx_let_value(run_five_times, w); }
 
 TEST_ON(kept_plans_fail_cleanly_without_memory, ON_THREADS | ON_SHUFFLE | OWN_PROCESS) { sweep(repeated_runs); }
 

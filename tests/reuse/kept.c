@@ -58,6 +58,17 @@ TEST_ON(simple_algorithms_and_integers_that_no_subscript_uses_keep_the_plan, ON_
   check_hits_and_close(own, ROUNDS - 2);
 }
 
+TEST_ON(simple_algorithms_keep_the_plan_for_new_sizes, ON_SHUFFLE | ON_CUDA) {
+  cx_scheduler *own = with_no_plans(s);
+  for (int64_t n = N; n > N - ROUNDS; --n) {
+    int64_t *x = device_array(s, n), *y = device_array(s, n), total = 0;
+    CHECK_RUN(own,
+              cx_pipe(CX_FILL(x, n, n), CX_SEQUENCE(y, n, 1, 2), CX_INNER_PRODUCT(int64_t, x, y, n), CX_INTO(&total)));
+    CHECK_EQ(total, n * n * n);
+  }
+  check_hits_and_close(own, ROUNDS - 2);
+}
+
 static cx_sender *count_offer(void *offers, cx_call *call, const cx_algorithm *algorithm) {
   (void)call, (void)algorithm;
   increment(offers);
@@ -78,7 +89,7 @@ TEST_ON(patterns_beyond_the_bound_are_planned_as_usual_until_others_fall_out_of_
   cx_scheduler *own = with_no_plans(s);
   int64_t *x = device_array(s, N);
   for (int round = 0; round < 3; ++round)
-    for (int n = 1; n <= MAX_KEPT_PLANS + 4; ++n) check_series(own, x, n, round);
+    for (int k = 0; k < MAX_KEPT_PLANS + 4; ++k) check_series(own, x + k % 4, 1 + k / 4, round);
   CHECK_EQ(kept_plan_hits(own), MAX_KEPT_PLANS);
   for (int round = 0; round < 300; ++round) check_series(own, x, N, round);
   CHECK_LT(MAX_KEPT_PLANS, kept_plan_hits(own));

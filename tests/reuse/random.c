@@ -62,11 +62,13 @@ typedef struct recipe {
   operation operations[MAX_STEPS];
   operands wirings[WIRINGS][MAX_STEPS];
   int64_t sizes[WIRINGS];
+  int size_choices; /* a run adds a number below this */
 } recipe;
 
 /* What one run is given. */
 typedef struct given {
   int wiring;
+  int64_t n;
   int64_t *arrays[ARRAYS], *host, *total;
   int a, b;
 } given;
@@ -87,6 +89,7 @@ static recipe random_recipe(uint64_t *random) {
   recipe r = {.count = 2 + below(random, MAX_STEPS - 1), .sizes[0] = 2 + below(random, ROOM - 8)};
   r.loop_from = below(random, r.count + 1);
   r.rounds = 1 + below(random, 4);
+  r.size_choices = below(random, 2) ? 1 : 4;
   for (int k = 0; k < r.count; ++k) {
     r.operations[k] = (operation)below(random, below(random, 2) ? KINDS : GATHER);
     r.wirings[0][k] = random_operands(random);
@@ -102,7 +105,7 @@ static recipe random_recipe(uint64_t *random) {
 
 static cx_sender *step_of(const recipe *r, const given *g, int k) {
   const operands o = r->wirings[g->wiring][k];
-  const int64_t n = r->sizes[g->wiring];
+  const int64_t n = g->n;
   const size_t bytes = (size_t)n * sizeof(int64_t);
   const cx_range all = cx_range1(n);
   int64_t *to = g->arrays[o.to] + o.to_shift, *from = g->arrays[o.from] + o.from_shift;
@@ -136,8 +139,7 @@ static cx_sender *pipeline(const recipe *r, const given *g) {
   for (int k = 0; k < r->count; ++k) steps[k] = step_of(r, g, k);
   return cx_pipe(cx_pipe_n(steps, (size_t)r->loop_from),
                  cx_repeat_n(r->rounds, cx_pipe_n(steps + r->loop_from, (size_t)(r->count - r->loop_from))),
-                 CX_REDUCE(weigh, cx_range1(r->sizes[g->wiring]), .from = g->arrays[0], .w = (float)g->b),
-                 CX_INTO(g->total));
+                 CX_REDUCE(weigh, cx_range1(g->n), .from = g->arrays[0], .w = (float)g->b), CX_INTO(g->total));
 }
 
 /* Allocations of their own, slices of one, and pinned ones. On a CPU, the slices are ordinary memory. */
@@ -147,6 +149,7 @@ static void check_run(cx_scheduler *s, cx_scheduler *cpu, const recipe *r, int64
   _Alignas(64) int64_t wanted[ARRAYS + 1][ROOM] = {{0}}, found[ARRAYS + 1][ROOM] = {{0}}, hosts[2][ROOM] = {{0}};
   _Alignas(64) int64_t totals[2][8] = {{0}};
   given here = {.wiring = below(random, WIRINGS), .host = wanted[ARRAYS], .total = &totals[0][1]};
+  here.n = r->sizes[here.wiring] + below(random, r->size_choices);
   here.a = 1 + below(random, 99);
   here.b = below(random, 99);
   given there = here;

@@ -2,7 +2,7 @@
 #include "harness/kernels.h"
 #include "run/reuse/open_plan.h"
 
-enum { N = 64 };
+enum { N = GREATEST_EXACT_SIZE };
 
 TEST_ON(a_plan_is_not_kept_if_a_proof_reads_a_stand_in, ON_SHUFFLE) {
   if (!s->spec.fuse || s->spec.check) return;
@@ -11,13 +11,13 @@ TEST_ON(a_plan_is_not_kept_if_a_proof_reads_a_stand_in, ON_SHUFFLE) {
   const plan_context context = {.scheduler = &unnamed_scheduler, .incoming = &no_values};
   pattern p;
   open_plan made;
-  CHECK(pattern_read(&p, work) && open_plan_make(&made, &p, &context));
+  CHECK(pattern_read(&p, work) && open_plan_make(&made, &p, false, &context));
   open_plan_free(&made);
   /* The last word of the copy that is N is mirror's `n`. */
   char *n = p.senders.data + p.senders.size - sizeof(int64_t);
   while (pointer_in(n, 0) != (char *)N) n -= sizeof(int64_t);
   memcpy(n, &(uint32_t){stand_in_word(&(stand_ins){.variant = 1}, 0)}, sizeof(uint32_t));
-  CHECK(!open_plan_make(&made, &p, &context));
+  CHECK(!open_plan_make(&made, &p, false, &context));
   pattern_free(&p);
   cx_unref(work);
 }

@@ -144,6 +144,7 @@ static const device_ops cuda_device = {
     .record = cuda_record,
     .has_quick_teams = true,
     .show_arguments = cuda_show_arguments,
+    .resize = cuda_resize,
 };
 
 const backend cuda_backend = {

@@ -86,7 +86,7 @@ static CUgraphNodeParams describe_work(const gpu *g, const action *a, void *list
   return params;
 }
 
-/* A launch's unchanged arrays are among its parameters too. */
+/* A launch's unchanged arrays are among its parameters too, and so is the count that its blocks follow. */
 static digest arguments_of(const action *a) {
   if (a->kind == DO_LAUNCH) return digest_add(EMPTY_DIGEST, a->launch->params, a->launch->param_bytes);
   return (digest){(uintptr_t)a->copy->dst, (uintptr_t)a->copy->src};

@@ -152,4 +152,6 @@ size_t cuda_show_arguments(segment *seg, argument_viewer *viewer) {
   return launch_plan_show_arguments(&((prepared *)seg->prepared)->plan, viewer);
 }
 
+bool cuda_resize(segment *seg) { return launch_plan_resize(&((prepared *)seg->prepared)->plan); }
+
 void cuda_explain(const segment *seg, FILE *out) { launch_plan_explain(&((const prepared *)seg->prepared)->plan, out); }

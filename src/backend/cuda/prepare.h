@@ -29,6 +29,7 @@ typedef struct prepared {
 cx_status cuda_prepare(segment *seg, cx_error *err);
 void cuda_release(segment *seg);
 size_t cuda_show_arguments(segment *seg, argument_viewer *viewer);
+bool cuda_resize(segment *seg);
 void cuda_explain(const segment *seg, FILE *out);
 
 /* Builds or updates the graph, unless it holds a cx_capture that is not due `now`; or turns to BY_HOST if CUDA refuses

@@ -35,6 +35,7 @@ typedef struct launch {
   group group;                    /* of user kernels; may be empty */
   const struct tile_sweep *sweep; /* or else this, or NULL */
   size_t space_offset, bricks_offset, failures_offset, scratch_offset;
+  size_t scratch_bytes;      /* that it has from there */
   struct array_plan *arrays; /* NULL unless the group has array accumulators. Each phase of it is a launch */
   array_phase phase;
   team_launch lanes;         /* if the group has a team */

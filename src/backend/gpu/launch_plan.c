@@ -68,24 +68,28 @@ static cx_status request_launches(kernel_maker *maker, cx_error *err) {
   return CX_OK;
 }
 
-static cx_status make_launches(kernel_maker *maker, cx_error *err) {
-  cx_status status = request_launches(maker, err);
-  if (status == CX_OK) status = batch_resolve(&maker->batch, err);
-  for (launch *l = maker->plan->lowering.launches; l && status == CX_OK; l = l->next) {
-    if (l->arrays) choose_array_size(l, &maker->plan->device->traits);
-    else if (is_generated(maker->plan, l)) choose_size(l, &maker->plan->device->traits);
+static void size_launches(const launch_plan *plan) {
+  for (launch *l = plan->lowering.launches; l; l = l->next) {
+    if (l->arrays) choose_array_size(l, &plan->device->traits);
+    else if (is_generated(plan, l)) choose_size(l, &plan->device->traits);
   }
-  for (launch *l = maker->plan->lowering.launches; l && maker->draft.is_plain; l = l->next) {
+  for (launch *l = plan->lowering.launches; l && plan->device->compiler->dialect.is_plain; l = l->next) {
     if (l->plain_threads) l->threads = l->plain_threads;
     if (l->blocks > MAX_PLAIN_BLOCKS && !l->sweep) l->blocks = MAX_PLAIN_BLOCKS;
   }
+}
+
+static cx_status make_launches(kernel_maker *maker, cx_error *err) {
+  cx_status status = request_launches(maker, err);
+  if (status == CX_OK) status = batch_resolve(&maker->batch, err);
+  if (status == CX_OK) size_launches(maker->plan);
   return status;
 }
 
 /* Returns the share of the held arrays that fits. Until the kernel is built, its free block memory is a guess. */
-static held_share size_for_team(launch_plan *plan, const team_choice *team, unsigned bytes_of_steps) {
+static held_share size_for_team(launch_plan *plan, const team_choice *team) {
   launch *l = &plan->persistent_launch;
-  l->block_memory_bytes = bytes_of_steps;
+  l->block_memory_bytes = plan->block_bytes_of_steps;
   l->kernel = team->kernel;
   l->blocks = team->blocks;
   l->threads = team->threads;
@@ -122,9 +126,9 @@ static cx_status try_teams(kernel_maker *maker, held_share *share, cx_error *err
   launch_plan *plan = maker->plan;
   if (!generate_persistent(&maker->draft, *share, &plan->held) || !keep_params(maker, &plan->persistent_launch))
     return error_no_memory(err);
-  const unsigned bytes_of_steps = plan->persistent_launch.block_memory_bytes;
+  plan->block_bytes_of_steps = plan->persistent_launch.block_memory_bytes;
   plan->facts.exchanges = plan->held.part_words > 0;
-  const loaded_kernel *builds[TEAM_KINDS] = {NULL};
+  const loaded_kernel **builds = memset((void *)plan->builds, 0, sizeof plan->builds);
   const bool builds_ahead =
       plan->facts.nodes <= MAX_NODES_BUILT_AHEAD && !plan->held.array_count && *share != HOLD_NOTHING;
   cx_status status = builds_ahead ? build_every_form(maker, builds, err) : CX_OK;
@@ -134,7 +138,7 @@ static cx_status try_teams(kernel_maker *maker, held_share *share, cx_error *err
     /* What a loop holds on the chip takes registers too, and only the compiler knows whether there are enough. */
     const bool spills = plan->held.loop_count && team.kernel && team.kernel->local_bytes > MAX_SPILLED_BYTES;
     if (team.choice.method != BY_PERSISTENT_KERNEL && !spills) break;
-    const held_share fitting = spills ? HOLD_NOTHING : size_for_team(plan, &team, bytes_of_steps);
+    const held_share fitting = spills ? HOLD_NOTHING : size_for_team(plan, &team);
     if (fitting > *share) *share = fitting;
     if (*share != plan->held.share || team.kernel) break;
     status = batch_request(&maker->batch, &maker->draft, team.team, &builds[team.team], err);
@@ -228,6 +232,7 @@ static void lay_out_scratch(launch_plan *plan) {
     const size_t need = round_up(scratch_need(plan, l), SCRATCH_HEADER_BYTES);
     plan->scratch_bytes += far_team_bytes(l);
     l->scratch_offset = need || far_team_bytes(l) ? plan->scratch_bytes : 0;
+    l->scratch_bytes = need;
     plan->scratch_bytes += need;
   }
 }
@@ -284,11 +289,33 @@ void launch_plan_bind(launch_plan *plan, void *scratch) {
 }
 
 size_t launch_plan_show_arguments(launch_plan *plan, argument_viewer *viewer) {
+  const bool is_persistent = plan->choice.method == BY_PERSISTENT_KERNEL;
+  if (is_persistent && plan->seg->takes_new_sizes) take_back_room(&plan->held, &plan->persistent_launch);
+  show_choice(viewer, plan->choice.method);
+  show_choice(viewer, plan->straight != NULL);
   for (launch *l = plan->lowering.launches; l; l = l->next) {
+    show_choice(viewer, l->kernel->key.low);
     viewer->see(viewer, l->params, l->param_bytes);
     viewer->see(viewer, (void *)l->unchanged.pointers, (size_t)l->unchanged.count * sizeof *l->unchanged.pointers);
   }
   return plan->scratch_bytes;
+}
+
+/* The kernels and the scratch memory stay, so only the method's and the team's choice can fail. */
+bool launch_plan_resize(launch_plan *plan) {
+  const gpu_traits *traits = &plan->device->traits;
+  survey facts = survey_segment(plan->seg);
+  facts.exchanges = plan->facts.exchanges;
+  team_choice team = {.choice = choose_method(plan->seg, &facts, traits)};
+  if (team.choice.method == BY_PERSISTENT_KERNEL) team = choose_team(plan->seg, &facts, traits, plan->builds);
+  if (team.choice.method != plan->choice.method) return false;
+  if (team.choice.method != BY_PERSISTENT_KERNEL) size_launches(plan);
+  else if (team.kernel != plan->persistent_launch.kernel ||
+           (size_for_team(plan, &team) != plan->held.share && plan->held.array_count))
+    return false;
+  const launch *l = plan->lowering.launches;
+  while (l && scratch_need(plan, l) <= l->scratch_bytes) l = l->next;
+  return !l;
 }
 
 void launch_plan_explain(const launch_plan *plan, FILE *out) {

@@ -21,6 +21,8 @@ typedef struct launch_plan {
   action *straight;         /* NULL, or the graph has this form too; see straight.h */
   launch persistent_launch; /* the whole lowering, if that is the choice */
   action persistent_action;
+  const loaded_kernel *builds[TEAM_KINDS]; /* of its kernel, so far */
+  unsigned block_bytes_of_steps;           /* its block memory, but for what it holds */
   held_layout held;
   char *scratch;
   size_t scratch_bytes;
@@ -41,8 +43,9 @@ void launch_plan_bind(launch_plan *plan, void *scratch);
 /* Gives back the memory of the tiled loops. Nothing of the segment may be running. */
 void launch_plan_release(launch_plan *plan);
 
-/* For `show_arguments` of device_ops. */
+/* For `show_arguments` and `resize` of device_ops. */
 size_t launch_plan_show_arguments(launch_plan *plan, argument_viewer *viewer);
+bool launch_plan_resize(launch_plan *plan);
 
 /* One line, with no newline. */
 void launch_plan_explain(const launch_plan *plan, FILE *out);

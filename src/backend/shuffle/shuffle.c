@@ -48,7 +48,7 @@ static bool model(const cx_scheduler *s, machine *out) {
   return model_gpu(s->spec.mode, typical_gpu.multiprocessors, typical_gpu.bytes_per_ns, out);
 }
 
-static cx_status prepare(segment *seg, cx_error *err) {
+static cx_status build(segment *seg, cx_error *err) {
   cx_scheduler *scheduler = seg->scheduler;
   arena memory = {0};
   shuffled_segment *s = arena_alloc_zero(&memory, sizeof *s);
@@ -63,8 +63,13 @@ static cx_status prepare(segment *seg, cx_error *err) {
   s->own.random = scheduler->spec.seed;
   s->queue = seg->own_queue ? &s->own : &((main_queue *)scheduler->state)->queue;
   seg->prepared = s;
-  count_event(&scheduler->counters, CX_COUNT_GRAPHS_BUILT, is_graph(seg));
   return CX_OK;
+}
+
+static cx_status prepare(segment *seg, cx_error *err) {
+  const cx_status status = build(seg, err);
+  count_event(&seg->scheduler->counters, CX_COUNT_GRAPHS_BUILT, status == CX_OK && is_graph(seg));
+  return status;
 }
 
 static void release(segment *seg) {
@@ -122,6 +127,13 @@ static size_t show_arguments(segment *seg, argument_viewer *viewer) {
   return 0;
 }
 
+static bool resize(segment *seg) {
+  segment before = *seg;
+  if (build(seg, NULL) != CX_OK) return false;
+  release(&before);
+  return true;
+}
+
 static const device_ops shuffle_device = {.submit = submit,
                                           .wait = queue_wait,
                                           .takes_control_flow = in_graph_mode,
@@ -130,6 +142,7 @@ static const device_ops shuffle_device = {.submit = submit,
                                           .holds = holds,
                                           .copy_now = copy_now,
                                           .show_arguments = show_arguments,
+                                          .resize = resize,
                                           .calls_in_turn = true,
                                           .has_quick_teams = true};
 

@@ -5,9 +5,9 @@
 #include "run/reuse/open_plan.h"
 
 enum {
-  REMEMBERED_PATTERNS = 64,
-  /* Making a kept plan costs two usual ones. So when more patterns take turns than there is room for, those that came
-   * first stay; one gives way only after this many runs without it. */
+  REMEMBERED_PATTERNS = 128,
+  /* Making a kept plan costs two or three usual ones. So when more patterns take turns than there is room for, those
+   * that came first stay; one gives way only after this many runs without it. */
   RUNS_BEFORE_EVICTION = 256,
   /* A pattern that could not be kept is tried again after this many of its runs, in case memory was short. */
   RUNS_BEFORE_RETRY = 1024
@@ -24,8 +24,15 @@ struct kept_plan {
 
 typedef struct sighting {
   uint64_t key;
+  uint64_t exact_key; /* that it first came with */
   unsigned runs_to_wait;
 } sighting;
+
+/* What a run's plan may be kept under. */
+typedef struct keys {
+  digest exact, band;
+  bool has_band;
+} keys;
 
 typedef struct kept_plans {
   attachment attachment;
@@ -82,11 +89,12 @@ static sighting *find_sighting(kept_plans *all, digest key) {
   return NULL;
 }
 
-static bool is_worth_keeping(kept_plans *all, digest key) {
+/* A band is worth a plan only once it has come with two sizes. */
+static bool is_worth_keeping(kept_plans *all, digest key, digest exact) {
   sighting *seen = find_sighting(all, key);
-  if (!seen) all->sightings[all->next_sighting++ % REMEMBERED_PATTERNS] = (sighting){key.low, 0};
+  if (!seen) all->sightings[all->next_sighting++ % REMEMBERED_PATTERNS] = (sighting){key.low, exact.low, 0};
   else if (seen->runs_to_wait > 0) --seen->runs_to_wait;
-  else return true;
+  else return digests_equal(key, exact) || seen->exact_key != exact.low;
   return false;
 }
 
@@ -102,17 +110,20 @@ static kept_plan *find_room(kept_plans *all) {
 
 /* ---- Taking and giving back. Plans are made and freed outside the lock ---- */
 
-/* Returns the plan for `key`, or with `*is_there` false a place for one, or NULL. */
-static kept_plan *claim(kept_plans *all, digest key, bool *is_there) {
+/* Returns a plan for one of the keys, or with `*is_there` false a place for one, or NULL. */
+static kept_plan *claim(kept_plans *all, const keys *wanted, bool *is_there) {
   open_plan removed[MAX_KEPT_PLANS];
   const uint64_t unloads = image_free_the_unloaded();
   mutex_lock(&all->lock);
   ++all->runs;
   size_t count = remove_if_unloaded(all, unloads, removed);
-  kept_plan *kept = find_plan(all, key);
+  kept_plan *kept = find_plan(all, wanted->exact);
+  if (!kept && wanted->has_band) kept = find_plan(all, wanted->band);
   *is_there = kept != NULL;
   all->hits += *is_there;
-  if (!kept && is_worth_keeping(all, key)) kept = find_room(all);
+  const bool makes_band = !kept && wanted->has_band && is_worth_keeping(all, wanted->band, wanted->exact);
+  const digest key = kept ? kept->key : makes_band ? wanted->band : wanted->exact;
+  if (makes_band || (!kept && is_worth_keeping(all, key, key))) kept = find_room(all);
   if (kept) *kept = (kept_plan){kept->open, all, key, all->runs, .is_taken = true};
   mutex_unlock(&all->lock);
   while (count > 0) open_plan_free(&removed[--count]);
@@ -127,18 +138,24 @@ static void give_up(kept_plans *all, kept_plan *kept) {
   mutex_unlock(&all->lock);
 }
 
+static digest kept_under(digest key) { return poller ? digest_add_text(key, "polled") : key; }
+
 static kept_plan *take_for(kept_plans *all, pattern *p, const plan_context *context) {
   bool is_there = false;
-  kept_plan *kept = claim(all, poller ? digest_add_text(p->key, "polled") : p->key, &is_there);
+  const keys wanted = {kept_under(p->key), kept_under(p->has_free_sizes ? p->band_key : p->key), p->has_free_sizes};
+  kept_plan *kept = claim(all, &wanted, &is_there);
   if (!kept) return NULL;
   if (!is_there) {
     open_plan_free(&kept->open);
-    if (!open_plan_make(&kept->open, p, context)) {
+    if (!open_plan_make(&kept->open, p, !digests_equal(kept->key, wanted.exact), context)) {
       give_up(all, kept);
       return NULL;
     }
   }
-  open_plan_fill(&kept->open, p);
+  if (!open_plan_fill(&kept->open, p)) {
+    kept_plan_give_back(kept, false);
+    return NULL;
+  }
   kept->expansions = p->expansions;
   p->expansions = (text_buffer){0};
   return kept;

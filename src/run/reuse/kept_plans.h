@@ -7,7 +7,7 @@
 
 #include <cexec/sender.h>
 
-enum { MAX_KEPT_PLANS = 16 };
+enum { MAX_KEPT_PLANS = 32 };
 
 typedef struct kept_plan kept_plan;
 struct frame;

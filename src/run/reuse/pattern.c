@@ -24,7 +24,8 @@ enum {
 typedef enum hole_kind {
   HOLE_LINK,    /* `index` is a place among the senders */
   HOLE_POINTER, /* of a reach */
-  HOLE_WORD
+  HOLE_WORD,
+  HOLE_SIZE /* a word too: the low one of an extent, or of an argument that equals it */
 } hole_kind;
 
 typedef struct hole {
@@ -35,7 +36,7 @@ static bool add_hole(pattern *p, hole_kind kind, size_t at, size_t index) {
   if (!text_make_room(&p->holes, sizeof(hole))) return false;
   *(hole *)(void *)(p->holes.data + p->holes.size) = (hole){kind, (uint32_t)at, (uint32_t)index};
   p->holes.size += sizeof(hole);
-  if (kind == HOLE_WORD) memset(p->senders.data + at, 0, sizeof(uint32_t));
+  if (kind == HOLE_WORD || kind == HOLE_SIZE) memset(p->senders.data + at, 0, sizeof(uint32_t));
   else memset(p->senders.data + at, 0, sizeof(void *));
   return true;
 }
@@ -47,6 +48,14 @@ static bool take_words(pattern *p, size_t at, size_t bytes) {
     if (!add_hole(p, HOLE_WORD, at, p->word_count++)) return false;
   }
   return true;
+}
+
+/* Leaves the word in the key unless it is one of the sizes. */
+static bool take_if_size(pattern *p, size_t at) {
+  uint32_t word = 0;
+  memcpy(&word, p->senders.data + at, sizeof word);
+  const uint32_t k = find_size(&p->sizes, word);
+  return k == p->sizes.count || add_hole(p, HOLE_SIZE, at, k);
 }
 
 /* Returns its reach, or NULL. */
@@ -101,11 +110,13 @@ static bool take_numbers(pattern *p, size_t at, const cx_sender *s, const field_
   const kernel_accesses *seen = &effects->accesses;
   const bool is_unread = !has_number_at(seen, param->offset, bytes) && !has_pointer_at(seen, param->offset, bytes);
   if (is_unread) return take_words(p, at + param->offset, bytes);
-  for (size_t word = param->offset; bytes > sizeof(int64_t) && word + sizeof(uint32_t) <= end; word += sizeof(uint32_t))
-    if (!has_number_at(seen, word, sizeof(uint32_t)) && !has_pointer_at(seen, word, sizeof(uint32_t)) &&
-        !take_words(p, at + word, sizeof(uint32_t)))
-      return false;
-  return true;
+  bool taken = true;
+  for (size_t word = param->offset; taken && word + sizeof(uint32_t) <= end; word += sizeof(uint32_t)) {
+    if (has_pointer_at(seen, word, sizeof(uint32_t))) continue;
+    if (has_number_at(seen, word, sizeof(uint32_t))) taken = take_if_size(p, at + word);
+    else if (bytes > sizeof(int64_t)) taken = take_words(p, at + word, sizeof(uint32_t));
+  }
+  return taken;
 }
 
 static reach *take_argument(pattern *p, size_t at, const void *pointer) {
@@ -127,6 +138,14 @@ static bool take_parameter(pattern *p, size_t at, const cx_sender *s, const fiel
   return r && (!effects->doubt || reach_add_allocation(r));
 }
 
+/* False if the access grows downwards, which would move the start of its region. */
+static bool note_growth(reach *r, const affine *offset, const index_box *box, uintptr_t end) {
+  const int64_t scale = offset->scale[DIMENSIONS - 1], size = box->end[DIMENSIONS - 1] - box->begin[DIMENSIONS - 1];
+  const bool moves = scale && size > GREATEST_EXACT_SIZE;
+  reach_add_growth(r, end, moves, moves ? (size_t)scale * (size_t)(top_of_band((uint32_t)size) - size) : 0);
+  return !moves || scale > 0;
+}
+
 /* Without `offset`, it may go anywhere. */
 static bool take_access(pattern *p, size_t at, const cx_sender *s, const kernel_access *access, const affine *offset,
                         const index_box *box) {
@@ -142,8 +161,11 @@ static bool take_access(pattern *p, size_t at, const cx_sender *s, const kernel_
   int64_t least = 0, greatest = 0;
   uintptr_t begin = 0, end = 0;
   if (!affine_bounds(offset, box, &least, &greatest) || __builtin_add_overflow(r->pointer, least, &begin) ||
-      __builtin_add_overflow(r->pointer + (uintptr_t)access->size, greatest, &end))
+      __builtin_add_overflow(r->pointer + (uintptr_t)access->size, greatest, &end)) {
+    p->has_free_sizes &= offset->kind == AFFINE_ANY;
     return reach_add_allocation(r);
+  }
+  p->has_free_sizes = p->has_free_sizes && note_growth(r, offset, box, end);
   return reach_add_bounds(r, begin, end);
 }
 
@@ -156,6 +178,8 @@ static bool take_accesses(pattern *p, size_t at, const cx_sender *s, const kerne
   affine *values = seen->term_count <= TERMS_ON_STACK ? few : heap_alloc(seen->term_count * sizeof *values);
   bool taken = values != NULL;
   if (taken && is_bounded) evaluate_terms(seen, range, &box, values);
+  p->has_free_sizes &= taken && is_bounded;
+  if (p->has_free_sizes) p->forms = digest_add_forms(p->forms, seen, values);
   for (size_t k = 0; taken && k < seen->count; ++k)
     taken = take_access(p, at, s, &seen->list[k], is_bounded ? &values[seen->list[k].offset] : NULL, &box);
   if (values != few) heap_free(values);
@@ -176,6 +200,17 @@ static bool reaches_a_variable(const pattern *p) {
   return false;
 }
 
+/* Tiles, teams, array accumulators and the renaming of swapped arrays all weigh the exact size. */
+static bool take_extent(pattern *p, size_t at, const cx_sender *s, const kernel_effects *effects) {
+  const kernel_info *kernel = s->kernel;
+  p->has_free_sizes = p->has_free_sizes && kernel->rank <= 1 && !effects->has_each && !effects->has_device_code &&
+                      !kernel->array_accumulators && !read_swap(s, &(swapped_pair){0});
+  const int64_t extent = p->has_free_sizes && kernel->rank ? range_most(sender_data(s)) : 0;
+  if (extent <= GREATEST_EXACT_SIZE) return true;
+  p->has_free_sizes = add_size(&p->sizes, extent);
+  return !p->has_free_sizes || take_if_size(p, at + offsetof(cx_range, extent_[DIMENSIONS - 1]));
+}
+
 static bool take_kernel(pattern *p, size_t at, const cx_sender *s) {
   const kernel_info *kernel = s->kernel;
   /* Effects that could not be kept, for lack of memory, might be others when the planner asks. */
@@ -185,6 +220,7 @@ static bool take_kernel(pattern *p, size_t at, const cx_sender *s) {
   const kernel_effects *effects = effects_of_kernel(kernel);
   const cx_range *range = sender_data(s);
   memcpy(p->senders.data + at, range, sizeof *range);
+  if (!take_extent(p, at, s, effects)) return false;
   if (is_address(range->limit_)) {
     reach *r = take_argument(p, at + offsetof(cx_range, limit_), range->limit_);
     if (!r || !reach_add_bytes(r, sizeof *range->limit_)) return false;
@@ -278,7 +314,12 @@ static bool take_sender(pattern *p, const cx_sender *s, int depth) {
 
 static size_t offset_in_region(const reaches *all, const reach *r) { return r->pointer - all->begins[r->region]; }
 
-static digest key_of(const pattern *p) {
+static digest add_measures(digest key, const size_list *sizes, const stand_in_region *regions, size_t region_count) {
+  return digest_add(digest_add(key, sizes->at, sizes->count * sizeof *sizes->at), regions,
+                    region_count * sizeof *regions);
+}
+
+static void find_keys(pattern *p) {
   const reaches *all = &p->memory;
   uint64_t places[MAX_STAND_IN_REGIONS];
   for (size_t k = 0; k < all->count; ++k)
@@ -286,7 +327,11 @@ static digest key_of(const pattern *p) {
   digest key = digest_add(EMPTY_DIGEST, p->senders.data, p->senders.size);
   key = digest_add(key, p->holes.data, p->holes.size);
   key = digest_add(key, places, all->count * sizeof *places);
-  return digest_add(key, all->regions, all->region_count * sizeof *all->regions);
+  p->key = add_measures(key, &p->sizes, all->regions, all->region_count);
+  p->has_free_sizes = p->has_free_sizes && p->sizes.count > 0 && reaches_grow(all, p->grown_regions);
+  if (!p->has_free_sizes) return;
+  const size_list tops = ends_of_bands(&p->sizes, top_of_band);
+  p->band_key = add_measures(digest_add(key, &p->forms, sizeof p->forms), &tops, p->grown_regions, all->region_count);
 }
 
 bool pattern_read(pattern *p, const cx_sender *work) {
@@ -295,10 +340,13 @@ bool pattern_read(pattern *p, const cx_sender *work) {
   p->memory.scheduler = work->scheduler;
   p->memory.count = p->word_count = 0;
   p->source_with_variables = NULL;
+  p->sizes.count = 0;
+  p->has_free_sizes = scheduler_is_device(work->scheduler) && work->scheduler->backend->device->resize;
+  p->forms = EMPTY_DIGEST;
   if (work->steps > MAX_PATTERN_STEPS || !text_make_room(&p->senders, (size_t)work->steps * LIKELY_BYTES_PER_STEP) ||
       !take_sender(p, work, 0) || !reaches_gather(&p->memory) || reaches_a_variable(p))
     return false;
-  p->key = key_of(p);
+  find_keys(p);
   return true;
 }
 
@@ -314,15 +362,32 @@ void pattern_free(pattern *p) {
   text_free(&p->holes);
 }
 
-cx_sender *pattern_with_stand_ins(const pattern *p, const stand_ins *set) {
+/* In the order of take_sender. False without memory. */
+static bool add_forms(digest *forms, const cx_sender *s) {
+  if (s->kind == SENDER_KERNEL) {
+    const kernel_accesses *seen = &effects_of_kernel(s->kernel)->accesses;
+    const index_box box = box_of_kernel(s->kernel, sender_data(s));
+    affine *values = heap_alloc((seen->term_count + 1) * sizeof *values);
+    if (!values) return false;
+    evaluate_terms(seen, sender_data(s), &box, values);
+    *forms = digest_add_forms(*forms, seen, values);
+    heap_free(values);
+  }
+  for (size_t k = 0; k < s->child_count; ++k)
+    if (!add_forms(forms, s->children[k])) return false;
+  return true;
+}
+
+cx_sender *pattern_with_stand_ins(const pattern *p, const stand_ins *set, const size_list *sizes) {
   char *senders = heap_alloc(p->senders.size);
   if (!senders) return NULL;
   memcpy(senders, p->senders.data, p->senders.size);
   const hole *holes = (const hole *)(const void *)p->holes.data;
   for (size_t k = 0; k < p->holes.size / sizeof *holes; ++k) {
     const hole *h = &holes[k];
-    if (h->kind == HOLE_WORD) {
-      memcpy(senders + h->at, &(uint32_t){stand_in_word(set, h->index)}, sizeof(uint32_t));
+    if (h->kind == HOLE_WORD || h->kind == HOLE_SIZE) {
+      const uint32_t word = h->kind == HOLE_WORD ? stand_in_word(set, h->index) : sizes->at[h->index];
+      memcpy(senders + h->at, &word, sizeof word);
       continue;
     }
     const reach *r = h->kind == HOLE_POINTER ? &p->memory.list[h->index] : NULL;
@@ -330,5 +395,9 @@ cx_sender *pattern_with_stand_ins(const pattern *p, const stand_ins *set) {
         r ? stand_in_begin(set, r->region) + offset_in_region(&p->memory, r) : (uintptr_t)senders + h->index;
     memcpy(senders + h->at, &address, sizeof address);
   }
-  return (cx_sender *)(void *)senders;
+  cx_sender *root = (cx_sender *)(void *)senders;
+  digest forms = EMPTY_DIGEST;
+  if (!set->has_free_sizes || (add_forms(&forms, root) && digests_equal(forms, p->forms))) return root;
+  heap_free(senders);
+  return NULL;
 }

@@ -6,8 +6,8 @@
 #define CEXEC_RUN_REUSE_PATTERN_H
 
 #include "base/text.h"
-#include "jit/digest.h"
 #include "run/reuse/reaches.h"
+#include "run/reuse/sizes.h"
 #include "sender/sender.h"
 
 enum { MAX_FREE_WORDS = 1024 };
@@ -21,6 +21,13 @@ typedef struct pattern {
   const source_file *source_with_variables;
   size_t word_count;
   uint32_t words[MAX_FREE_WORDS]; /* of arguments, CX_JUST's values and cx_then's `user` */
+  size_list sizes;                /* which have holes too, but are part of `key` */
+
+  /* If a plan for the bands of those sizes may serve it, the rest is set. */
+  bool has_free_sizes;
+  digest band_key; /* of all that such a plan depends on */
+  digest forms;    /* of all its accesses */
+  stand_in_region grown_regions[MAX_STAND_IN_REGIONS];
 } pattern;
 
 /* `work` is a sound cx_starts_on. False if it has no pattern, or without memory. `p` is to be freed either way. */
@@ -34,8 +41,8 @@ static inline uint32_t stand_in_word(const stand_ins *set, size_t k) {
   return (set->variant ? UINT32_C(0x7fe30000) : UINT32_C(0x7fd10000)) + (uint32_t)k;
 }
 
-/* The pipeline with stand-ins in its holes, as one block for heap_free; or NULL. Its senders are not counted, and hold
- * no reference to anything. */
-cx_sender *pattern_with_stand_ins(const pattern *p, const stand_ins *set);
+/* The pipeline with stand-ins and `sizes` in its holes, as one block for heap_free. Its senders are not counted, and
+ * hold no reference to anything. NULL without memory, or if the sizes are free and an access has changed its form. */
+cx_sender *pattern_with_stand_ins(const pattern *p, const stand_ins *set, const size_list *sizes);
 
 #endif

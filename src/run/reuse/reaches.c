@@ -1,6 +1,13 @@
 #include "run/reuse/reaches.h"
 
+#include "backend/gpu/device/abi.h"
 #include "backend/memory.h"
+
+#include <string.h>
+
+/* Of an allocation that a kernel may touch anywhere, the planner needs the exact size only if it could be held whole.
+ */
+enum { MAX_EXACT_ALLOCATION_BYTES = HELD_SCALAR_BYTES };
 
 reach *reach_of(reaches *all, const void *pointer) {
   const uintptr_t address = (uintptr_t)pointer;
@@ -63,7 +70,10 @@ static bool merge_overlapping(reaches *all) {
     reach *whole = sorted[first];
     for (next = first + 1; next < all->count && sorted[next]->begin < whole->end; ++next)
       if (!lie_alike(whole, sorted[next]) || !extend(whole, sorted[next]->begin, sorted[next]->end)) return false;
-    for (size_t k = first + 1; k < next; ++k) extend(sorted[k], whole->begin, whole->end);
+    for (size_t k = first + 1; k < next; ++k) {
+      extend(sorted[k], whole->begin, whole->end);
+      whole->is_shared = sorted[k]->is_shared = true;
+    }
   }
   return true;
 }
@@ -88,4 +98,36 @@ bool reaches_overlap(const reaches *all, const void *begin, size_t bytes) {
     if (all->begins[k] < (uintptr_t)begin + bytes && (uintptr_t)begin < all->begins[k] + all->regions[k].bytes)
       return true;
   return false;
+}
+
+/* ---- Free sizes ---- */
+
+static bool is_beyond_allocation(const reach *r, uintptr_t end) { return r->allocation_end && end > r->allocation_end; }
+
+void reach_add_growth(reach *r, uintptr_t end, bool moves, size_t growth) {
+  if (!moves && !is_beyond_allocation(r, end)) return;
+  r->grows_unevenly |= r->growing_end && r->grown_end - r->growing_end != growth;
+  if (end > r->growing_end) r->growing_end = end;
+  if (end + growth > r->grown_end) r->grown_end = end + growth;
+}
+
+/* An access that overhangs its allocation, as a stencil's bounds do, must overhang the grown region by as much. */
+static bool grow_region(const reach *r, stand_in_region *region) {
+  if (r->is_shared) return !r->growing_end;
+  const bool overhangs = is_beyond_allocation(r, r->growing_end);
+  if (overhangs && r->grows_unevenly) return false;
+  const uintptr_t end = r->grown_end - (overhangs ? r->growing_end - r->allocation_end : 0);
+  if (r->is_unbounded && region->bytes <= MAX_EXACT_ALLOCATION_BYTES) return end <= r->end;
+  if (end > r->end) region->bytes = end - r->begin;
+  if (region->bytes > MAX_STAND_IN_BYTES) return false;
+  /* So that allocations of many sizes share the plan. */
+  if (r->is_unbounded && !overhangs) region->bytes = (size_t)2 << (63 - __builtin_clzll(region->bytes - 1));
+  return true;
+}
+
+bool reaches_grow(const reaches *all, stand_in_region grown[MAX_STAND_IN_REGIONS]) {
+  memcpy(grown, all->regions, all->region_count * sizeof *grown);
+  for (const reach *r = all->list; r < all->list + all->count; ++r)
+    if (!grow_region(r, &grown[r->region])) return false;
+  return true;
 }

@@ -13,7 +13,13 @@ typedef struct reach {
   uintptr_t allocation_begin, allocation_end; /* both 0 if that is not known */
   memory_kind kind;
   bool is_unbounded;
+  bool is_shared; /* its region has other pointers too */
   size_t region;
+
+  /* 0, or the furthest end of the accesses that move with a free size, even beyond the allocation: now, and at the tops
+   * of the bands. */
+  uintptr_t growing_end, grown_end;
+  bool grows_unevenly;
 } reach;
 
 /* Set `scheduler` and zero `count`. */
@@ -42,5 +48,13 @@ bool reaches_gather(reaches *all);
 
 /* After that. */
 bool reaches_overlap(const reaches *all, const void *begin, size_t bytes);
+
+/* ---- For free sizes ---- */
+
+/* For each access with bounds. If it `moves` with a free size, its end gains `growth` at the top of the band. */
+void reach_add_growth(reach *r, uintptr_t end, bool moves, size_t growth);
+
+/* After reaches_gather: the regions as they would be at the tops. False if a plan for those might not suit these. */
+bool reaches_grow(const reaches *all, stand_in_region grown[MAX_STAND_IN_REGIONS]);
 
 #endif

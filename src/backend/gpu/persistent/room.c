@@ -42,6 +42,13 @@ held_share give_room(held_layout *layout, launch *l, size_t free_bytes) {
   return all_fit ? HOLD_WHOLE_ARRAYS : any_fits ? HOLD_PARTS : HOLD_NOTHING;
 }
 
+void take_back_room(const held_layout *layout, const launch *l) {
+  for (const array_layout *a = layout->arrays; a < layout->arrays + layout->array_count; ++a) {
+    gpu_held_array *array = (gpu_held_array *)(void *)(l->params + a->parameter_offset);
+    array->block_step = array->length = array->thread_step = array->offset = array->places = 0;
+  }
+}
+
 void explain_held(const held_layout *layout, FILE *out) {
   int count = 0;
   for (const array_layout *a = layout->arrays; a < layout->arrays + layout->array_count; ++a) {

@@ -35,6 +35,9 @@ struct launch;
 /* For a launch that has its size, and may ask for `free_bytes` of block memory. Returns the share that fits. */
 held_share give_room(held_layout *layout, struct launch *l, size_t free_bytes);
 
+/* Zeroes the parameters that give_room sets, so that plans for two sizes can be compared. */
+void take_back_room(const held_layout *layout, const struct launch *l);
+
 /* Continues the line of launch_plan_explain. */
 void explain_held(const held_layout *layout, FILE *out);
 
