@@ -20,12 +20,6 @@ static uint32_t claims_per_share(team_effort expected, int width) {
   return worthwhile < 1 ? 1 : (uint32_t)worthwhile;
 }
 
-/* In an even loop a member is late mostly because its data has been moved, and stealing would move it again. */
-static int patience_for(team_effort expected, int width) {
-  const double ns = expected.uneven ? 0 : expected.alone_ns / width * PATIENCE_PERCENT / 100;
-  return ns < STEAL_AFTER_NS ? STEAL_AFTER_NS : ns < MOST_PATIENCE_NS ? (int)ns : MOST_PATIENCE_NS;
-}
-
 static void set_width(deal *d, int width, uint64_t last_number) {
   for (int i = width; i < width_of(d); ++i) atomic_store(&d->shares[i].filled_for, 0);
   for (int i = width_of(d); i < width; ++i) atomic_store(&d->shares[i].filled_for, last_number);
@@ -41,7 +35,6 @@ int deal_post(deal *d, const team_loop *loop, int seats) {
   const uint32_t grain = is_fine ? 1 : loop->grain, grains = (loop->chunks - 1) / grain + 1;
   if ((uint32_t)width > grains) width = (int)grains;
   const uint32_t batch = ((grains - 1) / ((uint32_t)width * claims) + 1) * grain;
-  const int patience_ns = patience_for(loop->expected, width);
   const uint64_t last_number = atomic_load_explicit(&d->number, memory_order_relaxed);
   if (width_of(d) != width) set_width(d, width, last_number);
 
@@ -53,7 +46,6 @@ int deal_post(deal *d, const team_loop *loop, int seats) {
   d->grains = grains;
   d->batch = batch;
   d->may_be_slow = may_be_slow;
-  atomic_store_explicit(&d->patience_ns, patience_ns, memory_order_relaxed);
   atomic_store_explicit(&d->goal, atomic_load_explicit(&d->goal, memory_order_relaxed) + loop->chunks,
                         memory_order_relaxed);
   atomic_store(&d->number, last_number + 1);

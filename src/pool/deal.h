@@ -30,9 +30,8 @@ typedef struct deal {
   uint32_t chunks, grain, grains, batch;
   bool may_be_slow;
   atomic_int width, widest_yet;
-  _Atomic uint32_t goal;  /* the sum of every `done` when this loop has ended */
-  atomic_int patience_ns; /* how long a member idles before it steals */
-  share *shares;          /* one for each seat. The first is the leader's */
+  _Atomic uint32_t goal; /* the sum of every `done` when this loop has ended */
+  share *shares;         /* one for each seat. The first is the leader's */
 } deal;
 
 void deal_init(deal *d, share *zeroed_shares);

@@ -94,10 +94,6 @@ static bool is_needed_elsewhere(pool *p, const void *owner) {
   return atomic_load(&p->claimants) > 0 || (!owner && pool_has_tasks(p)) || chore_is_due();
 }
 
-static bool has_waited_enough(team *t, int64_t ns) {
-  return ns > atomic_load_explicit(&t->deal.patience_ns, memory_order_relaxed);
-}
-
 static void report_to_leader(team *t, const claimant *who, uint32_t done) {
   deal_report(&t->deal, who, done);
   if (!atomic_load(&t->leader_sleeps) || !deal_has_ended(&t->deal)) return;
@@ -118,7 +114,7 @@ void team_help(team *t, const void *owner) {
     uint32_t done = deal_run_own(&t->deal, &self);
     if (done > 0) idle_at_post = 0;
     const bool look_around = done == 0 && idle.pauses == 0 && idle.since != 0;
-    if (look_around && idle_at_post >= 0 && has_waited_enough(t, spin_time(&idle) - idle_at_post)) {
+    if (look_around && idle_at_post >= 0 && spin_time(&idle) - idle_at_post > STEAL_AFTER_NS) {
       done = deal_run_others(&t->deal, &self, false);
       idle_at_post = -1;
     }
@@ -152,7 +148,7 @@ static void sleep_until_end(team *t) {
 static void await_members(team *t, const claimant *leader) {
   bool drained = false;
   for (spin busy = {0}; !deal_has_ended(&t->deal);) {
-    if (!drained && has_waited_enough(t, spin_time(&busy))) {
+    if (!drained && spin_time(&busy) > STEAL_AFTER_NS) {
       deal_report(&t->deal, leader, deal_run_others(&t->deal, leader, false));
       drained = true;
       busy = (spin){0};

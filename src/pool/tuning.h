@@ -20,13 +20,6 @@ enum {
    * more than running dozens of small ones where they are (bench: fork, cg). */
   STEAL_AFTER_NS = 6000,
 
-  /* In an even loop, a member waits longer before it steals: for this part of a share's time, */
-  PATIENCE_PERCENT = 50,
-
-  /* but at most this long, since the data of a longer share does not stay in its core's cache anyway (bench: cg at
-   * 262,144). It is below IDLE_SPIN_NS. */
-  MOST_PATIENCE_NS = 60000,
-
   /* From a deque this long, a thief takes half at once (bench: spawn). */
   LONG_DEQUE = 32,
 
