@@ -298,7 +298,8 @@ bool draft_finish(draft *d) {
 static void emit_range_kernels(draft *d, const group *g) {
   emit_sums(d, g, 0);
   find_arrays_for_bricks(d->seg, g, &d->unchanged);
-  d->loads_ahead = d->unchanged.count && !g->reductions;
+  /* A long reduction does better with more blocks in flight, which leaves no registers for that. */
+  d->loads_ahead = d->unchanged.count && (!g->reductions || column_length(group_range(g)) == SHORT_COLUMN_LENGTH);
   if (group_takes_tiles(g)) emit_tile(d);
   else if (d->unchanged.count) emit_pass_over_bricks(d, g);
   else if (g->ranged && g->first->kernel.parts) emit_pass_over_parts(d, &g->first->kernel);
