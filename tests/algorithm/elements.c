@@ -78,6 +78,7 @@ TEST_KEYS(long_row, [0])
 typedef struct sum_type {
   size_t size;
   cx_sender *(*scan)(void *out, void *in);
+  cx_sender *(*scan_by_key)(void *out, const int *keys, void *in);
   cx_sender *(*reduce_by_key)(int *out_keys, void *out, const int *keys, void *in);
   cx_sender *(*reduce_into)(void *out, void *in);
 } sum_type;
@@ -87,17 +88,21 @@ static void check_sums(cx_scheduler *s, sum_type t) {
   const unsigned char *host = random_bytes(t.size);
   unsigned char *running = host_array(N, t.size);
   unsigned char *totals = host_array(RUNS, t.size);
+  unsigned char *earlier_in_run = host_array(N, t.size);
   int *keys = HOST(int, N);
   for (size_t k = 0; k < N * t.size; ++k) {
     const size_t i = k / t.size;
     keys[i] = (int)(i / RUN);
     running[k] = (unsigned char)(host[k] ^ (i > 0 ? running[k - t.size] : 0));
+    earlier_in_run[k] = totals[i / RUN * t.size + k % t.size];
     totals[i / RUN * t.size + k % t.size] ^= host[k];
   }
   void *in = device_copy(s, host, N, t.size);
   void *out = device_junk(s, N, t.size);
   CHECK_RUN(s, t.scan(out, in));
   CHECK_BYTES(s, out, running, N, t.size);
+  CHECK_RUN(s, t.scan_by_key(out, UPLOAD(s, keys, N), in));
+  CHECK_BYTES(s, out, earlier_in_run, N, t.size);
   CHECK_EQ(count_from(s, t.reduce_by_key(JUNK(s, int, RUNS), out, UPLOAD(s, keys, N), in)), RUNS);
   CHECK_BYTES(s, out, totals, RUNS, t.size);
   CHECK_RUN(s, t.reduce_into(out, in));
@@ -113,6 +118,9 @@ static void check_sums(cx_scheduler *s, sum_type t) {
   static cx_sender *scan##size(void *out, void *in) {                                                     \
     return CX_INCLUSIVE_SCAN((sum##size *)out, (sum##size *)in, N, add##size);                            \
   }                                                                                                       \
+  static cx_sender *scan_by_key##size(void *out, const int *keys, void *in) {                             \
+    return CX_EXCLUSIVE_SCAN_BY_KEY((sum##size *)out, keys, (sum##size *)in, N, add##size);               \
+  }                                                                                                       \
   static cx_sender *by_key##size(int *out_keys, void *out, const int *keys, void *in) {                   \
     return CX_REDUCE_BY_KEY(out_keys, (sum##size *)out, keys, (sum##size *)in, N, add##size);             \
   }                                                                                                       \
@@ -120,7 +128,7 @@ static void check_sums(cx_scheduler *s, sum_type t) {
     return cx_pipe(CX_REDUCE_ARRAY(sum##size, (sum##size *)in, N, add##size), CX_INTO((sum##size *)out)); \
   }                                                                                                       \
   TEST_ON(sums_of_##size##_bytes_are_scanned_and_reduced, EACH_KIND) {                                    \
-    check_sums(s, (sum_type){size, scan##size, by_key##size, reduce##size});                              \
+    check_sums(s, (sum_type){size, scan##size, scan_by_key##size, by_key##size, reduce##size});           \
   }
 
 TEST_SUMS(3, uint8_t)

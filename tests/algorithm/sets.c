@@ -76,7 +76,7 @@ TEST_ON(set_operations_follow_the_built_in_orders, ON_ALL) {
   CHECK_EQ(count_from(s, CX_SET_DIFFERENCE((double *)NULL, a, 0, b, 4)), 0);
 }
 
-TEST_ON(unsorted_sets_write_no_more_than_sorted_ones_could, ON_SHUFFLE) {
+TEST_ON(unsorted_sets_write_no_more_than_sorted_ones_could, ON_SHUFFLE | ON_CUDA_AUTO) {
   enum { N = 5000 };
   int *keys = HOST(int, 2 * N);
   for (int i = 0; i < 2 * N; ++i) keys[i] = (int)(random_bits() % 50);

@@ -32,6 +32,19 @@ TEST_WITH(merges_take_teams_and_scans_by_key_one_pass, OWN_PROCESS) {
   CHECK_CONTAINS(explanation(s, CX_MAX_ELEMENT(a.x, a.n)), "teams of 256");
   CHECK_CONTAINS(explanation(s, CX_EXCLUSIVE_SCAN_BY_KEY(a.y, a.x, a.y, a.n, CX_SUM)), "scan_by_key_tiles");
   CHECK_CONTAINS(explanation(s, CX_PARTITION(a.x, a.x, a.n, is_odd)), "partition_tiles");
+  CHECK_CONTAINS(explanation(s, CX_SET_DIFFERENCE(a.y, a.x, a.n, a.x + 1, 9)), "set_tiles");
+}
+
+CX_COMPARATOR(by_quotient, (int, a, b), ((int, divisor)), { return a / divisor < b / divisor; })
+
+/* ptxas gives up on a kernel that keeps too many conditions alive across such a comparator. */
+TEST_WITH(one_pass_kernels_compile_with_a_comparator_that_divides, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda");
+  const arrays a = new_arrays(s, N);
+  int *keys = (int *)a.x, *values = (int *)a.y;
+  CHECK_RUN(s, cx_pipe(CX_UNIQUE_BY_KEY(keys, values, keys, values, N, by_quotient, .divisor = 10),
+                       CX_UNIQUE(keys, keys, N, by_quotient, .divisor = 10)));
 }
 
 /* Compiling them all is slow, so only every `step`-th is taken, unless SIZED_CALLS=all. */

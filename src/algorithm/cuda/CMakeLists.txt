@@ -6,7 +6,7 @@ if(NOT has_cuda)
   return()
 endif()
 set(module cexec-cub-${PROJECT_VERSION})
-target_sources(cexec_objects PRIVATE choice.c cub.c tiled.c)
+target_sources(cexec_objects PRIVATE choice.c cub.c sets.c tiled.c)
 target_compile_definitions(cexec_objects PRIVATE CUB_MODULE="lib${module}.so")
 
 if(NOT CEXEC_CUB OR NOT CEXEC_HAS_NVCC OR CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13.0)

@@ -25,6 +25,10 @@ cx_sender *device_version(composer *c) {
   case CX_ALGORITHM_REMOVE_IF:
   case CX_ALGORITHM_UNIQUE: return tiled_select(c);
   case CX_ALGORITHM_REDUCE_BY_KEY: return tiled_reduce_by_key(c);
+  case CX_ALGORITHM_SET_UNION:
+  case CX_ALGORITHM_SET_INTERSECTION:
+  case CX_ALGORITHM_SET_DIFFERENCE:
+  case CX_ALGORITHM_SET_SYMMETRIC_DIFFERENCE: return tiled_set(c);
   default: return NULL;
   }
 }

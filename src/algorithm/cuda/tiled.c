@@ -1,15 +1,5 @@
 /* Steps that call the kernels of backend/cuda/device/tiles.cuh. */
-#include "algorithm/cuda/versions.h"
-#include "backend/cuda/device/tile_shape.h"
-
-/* The body is CUDA C++, in which each pointer parameter is a `char *`, and is launched with one thread for each
- * iteration. It reaches the elements only through the types and the C functions of element_text.h. */
-#define TILED_KERNEL(name, params, ...)                                                    \
-  CX_ARGS_STRUCT_(name, params)                                                            \
-  static void cx_run_of_##name(const void *args, int64_t begin, int64_t end, void *part) { \
-    (void)args, (void)begin, (void)end, (void)part;                                        \
-  }                                                                                        \
-  CX_DESCRIPTOR_(name, CX_KIND_FOR_, 1, (i), params, (), 0, cx_run_of_##name, NULL, { cx_device_code_(__VA_ARGS__); })
+#include "algorithm/cuda/tiled.h"
 
 /* clang-format off */
 #define SAME [&](const cx_key_ &a, const cx_key_ &b) { return cx_same_(&how, &a, 0, &b, 0); }
@@ -78,12 +68,8 @@ TILED_KERNEL(add_leftovers,
 CX_FOR_KERNEL(clear_board, (i), ((uint64_t *, board)), { board[i] = 0; })
 
 static int64_t strip_count(int64_t n, size_t bytes) { return tile_count(n, (int64_t)STRIP_ROWS(bytes) * STRIP_WIDTH); }
-static cx_range threads_for(int64_t strips) {
-  return cx_range1(tile_count(strips, TILE_STRIPS) * TILE_STRIPS * STRIP_WIDTH);
-}
 
-/* Returns the step that clears it. */
-static cx_sender *new_board(composer *c, int64_t strips, size_t sum_size, uint64_t **board) {
+cx_sender *new_board(composer *c, int64_t strips, size_t sum_size, uint64_t **board) {
   const int64_t words = BOARD_WORDS(tile_count(strips, TILE_STRIPS), (int64_t)sum_size);
   *board = compose_scratch(c, words, sizeof **board);
   return CX_FOR(clear_board, cx_range1(words), .board = *board);
@@ -102,8 +88,8 @@ cx_sender *tiled_scan(composer *c) {
 
 cx_sender *tiled_scan_by_key(composer *c) {
   const cx_algorithm *a = c->a;
-  const size_t bytes = a->keys.element_size + a->out.element_size;
-  if (bytes > LARGEST_TILED_BYTES) return NULL;
+  if (a->keys.element_size + a->out.element_size > LARGEST_TILED_BYTES) return NULL;
+  const size_t bytes = PAIR_BYTES(a->keys.element_size, a->out.element_size);
   const int64_t strips = strip_count(a->n, bytes);
   uint64_t *board = NULL; /* each sum has a flag, which with its padding is no larger than this */
   cx_sender *clear = new_board(c, strips, a->out.element_size + a->out.align_ + sizeof(uint64_t), &board);
@@ -115,8 +101,8 @@ cx_sender *tiled_scan_by_key(composer *c) {
 
 cx_sender *tiled_unique_by_key(composer *c) {
   const cx_algorithm *a = c->a;
-  const size_t bytes = a->keys.element_size + a->in.element_size;
-  if (bytes > LARGEST_TILED_BYTES) return NULL;
+  if (a->keys.element_size + a->in.element_size > LARGEST_TILED_BYTES) return NULL;
+  const size_t bytes = PAIR_BYTES(a->keys.element_size, a->in.element_size);
   const int64_t strips = strip_count(a->n, bytes);
   uint64_t *board = NULL;
   cx_sender *clear = new_board(c, strips, sizeof(int64_t), &board);
@@ -173,7 +159,8 @@ static leftovers new_leftovers(composer *c, int64_t count) {
 /* The first strip leaves nothing over. */
 static cx_sender *add_all_leftovers(composer *c, leftovers list) {
   if (list.count == 1) return cx_pass();
-  const leftovers next = new_leftovers(c, strip_count(list.count, sizeof(int64_t) + c->a->out.element_size));
+  const size_t bytes = PAIR_BYTES(sizeof(int64_t), c->a->out.element_size);
+  const leftovers next = new_leftovers(c, strip_count(list.count, bytes));
   cx_sender *add =
       CX_FOR(add_leftovers, threads_for(next.count), .how = c->how, .out = c->a->out.data, .runs = list.runs,
              .sums = list.sums, .n = list.count, .left_runs = next.runs, .left_sums = next.sums);
@@ -182,8 +169,8 @@ static cx_sender *add_all_leftovers(composer *c, leftovers list) {
 
 cx_sender *tiled_reduce_by_key(composer *c) {
   const cx_algorithm *a = c->a;
-  const size_t bytes = a->keys.element_size + a->out.element_size;
-  if (bytes > LARGEST_TILED_BYTES) return NULL;
+  if (a->keys.element_size + a->out.element_size > LARGEST_TILED_BYTES) return NULL;
+  const size_t bytes = PAIR_BYTES(a->keys.element_size, a->out.element_size);
   const leftovers left = new_leftovers(c, strip_count(a->n, bytes));
   uint64_t *board = NULL;
   cx_sender *clear = new_board(c, left.count, sizeof(int64_t), &board);

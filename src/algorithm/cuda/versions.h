@@ -8,6 +8,7 @@
 version_fn cub_sort, cub_scan;
 
 /* In one pass, with kernels that are compiled for the call's types and functions. */
-version_fn tiled_scan, tiled_scan_by_key, tiled_select, tiled_unique_by_key, tiled_partition, tiled_reduce_by_key;
+version_fn tiled_scan, tiled_scan_by_key, tiled_select, tiled_unique_by_key, tiled_partition, tiled_reduce_by_key,
+    tiled_set;
 
 #endif

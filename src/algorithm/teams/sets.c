@@ -1,16 +1,9 @@
 /* As the generic version, at two levels: the arrays are cut into tiles, and a team cuts its tile into shares. The step
  * that counts keeps those cuts for the step that writes. */
-#include "algorithm/generic/sets.h"
-#include "algorithm/teams/staging.h"
+#include "algorithm/teams/sets.h"
 
 /* clang-format off */
 CX_SHARED(
-    typedef struct { int a, b; } cx_short_cut_;
-
-    DEFINE_COUNT_EQUAL(cx_short_count_equal_, int)
-    DEFINE_BALANCED_CUT(cx_short_balanced_cut_, cx_short_cut_, cx_short_run_, int, cx_short_share_of_,
-                        cx_short_count_equal_)
-
     /* Where a lane starts within its tile, and the place of what it keeps. A last one stands for the tile's end. */
     typedef struct { uint16_t a, b, place; } cx_lane_start_;
 
@@ -23,25 +16,6 @@ CX_SHARED(
       const cx_short_cut_ ends = {of_a, of_a + cx_up_to_(end.b - begin.b, CX_TILE_ - of_a)};
       cx_stage_(how, tile, ends.b, in, begin.a, of_a, other, begin.b);
       return ends;
-    }
-
-    /* As cx_walk_sets_. Puts the key of each step in `keys`, and returns a bit for each that is kept. A share that has
-     * one key more begins with a pair, so it takes no more steps. */
-    static inline unsigned cx_walk_share_(const cx_how_ *how, cx_share_ *keys, const void *tile, int from_a, int from_b,
-                                          int end_a, int end_b, int keeps) {
-      unsigned kept = 0;
-      if (from_a >= end_a && from_b >= end_b) return kept;
-      cx_fronts_ at;
-      cx_open_fronts_(how, &at, tile, from_a, from_b);
-      for (int k = 0; k < CX_SHARE_; ++k) {
-        const bool has_a = at.a < end_a, has_b = at.b < end_b;
-        const bool in_a = has_a && !(has_b && cx_before_(how, &at.of_b, 0, &at.of_a, 0));
-        const bool in_b = has_b && !(in_a && cx_before_(how, &at.of_a, 0, &at.of_b, 0));
-        if ((in_a || in_b) && cx_is_kept_(keeps, !in_b, !in_a)) kept |= 1U << k;
-        cx_take_front_(how, keys->at, k, &at, !in_a);
-        cx_advance_fronts_(how, &at, tile, in_a, in_b);
-      }
-      return kept;
     }
 
     /* Replaces each of a row of counts by the total of those before it, and returns that of all. */
@@ -65,8 +39,7 @@ CX_FOR_KERNEL(count_set_tiles, (t),
                 int kept[CX_ROW_][CX_ROW_ + 1], rows[CX_ROW_ + 1];
                 const cx_short_cut_ ends = cx_stage_sets_(&how, tile, in, other, cuts[t], cuts[t + 1]);
                 CX_EACH(lane, 0, CX_TEAM_) {
-                  from[lane] = cx_short_balanced_cut_(&how, cx_make_short_run_(tile, 0, ends.a),
-                                                      cx_make_short_run_(tile, ends.a, ends.b), (int)lane * CX_SHARE_);
+                  cx_cut_tile_(&how, &from[lane], tile, ends.a, ends.b, (int)lane * CX_SHARE_);
                   if (lane == 0) from[CX_TEAM_] = ends;
                 }
                 CX_EACH(lane, 0, CX_TEAM_) {
@@ -115,7 +88,7 @@ cx_sender *team_set(composer *c) {
   const cx_algorithm *a = c->a;
   const int keeps = kept_by(a->kind);
   if (!suits_teams(c) || room_for_set(a) == 0) return NULL;
-  const cx_tiles_ tiles = {a->n + a->m, CX_TILE_ - 1}; /* a cut may come one sooner */
+  const cx_tiles_ tiles = tiles_of_sets(a);
   const int64_t count = tile_count(tiles.n, tiles.size);
   cx_cut_ *cuts = compose_scratch(c, count + 1, sizeof *cuts);
   cx_lane_start_ *starts = compose_scratch(c, count * CX_STARTS_, sizeof *starts);
