@@ -172,6 +172,39 @@ TEST_WITH(kernel_is_told_once_of_just_the_blocks_of_its_arguments, WATCHED) {
   CHECK_EQ(watched.kernels_told, 3);
 }
 
+static cl_kernel listed[2 * MAX_KERNEL_INSTANCES]; /* those that have a list and have not been released */
+
+static cl_kernel *find_listed(cl_kernel kernel) {
+  for (cl_kernel *at = listed; at < listed + COUNT_OF(listed); ++at)
+    if (*at == kernel) return at;
+  return NULL;
+}
+
+static cl_int tell_only_once(cl_kernel kernel, cl_kernel_exec_info what, size_t bytes, const void *value) {
+  CHECK(!find_listed(kernel) && find_listed(NULL));
+  *find_listed(NULL) = kernel;
+  return counted.SetKernelExecInfo(kernel, what, bytes, value);
+}
+
+static cl_int release_listed(cl_kernel kernel) {
+  cl_kernel *at = find_listed(kernel);
+  if (at) *at = NULL;
+  return counted.ReleaseKernel(kernel);
+}
+
+TEST_WITH(kernel_keeps_its_list_while_later_launches_reach_other_blocks, WATCHED) {
+  enum { ARRAYS = 3 * MAX_KERNEL_INSTANCES };
+  cx_scheduler *s = open_coarse();
+  int64_t *arrays[ARRAYS];
+  for (int k = 0; k < ARRAYS; ++k) arrays[k] = device_array(s, N + k);
+  cl.SetKernelExecInfo = tell_only_once;
+  cl.ReleaseKernel = release_listed;
+  cx_sender *all = cx_pass();
+  for (int k = 0; k < ARRAYS; ++k) all = cx_pipe(all, fill(arrays[k], N + k, k));
+  CHECK_RUN(s, cx_repeat_n(2, all));
+  for (int k = 0; k < ARRAYS; ++k) CHECK_EQ(fetch(s, arrays[k] + N + k - 1), k);
+}
+
 TEST_WITH(slots_and_scratch_memory_are_one_block, WATCHED) {
   enum { MANY = 5000 };
   cx_scheduler *s = open_coarse();

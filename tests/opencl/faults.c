@@ -104,9 +104,9 @@ TEST_WITH(each_call_of_the_runtime_fails_in_turn, WATCHED) {
   pretend_coarse_memory(); /* which takes the most calls */
   forget_disk_cache();
   sweep_calls();
-  static const opencl_call spared[] = {CALL_ReleaseCommandQueue,   CALL_SVMFree,      CALL_GetProgramBuildInfo,
-                                       CALL_ReleaseProgram,        CALL_ReleaseEvent, CALL_GetEventInfo,
-                                       CALL_GetKernelWorkGroupInfo};
+  static const opencl_call spared[] = {CALL_ReleaseCommandQueue,    CALL_SVMFree,      CALL_GetProgramBuildInfo,
+                                       CALL_ReleaseProgram,         CALL_ReleaseEvent, CALL_GetEventInfo,
+                                       CALL_GetKernelWorkGroupInfo, CALL_ReleaseKernel};
   for (size_t k = 0; k < COUNT_OF(spared); ++k) has_failed[spared[k]][0] = true;
   for (int call = 0; call < CALL_KINDS; ++call)
     if (!has_failed[call][0]) FAIL("call %d of OPENCL_FUNCTIONS was never made", call);

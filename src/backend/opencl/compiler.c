@@ -1,5 +1,6 @@
 #include "backend/opencl/compiler.h"
 
+#include "backend/opencl/kernel.h"
 #include "base/error.h"
 #include "jit/disk_cache.h"
 
@@ -116,15 +117,14 @@ const gpu_compiler opencl_compiler = {
 
 /* ---- Loading ---- */
 
-/* The kernel keeps its program alive. */
-static cx_status create_kernel(const opencl_device *d, const text_buffer *code, const char *name, cl_kernel *handle,
+static cx_status create_kernel(const opencl_device *d, const text_buffer *code, const char *name, opencl_kernel *own,
                                cx_error *err) {
   const unsigned char *binary = (const unsigned char *)code->data;
   cl_int result = CL_SUCCESS;
   cl_program program = cl.CreateProgramWithBinary(d->context, 1, &d->id, &code->size, &binary, NULL, &result);
   if (result != CL_SUCCESS) return opencl_status(result, "loading a kernel", err);
   const cx_status status = build(d, program, err);
-  if (status == CX_OK) *handle = cl.CreateKernel(program, name, &result);
+  if (status == CX_OK) result = kernel_init(own, program, name);
   cl.ReleaseProgram(program);
   return status == CX_OK ? opencl_status(result, "loading a kernel", err) : status;
 }
@@ -141,7 +141,7 @@ static cx_status load(gpu_device *device, const text_buffer *code, const char *n
   const opencl_device *d = CONTAINER_OF(device, opencl_device, gpu);
   opencl_kernel *own = heap_alloc_zero(1, sizeof *own);
   if (!own) return error_no_memory(err);
-  const cx_status status = create_kernel(d, code, name, &own->handle, err);
+  const cx_status status = create_kernel(d, code, name, own, err);
   if (status != CX_OK) {
     heap_free(own);
     return status;

@@ -1,6 +1,7 @@
 #include "backend/opencl/device.h"
 
 #include "backend/gpu/kernel_table.h"
+#include "backend/opencl/compiler.h"
 #include "backend/opencl/reach.h"
 #include "backend/opencl/svm.h"
 #include "base/error.h"

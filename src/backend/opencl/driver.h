@@ -23,6 +23,7 @@
   X(GetProgramBuildInfo)              \
   X(ReleaseProgram)                   \
   X(CreateKernel)                     \
+  X(ReleaseKernel)                    \
   X(GetKernelWorkGroupInfo)           \
   X(SetKernelArg)                     \
   X(SetKernelArgSVMPointer)           \

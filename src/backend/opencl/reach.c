@@ -98,17 +98,6 @@ static size_t gather_blocks(opencl_device *d, const svm_reach *reach) {
   return count;
 }
 
-/* A kernel keeps its list. An address that was freed since then may now be that of another block. */
-static cl_int name_blocks(const opencl_device *d, opencl_kernel *kernel, size_t count) {
-  const size_t bytes = count * sizeof *d->reached;
-  const digest named = digest_add((digest){EMPTY_DIGEST.low, d->svm_changes}, (const void *)d->reached, bytes);
-  if (digests_equal(named, kernel->named)) return CL_SUCCESS;
-  const cl_int result =
-      cl.SetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS, bytes, (const void *)d->reached);
-  if (result == CL_SUCCESS) kernel->named = named;
-  return result;
-}
-
 cl_int open_reach(opencl_device *d, cl_command_queue queue, const svm_reach *reach, opencl_kernel *kernel,
                   bool *stays_open) {
   *stays_open = reach->straying == KEEPS_TO_ARGUMENTS;
@@ -126,5 +115,5 @@ cl_int open_reach(opencl_device *d, cl_command_queue queue, const svm_reach *rea
   if (result != CL_SUCCESS || !needs_names) return result;
   if (count == 0) d->reached[count++] = d->placeholder;
   if (reach->straying != KEEPS_TO_ARGUMENTS) note_wide_launch(d, queue);
-  return name_blocks(d, kernel, count);
+  return kernel_name_blocks(kernel, d, count);
 }

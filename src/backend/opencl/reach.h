@@ -10,7 +10,7 @@
 #define CEXEC_OPENCL_REACH_H
 
 #include "backend/gpu/actions.h"
-#include "backend/opencl/compiler.h"
+#include "backend/opencl/kernel.h"
 
 typedef struct svm_reach {
   const void *bytes; /* hold addresses in the blocks, at any alignment */
