@@ -217,10 +217,13 @@ enum {
   MAX_FAR_TEAM_BYTES = 128 << 20 /* of a launch, whose teams' memory does not fit in a block */
 };
 
-/* Kernels in plain C, and gates. These are reasoned from OpenCL's limits, and have not been measured on a GPU. */
+/* Kernels in plain C, and gates. Most are reasoned from OpenCL's limits. */
 enum {
   /* A block has fewer threads if their accumulators would take more of its memory, of which it has at least 32 KiB. */
   MAX_PLAIN_SUMS_BYTES = 12 << 10,
+
+  /* Merging these is unrolled on a GPU. Larger ones would compile slowly. */
+  MAX_UNROLLED_SUMS_BYTES = 32,
 
   /* Some devices count all threads of a launch in 32 bits. */
   MAX_PLAIN_BLOCKS = 1 << 22,

@@ -50,7 +50,8 @@ static void define_sums(draft *d, const group *g) {
   text_add(out, "#define EACH_MEMBER(X)");
   for (size_t k = 0, at = 0; k < g->ranged; at += reduces(d, k) ? round_up(d->kernels[k]->results_size, 16) : 0, ++k)
     if (reduces(d, k) && d->kernels[k]->results_size) TEXT_NUMBERS(out, " X(s%zu, %zu)", k, at);
-  TEXT_NUMBERS(out, "\n#define PART_BYTES %zu\n#include \"sums.h\"\n", g->sums_bytes);
+  TEXT_NUMBERS(out, "\n#define PART_BYTES %zu\n#define UNROLLS_MERGING %d\n#include \"sums.h\"\n", g->sums_bytes,
+               !d->is_cpu && g->sums_bytes <= MAX_UNROLLED_SUMS_BYTES);
 }
 
 static void begin_body(draft *d, const group *g) {

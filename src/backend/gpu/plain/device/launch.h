@@ -83,8 +83,8 @@ CX_GPU_INLINE bool arrives_last(char *scratch) {
   if (block_count() == 1) return true;
   fence_in_gpu();
   if (cx_atomic_add_uint_(scratch, 1) != block_count() - 1) return false;
-  cx_atomic_exchange_uint_(scratch, 0);
   fence_in_gpu();
+  cx_atomic_exchange_uint_(scratch, 0);
   return true;
 }
 

@@ -4,6 +4,13 @@
 /* The first threads each merge a column of the block's sums, and thread 0 merges those. */
 #define COLUMNS (THREADS < 16 ? THREADS : 16)
 
+/* The loops over a column take 15 turns. Unrolling lets their loads overlap. */
+#if UNROLLS_MERGING
+#define MERGING_LOOP _Pragma("unroll 5")
+#else
+#define MERGING_LOOP CX_GPU_NO_UNROLL
+#endif
+
 /* A barrier, which leaves the block's total in thread 0 if the block `takes_part`. */
 CX_GPU_INLINE void merge_block(all_sums *sums, all_sums *places, bool takes_part) {
   const u32 thread = thread_index();
@@ -11,12 +18,12 @@ CX_GPU_INLINE void merge_block(all_sums *sums, all_sums *places, bool takes_part
   if (takes_part) places[thread] = *sums;
   sync_block();
   if (takes_part && thread < COLUMNS) {
-    CX_GPU_NO_UNROLL for (u32 k = thread + COLUMNS; k < THREADS; k += COLUMNS) merge_sums(sums, &places[k]);
+    MERGING_LOOP for (u32 k = COLUMNS; k < THREADS; k += COLUMNS) merge_sums(sums, &places[thread + k]);
     places[thread] = *sums;
   }
   sync_block();
   if (takes_part && thread == 0) {
-    CX_GPU_NO_UNROLL for (u32 k = 1; k < COLUMNS; ++k) merge_sums(sums, &places[k]);
+    MERGING_LOOP for (u32 k = 1; k < COLUMNS; ++k) merge_sums(sums, &places[k]);
   }
 }
 
