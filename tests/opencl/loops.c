@@ -3,6 +3,7 @@
 
 #include "backend/gpu/gates.h"
 #include "backend/gpu/tuning.h"
+#include "backend/opencl/gate_copies.h"
 
 enum { N = 100 };
 
@@ -18,6 +19,25 @@ TEST_WITH(loop_ends_on_its_exact_round_wherever_that_lies_in_a_batch, NEEDS_OPEN
     CHECK_RUN(s, cx_pipe(fill(x, N, 0), fill(y, N, 0), count_up_to(x, rounds), until));
     CHECK_SENDS(s, cx_when_all(sum_of(x, N), sum_of(y, N)), rounds * N, (rounds + 1) * N);
   }
+}
+
+TEST_WITH(loops_run_when_the_locked_copies_of_gates_are_taken_or_too_small, WATCHED) {
+  cx_scheduler *s = test_open("opencl");
+  opencl_device *d = opencl_device_of(s);
+  int64_t *x = device_array(s, N);
+  cx_sender *loops = fill(x, N, 0);
+  for (int k = 1; k <= GATES_IN_A_COPY + 1; ++k) loops = cx_pipe(loops, count_up_to(x, 3 * k));
+  CHECK_SENDS(s, cx_pipe(loops, sum_of(x, N)), 3 * (GATES_IN_A_COPY + 1) * N);
+
+  unsigned *last = NULL;
+  for (int k = 0; k < GATE_COPIES; ++k) CHECK((last = take_gate_copy(d, 1)));
+  CHECK_SENDS(s, cx_pipe(fill(x, N, 0), count_up_to(x, 9), sum_of(x, N)), 9 * N);
+  CHECK(!take_gate_copy(d, 1));
+  give_back_gate_copy(d, last);
+  cx_op *op = connect_on(s, count_up_to(x, 20));
+  CHECK(!take_gate_copy(d, 1));
+  cx_op_destroy(op);
+  CHECK(take_gate_copy(d, 1) == last);
 }
 
 /* ---- Batches follow the clock, so these tests give the times themselves ---- */

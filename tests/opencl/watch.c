@@ -55,6 +55,9 @@ RETURN_A_STATUS(DEFINE)
   X(CreateContext, cl_context, 0, 5, const cl_context_properties *, cl_uint, const cl_device_id *, context_callback *, \
     void *)                                                                                                            \
   X(CreateCommandQueueWithProperties, cl_command_queue, 0, 3, cl_context, cl_device_id, const cl_queue_properties *)   \
+  X(CreateBuffer, cl_mem, 0, 4, cl_context, cl_mem_flags, size_t, void *)                                              \
+  X(EnqueueMapBuffer, void *, 0, 9, cl_command_queue, cl_mem, cl_bool, cl_map_flags, size_t, size_t, cl_uint,          \
+    const cl_event *, cl_event *)                                                                                      \
   X(CreateProgramWithSource, cl_program, ++live_programs, 4, cl_context, cl_uint, const char **, const size_t *)       \
   X(CreateProgramWithBinary, cl_program, ++live_programs, 6, cl_context, cl_uint, const cl_device_id *,                \
     const size_t *, const unsigned char **, cl_int *)                                                                  \

@@ -2,6 +2,7 @@
 
 #include "backend/gpu/kernel_table.h"
 #include "backend/opencl/compiler.h"
+#include "backend/opencl/gate_copies.h"
 #include "backend/opencl/reach.h"
 #include "backend/opencl/svm.h"
 #include "base/error.h"
@@ -194,6 +195,7 @@ static cx_status set_up(opencl_device *d, cx_error *err) {
   if (status == CX_OK) status = opencl_status(result, "making a context", err);
   if (status == CX_OK && !d->placeholder)
     status = opencl_status(svm_source.allocate(&d->blocks, 1, USE_DEVICE, &d->placeholder), "allocating memory", err);
+  if (status == CX_OK) status = opencl_status(make_gate_copies(d), "allocating memory", err);
   if (status == CX_OK) status = choose_language(d, err);
   atomic_store(&d->is_ready, status == CX_OK);
   return status;

@@ -22,7 +22,9 @@ typedef struct opencl_device {
   bool rounds_correctly; /* it can divide floats and take their roots as C does */
   const char *language;  /* the compiler's options that work */
   void *placeholder;     /* a block for a kernel that reaches none, since a runtime may refuse an empty list */
-  atomic_bool is_ready;  /* all of the above is set, and the library's own kernels are loaded */
+  cl_mem gate_buffer;
+  union gate_copy *gate_copies; /* that buffer, mapped */
+  atomic_bool is_ready;         /* all of the above is set, and the library's own kernels are loaded */
 
   gpu_device gpu; /* its `architecture` is the device's number */
   atomic_uint unused_pause;
@@ -37,6 +39,7 @@ typedef struct opencl_device {
   uint64_t svm_changes;                          /* blocks made and freed */
   cl_command_queue wide_queues[MAX_WIDE_QUEUES]; /* on which a kernel that was told of all blocks may be waiting */
   size_t wide_queue_count;
+  union gate_copy *free_gate_copies;
 } opencl_device;
 
 /* Those that ranks share out: the GPUs, or all devices if there is none. Fails with CX_ERR_UNAVAILABLE. */

@@ -16,6 +16,8 @@
   X(ReleaseCommandQueue)              \
   X(SVMAlloc)                         \
   X(SVMFree)                          \
+  X(CreateBuffer)                     \
+  X(EnqueueMapBuffer)                 \
   X(CreateProgramWithSource)          \
   X(CreateProgramWithBinary)          \
   X(BuildProgram)                     \

@@ -1,6 +1,7 @@
 #include "backend/opencl/prepare.h"
 
 #include "backend/gpu/kernel_text.h"
+#include "backend/opencl/gate_copies.h"
 #include "backend/opencl/strays.h"
 #include "base/error.h"
 
@@ -53,7 +54,8 @@ static cx_status build(const segment *seg, opencl_segment *p, cx_error *err) {
   if (status == CX_OK && seg->own_queue)
     status = opencl_status(opencl_take_queue(p->device, &p->queue), "creating a queue", err);
   if (status != CX_OK || !p->plan.gates) return status;
-  p->gates = arena_alloc(&p->memory, p->plan.lowering.gate_count * sizeof *p->gates);
+  p->gates = take_gate_copy(p->device, p->plan.lowering.gate_count);
+  if (!p->gates) p->gates = arena_alloc(&p->memory, p->plan.lowering.gate_count * sizeof *p->gates);
   return p->gates ? CX_OK : error_no_memory(err);
 }
 
@@ -78,6 +80,7 @@ void opencl_release(segment *seg) {
   if (p->plan.scratch && !scratch_after_slots(&p->plan))
     block_cache_give_back(blocks, p->plan.scratch, p->plan.scratch_bytes, USE_DEVICE);
   if (p->params.dst) block_cache_give_back(blocks, p->params.dst, p->params.bytes, USE_DEVICE);
+  give_back_gate_copy(p->device, p->gates);
   launch_plan_release(&p->plan);
   if (seg->own_queue) opencl_give_back_queue(p->device, p->queue);
   arena memory = p->memory;
