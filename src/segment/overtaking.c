@@ -1,5 +1,6 @@
 #include "segment/overtaking.h"
 
+#include "base/extremes.h"
 #include "segment/footprint.h"
 #include "segment/tiling/stencil.h"
 
@@ -57,7 +58,7 @@ bool read_overtaker(const segment *seg, const kernel_node *launch, arena *scratc
   for (size_t k = 0; kernel->results[k].name; ++k)
     list[count++] = whole_bytes(launch->results[k], type_size(kernel->results[k].type), true);
   if (kernel->rank && range->limit_) list[count++] = whole_bytes(range->limit_, sizeof *range->limit_, false);
-  *out = (overtaker){seg, scratch, list, count, argument_count, may_fault};
+  *out = (overtaker){seg, scratch, launch->args, list, count, argument_count, may_fault};
   return true;
 }
 
@@ -84,24 +85,41 @@ static bool has_small_indices(const grid_access *a) {
   return true;
 }
 
-static bool meets(const overtaker *o, const grid_access *other) {
-  bool met = false;
-  for (const grid_access *own = o->accesses; own < o->accesses + o->count && !met; ++own)
-    met = has_small_indices(own) && has_small_indices(other) ? accesses_meet(other, own) : may_conflict(other, own);
-  return met;
+static use use_of(const overtaker *o, size_t k) {
+  const grid_access *a = &o->accesses[k];
+  const char *pointer = k < o->argument_count ? accessed_pointer(a->source, o->args) : NULL;
+  return (use){.base = pointer,
+               .begin = (uintptr_t)greatest(a->begin, 0),
+               .end = (uintptr_t)a->end,
+               .role = pointer ? ROLE_ARGUMENT : ROLE_LIMIT, /* whose bounds are exact */
+               .bounds = BOUNDS_KNOWN,
+               .in_slot = (uintptr_t)pointer - (uintptr_t)o->seg->slots < o->seg->slot_bytes};
+}
+
+/* As in fusion, a stencil does not reach the allocations beside its own. That is the dearer question. */
+static bool meets_at(const overtaker *o, size_t k, const overtaker *other, size_t n) {
+  const grid_access *own = &o->accesses[k], *theirs = &other->accesses[n];
+  if (has_small_indices(own) && has_small_indices(theirs) ? !accesses_meet(theirs, own) : !may_conflict(theirs, own))
+    return false;
+  use a = use_of(o, k), b = use_of(other, n);
+  return uses_may_overlap(o->seg, &a, &b);
+}
+
+static bool meets(const overtaker *o, const overtaker *other) {
+  for (size_t n = 0; n < other->count; ++n)
+    for (size_t k = 0; k < o->count; ++k)
+      if (meets_at(o, k, other, n)) return true;
+  return false;
 }
 
 bool may_overtake_bytes(const overtaker *o, const void *address, size_t bytes, bool are_written) {
-  const grid_access other = whole_bytes(address, bytes, are_written);
-  return !meets(o, &other);
+  grid_access access = whole_bytes(address, bytes, are_written);
+  return !meets(o, &(overtaker){.seg = o->seg, .accesses = &access, .count = 1});
 }
 
 static bool may_overtake_kernel(const overtaker *o, const kernel_node *launch) {
   overtaker other;
-  if (!read_overtaker(o->seg, launch, o->scratch, &other)) return false;
-  for (size_t k = 0; k < other.count; ++k)
-    if (meets(o, &other.accesses[k])) return false;
-  return true;
+  return read_overtaker(o->seg, launch, o->scratch, &other) && !meets(o, &other);
 }
 
 static bool may_overtake_list(const overtaker *o, const node *list) {

@@ -15,6 +15,7 @@ bool keeps_its_place(const kernel_effects *effects);
 typedef struct overtaker {
   const segment *seg;
   arena *scratch;
+  const void *args;
   grid_access *accesses;
   size_t count, argument_count; /* those through its arguments come first */
   bool may_fault;

@@ -17,13 +17,8 @@ int find_unchanged(const unchanged_arrays *arrays, const char *pointer) {
 
 static bool is_unchanged(const segment *seg, const char *pointer, use *uses, const use *end) {
   for (use *own = uses; own < end; ++own) {
-    for (use *other = uses; other < end && own->base == pointer; ++other) {
-      if (!other->writes) continue;
-      seek_bounds(seg, own);
-      seek_bounds(seg, other);
-      const bool are_bounded = own->bounds == BOUNDS_KNOWN && other->bounds == BOUNDS_KNOWN;
-      if (other->base == pointer || !are_bounded || (own->begin < other->end && other->begin < own->end)) return false;
-    }
+    for (use *other = uses; other < end && own->base == pointer; ++other)
+      if (other->writes && (other->base == pointer || uses_may_overlap(seg, own, other))) return false;
   }
   return true;
 }
