@@ -18,7 +18,7 @@ typedef struct seat {
   int watched;         /* the holder's: the seat that pool_has_backlog looked at last */
   bool yielded;        /* the holder's: its last task has given way, so the shared queue comes last */
   unsigned turn;       /* the holder's */
-  int cpu;             /* the holder's: where it was last seen */
+  int cpu;             /* the holder's: where it was last seen, or NO_CPU */
   int64_t moved_at_ns; /* the holder's */
 } seat;
 

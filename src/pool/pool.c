@@ -25,14 +25,13 @@ bool pool_take_seat(pool *p) {
   if (!p->first_free) return false;
   current_seat = p->first_free;
   seated_in = p;
-  seat_set_cpu(current_seat, sched_getcpu());
   p->first_free = current_seat->next_free;
   atomic_fetch_sub(&p->free_seats, 1);
   return true;
 }
 
 void pool_free_seat(pool *p) {
-  seat_set_cpu(current_seat, NO_CPU);
+  if (current_seat->cpu != NO_CPU) seat_set_cpu(current_seat, NO_CPU);
   current_seat->next_free = p->first_free;
   p->first_free = current_seat;
   current_seat = NULL;

@@ -36,6 +36,7 @@ team *team_open(pool *p, const void *owner) {
   for (int i = 0; i < p->team_count; ++i) {
     const uint64_t bit = (uint64_t)1 << i;
     if ((atomic_load(&p->open_teams) & bit) || (atomic_fetch_or(&p->open_teams, bit) & bit)) continue;
+    pool_spread_out();
     atomic_store_explicit(&p->teams[i].deal.shares[0].cpu, current_seat->cpu, memory_order_relaxed);
     atomic_store(&p->teams[i].owner, owner);
     return &p->teams[i];

@@ -69,6 +69,7 @@ void visit_end(const visit *v) {
 }
 
 static bool help_once(const void *owner) {
+  pool_spread_out();
   task *t = pool_find_task(owner);
   team *group = t ? NULL : team_find(pool_current(), owner);
   if (t) t->run(t);

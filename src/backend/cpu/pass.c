@@ -126,9 +126,27 @@ static int64_t block_start(const pass *p, uint32_t block) {
   return block < p->blocks ? block * p->block_size : p->count;
 }
 
+/* A short range has blocks of a few vectors, beside which every instruction here shows. */
+static void reduce_plain_blocks(const pass *p, const pass_kernel *k, uint32_t begin, uint32_t end) {
+  const pass_kernel *outer = running_kernel;
+  running_kernel = k;
+  const size_t part_size = k->node->kernel->results_size;
+  const int64_t size = p->block_size, last = block_start(p, end);
+  char *part = k->parts + begin * part_size;
+  for (int64_t first = block_start(p, begin), stop; first < last; first = stop, part += part_size) {
+    stop = last - first < size ? last : first + size;
+    k->run(k->node->args, first, stop, part);
+  }
+  running_kernel = outer;
+}
+
 static void run_kernel(const pass *p, const pass_kernel *k, uint32_t begin, uint32_t end) {
   if (!k->parts) {
     pass_run_iterations(k, k->node->args, block_start(p, begin), block_start(p, end), NULL);
+    return;
+  }
+  if (!k->native && !p->arrays) {
+    reduce_plain_blocks(p, k, begin, end);
     return;
   }
   const size_t part_size = k->node->kernel->results_size;
