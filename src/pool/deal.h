@@ -23,8 +23,8 @@ typedef struct share {
 } share;
 
 typedef struct deal {
-  _Alignas(
-      CACHE_LINE) _Atomic uint64_t number; /* of the loop. The leader writes the rest of this line, and then this */
+  /* Of the loop. The leader writes the rest of this line, and then this. */
+  _Alignas(CACHE_LINE) _Atomic uint64_t number;
   team_fn *fn;
   void *context;
   uint32_t chunks, grain, grains, batch;

@@ -78,7 +78,7 @@ static use scalar_use(const segment *seg, const kernel_info *kernel, const field
            .base = address,
            .role = result ? ROLE_RESULT : ROLE_LIMIT,
            .writes = result != NULL,
-           .in_slot = result || (uintptr_t)address - (uintptr_t)seg->slots < seg->slot_bytes};
+           .in_slot = result || is_slot(seg, address)};
   bound_to_bytes(&u, result ? type_size(result->type) : sizeof(int64_t));
   return u;
 }

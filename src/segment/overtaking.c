@@ -93,7 +93,7 @@ static use use_of(const overtaker *o, size_t k) {
                .end = (uintptr_t)a->end,
                .role = pointer ? ROLE_ARGUMENT : ROLE_LIMIT, /* whose bounds are exact */
                .bounds = BOUNDS_KNOWN,
-               .in_slot = (uintptr_t)pointer - (uintptr_t)o->seg->slots < o->seg->slot_bytes};
+               .in_slot = is_slot(o->seg, pointer)};
 }
 
 /* As in fusion, a stencil does not reach the allocations beside its own. That is the dearer question. */

@@ -181,6 +181,10 @@ typedef struct segment {
   void *prepared; /* the back end's */
 } segment;
 
+static inline bool is_slot(const segment *seg, const void *p) {
+  return (uintptr_t)p - (uintptr_t)seg->slots < seg->slot_bytes;
+}
+
 /* Not while one of its kernels runs. */
 static inline bool segment_has_failed(const segment *seg) { return seg->failure && seg->failure->rank.tie; }
 

@@ -54,10 +54,6 @@ static inline bool group_gathers(const group *g) {
   return g->reductions || (g->once && !g->once_runs_aside) || g->steers_last;
 }
 
-static inline bool is_slot(const segment *seg, const void *p) {
-  return (uintptr_t)p - (uintptr_t)seg->slots < seg->slot_bytes;
-}
-
 /* Whether the range's limit is in memory that the kernels might write, so that it must be read before any starts. */
 static inline bool group_limit_may_change(const group *g, const segment *seg) {
   return g->ranged && group_range(g)->limit_ && !is_slot(seg, group_range(g)->limit_);

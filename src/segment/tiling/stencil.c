@@ -34,8 +34,8 @@ static bool is_in_limits(const affine *offset, const index_box *indices, int64_t
 
 static grid_access anywhere_in_allocation(const segment *seg, grid_access a, const char *pointer) {
   use whole = {.base = pointer};
-  const bool is_slot = (uintptr_t)pointer - (uintptr_t)seg->slots < seg->slot_bytes;
-  if (is_slot) whole = (use){.begin = (uintptr_t)seg->slots, .end = (uintptr_t)seg->slots + seg->slot_bytes};
+  const bool in_slot = is_slot(seg, pointer);
+  if (in_slot) whole = (use){.begin = (uintptr_t)seg->slots, .end = (uintptr_t)seg->slots + seg->slot_bytes};
   else seek_bounds(seg, &whole);
   const bool is_bounded = whole.bounds != BOUNDS_UNKNOWN && whole.end < (uintptr_t)MAX_GRID_ADDRESS;
   a.begin = is_bounded ? (int64_t)whole.begin : 0;
