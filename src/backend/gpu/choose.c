@@ -231,7 +231,7 @@ team_choice choose_team(const segment *seg, const survey *facts, const gpu_trait
 static void choose_size_for_teams(launch *l, const gpu_traits *traits) {
   const group *g = &l->group;
   const team_layout *layout = &l->lanes.layout;
-  l->threads = layout->teams * (unsigned)g->team->lanes;
+  l->threads = layout->threads;
   int64_t resident = greatest(l->kernel->resident_blocks, 1);
   if (layout->block_bytes) resident = least(resident, traits->block_memory_bytes / (int64_t)layout->block_bytes);
   int64_t most = group_gathers(g) || group_range(g)->limit_ || layout->far_bytes ? resident * traits->multiprocessors

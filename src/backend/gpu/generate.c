@@ -222,7 +222,7 @@ static void emit_walk_of_teams(draft *d, const group *g, size_t first, bool pers
   const size_t room = d->block_memory_limit > declared ? d->block_memory_limit - declared : 0;
   const team_layout l = d->lanes.layout = lay_out_teams(g->team, room, persistent);
   const bool is_light = g->cost <= MAX_UNROLLED_COST && !team_survey_of_kernel(d->kernels[first])->array_bytes;
-  d->lanes.resident_blocks = is_light ? RESIDENT_LIGHT_LANES / (l.teams * (unsigned)g->team->lanes) : 0;
+  d->lanes.resident_blocks = is_light ? RESIDENT_LIGHT_LANES / l.threads : 0;
   if (l.block_bytes > d->block_memory_bytes) d->block_memory_bytes = l.block_bytes;
   text_printf(&d->code, "lane_teams<%d, %u, %zu, %zu, %zu, %zu>::walk<%d, %d>(space, count, ", g->team->lanes, l.teams,
               l.stride, l.exchange_at, l.alignment, l.far_bytes, d->kernels[first]->rank, persistent);
@@ -307,8 +307,7 @@ static void emit_range_kernels(draft *d, const group *g) {
   if (!group_gathers(g)) emit(d, "if (!team.leads()) return;\n");
   else if (g->gathers_by_mail) emit(d, "if (!team.gather_by_mail(sums)) return;\n");
   else if (!g->team) emit(d, "if (!team.gather(sums)) return;\n");
-  else
-    TEXT_NUMBERS(&d->code, "if (!team.gather<%u>(sums)) return;\n", d->lanes.layout.teams * (unsigned)g->team->lanes);
+  else TEXT_NUMBERS(&d->code, "if (!team.gather<%u>(sums)) return;\n", d->lanes.layout.threads);
 }
 
 bool generate_launch(draft *d, const group *g, bool steers) {
@@ -399,7 +398,7 @@ cx_status draft_source(const draft *d, kernel_form form, const gpu_dialect *dial
               d->definitions.size ? d->definitions.data : "", d->members.data);
   text_printf(source, "static_assert(sizeof(params) == %zu);\n", d->params.size);
   text_add(source, "CX_GPU_KERNEL CX_GPU_BOUNDS(");
-  if (form == FORM_LANES) text_printf(source, "%u", d->lanes.layout.teams * (unsigned)d->teams[0]->lanes);
+  if (form == FORM_LANES) text_printf(source, "%u", d->lanes.layout.threads);
   else if (d->loads_ahead) text_add(source, "LAUNCH_THREADS, RESIDENT_BRICKS");
   else text_add(source, takes_tiles ? "LAUNCH_THREADS, tiled::RESIDENT_TILES" : forms[form].bounds);
   if (form == FORM_LANES && d->lanes.resident_blocks) text_printf(source, ", %u", d->lanes.resident_blocks);

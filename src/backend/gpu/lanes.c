@@ -138,6 +138,7 @@ team_layout lay_out_teams(const team_code *code, size_t room, bool is_persistent
   const size_t wanted = is_persistent || room < TEAM_BYTES_OF_A_BLOCK ? room : TEAM_BYTES_OF_A_BLOCK;
   while (l.teams > fewest && l.teams * (l.stride + l.far_bytes) + slack > wanted)
     l.teams = is_persistent ? l.teams - 1 : l.teams / 2;
+  l.threads = l.teams * (unsigned)code->lanes;
   l.block_bytes = l.stride ? l.teams * l.stride + slack : 0;
   return l;
 }

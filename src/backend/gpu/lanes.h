@@ -20,6 +20,7 @@ bool settle_team_code(const kernel_node *step, const team_code **code);
 /* Where the teams of one block keep their memory. */
 typedef struct team_layout {
   unsigned teams;     /* the most in a block */
+  unsigned threads;   /* of all those teams */
   size_t stride;      /* in block memory, from one team to the next */
   size_t exchange_at; /* within that: where the warps of a large team hand values to one another */
   size_t alignment;   /* of a team's memory */

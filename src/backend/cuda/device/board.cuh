@@ -26,21 +26,19 @@ template <class Sum, class Join> struct board {
     const packed words = pack(sum);
     u64 *at = entry(level, tile >> DIGIT_BITS * level);
 #pragma unroll
-    for (u32 k = 0; k < WORDS; ++k)
-      asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(at + k), "l"(1ULL << 32 | words.at[k]) : "memory");
+    for (u32 k = 0; k < WORDS; ++k) store_relaxed(at + k, FULL | words.at[k]);
   }
 
   __forceinline__ Sum await(const u64 *at) const {
     for (packed words;; __nanosleep(100)) {
-      u32 posted = 1;
+      u64 marks = FULL;
 #pragma unroll
       for (u32 k = 0; k < WORDS; ++k) {
-        u64 word;
-        asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(at + k) : "memory");
+        const u64 word = load_relaxed(at + k);
         words.at[k] = u32(word);
-        posted &= u32(word >> 32);
+        marks &= word;
       }
-      if (posted) return unpack<Sum>(words);
+      if (marks) return unpack<Sum>(words);
     }
   }
 

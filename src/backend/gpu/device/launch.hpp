@@ -136,8 +136,6 @@ public:
   }
 
 private:
-  static constexpr u64 FULL = 1ULL << 32;
-
   // Waits for several boxes, a block's width apart, of the `left` from `first` on.
   template <u32 Boxes, u32 Words, class Sums> CX_GPU_INLINE static void take_mail(Sums &sums, u64 *first, u32 left) {
     words_of<Sums> parts[Boxes];

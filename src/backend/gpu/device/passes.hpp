@@ -54,6 +54,9 @@ template <class Sums> CX_GPU_INLINE Sums unpack(words_of<Sums> packed) {
   return sums;
 }
 
+// Between blocks, each of those words travels in 64 bits, with this mark that it has arrived.
+constexpr u64 FULL = 1ULL << 32;
+
 // Large accumulators lie in local memory, where a GPU reserves room for each copy in every thread that it can hold. So
 // they are never packed: they travel in loops, and through block memory in pieces.
 template <class Sums> constexpr bool IS_LARGE = sizeof(Sums) > 640;

@@ -166,7 +166,6 @@ private:
   // arriving and handing over take one trip through memory.
   template <class Sums> CX_GPU_INLINE void gather_grid(Sums &sums) const {
     constexpr u32 WORDS = sizeof(words_of<Sums>) / sizeof(u32);
-    constexpr u64 FULL = 1ULL << 32;
     u64 *mailboxes = (u64 *)(header.scratch + SCRATCH_HEADER_BYTES) + 2 * BOX_SETS * block_count() * PART_WORDS;
     auto part = pack(sums);
     if (block_index() > 0) {
