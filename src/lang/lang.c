@@ -154,7 +154,9 @@ static bool fill_by_emitter(const kernel_info *kernel, kept_answer *kept, answer
 
 static void answer_code(job *j, const program *whole, arena *memory, void *result) {
   code_request *request = result;
-  request->kept->code = emit_program(j, whole, check_effects(j, whole), NULL, &request->buffers, memory);
+  const checked_effects checked = check_effects(j, whole);
+  request->kept->code = emit_program(j, whole, checked.can_fail, NULL, &request->buffers, memory);
+  if (checked.refusal_on_cpu) request->kept->code.refusal_on_cpu = job_keep_text(j, memory, checked.refusal_on_cpu);
 }
 
 static bool fill_code(const kernel_info *kernel, kept_answer *kept) {
@@ -183,7 +185,7 @@ void write_kernel_code(const kernel_code *code, const char *prefix, text_buffer 
 }
 
 static void answer_for_arrays(job *j, const program *whole, arena *memory, code_request *request, bool is_shared) {
-  const bool can_fail = check_effects(j, whole);
+  const bool can_fail = check_effects(j, whole).can_fail;
   if (is_shared) make_folds_atomic(j, whole);
   else if (!can_fail) batch_counted_loops(j, whole); /* copies of a failure would change the numbers */
   request->kept->code = emit_program(j, whole, can_fail, NULL, &request->buffers, memory);
@@ -215,7 +217,7 @@ static void answer_movable(job *j, const program *whole, arena *memory, void *re
   kernel_accesses accesses;
   route_map map;
   if (!follow_accesses(j, whole, &accesses, &map)) job_refuse(j, "", 0, "cannot be followed");
-  const kernel_code code = emit_program(j, whole, check_effects(j, whole), &map, &request->buffers, memory);
+  const kernel_code code = emit_program(j, whole, check_effects(j, whole).can_fail, &map, &request->buffers, memory);
   accesses = keep_accesses(j, memory, accesses);
   const access_site *sites = job_keep(j, memory, map.sites, (size_t)map.site_count * sizeof *sites);
   request->kept->movable = (movable_code){code, accesses, sites, map.site_count, map.data_cost};
@@ -254,7 +256,7 @@ static void answer_team_code(job *j, const program *whole, arena *memory, void *
   if (plan->obstacle) job_refuse(j, "", 0, plan->obstacle);
   const kernel_code *plain = NULL;
   if (code_of_kernel(whole->kernel, &plain, NULL) != CX_OK) job_refuse(j, "", 0, "has no plain code");
-  request->kept->team = emit_team_program(plan, plain, check_effects(j, whole), &request->buffers, memory);
+  request->kept->team = emit_team_program(plan, plain, check_effects(j, whole).can_fail, &request->buffers, memory);
 }
 
 static bool fill_team_code(const kernel_info *kernel, kept_answer *kept) {
@@ -272,7 +274,7 @@ bool team_code_of_kernel(const kernel_info *kernel, int lanes, const team_code *
 
 static void answer_checked(job *j, const program *whole, arena *memory, void *result) {
   code_request *request = result;
-  request->kept->checked = emit_checked_program(j, whole, check_effects(j, whole), &request->buffers, memory);
+  request->kept->checked = emit_checked_program(j, whole, check_effects(j, whole).can_fail, &request->buffers, memory);
 }
 
 static bool fill_checked(const kernel_info *kernel, kept_answer *kept) {

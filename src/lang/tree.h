@@ -145,6 +145,7 @@ struct symbol {
   expr *constant;    /* its value, if that is known and cannot change */
   bool is_addressed; /* its address is a value somewhere */
   bool is_reached;
+  unsigned number;    /* among those that are */
   bool is_pointed_to; /* a function that may be called through a pointer */
   initial_value *initial;
   struct label *label;

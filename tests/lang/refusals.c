@@ -52,14 +52,54 @@ TEST(a_variable_of_the_host_may_be_read_but_not_written) {
   static const char text[] = "double gain; static int table[4]; static void set(int *p) { *p = 1; }"
                              "static char huge[70000]; _Thread_local int own; extern double unsized[];";
   TAKES_IN_FILE("const int *rows[] = {table}; v.data[i] = gain * rows[0][n];", text);
-  REFUSES_IN_FILE("gain += 1;", text, "`gain` writes `gain`, of which a device has only a copy");
+  REFUSES_IN_FILE("gain += 1;", text, "`gain` is written, but a device has only a copy of it");
   REFUSES_IN_FILE("set(&table[n]);", text, "`*p` writes `table`");
   REFUSES_IN_FILE("cx_atomic_add_int_(table, 1);", text, "writes `table`");
   REFUSES_IN_FILE("int *rows[] = {table}; *rows[n] = 1;", text, "`*rows[n]` may write `table`");
-  REFUSES_IN_FILE("static int calls; ++calls;", text, "writes `calls`");
+  REFUSES_IN_FILE("static int calls; ++calls;", text, "`calls` is written");
   REFUSES_IN_FILE("sum = huge[i];", text, "`huge` takes the variables that the kernel reads beyond 65536 bytes");
   REFUSES_IN_FILE("sum = own;", text, "`own` belongs to a thread of the host");
   REFUSES_IN_FILE("sum = unsized[i];", text, "`unsized` has a size or a value that a device cannot know");
+}
+
+static const char named_objects[] =
+    "static double table[4], *end = table + 4, *current; static const double unit[2] = {1, 1};"
+    "static const double *const known[] = {unit}; static int twice(int a) { return 2 * a; } int (*hook)(int) = twice;"
+    "static double total(const double *p, const double *stop) { double t = 0; while (p < stop) t += *p++; return t; }"
+    "typedef struct { const double *first, *last; } span; static const span whole = {unit, unit + 1};";
+
+TEST(an_address_of_the_hosts_does_not_meet_that_of_a_copy) {
+  const char *text = named_objects;
+  REFUSES_IN_FILE("sum = total(table, end);", text,
+                  "`stop` may hold an address of the host's, but `p` points into a device's copy; compare an index");
+  REFUSES_IN_FILE("sum = current == table;", text, "`current` may hold an address of the host's");
+  REFUSES_IN_FILE("sum = current - unit;", text, "`unit` points into a device's copy");
+  REFUSES_IN_FILE("span s = {table}; sum = s.first[0] + (current == table);", text, "`current` may hold");
+  REFUSES_IN_FILE("sum = v.data == unit;", text, "`v.data` may hold");
+  REFUSES_IN_FILE("sum = known[n] == ((double **)y)[i];", text, "`known[n]` points into a device's copy");
+  REFUSES_IN_FILE("sum = hook == twice;", text, "`twice` is a device's function");
+  REFUSES("sum = v.function != half;", "static double half(double a) { return a / 2; }", "`v.function` may hold");
+  REFUSES_IN_FILE("((double **)y)[i] = table;", text, "would keep the address of `table`");
+}
+
+TEST(addresses_of_one_side_meet_freely) {
+  const char *text = named_objects;
+  TAKES_IN_FILE("sum = total(table, table + 4) + total(x, x + n) + total(current, end);", text);
+  TAKES_IN_FILE("const double *w = v.data ? v.data : unit; sum = w == unit;", text);
+  TAKES_IN_FILE("span s = {table, table + 3}; sum = s.last - table;", text);
+  TAKES_IN_FILE("span s = whole; sum = (s.last - unit) + (known[n] == unit) + (whole.first == known[0]);", text);
+  TAKES_IN_FILE("span s; memcpy(&s, &whole, sizeof s); sum = s.last - unit;", text);
+  TAKES_IN_FILE("double own[2]; memmove(v.data, unit, n); sum = (own == unit) + (table != 0);", text);
+  TAKES_IN_FILE("int (*f)(int) = n ? twice : 0; sum = f == twice;", text);
+  TAKES_IN_FILE("sum = x == unit;", text); /* a GPU takes no such argument */
+}
+
+TEST(a_macro_of_the_c_library_is_refused_in_its_own_name) {
+  REFUSES_IN_FILE("sum = (*__ctype_b_loc())[n];", "const short **__ctype_b_loc(void);",
+                  "<ctype.h> reads the host's locale");
+  REFUSES_IN_FILE("sum = *__errno_location();", "int *__errno_location(void);",
+                  "`errno` belongs to a thread of the host");
+  REFUSES("double *t = __builtin_alloca(n);", NULL, "`alloca` has no bound");
 }
 
 TEST(long_double_serves_only_in_constants) {
@@ -76,7 +116,7 @@ TEST(what_belongs_to_the_host_is_refused_only_where_it_can_run) {
   REFUSES("if (0) { late: report(); } if (n) goto late;", text, "`report` is a function with no body");
   REFUSES("unused();", text, "`__asm__(\"nop\")` is the host's assembly language");
   REFUSES("_Atomic int a = 0; sum = a;", NULL, "`a` is _Atomic");
-  REFUSES("_Float128 q = 1;", NULL, "has a floating type that a kernel cannot compute with");
+  REFUSES("_Float128 q = 1;", NULL, "`1` is converted to a floating type that a kernel cannot compute with");
   REFUSES("fprintf(log_file, \"\");", NULL, "`log_file` is a file");
   REFUSES("void *at = &&next; next:;", NULL, "the address of a label");
   REFUSES("__sync_fetch_and_add(z, 1);", NULL, "`__sync_fetch_and_add` is a builtin that only the host has");

@@ -77,7 +77,7 @@ diff - causes <<'END' || fail "the warnings differ"
 refused.c:6: warning: the kernel calling cannot run on a device: host.h:2: on_host is a function with no body here
 refused.c:7: warning: the kernel precise cannot run on a device: *x is a long double
 refused.c:8: warning: the function is_good cannot run on a device: on_host is a function with no body here
-refused.c:10: warning: the kernel counting cannot run on a device: written writes written
+refused.c:10: warning: the kernel counting cannot run on a device: written is written
 END
 cause=$(sed -n 's/.*counting. cannot run on a device: //p' said)
 ./a.out | grep -qF "$cause" || fail "at run time the cause is: $(./a.out)"

@@ -6,6 +6,7 @@
 #include "lang/effects/effects.h"
 
 #include "lang/arrays/arrays.h"
+#include "lang/effects/copies.h"
 
 enum { MAX_WALKS = 48 }; /* after which no variable is trusted */
 
@@ -15,12 +16,17 @@ typedef struct fact {
   bool may_be_any;     /* pointer, as one that is read from memory may */
   const symbol *fixed; /* a variable that it may point into, and that no kernel may write */
   uint64_t objects;    /* as in `pointees` */
+  provenance from;
 } fact;
 
-static fact any_value(void) { return (fact){.may_be_any = true}; }
+static fact any_value(void) { return (fact){.may_be_any = true, .from.others = FROM_MEMORY}; }
 
 static fact fact_union(fact a, fact b) {
-  return (fact){a.params | b.params, a.may_be_any || b.may_be_any, a.fixed ? a.fixed : b.fixed, a.objects | b.objects};
+  return (fact){a.params | b.params,
+                a.may_be_any || b.may_be_any,
+                a.fixed ? a.fixed : b.fixed,
+                a.objects | b.objects,
+                {a.from.named | b.from.named, a.from.others | b.from.others}};
 }
 
 /* Inlined into `evaluate`, these would make each level of an expression take the stack that they all need together. */
@@ -43,6 +49,8 @@ typedef struct analysis {
   const symbol *escaped;   /* a variable that must not be written, and whose address is in memory */
   const expr *wild_write;  /* likewise */
   uint64_t escaped_objects;
+  named_in_memory named;
+  const char *refusal_on_cpu;
 } analysis;
 
 static fact evaluate(analysis *a, const expr *e);
@@ -61,7 +69,13 @@ static bool is_tracked(const analysis *a, const symbol *s) {
   return s->kind == SYMBOL_FUNCTION || (s->kind != SYMBOL_STATIC && is_scalar(s->type) && !s->is_addressed);
 }
 
+static void note_stored(analysis *a, uint64_t named) {
+  a->has_grown |= (named & ~a->named.stored) != 0;
+  a->named.stored |= named;
+}
+
 static void lose_sight_of(analysis *a, fact value, const ctype *t) {
+  if (!is_number(t)) note_stored(a, value.from.named);
   const bool is_read_only = t->kind == TYPE_POINTER && (innermost(t->base)->qualifiers & QUALIFIER_CONST);
   if (value.fixed && !is_read_only) a->escaped = value.fixed;
   a->escaped_objects |= value.objects;
@@ -79,13 +93,16 @@ static void assign_to(analysis *a, symbol *s, fact value) {
   if (!s->tracked) s->tracked = job_alloc(a->job, sizeof *s->tracked);
   const fact old = s->tracked->value, grown = s->tracked->value = fact_union(old, value);
   a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed ||
-                  grown.objects != old.objects;
+                  grown.objects != old.objects || grown.from.named != old.from.named ||
+                  grown.from.others != old.from.others;
 }
 
 /* ---- Memory ---- */
 
 static void touch(analysis *a, const expr *e, fact pointer, bool writes) {
   if (!a->is_recording) return;
+  if (writes && pointer.fixed && e->kind == EXPR_VARIABLE)
+    refuse_expr(a->job, e, "is written, but a device has only a copy of it; pass a pointer to memory from cx_alloc");
   if (writes && pointer.fixed)
     refuse_expr(a->job, e, "writes `%.*s`, of which a device has only a copy; pass a pointer to memory from cx_alloc",
                 NAME_OF(pointer.fixed->name));
@@ -112,7 +129,8 @@ static fact address_of_variable(analysis *a, const expr *e) {
   if (where != RESIDENCE_CONSTANT)
     doubt(a, "uses the variable", e, ", which is not an argument, a local or a constant");
   return (fact){.fixed = where == RESIDENCE_HOST || where == RESIDENCE_UNCHANGED ? e->symbol : NULL,
-                .objects = where == RESIDENCE_OWN_COPY ? STATIC_OBJECTS : e->symbol->object_bit};
+                .objects = where == RESIDENCE_OWN_COPY ? STATIC_OBJECTS : e->symbol->object_bit,
+                .from = provenance_of_address(e->symbol)};
 }
 
 static fact address_of_place(analysis *a, const expr *e) {
@@ -126,14 +144,30 @@ static fact address_of_place(analysis *a, const expr *e) {
     for (const initial_value *v = e->symbol->initial; v; v = v->next)
       if (v->value) lose_sight_of(a, evaluate(a, v->value), v->type);
     assign_to(a, e->symbol, any_value());
-    return (fact){.objects = e->symbol->object_bit};
-  default: evaluate(a, e); return (fact){0}; /* a struct that a call returned */
+    return (fact){.objects = e->symbol->object_bit, .from.others = FROM_LOCAL};
+  default: /* a struct that a call returned */
+    note_stored(a, evaluate(a, e).from.named);
+    return (fact){.from.others = FROM_LOCAL};
   }
 }
 
+static bool is_host_variable(fact address) { return address.fixed && residence_of(address.fixed) == RESIDENCE_HOST; }
+
+static fact contents_of(const analysis *a, const expr *place, fact address) {
+  if (place->kind == EXPR_VARIABLE && is_tracked(a, place->symbol)) return value_in(a, place->symbol);
+  /* A constant holds only what its initialiser says, but the copy of a CX_SHARED variable can be written. */
+  provenance where = address.from;
+  if (address.objects & STATIC_OBJECTS) where.others |= FROM_LOCAL;
+  const bool is_only_hosts =
+      is_host_variable(address) && !where.others && where.named == provenance_of_address(address.fixed).named;
+  if (address.fixed) where.others |= FROM_LOCAL;
+  return (fact){.may_be_any = true, .from = provenance_of_contents(a->named, where, is_only_hosts)};
+}
+
 OWN_FRAME static fact load(analysis *a, const expr *place) {
-  touch(a, place, address_of_place(a, place), false);
-  return place->kind == EXPR_VARIABLE ? value_in(a, place->symbol) : any_value();
+  const fact address = address_of_place(a, place);
+  touch(a, place, address, false);
+  return contents_of(a, place, address);
 }
 
 /* The place has been read too if the store is part of an update, which changes nothing that is recorded. */
@@ -141,6 +175,10 @@ OWN_FRAME static fact store(analysis *a, const expr *place, fact value) {
   const fact address = address_of_place(a, place);
   touch(a, place, address, true);
   if (address.params || address.may_be_any) reveal(a, place->type);
+  if (a->is_recording && address.params && !(address.from.others & FROM_LOCAL) && is_host_variable(value))
+    refuse_expr(a->job, place,
+                "would keep the address of `%.*s`, of which a device has only a passing copy; store an index instead",
+                NAME_OF(value.fixed->name));
   if (place->kind == EXPR_VARIABLE) assign_to(a, place->symbol, value);
   else lose_sight_of(a, value, place->type);
   return value;
@@ -153,7 +191,9 @@ static fact call_primitive(analysis *a, const expr *call, const symbol *function
   size_t k = 0;
   for (const symbol *param = function->type->signature->params; param && !prints; param = param->next, ++k) {
     const ctype *pointee = param->type->kind == TYPE_POINTER ? param->type->base : NULL;
-    if (pointee) touch(a, call, arguments[k], !(pointee->qualifiers & QUALIFIER_CONST));
+    if (!pointee) continue;
+    touch(a, call, arguments[k], !(pointee->qualifiers & QUALIFIER_CONST));
+    note_stored(a, contents_of(a, call, arguments[k]).from.named); /* as memcpy may */
   }
   if (is_kernel_fail(function)) {
     a->found.can_fail = true;
@@ -229,9 +269,14 @@ OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
 }
 
 OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
-  evaluate(a, e->a);
-  evaluate(a, e->b);
-  if (!is_constant(e->a) && !is_constant(e->b)) reveal(a, e->a->type);
+  const provenance first = evaluate(a, e->a).from, second = evaluate(a, e->b).from;
+  if (is_constant(e->a) || is_constant(e->b)) return any_value();
+  reveal(a, e->a->type);
+  /* memmove compares pointers, but is right whichever comes first. */
+  if (a->is_recording && e->a->type->kind == TYPE_POINTER && a->function->from != ORIGIN_LIBRARY) {
+    const char *refusal = check_meeting_of_pointers(a->job, a->named, e, first, second);
+    if (!a->refusal_on_cpu) a->refusal_on_cpu = refusal;
+  }
   return any_value();
 }
 
@@ -303,8 +348,9 @@ static void assign_arguments(analysis *a) {
   for (int k = 0; k < kernel->rank && param; ++k, param = param->next) assign_to(a, param, any_value());
   for (size_t k = 0; kernel->params[k].name && param; ++k, param = param->next) {
     if (param->type->kind != TYPE_POINTER) assign_to(a, param, any_value());
-    else if (is_copied_array(param, &kernel->params[k])) assign_to(a, param, (fact){.objects = COPIED_ARGUMENTS});
-    else assign_to(a, param, (fact){.params = UINT64_C(1) << k});
+    else if (is_copied_array(param, &kernel->params[k]))
+      assign_to(a, param, (fact){.objects = COPIED_ARGUMENTS, .from.others = FROM_LOCAL});
+    else assign_to(a, param, (fact){.params = UINT64_C(1) << k, .from.others = FROM_ARGUMENT});
   }
 }
 
@@ -318,10 +364,11 @@ static void walk_program(analysis *a) {
 }
 
 static analysis analyse(job *j, const program *whole) {
-  analysis a = {.job = j, .program = whole};
+  analysis a = {.job = j, .program = whole, .named.in_constants = named_in_constants(whole)};
   assign_arguments(&a);
   for (int walks = 0; (!walks || a.has_grown) && walks < MAX_WALKS; ++walks) walk_program(&a);
   a.trusts_nothing = a.has_grown;
+  if (a.trusts_nothing) a.named.stored = UINT64_MAX;
   a.is_recording = true;
   walk_program(&a);
   if (a.escaped && a.wild_write)
@@ -331,7 +378,10 @@ static analysis analyse(job *j, const program *whole) {
   return a;
 }
 
-bool check_effects(job *j, const program *whole) { return analyse(j, whole).may_end_early; }
+checked_effects check_effects(job *j, const program *whole) {
+  const analysis a = analyse(j, whole);
+  return (checked_effects){a.may_end_early, a.refusal_on_cpu};
+}
 
 /* The facts are complete by then, so evaluating again changes none. A `return` is credited to no real function. */
 analysis *analyse_pointers(job *j, const program *whole) {

@@ -6,9 +6,14 @@
 #include "lang/routes.h"
 #include "lang/tree.h"
 
-/* Refuses a kernel that writes a variable of the host's, or calls its functions. Returns whether a
- * failure can end an iteration. */
-bool check_effects(job *j, const program *whole);
+typedef struct checked_effects {
+  bool can_fail;              /* in a way that ends an iteration */
+  const char *refusal_on_cpu; /* or NULL */
+} checked_effects;
+
+/* Refuses a kernel that writes a variable of the host's, calls its functions, or would compare their addresses with a
+ * device's. */
+checked_effects check_effects(job *j, const program *whole);
 
 /* Refuses likewise. The result lives in the job's memory. */
 kernel_effects find_effects(job *j, const program *whole);

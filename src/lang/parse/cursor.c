@@ -60,6 +60,8 @@ void refuse_operand(parser *p, const expr *e) {
 }
 
 void refuse_unknown(parser *p, const lexeme *name) {
+  if (token_starts_with(name->t, "__builtin_alloca"))
+    refuse_at(p, name, "`alloca` has no bound; use a local array whose length has one, or pass memory from cx_alloc");
   if (token_starts_with(name->t, "__builtin_") || token_starts_with(name->t, "__sync_") ||
       token_starts_with(name->t, "__atomic_") || token_starts_with(name->t, "__c11_atomic_"))
     refuse_at(p, name, "`%.*s` is a builtin that only the host has; write it in plain C, or with cx_atomic_*",

@@ -5,18 +5,25 @@ typedef struct search {
   parser *p;
   program *whole;
   size_t pointer_call_count, pointed_to_count;
+  unsigned reached_count;
   symbol **end;       /* of the list of what is reached */
   bool is_in_reducer; /* those run between iterations too, where nothing can be reported or looked up */
 } search;
 
 static void add(search *s, symbol *reached) {
   reached->is_reached = true;
+  reached->number = s->reached_count++;
   *s->end = reached;
   s->end = &reached->next_reached;
 }
 
 static void check_function(parser *p, const expr *use) {
   if (use->symbol->body_text || is_primitive(use->symbol)) return;
+  /* What the C library's macros call. */
+  if (token_starts_with(use->symbol->name->t, "__ctype_"))
+    refuse_at(p, use->first, "<ctype.h> reads the host's locale; compare the characters yourself, as in c >= '0'");
+  if (token_is(use->symbol->name->t, "__errno_location"))
+    refuse_at(p, use->first, "`errno` belongs to a thread of the host; test the result, as with isnan");
   refuse_expr(
       p->job, use,
       "is a function with no body here, so only the host can call it; define it in this file or in a header, or "
@@ -59,8 +66,9 @@ static void note_function_pointers(search *s, const expr *e) {
 
 static void visit(expr *e, void *context) {
   search *s = context;
-  const bool may_fail =
-      e->kind == EXPR_FAIL || (e->kind == EXPR_CALL && (!direct_callee(e) || is_kernel_fail(direct_callee(e))));
+  if (e->kind == EXPR_FAIL && s->is_in_reducer)
+    refuse_at(s->p, e->first, "a reducer cannot fail, as assert, abort and exit do; check that in the kernel");
+  const bool may_fail = e->kind == EXPR_CALL && (!direct_callee(e) || is_kernel_fail(direct_callee(e)));
   if (may_fail && s->is_in_reducer)
     refuse_expr(s->p->job, e, "may fail, which a reducer cannot do; check that in the kernel");
   note_function_pointers(s, e);

@@ -165,7 +165,8 @@ expr *convert(parser *p, expr *e, const ctype *type) {
   if (from->kind == TYPE_COMPLEX || type->kind == TYPE_COMPLEX) return lanes_convert(p, e, type);
   const bool mixes_real_and_pointer = (from->kind == TYPE_REAL && type->kind == TYPE_POINTER) ||
                                       (from->kind == TYPE_POINTER && type->kind == TYPE_REAL);
-  if (type->kind == TYPE_OPAQUE) refuse_operand(p, new_expr(p, EXPR_CONVERT, type, e));
+  if (type->kind == TYPE_OPAQUE)
+    refuse_expr(p->job, e, "is converted to a floating type that a kernel cannot compute with; use float or double");
   if (!is_scalar(from) || !is_scalar(type) || mixes_real_and_pointer) refuse_operand(p, e);
   return folded(new_expr(p, EXPR_CONVERT, type, e));
 }
