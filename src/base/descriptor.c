@@ -90,6 +90,8 @@ static compiler_facts read_facts(uint32_t facts, uint32_t pack) {
                           .has_unsigned_fields = facts & CX_FACT_UNSIGNED_FIELDS_,
                           .has_microsoft_layout = facts & CX_FACT_MICROSOFT_LAYOUT_,
                           .has_wide_enumerators = facts & CX_FACT_WIDE_ENUMERATORS_,
+                          .has_short_wchar = facts & CX_FACT_SHORT_WCHAR_,
+                          .signed_wraps = facts & CX_FACT_SIGNED_WRAPS_,
                           .pack = (uint8_t)pack};
 }
 

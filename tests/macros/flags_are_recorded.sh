@@ -28,6 +28,7 @@ refuses() {
 records 'pack=0' -O0
 records 'pack=0' -O2 -g
 records 'short_enums pack=0' -fshort-enums
+records 'short_wchar pack=0' -fshort-wchar
 records 'pack=8' -fpack-struct=8
 records 'pack=16' -fpack-struct=16
 case $("$CC" -dumpmachine) in
@@ -39,6 +40,8 @@ aarch64-*) records 'other_char_sign pack=0' -fsigned-char ;;
 esac
 if [ "$CC" = gcc ]; then
   records 'float_constants pack=0' -fsingle-precision-constant
+  records 'signed_wraps pack=0' -fwrapv
+  records 'signed_wraps pack=0' -O2 -fno-strict-overflow
   records 'unsigned_fields pack=0' -funsigned-bitfields
 fi
 

@@ -37,9 +37,9 @@ int main(int argc, char **argv) {
   require(plugin->computes_correctly(s), "the plugin's results are wrong");
   cx_scheduler_close(s);
 
-  printf("%s%s%s%s%s%s pack=%d\n", facts->is_clang ? "clang" : "gcc", facts->has_short_enums ? " short_enums" : "",
+  printf("%s%s%s%s%s%s%s%s pack=%d\n", facts->is_clang ? "clang" : "gcc", facts->has_short_enums ? " short_enums" : "",
          facts->has_other_char_sign ? " other_char_sign" : "", facts->has_float_constants ? " float_constants" : "",
          facts->has_unsigned_fields ? " unsigned_fields" : "", facts->has_microsoft_layout ? " microsoft_layout" : "",
-         facts->pack);
+         facts->has_short_wchar ? " short_wchar" : "", facts->signed_wraps ? " signed_wraps" : "", facts->pack);
   return 0;
 }

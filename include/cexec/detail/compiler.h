@@ -21,12 +21,23 @@
 #define CX_COMPILER_FACT_ 0
 #endif
 
+/* -fwrapv has no macro. GCC shows it by not folding this test of an unknown int, and cexec-cc speaks for Clang. */
+#if defined(CX_GIVEN_WRAPV_)
+#define CX_SIGNED_WRAPS_ 1
+#elif defined(__clang__)
+#define CX_SIGNED_WRAPS_ 0
+#else
+#define CX_SIGNED_WRAPS_ (!__builtin_constant_p(*(const int *)sizeof(int) + 1 >= *(const int *)sizeof(int)))
+#endif
+
 enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 
 /* clang-format off */
 #define CX_FACTS_                                                                                           \
   (CX_COMPILER_FACT_ |                                                                                      \
    (sizeof(enum cx_enum_probe_) < sizeof(int) ? CX_FACT_SHORT_ENUMS_ : 0) |                                 \
+   (sizeof(L'a') < sizeof(int) ? CX_FACT_SHORT_WCHAR_ : 0) |                                                \
+   (CX_SIGNED_WRAPS_ ? CX_FACT_SIGNED_WRAPS_ : 0) |                                                         \
    ((char)-1 < 1 ? CX_FACT_SIGNED_CHAR_ : CX_FACT_UNSIGNED_CHAR_) |                                         \
    (sizeof(1.0) == sizeof(1.0f) ? CX_FACT_FLOAT_CONSTANTS_ : 0) |                                           \
    ((__typeof__(((struct { int cx_bits_ : 32; } *)0)->cx_bits_ + 0))-1 > 0 ? CX_FACT_UNSIGNED_FIELDS_ : 0) | \

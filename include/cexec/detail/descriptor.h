@@ -118,7 +118,9 @@ enum {
   CX_FACT_FLOAT_CONSTANTS_ = 1 << 4,
   CX_FACT_UNSIGNED_FIELDS_ = 1 << 5,
   CX_FACT_MICROSOFT_LAYOUT_ = 1 << 6,
-  CX_FACT_WIDE_ENUMERATORS_ = 1 << 7
+  CX_FACT_WIDE_ENUMERATORS_ = 1 << 7,
+  CX_FACT_SHORT_WCHAR_ = 1 << 8,
+  CX_FACT_SIGNED_WRAPS_ = 1 << 9
 };
 
 typedef struct cx_kernel_ {

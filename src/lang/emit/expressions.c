@@ -63,10 +63,20 @@ static const char *emit_conversion(emitter *x, const expr *e) {
   return narrowed(x, to, TEXT(x, "((%s)%s%s)", type_text(x, to), by_way_of, value));
 }
 
-static const char *emit_binary(emitter *x, const expr *e) {
-  const char *a = emit_value(x, e->a), *b = emit_value(x, e->b);
+/* Under -fwrapv. No GPU's compiler has that flag, so the arithmetic is done without the sign. */
+static bool must_wrap(const emitter *x, const expr *e) {
+  const bool may_overflow = e->op == '+' || e->op == '-' || e->op == '*' || e->op == OP_SHIFT_LEFT;
+  return x->program->kernel->compiler.signed_wraps && may_overflow && e->a->type->kind == TYPE_INTEGER &&
+         !e->type->is_unsigned;
+}
+
+static const char *emit_operation(emitter *x, const expr *e) {
+  const char *a = emit_value(x, e->a), *b = e->b ? emit_value(x, e->b) : NULL;
   const char op[] = {(char)(e->op & 0xff), (char)(e->op >> 8), '\0'};
-  return narrowed(x, e->type, TEXT(x, is_comparison(e->op) ? "((int)(%s %s %s))" : "(%s %s %s)", a, op, b));
+  if (must_wrap(x, e)) a = TEXT(x, "((%s)%s)", type_text(x, integer_type(e->type->size, true)), a);
+  const char *result = b ? TEXT(x, "(%s %s %s)", a, op, b) : TEXT(x, "(%s%s)", op, a);
+  if (is_comparison(e->op) || must_wrap(x, e)) result = TEXT(x, "((%s)%s)", type_text(x, e->type), result);
+  return narrowed(x, e->type, result);
 }
 
 static const char *emit_offset(emitter *x, const expr *e) {
@@ -148,8 +158,8 @@ static const char *text_of(emitter *x, const expr *e) {
   case EXPR_LOAD: return emit_load(x, emit_accessed_place(x, e->a));
   case EXPR_ADDRESS: return emit_address_of(x, e->a);
   case EXPR_CONVERT: return emit_conversion(x, e);
-  case EXPR_UNARY: return narrowed(x, e->type, TEXT(x, "(%c%s)", e->op, emit_value(x, e->a)));
-  case EXPR_BINARY: return emit_binary(x, e);
+  case EXPR_UNARY:
+  case EXPR_BINARY: return emit_operation(x, e);
   case EXPR_OFFSET: return emit_offset(x, e);
   case EXPR_CHOICE: return emit_choice(x, e);
   case EXPR_ASSIGN: return emit_assignment(x, e, true);

@@ -114,7 +114,8 @@ static void read_quoted(units *u, token t) {
 }
 
 /* NULL if the prefix does not make it wide. */
-static const ctype *wide_type_of(token t) {
+static const ctype *wide_type_of(const parser *p, token t) {
+  if (*t.text == 'L' && p->compiler.has_short_wchar) return integer_type(2, true);
   if (*t.text == 'L') return integer_type(sizeof(wchar_t), (wchar_t)-1 > 0);
   return *t.text == 'U' ? &unsigned_type : *t.text == 'u' && t.text[1] != '8' ? integer_type(2, true) : NULL;
 }
@@ -125,7 +126,7 @@ static units room_for(parser *p, const ctype *element, size_t characters) {
 
 expr *parse_character(parser *p) {
   const token t = p->at++->t;
-  const ctype *wide = wide_type_of(t);
+  const ctype *wide = wide_type_of(p, t);
   units u = room_for(p, wide ? wide : p->char_type, t.length);
   read_quoted(&u, t);
   uint32_t value = 0;
@@ -144,7 +145,7 @@ expr *parse_strings(parser *p) {
   const ctype *element = p->char_type;
   size_t characters = 0;
   for (const lexeme *l = p->at; l->id == ID_STRING; ++l) {
-    if (wide_type_of(l->t)) element = wide_type_of(l->t);
+    if (wide_type_of(p, l->t)) element = wide_type_of(p, l->t);
     characters += l->t.length;
   }
   units u = room_for(p, element, characters);
