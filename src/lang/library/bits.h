@@ -25,6 +25,23 @@ __uint128_t __builtin_bswap128(__uint128_t x) {
   return (__uint128_t)__builtin_bswap64(x) << 64 | __builtin_bswap64(x >> 64);
 }
 
+/* For the builtins that check for overflow: what stands above the low 128 bits of the exact result, if that is 0 or -1,
+ * and otherwise any other number. Each operand comes as its low bits and its sign. */
+int cx_sum_above_128_(__uint128_t a, int a_is_negative, __uint128_t b, int b_is_negative) {
+  return (a + b < a) - a_is_negative - b_is_negative;
+}
+
+int cx_difference_above_128_(__uint128_t a, int a_is_negative, __uint128_t b, int b_is_negative) {
+  return b_is_negative - a_is_negative - (a < b);
+}
+
+int cx_product_above_128_(__uint128_t a, int a_is_negative, __uint128_t b, int b_is_negative) {
+  if (a_is_negative) a = -a;
+  if (b_is_negative) b = -b;
+  if (!a || !b) return 0;
+  return b > ~(__uint128_t)0 / a ? 1 : -(a_is_negative != b_is_negative);
+}
+
 /* What glibc's <byteswap.h> and <endian.h> expand to. */
 uint16_t __bswap_16(uint16_t x) { return __builtin_bswap16(x); }
 uint32_t __bswap_32(uint32_t x) { return __builtin_bswap32(x); }

@@ -118,31 +118,39 @@ static expr *make_complex(parser *p, token name) {
   return from_lanes(p, complex_of(p, parts.first->type), parts);
 }
 
-/* The exact result fits in 128 bits, apart from the product of two huge unsigned numbers. That wraps to less than
- * -2^64, which no result of 64 bits equals either. */
+static expr *is_below_zero(parser *p, const expr *held) { return binary(p, '<', again(p, held), integer(p, 0)); }
+
+/* Whether `stored` has less than all of `a op b`, for numbers of any width. */
+static expr *differs_beyond_128_bits(parser *p, int op, const expr *a, const expr *b, const expr *stored) {
+  const char *name = op == '+' ? "cx_sum_above_128_" : op == '-' ? "cx_difference_above_128_" : "cx_product_above_128_";
+  expr_list arguments = {0};
+  append(&arguments, again(p, a));
+  append(&arguments, is_below_zero(p, a));
+  append(&arguments, again(p, b));
+  append(&arguments, is_below_zero(p, b));
+  expr *above = call(p, variable(p, find_library_symbol(p, (token){TOKEN_NAME, name, strlen(name)})), arguments);
+  return binary(p, OP_UNEQUAL, above, unary(p, '-', is_below_zero(p, stored)));
+}
+
+/* With operands and a result of up to 64 bits, the low 128 bits tell all. Only the product of two huge unsigned numbers
+ * does not fit them, and it wraps to less than -2^64, which no such result equals either. */
 static expr *checked_arithmetic(parser *p, token name) {
-  const ctype *exact_type = integer_type(16, false);
+  const ctype *wide = integer_type(16, true);
   const char *text = job_print(p->job, "%.*s", (int)name.length, name.text);
+  const int op = strstr(text, "add") ? '+' : strstr(text, "sub") ? '-' : '*';
   expr_list before = {0};
   expr *a = first_argument(p), *b = next_argument(p), *result = dereference(p, next_argument(p));
   const ctype *t = result->type;
-  if (!is_integer(t) || t->size > 8 || a->type->size > 8 || b->type->size > 8) refuse_operand(p, result);
-  if (!token_is_among(name, "__builtin_add_overflow __builtin_sub_overflow __builtin_mul_overflow")) {
-    a = convert(p, a, t);
-    b = convert(p, b, t);
-  }
-  a = convert(p, convert(p, a, exact_type), integer_type(16, true));
-  b = convert(p, b, exact_type);
-  const expr *exact = hold(p, &before,
-                           convert(p,
-                                   binary(p,
-                                          strstr(text, "add")   ? '+'
-                                          : strstr(text, "sub") ? '-'
-                                                                : '*',
-                                          a, b),
-                                   exact_type));
-  const expr *stored = hold(p, &before, assign(p, result, again(p, exact)));
-  return sequence(p, before, convert(p, binary(p, OP_UNEQUAL, again(p, stored), again(p, exact)), &bool_type));
+  if (!is_integer(t)) refuse_operand(p, result);
+  const bool takes_any = token_is_among(name, "__builtin_add_overflow __builtin_sub_overflow __builtin_mul_overflow");
+  a = hold(p, &before, takes_any ? a : convert(p, a, t));
+  b = hold(p, &before, takes_any ? b : convert(p, b, t));
+  const expr *low = hold(p, &before, binary(p, op, convert(p, again(p, a), wide), convert(p, again(p, b), wide)));
+  const expr *stored = hold(p, &before, assign(p, result, again(p, low)));
+  expr *differs = binary(p, OP_UNEQUAL, again(p, stored), again(p, low));
+  if (t->size > 8 || a->type->size > 8 || b->type->size > 8)
+    differs = binary(p, '|', differs, differs_beyond_128_bits(p, op, a, b, stored));
+  return sequence(p, before, convert(p, differs, &bool_type));
 }
 
 /* ---- Vectors ---- */

@@ -121,7 +121,7 @@ static expr *declare_inferred(parser *p, const specifiers *spec) {
 
 /* Returns whether it was a function's definition, which ends the declaration. */
 static bool parse_one_name(parser *p, const specifiers *s, expr_list *actions) {
-  const declarator d = parse_declarator(p, s);
+  const declarator d = parse_declarator(p, s, false);
   if (!d.name) refuse_syntax(p);
   if (p->at->id == ID_NAME) refuse_unknown(p, d.name);
   if (p->frame->lengths.first) append(actions, after_lengths(p, nothing(p)));

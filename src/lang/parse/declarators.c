@@ -13,7 +13,7 @@ expr *after_lengths(parser *p, expr *e) {
 
 static symbol *parse_parameter(parser *p) {
   const specifiers s = parse_specifiers(p);
-  const declarator d = parse_declarator(p, &s);
+  const declarator d = parse_declarator(p, &s, true);
   if (d.type->kind == TYPE_VOID) refuse_syntax(p);
   const ctype *t = d.type->kind == TYPE_ARRAY      ? pointer_to(p, d.type->base)
                    : d.type->kind == TYPE_FUNCTION ? pointer_to(p, d.type)
@@ -95,19 +95,19 @@ static void parse_pointer(parser *p, declarator *d) {
   d->type = aligned;
 }
 
-static bool opens_inner_declarator(parser *p) {
+static bool opens_inner_declarator(parser *p, bool may_be_abstract) {
   const lexeme *inside = p->at + 1;
   if (p->at->id != '(') return false;
   while (inside->id == KW_ATTRIBUTE) inside = lexeme_skip(inside + 1);
-  return inside->id != ')' && !starts_type(p, inside);
+  return inside->id != ')' && !(may_be_abstract && starts_type(p, inside));
 }
 
 /* declarator: pointer* ( name | ( declarator ) )? suffixes */
-static void parse_around_name(parser *p, declarator *d) {
+static void parse_around_name(parser *p, declarator *d, bool may_be_abstract) {
   descend(p);
   parse_attributes(p, &d->attributes);
   while (take(p, '*')) parse_pointer(p, d);
-  const lexeme *inner = opens_inner_declarator(p) ? p->at : NULL;
+  const lexeme *inner = opens_inner_declarator(p, may_be_abstract) ? p->at : NULL;
   if (p->at->id == ID_NAME) d->name = p->at++;
   else if (inner) p->at = lexeme_skip(inner);
   /* What follows the parentheses binds first. */
@@ -115,17 +115,17 @@ static void parse_around_name(parser *p, declarator *d) {
   if (inner) {
     const lexeme *end = p->at;
     p->at = inner + 1;
-    parse_around_name(p, d);
+    parse_around_name(p, d, may_be_abstract);
     expect(p, ')');
     p->at = end;
   }
   ascend(p);
 }
 
-declarator parse_declarator(parser *p, const specifiers *s) {
+declarator parse_declarator(parser *p, const specifiers *s, bool may_be_abstract) {
   if (!s->type) refuse_syntax(p);
   declarator d = {NULL, s->type, s->attributes};
-  parse_around_name(p, &d);
+  parse_around_name(p, &d, may_be_abstract);
   if (take(p, KW_ASM)) p->at = lexeme_skip(p->at); /* only the linker's name for it */
   parse_attributes(p, &d.attributes);
   if (s->attributes.last_align) d.attributes.last_align = s->attributes.last_align; /* GCC applies these last */
@@ -135,7 +135,7 @@ declarator parse_declarator(parser *p, const specifiers *s) {
 
 const ctype *parse_type_name(parser *p) {
   const specifiers s = parse_specifiers(p);
-  const declarator d = parse_declarator(p, &s);
+  const declarator d = parse_declarator(p, &s, true);
   if (d.name) refuse_unknown(p, d.name);
   return d.type;
 }

@@ -19,11 +19,24 @@ typedef struct part {
   const member *bit_field;
 } part;
 
+/* A struct or union that was given a value as a whole. */
+typedef struct copied_part {
+  const struct copied_part *earlier;
+  part target;
+} copied_part;
+
+typedef struct part_state {
+  const member *held; /* by a union */
+  bool is_copied;
+} part_state;
+
 typedef struct initialiser {
   parser *p;
+  bool is_static;
   initial_value **end;
-  size_t extent;          /* nothing at or after this offset has been named yet */
-  token_map union_states; /* the member that each union holds, by its offset and type */
+  size_t extent;    /* nothing at or after this offset has been named yet */
+  token_map states; /* of part_state, by a record's offset and type */
+  const copied_part *copied;
 } initialiser;
 
 static void parse_braced(initialiser *in, part whole);
@@ -57,6 +70,27 @@ static void clear_if_named_before(initialiser *in, part target) {
   if (target.offset < in->extent && size_of(target.type)) add(in, target, NULL);
 }
 
+static part_state *state_of(initialiser *in, const ctype *type, size_t offset) {
+  uintptr_t *key = job_alloc(in->p->job, 2 * sizeof *key);
+  key[0] = offset;
+  key[1] = (uintptr_t)type->record;
+  const token name = {TOKEN_NAME, (const char *)key, 2 * sizeof *key};
+  return token_map_enter(in->p->job, &in->states, name, sizeof(part_state));
+}
+
+static void note_copied(initialiser *in, part target) {
+  state_of(in, target.type, target.offset)->is_copied = true;
+  in->copied = job_keep(in->p->job, in->p->job->memory, &(copied_part){in->copied, target}, sizeof *in->copied);
+}
+
+/* In `{.p = a, .p.y = 9}`, GCC forgets all of `a`. Clang keeps its other members. */
+static void forget_copy(initialiser *in, part target) {
+  if (!in->copied || target.type->kind != TYPE_RECORD) return;
+  part_state *state = state_of(in, target.type, target.offset);
+  if (state->is_copied) clear_if_named_before(in, target);
+  state->is_copied = false;
+}
+
 /* ---- Positions ---- */
 
 static const member *skip_padding(const member *m) {
@@ -66,6 +100,7 @@ static const member *skip_padding(const member *m) {
 
 static position *enter(initialiser *in, position *outer, part aggregate) {
   if (!is_aggregate(aggregate.type)) refuse_syntax(in->p);
+  forget_copy(in, aggregate);
   position *at = NEW(in->p, position);
   *at = (position){outer, aggregate.type, aggregate.offset, 0, NULL};
   if (aggregate.type->kind != TYPE_ARRAY) at->member = skip_padding(aggregate.type->record->members);
@@ -83,13 +118,9 @@ static void advance(position *at) {
 }
 
 static void switch_union_member(initialiser *in, const position *at) {
-  uintptr_t *key = job_alloc(in->p->job, 2 * sizeof *key);
-  key[0] = at->offset;
-  key[1] = (uintptr_t)at->type->record;
-  const token name = {TOKEN_NAME, (const char *)key, 2 * sizeof *key};
-  const member **held = token_map_enter(in->p->job, &in->union_states, name, sizeof *held);
-  if (*held && *held != at->member) add(in, (part){at->type, at->offset, NULL}, NULL);
-  *held = at->member;
+  part_state *state = state_of(in, at->type, at->offset);
+  if (state->held && state->held != at->member) add(in, (part){at->type, at->offset, NULL}, NULL);
+  state->held = at->member;
 }
 
 /* The part at a position, which is about to be initialised. */
@@ -158,7 +189,8 @@ static expr *value_to_repeat(parser *p, initial_value *first) {
   return held;
 }
 
-static void repeat_over_range(initialiser *in, index_range range, initial_value **first, position *at) {
+static void repeat_over_range(initialiser *in, index_range range, initial_value **first,
+                              const copied_part *copied_before, position *at) {
   initial_value **end = in->end;
   const size_t stride = size_of(range.at->type->base);
   for (initial_value **v = first; v != end; v = &(*v)->next) {
@@ -166,6 +198,9 @@ static void repeat_over_range(initialiser *in, index_range range, initial_value 
     for (int64_t k = 1; k <= range.more; ++k)
       add(in, (part){(*v)->type, (*v)->offset + (size_t)k * stride, (*v)->bit_field}, value);
   }
+  for (const copied_part *c = in->copied; c != copied_before; c = c->earlier)
+    for (int64_t k = 1; k <= range.more; ++k)
+      note_copied(in, (part){c->target.type, c->target.offset + (size_t)k * stride, NULL});
   for (; at != range.at; at = at->outer) at->offset += (size_t)range.more * stride;
   range.at->index += range.more;
 }
@@ -187,14 +222,19 @@ static void add_string(initialiser *in, part target, const expr *string) {
   }
 }
 
+static bool is_compound_literal(const expr *e) {
+  if (e->kind == EXPR_LOAD) e = e->a;
+  return e->kind == EXPR_LITERAL ||
+         (e->kind == EXPR_VARIABLE && e->symbol->kind == SYMBOL_STATIC && e->symbol->name->id == '(');
+}
+
 /* The object that `e` copies, if its initial values can stand in for it. */
 static const symbol *constant_object_in(const expr *e) {
   if (e->kind == EXPR_LOAD) e = e->a;
   if (e->kind != EXPR_LITERAL && e->kind != EXPR_VARIABLE) return NULL;
   const symbol *s = e->symbol;
-  const bool is_literal = e->kind == EXPR_LITERAL || (s->kind == SYMBOL_STATIC && s->name->id == '(');
   const bool is_const = s->kind == SYMBOL_STATIC && s->has_initialiser && s->type->qualifiers == QUALIFIER_CONST;
-  return (is_literal || is_const) && s->initial && !s->extra_bytes && !s->has_computed_value ? s : NULL;
+  return (is_compound_literal(e) || is_const) && s->initial && !s->extra_bytes && !s->has_computed_value ? s : NULL;
 }
 
 static void add_value(initialiser *in, part target, expr *e) {
@@ -210,6 +250,10 @@ static void add_value(initialiser *in, part target, expr *e) {
   } else {
     add(in, target, convert(in->p, e, target.type));
   }
+  /* In a static object, GCC takes a compound literal for its braces. */
+  const bool is_braces = in->is_static && is_compound_literal(e);
+  if (target.type->kind == TYPE_RECORD && size_of(target.type) && !is_braces && !in->p->compiler.is_clang)
+    note_copied(in, target);
 }
 
 static bool takes_whole(const ctype *t, const expr *e) {
@@ -239,9 +283,10 @@ static void parse_elements(initialiser *in, part whole) {
       at = parse_designation(in, top, &range);
     while (at != top && is_past_end(at)) advance(at = at->outer);
     initial_value **first = in->end;
+    const copied_part *copied_before = in->copied;
     if (is_past_end(at)) skip_argument(p); /* compilers only warn of too many */
     else at = parse_element(in, at);
-    if (range.at) repeat_over_range(in, range, first, at);
+    if (range.at) repeat_over_range(in, range, first, copied_before, at);
     advance(at);
     if (!take(p, ',')) break;
   }
@@ -273,7 +318,7 @@ static void parse_braced(initialiser *in, part whole) {
 
 void parse_initialiser(parser *p, symbol *s) {
   initial_value *list = NULL;
-  initialiser in = {.p = p, .end = &list};
+  initialiser in = {.p = p, .is_static = s->kind == SYMBOL_STATIC, .end = &list};
   const part whole = {sized(p, s->type), 0, NULL};
   if (has_variable_size(s->type) || s->type->kind == TYPE_FUNCTION || s->type->kind == TYPE_VOID) refuse_syntax(p);
   if (p->at->id == '{') parse_braced(&in, whole);

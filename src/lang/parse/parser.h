@@ -200,7 +200,8 @@ typedef struct declarator {
   attributes attributes; /* with those of the specifiers */
 } declarator;
 
-declarator parse_declarator(parser *p, const specifiers *s);
+/* In a parameter or a type's name, `(T)` is a list of parameters if T is a type. Elsewhere it declares T anew. */
+declarator parse_declarator(parser *p, const specifiers *s, bool may_be_abstract);
 const ctype *parse_type_name(parser *p);
 
 /* Takes the frame's `lengths`, and returns `e` with them before it. */

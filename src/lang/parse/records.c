@@ -85,7 +85,7 @@ static void parse_member_declaration(parser *p, member_list *list) {
   if (has_no_name && !s.type->record->tag)
     add_member(p, list, (declared_member){{.type = s.type}, p->compiler.is_clang ? s.attributes : (attributes){0}});
   while (p->at->id != ';' && p->at->id != '}') {
-    const declarator d = parse_declarator(p, &s);
+    const declarator d = parse_declarator(p, &s, false);
     declared_member m = {{.name = d.name, .type = d.type}, d.attributes};
     if (take(p, ':')) parse_width(p, &m.member, s.says_signed);
     else if (!d.name) refuse_syntax(p);

@@ -159,6 +159,33 @@ CX_SHARED(enum {SHIFT = __builtin_ctz(64), LOG = 63 - __builtin_clzll(1000)};
 
 CASE(bit_builtins_of_constants_are_constants, { SHOW(SHIFT, LOG, sizeof swapped, swapped[zero], swapped[one]); })
 
+#define EDGES \
+  { 0, 1, 2, -1, -2, LONG_MIN, ULONG_MAX, (__int128)1 << 64, (__uint128_t)1 << 127, ~(__uint128_t)0 >> 1 }
+#define SHOW_OVERFLOWS(builtin, first, second, result)                                     \
+  {                                                                                        \
+    static const __uint128_t edges[] = EDGES;                                              \
+    unsigned long digest = 0;                                                              \
+    for (int k = zero; k < 100; ++k) {                                                     \
+      result r;                                                                            \
+      const int has_overflowed = builtin((first)edges[k / 10], (second)edges[k % 10], &r); \
+      digest = digest * 31 + has_overflowed + 3 * (unsigned long)(r % 1000003);            \
+    }                                                                                      \
+    SHOW(digest);                                                                          \
+  }
+#define SHOW_MIXED_OVERFLOWS(builtin)                             \
+  SHOW_OVERFLOWS(builtin, __int128, __int128, __int128)           \
+  SHOW_OVERFLOWS(builtin, __uint128_t, __int128, __int128)        \
+  SHOW_OVERFLOWS(builtin, __int128, __uint128_t, __uint128_t)     \
+  SHOW_OVERFLOWS(builtin, unsigned long, unsigned long, __int128) \
+  SHOW_OVERFLOWS(builtin, __uint128_t, long, long)
+
+CASE(sums_of_128_bits_are_checked_for_overflow,
+     {SHOW_MIXED_OVERFLOWS(__builtin_add_overflow) SHOW_MIXED_OVERFLOWS(__builtin_sub_overflow)})
+
+#ifndef __clang__ /* whose own code for these needs its run-time library */
+CASE(products_of_128_bits_are_checked_for_overflow, {SHOW_MIXED_OVERFLOWS(__builtin_mul_overflow)})
+#endif
+
 CASE(overflow_builtins_give_the_wrapped_result, {
   int i;
   unsigned char c;

@@ -239,6 +239,25 @@ CASE(variables_keep_their_alignment, {
        __alignof__(a));
 })
 
+CASE(a_member_overrides_a_copied_struct_as_the_compiler_has_it, {
+  const point given = {one, 2};
+  static const point fixed = {3, 4};
+  static const edge lasting = {.ends[0] = (point){5, 6}, .ends[0].y = 9};
+  const edge a = {.ends = {given, given}, .ends[0].y = 9}, b = {.ends[0] = fixed, .ends[0].y = 9};
+  const edge c = {.ends[0] = (point){7, 8}, .ends[0].y = 9, .name = "abc", .name[1] = 'x'};
+  const edge d = {.ends = {[0 ... 1] = given}, .ends[1].y = 9}, e = {.ends[0] = given, .ends[0].x = 8, .ends[0].y = 9};
+  SHOW(a.ends[0].x, a.ends[0].y, a.ends[1].x, b.ends[0].x, c.ends[0].x, c.name[2], lasting.ends[0].x);
+  SHOW(d.ends[0].x, d.ends[1].x, d.ends[1].y, e.ends[0].x, e.ends[0].y);
+})
+
+CASE(a_name_in_parentheses_may_hide_a_type, {
+  int(point) = 2 * one;
+  struct {
+    char(edge);
+  } holder = {3};
+  SHOW(point, holder.edge, sizeof(int (*)(edge)));
+})
+
 CASE(volatile_objects_are_read_and_written, {
   volatile int count = one;
   volatile point p = {1, 2};
