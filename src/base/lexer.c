@@ -1,5 +1,6 @@
 #include "base/lexer.h"
 
+#include <stdint.h>
 #include <string.h>
 
 /* Not <ctype.h>, which follows the program's locale. */
@@ -76,6 +77,39 @@ token next_token(const char **cursor) {
   }
   *cursor = end;
   return (token){kind, start, (size_t)(end - start)};
+}
+
+/* The length of the \uXXXX or \UXXXXXXXX at `p`, or 0. */
+static size_t read_universal_name(const char *p, const char *end, uint32_t *code) {
+  const size_t length = *p != '\\' || p + 1 == end ? 0 : p[1] == 'u' ? 6 : p[1] == 'U' ? 10 : 0;
+  if (length > (size_t)(end - p)) return 0;
+  *code = 0;
+  for (size_t k = 2; k < length; ++k) {
+    const int letter = p[k] | ('a' - 'A');
+    if (!is_digit(p[k]) && (letter < 'a' || letter > 'f')) return 0;
+    *code = *code << 4 | (uint32_t)(is_digit(p[k]) ? p[k] - '0' : letter - 'a' + 10);
+  }
+  return *code == '$' || (*code >= 0xa0 && *code <= 0x10ffff) ? length : 0;
+}
+
+static char *put_utf8(char *to, uint32_t code) {
+  static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+  int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  *to++ = (char)(leads[more] | code >> 6 * more);
+  while (more-- > 0) *to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+  return to;
+}
+
+token copy_token_in_utf8(char *to, token t) {
+  char *at = to;
+  for (const char *from = t.text, *end = from + t.length; from < end;) {
+    uint32_t code = 0;
+    const size_t length = t.kind == TOKEN_QUOTED ? 0 : read_universal_name(from, end, &code);
+    if (length) at = put_utf8(at, code);
+    else *at++ = *from;
+    from += length ? length : 1;
+  }
+  return (token){t.kind, to, (size_t)(at - to)};
 }
 
 bool token_is(token t, const char *text) { return strncmp(t.text, text, t.length) == 0 && text[t.length] == '\0'; }

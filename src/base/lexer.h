@@ -16,6 +16,10 @@ typedef struct token {
 /* Returns the token at `*cursor` and moves past it. Any text is accepted; operators are as long as possible. */
 token next_token(const char **cursor);
 
+/* Copies `t` to `to`, with the universal character names of an identifier in UTF-8, which is how a compiler stores
+ * them in a string. That is never longer, so `to` may be at the token or before it. */
+token copy_token_in_utf8(char *to, token t);
+
 bool token_is(token t, const char *text);
 bool tokens_equal(token a, token b);
 bool token_starts_with(token t, const char *prefix);

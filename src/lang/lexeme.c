@@ -215,6 +215,8 @@ const char *lexemes_spell(job *j, const lexeme *first, const lexeme *end) {
     memcpy(text + used, l->t.text, part);
     used += part;
     if (used < MAX_SPELLING) continue;
+    const char *cut = l->t.text + part;
+    for (; part < l->t.length && cut > l->t.text && (*cut & 0xc0) == 0x80; --cut) --used; /* inside a character */
     memcpy(text + used, " ...", sizeof " ...");
     break;
   }

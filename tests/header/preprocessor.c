@@ -34,6 +34,12 @@ TEST(macros_paste_and_quote_as_in_c) {
   check_expands("", "UINT64_C(1) _Pragma(\"omp simd\") INT_MAX", "1UL " CX_APPLY_(CX_TEXT_, INT_MAX));
 }
 
+TEST(name_is_the_same_in_every_spelling) {
+  check_expands("#define \\u03C0 1\n#define ρ(\\U000003c3) σ \\u03c3", "π \\u03c0 \\u03C1(2)", "1 1 2 2");
+  check_expands("#define P(a, b) a ## b", "P(\\u00e9, 2\\u4E2D) \\U0001d6FC a\\u0024b", "é2中 𝛼 a$b");
+  check_expands("", "\"\\u03c0\" \\u0041 \\u03c \\U00110000 a\\", "\"\\u03c0\" \\u0041 \\u03c \\U00110000 a\\");
+}
+
 #define CHECK_CONDITION(...) \
   check_expands("#define TWO 2\n#if " #__VA_ARGS__ "\n#define R 1\n#else\n#define R 0\n#endif", "R", "1")
 

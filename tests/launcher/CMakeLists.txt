@@ -7,7 +7,8 @@ set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${PROJECT_BINAR
 # A sanitizer needs its run time in every program.
 if(NOT CEXEC_SANITIZE)
   set(environment SOURCE=${PROJECT_SOURCE_DIR} LAUNCHER=$<TARGET_FILE:cexec-cc> LIBRARY=$<TARGET_FILE_DIR:cexec>)
-  foreach(name commands.gcc commands.clang diagnostics.gcc diagnostics.clang wrappers.gcc)
+  foreach(name commands.gcc commands.clang diagnostics.gcc diagnostics.clang sources.gcc sources.clang
+               wrappers.gcc)
     string(REPLACE . ";" parts ${name})
     list(POP_FRONT parts script compiler)
     add_test(NAME launcher.${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh)

@@ -156,6 +156,7 @@ static void check_root(const reading *r, const root *each, variable_list *variab
 
 embedding find_embedding(job *j, const command *c, char *preprocessed, const char *severity) {
   reading r = {j, c, .file = {.preprocessed = preprocessed}};
+  respell_names_in_utf8(preprocessed);
   take_out_macros(&r, preprocessed);
   const compiler_facts compiler = facts_of_compiler(&r);
   embedding result = {.diagnostics = "", .is_clang = compiler.is_clang};
@@ -166,7 +167,14 @@ embedding find_embedding(job *j, const command *c, char *preprocessed, const cha
   if (r.text->refusal.code == CX_OK) r.roots = find_roots(j, &r.file, r.text, compiler);
   else
     text_printf(&diagnostics, "cexec-cc: %s: kernels cannot see their file: %s\n", severity, r.text->refusal.message);
-  for (const root *each = r.roots; each; each = each->next) r.last_root = each;
+  /* Clang 14 leaves such a spelling in a name that it pastes, which then matches no macro. */
+  for (const root *each = r.roots; each; each = each->next)
+    if (!compiler.is_clang || !each->has_escaped_name) r.last_root = each;
+  if (r.roots && !r.last_root) {
+    text_printf(&diagnostics, "%s:%d: %s: kernels cannot see their file: for Clang, write this %s's name in UTF-8\n",
+                r.roots->kernel.file, r.roots->kernel.line, severity, r.roots->kind);
+    r.roots = NULL;
+  }
   variable_list variables = {0};
   for (const root *each = r.roots; each; each = each->next) check_root(&r, each, &variables, severity, &diagnostics);
   if (r.roots) result.definitions = definitions_of(&r, &variables);

@@ -38,6 +38,7 @@ static const char *stringised(job *j, const lexeme *l) {
     if (from[0] == '\\' && (from[1] == '\\' || from[1] == '"')) ++from;
     *to++ = *from;
   }
+  respell_names_in_utf8(text);
   return text;
 }
 
@@ -108,6 +109,8 @@ static root *read_root(job *j, const source *text, const declaration *d) {
     if (is_kernel ? !read_kernel_text(j, text, members, &r->kernel) : !read_function_text(j, members, &r->kernel))
       return NULL;
     r->kind = is_kernel ? "kernel" : "function";
+    const token name = (is_kernel ? element(members, KERNEL_NAME) : element(members + 1, FUNCTION_NAME))->t;
+    r->has_escaped_name = memchr(name.text, '\\', name.length) != NULL;
     r->descriptor = d;
     r->descriptor_name = job_print(j, "%.*s", (int)l->t.length, l->t.text);
     return r;

@@ -10,6 +10,7 @@ typedef struct root {
   const char *kind;   /* "kernel" or "function" */
   const declaration *descriptor;
   const char *descriptor_name;
+  bool has_escaped_name; /* the source spells it with a universal character name */
   kernel_memo memo;
 } root;
 

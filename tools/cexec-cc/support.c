@@ -33,6 +33,24 @@ bool is_among(const char *word, const char *list) {
   return token_is_among((token){TOKEN_NAME, word, strlen(word)}, list);
 }
 
+/* Line by line, since a directive may hold a lone quote. */
+void respell_names_in_utf8(char *text) {
+  char *to = text;
+  for (char *line = text, *end = NULL; line; line = end ? end + 1 : NULL) {
+    if ((end = strchr(line, '\n'))) *end = '\0';
+    const char *rest = line;
+    for (const char *last = strrchr(line, '\\'); last && rest <= last;) {
+      const char *before = rest;
+      const token t = next_token(&rest);
+      to = (char *)memmove(to, before, (size_t)(t.text - before)) + (t.text - before);
+      to += copy_token_in_utf8(to, t).length;
+    }
+    const size_t length = strlen(rest);
+    to = (char *)memmove(to, rest, length) + length;
+    *to++ = end ? '\n' : '\0';
+  }
+}
+
 void add_word(job *j, word_list *list, const char *word) {
   if (list->count + 1 >= list->capacity) {
     list->capacity = 2 * list->capacity + 16;

@@ -17,6 +17,9 @@ const char *after_prefix(const char *text, const char *prefix);
 /* Whether `word` is in `list`, whose words are separated by spaces. */
 bool is_among(const char *word, const char *list);
 
+/* Gives each identifier of preprocessed C one spelling, the one that the library will find in the descriptors. */
+void respell_names_in_utf8(char *text);
+
 /* All zero is empty. */
 typedef struct word_list {
   const char **words; /* followed by NULL, once anything was added */

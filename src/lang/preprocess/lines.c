@@ -58,6 +58,13 @@ static void blank_comments(char *p) {
   }
 }
 
+/* As a kernel's body spells it. Spaces fill the rest, since a pragma is passed on as text. */
+static token respell_in_place(char *text, token written) {
+  const token t = copy_token_in_utf8(text, written);
+  memset(text + t.length, ' ', written.length - t.length);
+  return t;
+}
+
 static void note_words(reader *r, header_file *file, const source_line *line) {
   const word *defined = is_directive(line, "define") ? directive_of(line)->next : NULL;
   for (const word *w = line->words; w; w = w->next) {
@@ -91,7 +98,10 @@ void split_lines(reader *r, header_file *file) {
     word *words = words_of(r, text, &(word){.file = file->path});
     if (!words) continue;
     words->after_space = true;
-    for (word *w = words; w; w = w->next) w->line = all.lines[w->t.text - all.text];
+    for (word *w = words; w; w = w->next) {
+      w->line = all.lines[w->t.text - all.text];
+      w->t = respell_in_place(all.text + (w->t.text - all.text), w->t);
+    }
     source_line *line = *end = reader_alloc(r, sizeof *line);
     line->words = words;
     end = &line->next;

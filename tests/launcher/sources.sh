@@ -1,0 +1,72 @@
+#!/bin/sh
+# What works under plain cc works with cexec-cc added, and what cannot work is refused for its real cause.
+# shellcheck source=tests/launcher/common.sh
+. "$SOURCE/tests/launcher/common.sh"
+
+cat >run.h <<'END'
+#include <cexec/cexec.h>
+#include <stdio.h>
+#define KERNEL(name, ...) CX_THEN_KERNEL(name, ((int *, out)), { __VA_ARGS__; })
+#define RUN(name) run(CX_THEN(name, .out = CX_OUT(int)))
+static void run(cx_sender *step) {
+  cx_error err;
+  int result;
+  cx_scheduler *s = cx_scheduler_open("serial,jit=on", &err);
+  if (!s || cx_run(s, cx_pipe(step, CX_INTO(&result)), &err)) printf("%s;", err.message);
+  else printf("%d;", result);
+}
+END
+
+# ---- Names beyond ASCII, each spelt in one way where it is declared and in another where it is used ----
+
+cat >greek.h <<'END'
+#define \u03bc(\u03BD) (ν + \U000003BA)
+typedef struct \u03C4 { int ρ, \U0001d6fc; } \u4e2d;
+enum { é = 1 };
+static const int π = 3;
+static inline int \u03c6(struct τ c) { return μ(c.\u03C1) * c.𝛼; }
+END
+cat >names.c <<'END'
+#include "run.h"
+#define κ 2
+#include "greek.h"
+CX_INCLUDE("greek.h", \u03ba)
+CX_SHARED(static const int \u03C3 = 100;)
+#ifdef WHOLE_FILE
+static int ω = 1000, \u03b7 = 10000;
+static int get_η(void) { return η; }
+#define \u03B7 0
+static int later(void);
+#else
+#define ω 1000
+#define get_η() 10000
+#define later() 100000
+#endif
+KERNEL(λ, 中 \u03b1 = {.\u03c1 = \u03C0, .\U0001D6FC = 4};
+       *out = φ(α) + \u00E9 + σ + \U000003c9 + get_\u03b7() + later() + sizeof "\u03c0\\u03c0" - 9)
+#ifdef WHOLE_FILE
+static int \u03b6 = 60000;
+int ξ = 40000;
+static int later(void) { return ζ + \u03BE; }
+#endif
+int main(void) { RUN(λ); }
+END
+quietly "$CC" names.c -lcexec
+prints ./a.out '111121;'
+quietly "$LAUNCHER" "$CC" -DWHOLE_FILE names.c -lcexec
+prints ./a.out '111121;'
+
+# A Clang that does not decode a pasted name needs one kernel with another name.
+cat >escaped.c <<'END'
+#include "run.h"
+static int seven = 7;
+#ifdef OTHER
+KERNEL(other, *out = 0)
+#endif
+KERNEL(\u03bb, *out = seven)
+int main(void) { RUN(\u03bb); }
+END
+quietly "$LAUNCHER" "$CC" -DOTHER escaped.c -lcexec
+prints ./a.out '7;'
+"$LAUNCHER" "$CC" escaped.c -lcexec 2>said
+grep -qF 'name in UTF-8' said || prints ./a.out '7;'
