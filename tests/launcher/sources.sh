@@ -70,3 +70,34 @@ quietly "$LAUNCHER" "$CC" -DOTHER escaped.c -lcexec
 prints ./a.out '7;'
 "$LAUNCHER" "$CC" escaped.c -lcexec 2>said
 grep -qF 'name in UTF-8' said || prints ./a.out '7;'
+
+# ---- A CX_INCLUDE of definitions that the compiler does not read ----
+
+mkdir 'dé jà'
+echo 'typedef struct { int v; } cell; int one(cell), two(cell); double y0(double); extern const int terms[];' >'dé jà/cell.h'
+cat >'dé jà/one.c' <<'END'
+#include "cell.h"
+const int terms[] = {1, 2};
+static int scale(void) { return SCALE; }
+int one(cell c) { return scale() * c.v; }
+double y0(double x) { return x + 5; }
+END
+cat >'dé jà/two.c' <<'END'
+#include "cell.h"
+int two(cell c) { return terms[1] * one(c); }
+END
+cat >'dé jà/linked.c' <<'END'
+#include "../run.h"
+#include "cell.h"
+CX_INCLUDE("one" ".c", SCALE)
+CX_INCLUDE("two.c")
+CX_INCLUDE("cell.h")
+CX_SHARED(static const cell three = {3};)
+static inline int scale(void) { return -1; }
+KERNEL(call, *out = two(three))
+KERNEL(own, *out = (int)y0(1))
+KERNEL(table, *out = terms[1])
+int main(void) { RUN(call), RUN(own), RUN(table); }
+END
+quietly "$LAUNCHER" "$CC" -DSCALE=10 'dé jà'/*.c -lcexec
+prints ./a.out '60;6;2;'

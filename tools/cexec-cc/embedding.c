@@ -1,5 +1,6 @@
 #include "embedding.h"
 
+#include "blocks.h"
 #include "response_file.h"
 #include "roots.h"
 
@@ -12,6 +13,7 @@ typedef struct reading {
   const command *command;
   token_map macros; /* every name that is ever defined */
   source_file file;
+  source_file blocks; /* what plain cc would show the kernels */
   const source *text;
   root *roots;
   const root *last_root; /* the embedded text is expanded after it */
@@ -51,6 +53,16 @@ static compiler_facts facts_of_compiler(const reading *r) {
 
 /* ---- The declarations ---- */
 
+static bool sees_whole_file(const reading *r, const root *each) { return each->kernel.source == &r->file; }
+
+/* The two texts are never mixed, since one name may mean something else in each. */
+static void choose_source(reading *r, root *each) {
+  kernel_info with_blocks = each->kernel;
+  with_blocks.source = &r->blocks;
+  with_blocks.memo = &each->memo_with_blocks;
+  if (r->blocks.blocks && needs_blocks(r->job, &each->kernel, &with_blocks)) each->kernel = with_blocks;
+}
+
 /* Writes the new start of a path that -ffile-prefix-map shortens, and returns the rest of the path. */
 static const char *write_mapped_prefix(const command *c, const char *path, text_buffer *out) {
   for (size_t k = c->count; k-- > 0;) {
@@ -81,9 +93,10 @@ static const char *used_declarations(const reading *r) {
   size_t count = 0;
   for (const root *each = r->roots; each; each = each->next) ++count;
   const kernel_info **kernels = job_alloc(r->job, count * sizeof *kernels), **end = kernels;
-  for (const root *each = r->roots; each; each = each->next) *end++ = &each->kernel;
+  for (const root *each = r->roots; each; each = each->next)
+    if (sees_whole_file(r, each)) *end++ = &each->kernel;
   text_buffer text = {0};
-  if (write_used_declarations(kernels, count, &text, NULL) != CX_OK) job_out_of_memory(r->job);
+  if (write_used_declarations(kernels, (size_t)(end - kernels), &text, NULL) != CX_OK) job_out_of_memory(r->job);
   return with_mapped_paths(r, finish_text(r->job, &text));
 }
 
@@ -137,6 +150,9 @@ static const char *definitions_of(const reading *r, variable_list *variables) {
   text_printf(&code, ", %zu, %s)", variables->count, finish_text(j, &variables->entries));
   write_quoted(&file, finish_text(j, &code));
   write_quoted(&file, job_print(j, "-DCX_AFTER_%s=~,CX_EMBEDDING_", r->last_root->descriptor_name));
+  for (const root *each = r->roots; each; each = each->next)
+    if (!sees_whole_file(r, each))
+      write_quoted(&file, job_print(j, "-DCX_APART_%s=~,cx_file_blocks_", each->descriptor_name));
   return finish_text(j, &file);
 }
 
@@ -176,10 +192,20 @@ embedding find_embedding(job *j, const command *c, char *preprocessed, const cha
     r.roots = NULL;
   }
   variable_list variables = {0};
-  for (const root *each = r.roots; each; each = each->next) check_root(&r, each, &variables, severity, &diagnostics);
-  if (r.roots) result.definitions = definitions_of(&r, &variables);
+  r.blocks.blocks = r.roots ? find_blocks(j, r.text) : NULL;
+  bool is_needed = false;
+  for (root *each = r.roots; each; each = each->next) {
+    choose_source(&r, each);
+    check_root(&r, each, &variables, severity, &diagnostics);
+    is_needed |= sees_whole_file(&r, each);
+  }
+  if (is_needed) result.definitions = definitions_of(&r, &variables);
   result.diagnostics = finish_text(j, &diagnostics);
-  for (root *each = r.roots; each; each = each->next) kernel_memo_release(&each->memo);
+  for (root *each = r.roots; each; each = each->next) {
+    kernel_memo_release(&each->memo);
+    kernel_memo_release(&each->memo_with_blocks);
+  }
+  source_file_release(&r.blocks);
   source_file_release(&r.file);
   return result;
 }

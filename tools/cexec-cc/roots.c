@@ -1,6 +1,6 @@
 #include "roots.h"
 
-#include "support.h"
+#include "initialisers.h"
 
 #include <string.h>
 
@@ -15,32 +15,7 @@ bool may_have_roots(const char *preprocessed) {
   return strstr(preprocessed, kernel_prefix) || strstr(preprocessed, function_prefix);
 }
 
-/* ---- Initialisers. The compiler has not checked them yet, so anything may be missing. ---- */
-
-/* The brace of `name = {` or `name[] = {`, or NULL. */
-static const lexeme *initialiser_after(const lexeme *name) {
-  const lexeme *l = name[1].id == '[' ? lexeme_skip(name + 1) : name + 1;
-  return l->id == '=' && l[1].id == '{' ? l + 1 : NULL;
-}
-
-/* The start of an element of the list that `brace` opens, or the closing brace if there are fewer. */
-static const lexeme *element(const lexeme *brace, int number) {
-  const lexeme *l = brace + 1;
-  for (; number > 0 && l->id != '}'; l = lexeme_skip(l)) number -= l->id == ',';
-  return l;
-}
-
-/* What `#` has made a string of, or NULL if there is no string. */
-static const char *stringised(job *j, const lexeme *l) {
-  if (l->id != ID_STRING || l->t.length < 2) return NULL;
-  char *text = job_alloc(j, l->t.length), *to = text;
-  for (const char *from = l->t.text + 1; from < l->t.text + l->t.length - 1; ++from) {
-    if (from[0] == '\\' && (from[1] == '\\' || from[1] == '"')) ++from;
-    *to++ = *from;
-  }
-  respell_names_in_utf8(text);
-  return text;
-}
+/* ---- Fields ---- */
 
 /* The initialiser of the object that `use` names, or NULL. */
 static const lexeme *initialiser_of(const source *text, const lexeme *use) {

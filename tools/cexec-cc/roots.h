@@ -11,7 +11,7 @@ typedef struct root {
   const declaration *descriptor;
   const char *descriptor_name;
   bool has_escaped_name; /* the source spells it with a universal character name */
-  kernel_memo memo;
+  kernel_memo memo, memo_with_blocks;
 } root;
 
 /* False only if there are none. Far quicker than reading the text. */

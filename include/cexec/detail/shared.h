@@ -5,13 +5,15 @@
 #include <cexec/detail/compiler.h>
 #include <cexec/detail/preprocessor.h>
 
-static CX_UNUSED_ cx_shared_ *cx_file_shared_;
+/* The second is the first, unless cexec-cc has embedded the file. */
+static CX_UNUSED_ cx_shared_ *cx_file_blocks_, *cx_file_shared_;
 
 CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
-  cx_shared_ **at = &cx_file_shared_;
+  cx_shared_ **at = &cx_file_blocks_;
   while (*at && (*at)->order < block->order) at = &(*at)->next;
   block->next = *at;
   *at = block;
+  if (!cx_file_shared_ || !cx_file_shared_->preprocessed) cx_file_shared_ = cx_file_blocks_;
 }
 
 /* The early priority lets the program's own constructors run kernels. */
@@ -43,14 +45,17 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
 CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *variables) {
   static cx_shared_ block;
   block.text = block.file = "";
-  block.order = INT_MAX;
   block.size = sizeof(cx_shared_);
   block.features = CX_FEATURE_PREPROCESSED_;
   block.preprocessed = text;
   block.variables = variables;
   block.variable_stride = sizeof(cx_variable_);
-  cx_add_shared_(&block);
+  cx_file_shared_ = &block;
 }
+
+/* The list for a descriptor. If that needs a CX_INCLUDE of text which the compiler does not read, cexec-cc defines
+ * CX_APART_name as a comma and cx_file_blocks_. */
+#define CX_LIST_FOR_(name) &CX_SECOND_(CX_APART_##name, cx_file_shared_, ~)
 
 /* Follows each descriptor, and is empty. For the last one in a file, cexec-cc defines CX_AFTER_name as a comma and a
  * macro, which expands to those below. There is no #ifdef, which a precompiled header would have settled already. */
