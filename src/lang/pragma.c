@@ -63,5 +63,8 @@ void obey_pragma(lexeme_builder *b, const char *text, const char *file, int line
   }
   if (token_is_among(name, "scalar_storage_order ms_struct"))
     job_refuse(b->job, file, line,
-               job_print(b->job, "`#pragma %.*s` is not available in a kernel", (int)name.length, name.text));
+               job_print(b->job,
+                         "`#pragma %.*s` is not available in a kernel; end it before the kernel, and keep it out of "
+                         "CX_SHARED and CX_INCLUDE",
+                         (int)name.length, name.text));
 }

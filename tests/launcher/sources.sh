@@ -101,3 +101,32 @@ int main(void) { RUN(call), RUN(own), RUN(table); }
 END
 quietly "$LAUNCHER" "$CC" -DSCALE=10 'dé jà'/*.c -lcexec
 prints ./a.out '60;6;2;'
+
+# ---- Pragmas that change layouts. Each compiler obeys one and ignores the other. ----
+
+cat >layout.c <<'END'
+#include "run.h"
+#define ON _Pragma("scalar_storage_order big-endian") _Pragma("ms_struct on")
+#define OFF _Pragma("scalar_storage_order default") _Pragma("ms_struct off")
+struct before { char c; int v : 4; };
+ON
+struct inside { char c; int v : 4; };
+static int size(const struct before *b) { return (int)sizeof *b; }
+#ifdef IN_KERNEL
+KERNEL(own, struct { int v : 4; } o = {1}; *out = o.v)
+#endif
+OFF
+struct after { char c; int v : 4; };
+KERNEL(fine, struct after a = {1, 2}; *out = a.v + size(0))
+KERNEL(changed, *out = sizeof(struct inside))
+int main(void) { RUN(fine), RUN(changed); }
+END
+case $("$CC" -dM -E -xc /dev/null) in
+*__clang__*) obeyed=ms_struct ;;
+*) obeyed=scalar_storage_order ;;
+esac
+"$LAUNCHER" "$CC" layout.c -lcexec 2>said
+if ! grep -q "changed.*layout.c:6: .*$obeyed" said || grep -q fine said; then fail "cexec-cc said: $(cat said)"; fi
+./a.out | grep -q "^6;changed.*layout.c:6: .*$obeyed" || fail "at run time: $(./a.out)"
+"$LAUNCHER" "$CC" -DIN_KERNEL layout.c -lcexec 2>said
+./a.out | grep -q "^fine.*layout.c:9: .#pragma $obeyed" || fail "at run time: $(./a.out)"

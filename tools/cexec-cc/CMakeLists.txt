@@ -2,7 +2,7 @@
 add_library(cexec_internals STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:cexec_objects>)
 
 add_executable(cexec-cc
-  blocks.c command.c embedding.c initialisers.c main.c process.c response_file.c roots.c support.c)
+  blocks.c command.c embedding.c initialisers.c layout_pragmas.c main.c process.c response_file.c roots.c support.c)
 add_executable(cexec::cc ALIAS cexec-cc)
 target_include_directories(cexec-cc PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(cexec-cc PRIVATE _GNU_SOURCE VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,7 @@
 #include "embedding.h"
 
 #include "blocks.h"
+#include "layout_pragmas.h"
 #include "response_file.h"
 #include "roots.h"
 
@@ -13,6 +14,7 @@ typedef struct reading {
   const command *command;
   token_map macros; /* every name that is ever defined */
   source_file file;
+  source_file marked; /* if it has text, the kernels read that instead; see with_layouts_marked */
   source_file blocks; /* what plain cc would show the kernels */
   const source *text;
   root *roots;
@@ -53,10 +55,11 @@ static compiler_facts facts_of_compiler(const reading *r) {
 
 /* ---- The declarations ---- */
 
-static bool sees_whole_file(const reading *r, const root *each) { return each->kernel.source == &r->file; }
+static bool sees_whole_file(const reading *r, const root *each) { return each->kernel.source != &r->blocks; }
 
 /* The two texts are never mixed, since one name may mean something else in each. */
 static void choose_source(reading *r, root *each) {
+  if (r->marked.preprocessed) each->kernel.source = &r->marked;
   kernel_info with_blocks = each->kernel;
   with_blocks.source = &r->blocks;
   with_blocks.memo = &each->memo_with_blocks;
@@ -96,7 +99,10 @@ static const char *used_declarations(const reading *r) {
   for (const root *each = r->roots; each; each = each->next)
     if (sees_whole_file(r, each)) *end++ = &each->kernel;
   text_buffer text = {0};
-  if (write_used_declarations(kernels, (size_t)(end - kernels), &text, NULL) != CX_OK) job_out_of_memory(r->job);
+  const cx_status status = write_used_declarations(kernels, (size_t)(end - kernels), &text, NULL);
+  if (status == CX_ERR_NO_MEMORY) job_out_of_memory(r->job);
+  /* The library must refuse it again, in the same words. */
+  if (status != CX_OK) text_add(&text, kernels[0]->source->preprocessed);
   return with_mapped_paths(r, finish_text(r->job, &text));
 }
 
@@ -170,6 +176,40 @@ static void check_root(const reading *r, const root *each, variable_list *variab
               each->kernel.name, after_prefix(cause, place) ? after_prefix(cause, place) : cause);
 }
 
+/* Clang 14 leaves a universal character name in a name that it pastes, which then matches no macro. */
+static const root *last_usable_root(const root *each, bool is_clang) {
+  const root *last = NULL;
+  for (; each; each = each->next)
+    if (!is_clang || !each->has_escaped_name) last = each;
+  return last;
+}
+
+/* Returns the definitions, or NULL if no kernel needs them. */
+static const char *check_roots(reading *r, const layout_pragmas *pragmas, const char *severity,
+                               text_buffer *diagnostics) {
+  r->marked.preprocessed = with_layouts_marked(r->job, pragmas, r->text);
+  /* The blocks know nothing of a pragma that stands outside them. */
+  if (!r->marked.preprocessed) r->blocks.blocks = find_blocks(r->job, r->text);
+  variable_list variables = {0};
+  bool is_needed = false;
+  for (root *each = r->roots; each; each = each->next) {
+    choose_source(r, each);
+    check_root(r, each, &variables, severity, diagnostics);
+    is_needed |= sees_whole_file(r, each);
+  }
+  return is_needed ? definitions_of(r, &variables) : NULL;
+}
+
+static void release(reading *r) {
+  for (root *each = r->roots; each; each = each->next) {
+    kernel_memo_release(&each->memo);
+    kernel_memo_release(&each->memo_with_blocks);
+  }
+  source_file_release(&r->blocks);
+  source_file_release(&r->marked);
+  source_file_release(&r->file);
+}
+
 embedding find_embedding(job *j, const command *c, char *preprocessed, const char *severity) {
   reading r = {j, c, .file = {.preprocessed = preprocessed}};
   respell_names_in_utf8(preprocessed);
@@ -177,35 +217,19 @@ embedding find_embedding(job *j, const command *c, char *preprocessed, const cha
   const compiler_facts compiler = facts_of_compiler(&r);
   embedding result = {.diagnostics = "", .is_clang = compiler.is_clang};
   if (!may_have_roots(preprocessed)) return result;
+  const layout_pragmas pragmas = take_out_layout_pragmas(j, preprocessed, compiler.is_clang);
   r.text = source_of(&r.file, ORIGIN_COMPILER);
   if (!r.text) job_out_of_memory(j);
   text_buffer diagnostics = {0};
   if (r.text->refusal.code == CX_OK) r.roots = find_roots(j, &r.file, r.text, compiler);
   else
     text_printf(&diagnostics, "cexec-cc: %s: kernels cannot see their file: %s\n", severity, r.text->refusal.message);
-  /* Clang 14 leaves such a spelling in a name that it pastes, which then matches no macro. */
-  for (const root *each = r.roots; each; each = each->next)
-    if (!compiler.is_clang || !each->has_escaped_name) r.last_root = each;
-  if (r.roots && !r.last_root) {
+  r.last_root = last_usable_root(r.roots, compiler.is_clang);
+  if (r.last_root) result.definitions = check_roots(&r, &pragmas, severity, &diagnostics);
+  else if (r.roots)
     text_printf(&diagnostics, "%s:%d: %s: kernels cannot see their file: for Clang, write this %s's name in UTF-8\n",
                 r.roots->kernel.file, r.roots->kernel.line, severity, r.roots->kind);
-    r.roots = NULL;
-  }
-  variable_list variables = {0};
-  r.blocks.blocks = r.roots ? find_blocks(j, r.text) : NULL;
-  bool is_needed = false;
-  for (root *each = r.roots; each; each = each->next) {
-    choose_source(&r, each);
-    check_root(&r, each, &variables, severity, &diagnostics);
-    is_needed |= sees_whole_file(&r, each);
-  }
-  if (is_needed) result.definitions = definitions_of(&r, &variables);
   result.diagnostics = finish_text(j, &diagnostics);
-  for (root *each = r.roots; each; each = each->next) {
-    kernel_memo_release(&each->memo);
-    kernel_memo_release(&each->memo_with_blocks);
-  }
-  source_file_release(&r.blocks);
-  source_file_release(&r.file);
+  release(&r);
   return result;
 }
