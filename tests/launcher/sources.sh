@@ -74,7 +74,12 @@ grep -qF 'name in UTF-8' said || prints ./a.out '7;'
 # ---- A CX_INCLUDE of definitions that the compiler does not read ----
 
 mkdir 'dé jà'
-echo 'typedef struct { int v; } cell; int one(cell), two(cell); double y0(double); extern const int terms[];' >'dé jà/cell.h'
+cat >'dé jà/cell.h' <<'END'
+typedef struct { int v; } cell;
+int one(cell), two(cell);
+double y0(double);
+extern const int terms[];
+END
 cat >'dé jà/one.c' <<'END'
 #include "cell.h"
 const int terms[] = {1, 2};

@@ -24,7 +24,8 @@ layout_pragmas take_out_layout_pragmas(job *j, char *text, bool is_clang) {
       if (open) open->end = line;
       open = NULL;
     } else if (!open) {
-      open = *end = job_keep(j, j->memory, &(stretch){NULL, line, text_end}, sizeof *open);
+      open = *end = job_alloc(j, sizeof *open);
+      *open = (stretch){NULL, line, text_end};
       end = &open->next;
     }
   }

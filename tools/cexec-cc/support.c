@@ -46,8 +46,8 @@ void respell_names_in_utf8(char *text) {
       to += copy_token_in_utf8(to, t).length;
     }
     const size_t length = strlen(rest);
-    to = (char *)memmove(to, rest, length) + length;
-    *to++ = end ? '\n' : '\0';
+    to = (char *)memmove(to, rest, length + 1) + length;
+    if (end) *to++ = '\n';
   }
 }
 

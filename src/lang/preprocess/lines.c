@@ -70,7 +70,7 @@ static void note_words(reader *r, header_file *file, const source_line *line) {
   for (const word *w = line->words; w; w = w->next) {
     ++file->word_count;
     r->has_packing_macro |= defined && (word_is(w, "pack") || token_starts_with(w->t, "\"pack"));
-    if (!word_is_name(w) || !word_is(w->next, "(") || (w == defined && w->next->after_space)) continue;
+    if (!word_is_name(w) || !w->next || !word_is(w->next, "(") || (w == defined && w->next->after_space)) continue;
     identifier *id = identifier_of(r, w->t);
     if (!id->call) id->call = w;
   }
