@@ -50,7 +50,8 @@ static compiler_facts facts_of_compiler(const reading *r) {
       .has_float_constants =
           !is_clang && is_switched_on(c, "-fsingle-precision-constant", "-fno-single-precision-constant"),
       .has_unsigned_fields = !is_clang && is_switched_on(c, "-funsigned-bitfields", "-fsigned-bitfields"),
-      .has_microsoft_layout = is_switched_on(c, "-mms-bitfields", "-mno-ms-bitfields")};
+      .has_microsoft_layout = is_switched_on(c, "-mms-bitfields", "-mno-ms-bitfields"),
+      .has_short_wchar = is_switched_on(c, "-fshort-wchar", "-fno-short-wchar")};
 }
 
 /* ---- The declarations ---- */
@@ -148,6 +149,14 @@ static void list_variable(const reading *r, variable_list *list, const copied_va
 
 /* ---- The whole ---- */
 
+/* The headers cannot see this under Clang, where a flag about wrapping outranks one about overflow. */
+static bool clang_wraps(const reading *r) {
+  const command *c = r->command;
+  if (!is_macro(r, "__clang__")) return false;
+  if (has_word(c, "-fwrapv") || has_word(c, "-fno-wrapv")) return is_switched_on(c, "-fwrapv", "-fno-wrapv");
+  return is_switched_on(c, "-fno-strict-overflow", "-fstrict-overflow");
+}
+
 static const char *definitions_of(const reading *r, variable_list *variables) {
   job *j = r->job;
   text_buffer code = {0}, file = {0};
@@ -156,6 +165,7 @@ static const char *definitions_of(const reading *r, variable_list *variables) {
   text_printf(&code, ", %zu, %s)", variables->count, finish_text(j, &variables->entries));
   write_quoted(&file, finish_text(j, &code));
   write_quoted(&file, job_print(j, "-DCX_AFTER_%s=~,CX_EMBEDDING_", r->last_root->descriptor_name));
+  if (clang_wraps(r)) write_quoted(&file, "-DCX_GIVEN_WRAPV_");
   for (const root *each = r->roots; each; each = each->next)
     if (!sees_whole_file(r, each))
       write_quoted(&file, job_print(j, "-DCX_APART_%s=~,cx_file_blocks_", each->descriptor_name));
