@@ -103,6 +103,8 @@ typedef struct lexeme {
 /* The next lexeme, or the one after the group that `at` opens. It never passes the end. */
 static inline const lexeme *lexeme_skip(const lexeme *at) { return at->id == ID_END ? at : at + at->span + 1; }
 
+static inline bool opens_c23_attributes(const lexeme *at) { return at->id == '[' && at[1].id == '['; }
+
 /* The text from `first` up to `end`, on one line and cut short, for a message. */
 const char *lexemes_spell(job *j, const lexeme *first, const lexeme *end);
 

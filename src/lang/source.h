@@ -45,7 +45,8 @@ typedef struct mention {
 
 typedef struct declared_name {
   mention *ordinary, *last_ordinary;
-  const declaration *tag; /* the one that has its members or enumerators */
+  const declaration *tag;  /* the one that has its members or enumerators */
+  mention *tag_attributes; /* those before it that put attributes on the tag, the last first */
   bool is_typedef;
   bool is_own; /* it is more than an external function whose body is elsewhere, as the C library's are */
 } declared_name;

@@ -49,8 +49,11 @@ typedef struct member {
 typedef struct record {
   const lexeme *tag;
   bool is_union, is_complete;
-  bool is_at_file_scope; /* so a declaration that has not been parsed yet may complete it */
-  bool has_wide_vector;  /* of more than 16 bytes */
+  bool is_at_file_scope;   /* so a declaration that has not been parsed yet may complete it */
+  bool has_wide_vector;    /* of more than 16 bytes */
+  bool is_declared_packed; /* these two are from attributes before its definition, which only Clang obeys */
+  size_t declared_align;
+  const symbol *mentioned_in; /* the function that first named it, if that did not define it */
   member *members;
   token_map by_name; /* for member_towards, which fills it */
   size_t size, align;

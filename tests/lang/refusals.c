@@ -102,6 +102,13 @@ TEST(a_macro_of_the_c_library_is_refused_in_its_own_name) {
   REFUSES("double *t = __builtin_alloca(n);", NULL, "`alloca` has no bound");
 }
 
+TEST(an_attribute_of_c23_is_refused_by_name) {
+  REFUSES("switch (n) { case 0: [[fallthrough]]; default:; }", NULL, "`[[fallthrough]]` is C23");
+  REFUSES("int a [[maybe_unused]] = 0;", NULL,
+          "`[[maybe_unused]]` is C23, but a kernel is C11; write it with __attribute__");
+  REFUSES_IN_FILE("sum = sizeof(struct s);", "struct [[gnu::packed]] s { char c; };", "`[[gnu::packed]]` is C23");
+}
+
 TEST(long_double_serves_only_in_constants) {
   TAKES("y[i] = x[i] * 0.1L + pi;", "static const long double pi = 3.14159265358979323846L;");
   REFUSES("long double t = x[i]; sum = t;", NULL, "`t` is a long double");

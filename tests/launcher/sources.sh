@@ -107,6 +107,29 @@ END
 quietly "$LAUNCHER" "$CC" -DSCALE=10 'dé jà'/*.c -lcexec
 prints ./a.out '60;6;2;'
 
+# ---- What a compiler does that its macros do not show, and what it takes from declarations that no kernel names ----
+
+cat >unseen.c <<'END'
+#include "run.h"
+static int most = 2147483647;
+struct __attribute__((packed)) early;
+typedef struct __attribute__((aligned(32))) cell unused;
+struct early { char c; int v; };
+struct cell { char c; };
+struct late { char c; int v; };
+typedef struct __attribute__((packed)) late after;
+static int list(void) { typedef struct node node; struct node { node *next; int v; } n = {&n, 1}; return n.next->v; }
+static int other(void) { typedef struct __attribute__((packed)) node node; struct node { char c; int v; }; return sizeof(node); }
+#define SIZES (int)(1000000 * (list() + other()) + 10000 * sizeof(struct early) + 100 * sizeof(struct cell) + sizeof(after))
+KERNEL(wraps, *out = most + 5 < most)
+KERNEL(sizes, *out = SIZES)
+int main(void) { RUN(wraps), RUN(sizes), printf("%d", SIZES); }
+END
+for flag in -fwrapv -fno-strict-overflow; do
+  quietly "$LAUNCHER" "$CC" -w $flag unseen.c -lcexec
+  ./a.out | grep -q '^1;\([0-9]*\);\1$' || fail "with $flag: $(./a.out)"
+done
+
 # ---- Pragmas that change layouts. Each compiler obeys one and ignores the other. ----
 
 cat >layout.c <<'END'

@@ -46,6 +46,11 @@ static _Noreturn void refuse_invalid(parser *p, const lexeme *place, const char 
 }
 
 void refuse_syntax(parser *p) {
+  const lexeme *bracket =
+      p->at->id == '[' && p->at[1].id != '[' && p->at[p->at->span + 1].id == ']' ? p->at - 1 : p->at;
+  if (opens_c23_attributes(bracket))
+    refuse_at(p, bracket, "`%s` is C23, but a kernel is C11; write it with __attribute__",
+              lexemes_spell(p->job, bracket, lexeme_skip(bracket)));
   const lexeme *end = p->at;
   while (end->id != ID_END && end->id != ';' && end - p->at < 8) ++end;
   const char *text = lexemes_spell(p->job, p->at, end == p->at ? lexeme_skip(end) : end);

@@ -114,9 +114,17 @@ const ctype *find_tag(parser *p, const lexeme *tag, bool only_in_this_block);
 /* Whether the program gives the name a meaning of its own, rather than the C library's or the compiler's. */
 bool is_users_name(parser *p, token name);
 
+/* Whether the file has not yet defined the tag where the cursor is. Declarations are not parsed in their order. */
+bool precedes_definition(const parser *p, token tag);
+
+/* For a definition in a block: the type of an earlier `typedef struct s s;` in that function, if the file is known to
+ * define no such tag. It now belongs to the block. Otherwise NULL. */
+const ctype *reclaim_tag(parser *p, const lexeme *tag);
+
 /* These parse the declarations that say more about a type or a symbol. */
 const ctype *completed(parser *p, const ctype *t);
 void complete_symbol(parser *p, const symbol *s);
+void parse_attributes_of_tag(parser *p, token tag);
 
 /* ---- types.c ---- */
 

@@ -32,11 +32,13 @@ static const ctype *declare_record(parser *p, const lexeme *tag, bool is_union) 
   const bool is_new_here = p->at->id == '{' || (p->at->id == ';' && p->frame->block_depth);
   const ctype *t = tag ? find_tag(p, tag, is_new_here) : NULL;
   if (t && t->kind != TYPE_RECORD) refuse_syntax(p);
+  if (!t && tag && p->at->id == '{') t = reclaim_tag(p, tag);
   if (t) return t;
   /* A tag that is only mentioned belongs to the file if the file defines it, or if the host's part of the file may. */
   const int block_depth = p->frame->block_depth;
   if (!is_new_here) p->frame->block_depth = 0;
   t = new_record(p, tag, is_union);
+  if (!is_new_here) t->record->mentioned_in = p->frame->function;
   if (tag) bind_tag(p, tag, t);
   p->frame->block_depth = block_depth;
   return t;
@@ -96,6 +98,19 @@ static void parse_member_declaration(parser *p, member_list *list) {
   if (p->at->id != '}') expect(p, ';');
 }
 
+/* Clang keeps the attributes of `struct __attribute__((packed)) s;` for the definition. GCC drops them. */
+static void keep_attributes(const parser *p, record *r, attributes a) {
+  if (!p->compiler.is_clang || r->is_complete || (r->is_at_file_scope && !precedes_definition(p, r->tag->t))) return;
+  r->is_declared_packed |= a.is_packed;
+  if (a.align > r->declared_align) r->declared_align = a.align;
+}
+
+static void add_kept_attributes(parser *p, const record *r, attributes *a) {
+  if (p->compiler.is_clang && r->is_at_file_scope) parse_attributes_of_tag(p, r->tag->t);
+  a->is_packed |= r->is_declared_packed;
+  if (r->declared_align > a->align) a->align = r->declared_align;
+}
+
 /* record: attributes tag? ( { member-declaration* } attributes )? */
 const ctype *parse_record(parser *p, bool is_union) {
   attributes a = {0};
@@ -105,7 +120,10 @@ const ctype *parse_record(parser *p, bool is_union) {
   if (!tag && p->at->id != '{') refuse_syntax(p);
   const ctype *t = declare_record(p, tag, is_union);
   const lexeme *opener = p->at;
-  if (!take(p, '{')) return t;
+  if (!take(p, '{')) {
+    keep_attributes(p, t->record, a);
+    return t;
+  }
   /* The members stay apart until the end, in case the text defines the tag again among them. */
   record r = *t->record;
   r.members = NULL;
@@ -115,6 +133,7 @@ const ctype *parse_record(parser *p, bool is_union) {
   }
   parse_attributes(p, &a);
   check_names_around_body(p, tag);
+  add_kept_attributes(p, t->record, &a);
   lay_out_record(p, &r, a, p->compiler.is_clang ? opener->pack : opener[opener->span].pack);
   if (!t->record->is_complete) *t->record = r;
   return t;
@@ -189,6 +208,7 @@ const ctype *parse_enum(parser *p) {
   expect(p, '}');
   parse_attributes(p, &a);
   check_names_around_body(p, tag);
+  if (p->compiler.is_clang && tag && !p->frame->block_depth) parse_attributes_of_tag(p, tag->t); /* which refuses any */
   const bool is_short = a.is_packed || (p->compiler.has_short_enums && p->frame->from != ORIGIN_LIBRARY);
   ctype *t = copy_type(p, apply_type_attributes(p, smallest_type_for(least, most, is_short ? 1 : 4), &a));
   t->enumeration = t;

@@ -184,6 +184,30 @@ static void parse_definition_of_tag(parser *p, file_scope *file, token tag) {
   if (declared && declared->tag && is_in_sight(p, file, declared->tag)) parse_once(p, file, declared->tag);
 }
 
+bool precedes_definition(const parser *p, token tag) {
+  const declared_name *declared = declarations_of(p->frame->file, tag);
+  return !declared || !declared->tag || p->frame->horizon <= declared->tag->number;
+}
+
+const ctype *reclaim_tag(parser *p, const lexeme *tag) {
+  const frame *f = p->frame;
+  const declared_name *declared = declarations_of(f->file, tag->t);
+  meanings *m = meanings_of(p, f->file, tag->t);
+  const ctype *t = m->file_tag;
+  if (!f->file->text->is_whole_file || (declared && declared->tag) || !f->function) return NULL;
+  if (!t || t->kind != TYPE_RECORD || t->record->mentioned_in != f->function) return NULL;
+  m->file_tag = NULL;
+  t->record->is_at_file_scope = false;
+  bind_tag(p, tag, t);
+  return t;
+}
+
+void parse_attributes_of_tag(parser *p, token tag) {
+  const declared_name *declared = declarations_of(p->frame->file, tag);
+  for (const mention *m = declared ? declared->tag_attributes : NULL; m; m = m->next)
+    parse_once(p, p->frame->file, m->by);
+}
+
 const ctype *find_tag(parser *p, const lexeme *tag, bool only_in_this_block) {
   const frame *f = p->frame;
   const meanings *m = meanings_of(p, f->file, tag->t);

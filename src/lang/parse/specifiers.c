@@ -27,7 +27,7 @@ static void parse_attribute(parser *p, attributes *a) {
   const lexeme *after = p->at->id == '(' ? lexeme_skip(p->at) : p->at;
   const bool has_operand = take(p, '(') && p->at->id != ')';
   if (token_is_among(name, refused_attributes))
-    refuse_at(p, at, "the attribute `%.*s` is not available in a kernel; write the declaration without it",
+    refuse_at(p, at, "the attribute or pragma `%.*s` is not available in a kernel; write the declaration without it",
               NAME_OF(at));
   if (token_is(name, "aligned"))
     raise_alignment(p, a, has_operand ? parse_integer_constant(p)->integer : LARGEST_ALIGNMENT_OF_A_TYPE);

@@ -10,6 +10,21 @@ CX_INCLUDE("packed.h", PACKED)
 
 #define SHOW_LAYOUT(type, member) SHOW(sizeof(type), _Alignof(type), offsetof(type, member))
 
+CASE(attributes_before_a_definition_count_as_the_compiler_has_it, {
+  struct PACKED declared;
+  struct named;
+  typedef struct __attribute__((aligned(32))) named named;
+  struct declared {
+    char tag;
+    int value;
+  };
+  struct named {
+    char tag;
+  };
+  SHOW_LAYOUT(struct declared, value);
+  SHOW_LAYOUT(named, tag);
+})
+
 CX_SHARED(
     struct after {
       uint8_t tag;
