@@ -92,6 +92,7 @@ static compiler_facts read_facts(uint32_t facts, uint32_t pack) {
                           .has_wide_enumerators = facts & CX_FACT_WIDE_ENUMERATORS_,
                           .has_short_wchar = facts & CX_FACT_SHORT_WCHAR_,
                           .signed_wraps = facts & CX_FACT_SIGNED_WRAPS_,
+                          .has_openmp = facts & CX_FACT_OPENMP_,
                           .pack = (uint8_t)pack};
 }
 

@@ -88,6 +88,7 @@ typedef struct compiler_facts {
   bool has_wide_enumerators; /* since GCC 13, if one enumerator is beyond an int, all have their enum's type */
   bool has_short_wchar;      /* -fshort-wchar */
   bool signed_wraps;         /* -fwrapv */
+  bool has_openmp;           /* -fopenmp */
   uint8_t pack;              /* as for a source_block, at the kernel */
 } compiler_facts;
 

@@ -133,6 +133,7 @@ static void append(lexeme_builder *b, lexeme l) {
 static bool took_pragma(lexeme_builder *b) {
   const lexeme *start = lexeme_count(b) >= 3 ? first_of(b) + lexeme_count(b) - 3 : NULL;
   if (!start || start[2].id != ID_STRING || start[1].id != '(' || !token_is(start->t, "_Pragma")) return false;
+  b->is_exclusive = start->is_exclusive;
   obey_pragma(b, job_print(b->job, "%.*s", (int)start[2].t.length - 1, start[2].t.text + 1), start->file, start->line);
   b->list->size -= 3 * sizeof *start;
   return true;
@@ -141,7 +142,14 @@ static bool took_pragma(lexeme_builder *b) {
 void lexemes_add(lexeme_builder *b, token t, const char *file, int line, bool after_space) {
   const int id = id_of(t);
   if (id == ID_EXTENSION || (id == ')' && took_pragma(b))) return;
-  append(b, (lexeme){.t = t, .file = file, .line = line, .id = id, .pack = b->pack, .after_space = after_space});
+  append(b, (lexeme){.t = t,
+                     .file = file,
+                     .line = line,
+                     .id = id,
+                     .pack = b->pack,
+                     .after_space = after_space,
+                     .is_exclusive = b->is_exclusive});
+  b->is_exclusive = false;
 }
 
 /* Reads `# 12 "file"`, `#line 12 "file"` or a pragma, from after the `#`. Returns the end of its line. */

@@ -98,6 +98,7 @@ typedef struct lexeme {
   uint32_t span; /* from an opening bracket to the one that closes it; otherwise 0 */
   uint8_t pack;  /* the `#pragma pack` in force, or 0 */
   bool after_space;
+  bool is_exclusive; /* it follows `#pragma omp atomic` or `critical` */
 } lexeme;
 
 /* The next lexeme, or the one after the group that `at` opens. It never passes the end. */
@@ -116,6 +117,7 @@ typedef struct lexeme_builder {
   job *job;
   text_buffer *list; /* of lexemes */
   uint8_t pack;
+  bool is_exclusive;              /* for the next lexeme */
   struct saved_pack *saved_packs; /* by `#pragma pack(push)` */
 } lexeme_builder;
 

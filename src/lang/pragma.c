@@ -61,6 +61,7 @@ void obey_pragma(lexeme_builder *b, const char *text, const char *file, int line
     b->pack = PACK_UNKNOWN;
     b->saved_packs = NULL;
   }
+  if (token_is(name, "omp")) b->is_exclusive |= token_is_among(next_token(&text), "atomic critical");
   if (token_is_among(name, "scalar_storage_order ms_struct"))
     job_refuse(b->job, file, line,
                job_print(b->job,

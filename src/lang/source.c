@@ -216,7 +216,8 @@ void source_write(const source *s, const bool *wanted, text_buffer *out) {
     for (const lexeme *l = d->first; wanted[d->number] && l != d->end; before = l++) {
       const bool repacks = l->pack != (before ? before->pack : 0);
       if (repacks) text_printf(out, "\n#pragma pack(%d)", l->pack);
-      if (repacks || !before || strcmp(before->file, l->file) != 0)
+      if (l->is_exclusive) text_add(out, "\n#pragma omp critical");
+      if (repacks || l->is_exclusive || !before || strcmp(before->file, l->file) != 0)
         text_printf(out, "\n# %d \"%s\"\n", l->line, l->file);
       else if (l->line == before->line + 1) text_add(out, "\n");
       else if (l->line != before->line) text_printf(out, "\n# %d\n", l->line);

@@ -106,6 +106,10 @@ static inline size_t align_of(const ctype *t) { return t->align ? t->align : t->
 const ctype *innermost(const ctype *t);
 bool has_variable_size(const ctype *t);
 
+static inline bool points_to_const(const ctype *t) {
+  return t->kind == TYPE_POINTER && (innermost(t->base)->qualifiers & QUALIFIER_CONST);
+}
+
 /* The bytes that an object needs, for the longest that its arrays can be. SIZE_MAX if they have no bound. */
 size_t storage_size(const ctype *t);
 
@@ -157,6 +161,7 @@ struct symbol {
 
   /* Static objects. */
   bool is_at_file_scope, is_defined, has_initialiser, is_thread_local;
+  bool is_local_table;     /* the program declared it as a constant local */
   bool has_computed_value; /* its initialiser is not known before the program runs */
   const char *bytes;       /* of a string literal */
   size_t extra_bytes;      /* that the initialiser gives to a flexible array member */

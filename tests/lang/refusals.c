@@ -66,6 +66,7 @@ static const char named_objects[] =
     "static double table[4], *end = table + 4, *current; static const double unit[2] = {1, 1};"
     "static const double *const known[] = {unit}; static int twice(int a) { return 2 * a; } int (*hook)(int) = twice;"
     "static double total(const double *p, const double *stop) { double t = 0; while (p < stop) t += *p++; return t; }"
+    "static const double *same(const double *p) { return p; }"
     "typedef struct { const double *first, *last; } span; static const span whole = {unit, unit + 1};";
 
 TEST(an_address_of_the_hosts_does_not_meet_that_of_a_copy) {
@@ -75,8 +76,11 @@ TEST(an_address_of_the_hosts_does_not_meet_that_of_a_copy) {
   REFUSES_IN_FILE("sum = current == table;", text, "`current` may hold an address of the host's");
   REFUSES_IN_FILE("sum = current - unit;", text, "`unit` points into a device's copy");
   REFUSES_IN_FILE("span s = {table}; sum = s.first[0] + (current == table);", text, "`current` may hold");
-  REFUSES_IN_FILE("sum = v.data == unit;", text, "`v.data` may hold");
-  REFUSES_IN_FILE("sum = known[n] == ((double **)y)[i];", text, "`known[n]` points into a device's copy");
+  REFUSES_IN_FILE("span s = *(span *)y; sum = s.first == unit;", text, "`s.first` may hold");
+  REFUSES_IN_FILE("span s = {unit}; sum = *s.first + (((span *)y)[i].first == unit);", text, "[i].first` may hold");
+  REFUSES_IN_FILE("sum = total(x, x + n) + total(table, end);", text, "`stop` may hold");
+  REFUSES_IN_FILE("double own[1] = {n}; sum = total(own, own + 1) + total(table, end);", text, "`stop` may hold");
+  REFUSES_IN_FILE("sum = known[n] == ((const double **)y)[i];", text, "`known[n]` points into a device's copy");
   REFUSES_IN_FILE("sum = hook == twice;", text, "`twice` is a device's function");
   REFUSES("sum = v.function != half;", "static double half(double a) { return a / 2; }", "`v.function` may hold");
   REFUSES_IN_FILE("((double **)y)[i] = table;", text, "would keep the address of `table`");
@@ -91,7 +95,29 @@ TEST(addresses_of_one_side_meet_freely) {
   TAKES_IN_FILE("span s; memcpy(&s, &whole, sizeof s); sum = s.last - unit;", text);
   TAKES_IN_FILE("double own[2]; memmove(v.data, unit, n); sum = (own == unit) + (table != 0);", text);
   TAKES_IN_FILE("int (*f)(int) = n ? twice : 0; sum = f == twice;", text);
+  TAKES_IN_FILE("const double up[2] = {0, 1}, *from = v.data; sum = (from != up) + (v.data != unit);", text);
+  TAKES_IN_FILE("const double *const own[] = {unit, unit}; sum = own[n] - unit;", text);
+  TAKES_IN_FILE("((const double **)y)[i] = same(x); sum = *same(table);", text);
+  TAKES_IN_FILE("sum = (same(unit) - unit) + (same(v.data) - v.data) + (same(x) - x);", text);
   TAKES_IN_FILE("sum = x == unit;", text); /* a GPU takes no such argument */
+}
+
+TEST(a_static_object_that_the_host_may_have_changed_is_refused) {
+  static const char text[] =
+      "static double *cell(void) { static double v = 1; return &v; }"
+      "static void find(double **at) { static double v; *at = &v; }"
+      "typedef struct { double *p; } box; static box boxed(void) { static double v; return (box){&v}; }"
+      "static double *const literal = (double[]){1, 2}; static const double *const fixed = (double[]){1, 2};"
+      "static double *second(double *p) { return p + 1; } extern int signgam;"
+      "static double weight(void) { static double w[] = {1, 2}; return *second(w); }"
+      "static const double *weights(void) { static double w[] = {1, 2}; return w; }";
+  REFUSES_IN_FILE("sum = *cell();", text,
+                  "`&v` lets the host change a static object of which a device has only the first value");
+  REFUSES_IN_FILE("double *p; find(&p); sum = *p;", text, "`*at` lets the host change");
+  REFUSES_IN_FILE("sum = *boxed().p;", text, "`&v` lets the host change");
+  REFUSES_IN_FILE("sum = literal[n];", text, "lets the host change");
+  REFUSES_IN_FILE("sum = lgamma(n) * signgam;", text, "`signgam` is set only by the host's lgamma");
+  TAKES_IN_FILE("sum = weight() + weights()[n] + fixed[n];", text);
 }
 
 TEST(a_macro_of_the_c_library_is_refused_in_its_own_name) {

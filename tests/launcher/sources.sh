@@ -130,6 +130,31 @@ for flag in -fwrapv -fno-strict-overflow; do
   ./a.out | grep -q '^1;\([0-9]*\);\1$' || fail "with $flag: $(./a.out)"
 done
 
+cat >shared_with_others.c <<'END'
+#include "run.h"
+#include <stddef.h>
+const int common;
+extern inline __attribute__((gnu_inline)) int version(void) { return 1; }
+int version(void) { return 2; }
+static int deposit(int *bin) {
+#pragma omp simd
+  for (int k = 0; k < 2; ++k) *bin = k;
+#pragma omp atomic
+  *bin += 1;
+  return *bin;
+}
+KERNEL(linked, wchar_t text[] = L"ab"; *out = 100 * common + 10 * version() + sizeof text)
+KERNEL(binning, deposit(out))
+int main(void) { RUN(linked), RUN(binning); }
+END
+echo 'const int common = 3;' >common.c
+quietly "$LAUNCHER" "$CC" -fcommon -fshort-wchar shared_with_others.c common.c -lcexec
+prints ./a.out '326;2;'
+# The macro alone needs no OpenMP library.
+"$LAUNCHER" "$CC" -D_OPENMP=201511 shared_with_others.c -lcexec 2>said
+grep -q 'binning.*others.c:10: .#pragma omp atomic.*cx_atomic' said || fail "cexec-cc said: $(cat said)"
+./a.out | grep -q '^32;binning.*others.c:10: .#pragma omp atomic' || fail "at run time: $(./a.out)"
+
 # ---- Pragmas that change layouts. Each compiler obeys one and ignores the other. ----
 
 cat >layout.c <<'END'

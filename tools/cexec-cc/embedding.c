@@ -51,7 +51,8 @@ static compiler_facts facts_of_compiler(const reading *r) {
           !is_clang && is_switched_on(c, "-fsingle-precision-constant", "-fno-single-precision-constant"),
       .has_unsigned_fields = !is_clang && is_switched_on(c, "-funsigned-bitfields", "-fsigned-bitfields"),
       .has_microsoft_layout = is_switched_on(c, "-mms-bitfields", "-mno-ms-bitfields"),
-      .has_short_wchar = is_switched_on(c, "-fshort-wchar", "-fno-short-wchar")};
+      .has_short_wchar = is_switched_on(c, "-fshort-wchar", "-fno-short-wchar"),
+      .has_openmp = is_macro(r, "_OPENMP")};
 }
 
 /* ---- The declarations ---- */

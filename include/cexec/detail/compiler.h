@@ -21,6 +21,12 @@
 #define CX_COMPILER_FACT_ 0
 #endif
 
+#ifdef _OPENMP
+#define CX_OPENMP_FACT_ CX_FACT_OPENMP_
+#else
+#define CX_OPENMP_FACT_ 0
+#endif
+
 /* -fwrapv has no macro. GCC shows it by not folding this test of an unknown int, and cexec-cc speaks for Clang. */
 #if defined(CX_GIVEN_WRAPV_)
 #define CX_SIGNED_WRAPS_ 1
@@ -34,7 +40,7 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 
 /* clang-format off */
 #define CX_FACTS_                                                                                           \
-  (CX_COMPILER_FACT_ |                                                                                      \
+  (CX_COMPILER_FACT_ | CX_OPENMP_FACT_ |                                                                    \
    (sizeof(enum cx_enum_probe_) < sizeof(int) ? CX_FACT_SHORT_ENUMS_ : 0) |                                 \
    (sizeof(L'a') < sizeof(int) ? CX_FACT_SHORT_WCHAR_ : 0) |                                                \
    (CX_SIGNED_WRAPS_ ? CX_FACT_SIGNED_WRAPS_ : 0) |                                                         \

@@ -120,7 +120,8 @@ enum {
   CX_FACT_MICROSOFT_LAYOUT_ = 1 << 6,
   CX_FACT_WIDE_ENUMERATORS_ = 1 << 7,
   CX_FACT_SHORT_WCHAR_ = 1 << 8,
-  CX_FACT_SIGNED_WRAPS_ = 1 << 9
+  CX_FACT_SIGNED_WRAPS_ = 1 << 9,
+  CX_FACT_OPENMP_ = 1 << 10
 };
 
 typedef struct cx_kernel_ {

@@ -2,43 +2,70 @@
 
 /* A string literal has no identity in C. */
 provenance provenance_of_address(const symbol *s) {
-  const bool is_named = (s->kind == SYMBOL_STATIC && !s->bytes) || s->kind == SYMBOL_FUNCTION;
+  const bool is_named = (s->kind == SYMBOL_STATIC && !s->bytes && !s->is_local_table) || s->kind == SYMBOL_FUNCTION;
   return is_named ? (provenance){.named = UINT64_C(1) << s->number % 64} : (provenance){.others = FROM_LOCAL};
 }
 
-uint64_t named_in_constants(const program *whole) {
-  uint64_t named = 0;
+void check_host_cannot_change(job *j, const expr *pointer, const symbol *s) {
+  if (s->kind == SYMBOL_STATIC && residence_of(s) == RESIDENCE_UNCHANGED && !points_to_const(pointer->type))
+    refuse_expr(j, pointer,
+                "lets the host change a static object of which a device has only the first value; make that const, or "
+                "a variable at file scope");
+}
+
+named_objects survey_named_objects(job *j, const program *whole) {
+  named_objects all = {0};
   for (const symbol *s = whole->reached; s; s = s->next_reached) {
-    if (s->kind != SYMBOL_STATIC || residence_of(s) == RESIDENCE_HOST) continue;
+    if (s->kind != SYMBOL_STATIC) continue;
+    if (residence_of(s) != RESIDENCE_CONSTANT) all.variables |= provenance_of_address(s).named;
+    if (residence_of(s) == RESIDENCE_HOST) continue;
+    all.initialised |= provenance_of_address(s).named;
     for (const initial_value *v = s->initial; v; v = v->next) {
       symbol *target = NULL;
-      if (v->value && find_static_address(v->value, &target, &(int64_t){0}))
-        named |= provenance_of_address(target).named;
+      if (!v->value || !find_static_address(v->value, &target, &(int64_t){0})) continue;
+      if (!s->is_local_table) check_host_cannot_change(j, v->value, target);
+      all.in_statics |= provenance_of_address(target).named;
+      if (s->is_local_table) all.stored |= provenance_of_address(target).named;
     }
   }
-  return named;
+  return all;
 }
 
-static uint64_t all_named(named_in_memory memory, provenance p) {
-  return p.named | (p.others & FROM_MEMORY ? memory.stored : 0);
+static uint64_t may_name(const named_objects *all, provenance p) {
+  return p.named | (p.others & FROM_MEMORY ? all->stored : 0);
 }
 
-provenance provenance_of_contents(named_in_memory memory, provenance address, bool is_host_variable) {
-  if (is_host_variable) return (provenance){.others = FROM_HOST_VARIABLE};
-  return (provenance){all_named(memory, address) ? memory.in_constants : 0, address.others ? FROM_MEMORY : 0};
+provenance provenance_of_contents(const named_objects *all, provenance address) {
+  const bool may_be_initial = may_name(all, address) & all->initialised;
+  const bool may_have_changed = address.others || (address.named & all->variables);
+  const bool is_outside = !may_be_initial && !(address.others & (FROM_MEMORY | FROM_LOCAL));
+  return (provenance){may_be_initial ? all->in_statics : 0, !may_have_changed ? 0
+                                                            : is_outside      ? FROM_OUTSIDE
+                                                                              : FROM_MEMORY};
 }
 
-const char *check_meeting_of_pointers(job *j, named_in_memory memory, const expr *e, provenance a, provenance b) {
-  const bool is_first_named = a.named && !a.others;
-  const provenance named = is_first_named ? a : b, other = is_first_named ? b : a;
-  const unsigned from_host = other.others & ~(unsigned)FROM_LOCAL;
-  if (!named.named || named.others || !from_host || (named.named & all_named(memory, other))) return NULL;
-  const expr *own = is_first_named ? e->a : e->b, *foreign = is_first_named ? e->b : e->a;
+static unsigned from_host(provenance p) { return p.others & ~(unsigned)FROM_LOCAL; }
+
+/* C orders and subtracts pointers only within one object. A test for equality may just guard against overlap, as it
+ * does if `own` can be the host's too, or if `other` could not point to a constant. */
+static bool may_be_one_object(const named_objects *all, int op, provenance own, provenance other,
+                              const ctype *type_of_other) {
+  /* What a helper returns covers all its calls, so `own` may only seem to be a copy's if it can come from there too. */
+  if (!own.named || !(from_host(other) & ~from_host(own)) || (own.named & may_name(all, other))) return false;
+  if (op != OP_EQUAL && op != OP_UNEQUAL) return true;
+  const bool is_function = type_of_other->base->kind == TYPE_FUNCTION;
+  return !from_host(own) && (is_function || points_to_const(type_of_other) || (own.named & all->variables));
+}
+
+const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, provenance a, provenance b) {
+  const bool is_first_own = may_be_one_object(all, e->op, a, b, e->b->type);
+  if (!is_first_own && !may_be_one_object(all, e->op, b, a, e->a->type)) return NULL;
+  const expr *own = is_first_own ? e->a : e->b, *other = is_first_own ? e->b : e->a;
   const bool is_function = own->type->base->kind == TYPE_FUNCTION;
   const char *cause = job_print(
       j, "may hold an address of the host's, but `%s` %s; compare an index or a number instead",
       lexemes_spell(j, own->first, own->end), is_function ? "is a device's function" : "points into a device's copy");
-  if (is_function || from_host != FROM_ARGUMENT) refuse_expr(j, foreign, "%s", cause);
-  return job_print(j, "%s:%d: `%s` %s", foreign->first->file, foreign->first->line,
-                   lexemes_spell(j, foreign->first, foreign->end), cause);
+  if (is_function || from_host(is_first_own ? b : a) != FROM_ARGUMENT) refuse_expr(j, other, "%s", cause);
+  return job_print(j, "%s:%d: `%s` %s", other->first->file, other->first->line,
+                   lexemes_spell(j, other->first, other->end), cause);
 }

@@ -7,10 +7,10 @@
 #include "lang/tree.h"
 
 enum {
-  FROM_ARGUMENT = 1,      /* a whole one, which on a GPU is never the address of a static object */
-  FROM_HOST_VARIABLE = 2, /* read from one */
-  FROM_MEMORY = 4,        /* read from anywhere else, or made from a number */
-  FROM_LOCAL = 8          /* the address of one */
+  FROM_ARGUMENT = 1, /* a whole one, which on a GPU is never the address of a static object */
+  FROM_OUTSIDE = 2,  /* read from a variable of the host's, or through such a pointer or an argument */
+  FROM_MEMORY = 4,   /* read from anywhere else, or made from a number */
+  FROM_LOCAL = 8     /* the address of one */
 };
 
 /* Where a pointer may come from. All zero is a null pointer. */
@@ -19,19 +19,27 @@ typedef struct provenance {
   unsigned others;
 } provenance;
 
-/* Which of those addresses are in memory. */
-typedef struct named_in_memory {
-  uint64_t in_constants, stored;
-} named_in_memory;
+/* Sets of those. */
+typedef struct named_objects {
+  uint64_t variables;   /* which are not const */
+  uint64_t initialised; /* by the kernel's code, and not from the host's value */
+  uint64_t in_statics;  /* their addresses are among those initial values */
+  uint64_t stored;      /* the kernel puts their addresses in memory */
+} named_objects;
 
 provenance provenance_of_address(const symbol *s);
-uint64_t named_in_constants(const program *whole);
+
+/* Leaves `stored` to grow. Refuses an initial value through which the host could have changed what a device keeps. */
+named_objects survey_named_objects(job *j, const program *whole);
 
 /* Of what is read at `address`. */
-provenance provenance_of_contents(named_in_memory memory, provenance address, bool is_host_variable);
+provenance provenance_of_contents(const named_objects *all, provenance address);
 
 /* For an operator with two pointers. Refuses it if only one can be a copy's address. Returns NULL, or a refusal that
  * holds only on a CPU, where an argument may point to the host's object. */
-const char *check_meeting_of_pointers(job *j, named_in_memory memory, const expr *e, provenance a, provenance b);
+const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, provenance a, provenance b);
+
+/* Refuses `pointer`, which lets the host write `s`, if a device has only the initial value of that. */
+void check_host_cannot_change(job *j, const expr *pointer, const symbol *s);
 
 #endif

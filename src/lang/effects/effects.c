@@ -22,6 +22,8 @@ typedef struct fact {
 static fact any_value(void) { return (fact){.may_be_any = true, .from.others = FROM_MEMORY}; }
 
 static fact fact_union(fact a, fact b) {
+  /* A static local is the one to remember, since its address must not leave either. */
+  if (a.fixed && b.fixed && a.fixed->is_at_file_scope && !b.fixed->is_at_file_scope) a.fixed = b.fixed;
   return (fact){a.params | b.params,
                 a.may_be_any || b.may_be_any,
                 a.fixed ? a.fixed : b.fixed,
@@ -49,7 +51,7 @@ typedef struct analysis {
   const symbol *escaped;   /* a variable that must not be written, and whose address is in memory */
   const expr *wild_write;  /* likewise */
   uint64_t escaped_objects;
-  named_in_memory named;
+  named_objects named;
   const char *refusal_on_cpu;
 } analysis;
 
@@ -76,8 +78,7 @@ static void note_stored(analysis *a, uint64_t named) {
 
 static void lose_sight_of(analysis *a, fact value, const ctype *t) {
   if (!is_number(t)) note_stored(a, value.from.named);
-  const bool is_read_only = t->kind == TYPE_POINTER && (innermost(t->base)->qualifiers & QUALIFIER_CONST);
-  if (value.fixed && !is_read_only) a->escaped = value.fixed;
+  if (value.fixed && !points_to_const(t)) a->escaped = value.fixed;
   a->escaped_objects |= value.objects;
 }
 
@@ -95,6 +96,16 @@ static void assign_to(analysis *a, symbol *s, fact value) {
   a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed ||
                   grown.objects != old.objects || grown.from.named != old.from.named ||
                   grown.from.others != old.from.others;
+}
+
+/* The host calls the same functions, and may write through a pointer that one of them returns or stores. */
+static void hand_out(analysis *a, const expr *pointer, fact value) {
+  if (a->is_recording && value.fixed && a->function != a->program->iteration)
+    check_host_cannot_change(a->job, pointer, value.fixed);
+}
+
+static bool is_declared_in(const symbol *s, const symbol *function) {
+  return function->body_text && s->name > function->body_text && s->name < lexeme_skip(function->body_text);
 }
 
 /* ---- Memory ---- */
@@ -141,8 +152,12 @@ static fact address_of_place(analysis *a, const expr *e) {
     if (e->a->type->kind == TYPE_RECORD && e->a->type->record->is_union) reveal(a, e->a->type);
     return address_of_place(a, e->a);
   case EXPR_LITERAL:
-    for (const initial_value *v = e->symbol->initial; v; v = v->next)
-      if (v->value) lose_sight_of(a, evaluate(a, v->value), v->type);
+    for (const initial_value *v = e->symbol->initial; v; v = v->next) {
+      if (!v->value) continue;
+      const fact value = evaluate(a, v->value);
+      hand_out(a, v->value, value);
+      lose_sight_of(a, value, v->type);
+    }
     assign_to(a, e->symbol, any_value());
     return (fact){.objects = e->symbol->object_bit, .from.others = FROM_LOCAL};
   default: /* a struct that a call returned */
@@ -151,31 +166,21 @@ static fact address_of_place(analysis *a, const expr *e) {
   }
 }
 
-static bool is_host_variable(fact address) { return address.fixed && residence_of(address.fixed) == RESIDENCE_HOST; }
-
-static fact contents_of(const analysis *a, const expr *place, fact address) {
-  if (place->kind == EXPR_VARIABLE && is_tracked(a, place->symbol)) return value_in(a, place->symbol);
-  /* A constant holds only what its initialiser says, but the copy of a CX_SHARED variable can be written. */
-  provenance where = address.from;
-  if (address.objects & STATIC_OBJECTS) where.others |= FROM_LOCAL;
-  const bool is_only_hosts =
-      is_host_variable(address) && !where.others && where.named == provenance_of_address(address.fixed).named;
-  if (address.fixed) where.others |= FROM_LOCAL;
-  return (fact){.may_be_any = true, .from = provenance_of_contents(a->named, where, is_only_hosts)};
-}
-
 OWN_FRAME static fact load(analysis *a, const expr *place) {
   const fact address = address_of_place(a, place);
   touch(a, place, address, false);
-  return contents_of(a, place, address);
+  if (place->kind == EXPR_VARIABLE && is_tracked(a, place->symbol)) return value_in(a, place->symbol);
+  return (fact){.may_be_any = true, .from = provenance_of_contents(&a->named, address.from)};
 }
 
 /* The place has been read too if the store is part of an update, which changes nothing that is recorded. */
 OWN_FRAME static fact store(analysis *a, const expr *place, fact value) {
   const fact address = address_of_place(a, place);
   touch(a, place, address, true);
+  if (place->kind != EXPR_VARIABLE) hand_out(a, place, value);
   if (address.params || address.may_be_any) reveal(a, place->type);
-  if (a->is_recording && address.params && !(address.from.others & FROM_LOCAL) && is_host_variable(value))
+  const bool is_copy = value.fixed && residence_of(value.fixed) == RESIDENCE_HOST && !value.from.others;
+  if (a->is_recording && is_copy && address.from.others == FROM_ARGUMENT)
     refuse_expr(a->job, place,
                 "would keep the address of `%.*s`, of which a device has only a passing copy; store an index instead",
                 NAME_OF(value.fixed->name));
@@ -193,7 +198,7 @@ static fact call_primitive(analysis *a, const expr *call, const symbol *function
     const ctype *pointee = param->type->kind == TYPE_POINTER ? param->type->base : NULL;
     if (!pointee) continue;
     touch(a, call, arguments[k], !(pointee->qualifiers & QUALIFIER_CONST));
-    note_stored(a, contents_of(a, call, arguments[k]).from.named); /* as memcpy may */
+    note_stored(a, provenance_of_contents(&a->named, arguments[k].from).named); /* as memcpy may */
   }
   if (is_kernel_fail(function)) {
     a->found.can_fail = true;
@@ -274,7 +279,7 @@ OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
   reveal(a, e->a->type);
   /* memmove compares pointers, but is right whichever comes first. */
   if (a->is_recording && e->a->type->kind == TYPE_POINTER && a->function->from != ORIGIN_LIBRARY) {
-    const char *refusal = check_meeting_of_pointers(a->job, a->named, e, first, second);
+    const char *refusal = check_meeting_of_pointers(a->job, &a->named, e, first, second);
     if (!a->refusal_on_cpu) a->refusal_on_cpu = refusal;
   }
   return any_value();
@@ -336,6 +341,7 @@ static void walk(analysis *a, const stmt *s) {
   for (; s; s = s->otherwise) {
     const fact value = evaluate_list(a, s->value);
     if (s->kind == STMT_RETURN && s->value) assign_to(a, a->function, value);
+    if (s->kind == STMT_RETURN && value.fixed && is_declared_in(value.fixed, a->function)) hand_out(a, s->value, value);
     for (const stmt *inner = s->body; inner; inner = inner->next) walk(a, inner);
   }
 }
@@ -364,7 +370,7 @@ static void walk_program(analysis *a) {
 }
 
 static analysis analyse(job *j, const program *whole) {
-  analysis a = {.job = j, .program = whole, .named.in_constants = named_in_constants(whole)};
+  analysis a = {.job = j, .program = whole, .named = survey_named_objects(j, whole)};
   assign_arguments(&a);
   for (int walks = 0; (!walks || a.has_grown) && walks < MAX_WALKS; ++walks) walk_program(&a);
   a.trusts_nothing = a.has_grown;

@@ -33,11 +33,12 @@ static bool declare_function(parser *p, declarator d) {
   if (d.attributes.inlining) s->inlining = d.attributes.inlining;
   if (p->frame->block_depth && p->at->id == '{')
     refuse_at(p, d.name, "`%.*s` is a nested function; move it to file scope", NAME_OF(d.name));
-  if (!s->body_text && !p->frame->block_depth && (p->at->id == '{' || d.type->signature->has_prototype))
-    s->type = d.type;
+  if (!s->body_text && !p->frame->block_depth && d.type->signature->has_prototype) s->type = d.type;
   if (p->at->id != '{') return false;
-  if (!s->body_text) {
+  /* A header with no guard may be read twice. The compiler sees two bodies only if the first is a `gnu_inline` one. */
+  if (!s->body_text || p->frame->from == ORIGIN_COMPILER) {
     s->body_text = p->at;
+    s->type = d.type;
     s->name = d.name;
     s->from = p->frame->from;
   }
@@ -93,7 +94,7 @@ static expr *initialise_local(parser *p, symbol *s) {
   /* A constant table need not be filled in by each iteration. */
   if (!is_scalar(s->type) && innermost(s->type)->qualifiers == QUALIFIER_CONST && is_static_initialiser(s->initial)) {
     s->kind = SYMBOL_STATIC;
-    s->is_defined = true;
+    s->is_defined = s->is_local_table = true;
     return nothing(p);
   }
   expr *e = new_expr(p, EXPR_LITERAL, s->type, NULL);

@@ -33,6 +33,8 @@ static void check_function(parser *p, const expr *use) {
 static void check_variable(const search *s, const expr *use) {
   const residence where = residence_of(use->symbol);
   job *j = s->p->job;
+  if (where == RESIDENCE_HOST && !use->symbol->is_defined && token_is(use->symbol->name->t, "signgam"))
+    refuse_expr(j, use, "is set only by the host's lgamma; take the sign from tgamma");
   if (where == RESIDENCE_HOST && s->is_in_reducer)
     refuse_expr(j, use, "is a variable, which a reducer cannot read; make it const");
   if (where != RESIDENCE_NONE) return;

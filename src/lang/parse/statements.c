@@ -332,6 +332,9 @@ static stmt *parse_statement(parser *p) {
   descend(p);
   stmt_list labelled = new_list(p, STMT_BLOCK);
   while (is_at_label(p)) add(&labelled, parse_label(p));
+  if (p->at->is_exclusive && p->compiler.has_openmp)
+    refuse_at(p, p->at,
+              "`#pragma omp atomic` and `critical` hold only for the host's threads; use cx_atomic_*, or a reduction");
   stmt *s = parse_unlabelled(p);
   ascend(p);
   if (!labelled.block->body) return s;
