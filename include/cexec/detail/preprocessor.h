@@ -106,12 +106,24 @@
 #define CX_EACH_64(m, c, x, ...) m(c, x) CX_EACH_63(m, c, __VA_ARGS__)
 
 /* m(c, a, b, ...) for each tuple of the list ((a, b, ...), ...), which may be (). */
-#define CX_EACH_TUPLE_(m, c, list) CX_PASTE_(CX_EACH_TUPLE_, CX_STARTS_GROUP_ list)((m, c), CX_OPEN_ list)
-#define CX_EACH_TUPLE_0(...)
-#define CX_EACH_TUPLE_1(mc, ...) CX_EACH_(CX_SPREAD_, mc, __VA_ARGS__)
+#define CX_EACH_TUPLE_(m, c, list) CX_IF_TUPLES_(list)(CX_SPREAD_, (m, c), CX_OPEN_ list)
+#define CX_IF_TUPLES_(list) CX_SECOND_(CX_LIST_PROBE_ list, CX_IGNORE_, ~)
+#define CX_LIST_PROBE_(...) CX_TUPLE_PROBE_ __VA_ARGS__
+#define CX_TUPLE_PROBE_(...) ~, CX_EACH_GROUP_,
+
+/* CX_EACH_, quicker for up to four groups. Counting to 64 for every list adds 1% to a compilation. */
+#define CX_EACH_GROUP_(m, c, ...) \
+  CX_FEW_OR_MANY_(CX_FIFTH_(__VA_ARGS__, CX_EACH_4, CX_EACH_3, CX_EACH_2, CX_EACH_1, ~))(m, c, __VA_ARGS__)
+#define CX_FEW_OR_MANY_(fifth) CX_SECOND_(CX_MANY_PROBE_ fifth, fifth, ~)
+#define CX_MANY_PROBE_(...) ~, CX_EACH_,
+
 #define CX_SPREAD_(mc, tuple) CX_APPLY_(CX_OPEN_ mc, CX_OPEN_ tuple)
 #define CX_APPLY_(...) CX_APPLY_NOW_(__VA_ARGS__)
 #define CX_APPLY_NOW_(m, ...) m(__VA_ARGS__)
+
+/* The number of one to three indices, and m(c, index) for each. */
+#define CX_RANK_OF_(...) CX_FOURTH_(__VA_ARGS__, 3, 2, 1, ~)
+#define CX_EACH_INDEX_(m, c, ...) CX_FOURTH_(__VA_ARGS__, CX_EACH_3, CX_EACH_2, CX_EACH_1, ~)(m, c, __VA_ARGS__)
 
 /* A list of tuples, from such a list or from one bare tuple. */
 #define CX_AS_TUPLES_(list) CX_PASTE_(CX_AS_TUPLES_, CX_STARTS_GROUP_ list)(list)
