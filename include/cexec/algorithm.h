@@ -13,16 +13,20 @@
 /* ---- Your own functions, at file scope. Each is also a function `name` that the file's kernels can call. ---- */
 
 /** CX_PREDICATE(above, (double, x), ((double, limit)), { return x > limit; }) */
-#define CX_PREDICATE(name, element, params, ...) \
-  CX_UNLESS_SLIP_(CX_PREDICATE_, name, CX_FUNCTION_SLIPS_(params))(name, CX_OPEN_ element, params, __VA_ARGS__)
+#define CX_PREDICATE(name, element, params, ...)                           \
+  CX_UNLESS_SLIP_(CX_CHECKED_, name, CX_PREDICATE_SLIPS_(element, params)) \
+  (CX_PREDICATE_, name, (cx_none_), params, ())(name, CX_OPEN_ element, params, __VA_ARGS__)
 
 /** CX_COMPARATOR(by_age, (person, a, b), (), { return a.age < b.age; }) says whether `a` goes strictly before `b`. */
-#define CX_COMPARATOR(name, elements, params, ...) \
-  CX_UNLESS_SLIP_(CX_COMPARATOR_, name, CX_FUNCTION_SLIPS_(params))(name, CX_OPEN_ elements, params, __VA_ARGS__)
+#define CX_COMPARATOR(name, elements, params, ...)                           \
+  CX_UNLESS_SLIP_(CX_CHECKED_, name, CX_COMPARATOR_SLIPS_(elements, params)) \
+  (CX_COMPARATOR_, name, (cx_none_), params, ())(name, CX_OPEN_ elements, params, __VA_ARGS__)
 
 /** CX_REDUCER(widen, (interval, a, b), (INFINITY, -INFINITY), { return ...; }) is associative, and its identity has
  *  that initialiser. CX_REDUCE_KERNEL and CX_REDUCE_ARRAY also need it to be commutative. */
-#define CX_REDUCER(name, elements, identity, ...) CX_REDUCER_(name, CX_OPEN_ elements, identity, __VA_ARGS__)
+#define CX_REDUCER(name, elements, identity, ...)                        \
+  CX_UNLESS_SLIP_(CX_OPEN_, name, CX_REDUCER_SLIPS_(elements, identity)) \
+  (CX_REDUCER_)(name, CX_OPEN_ elements, identity, __VA_ARGS__)
 
 /* ---- Filling and moving ---- */
 

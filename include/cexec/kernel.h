@@ -40,20 +40,22 @@ CX_API_ cx_range cx_lanes(cx_range range, int64_t lanes);
 /** CX_FOR_KERNEL(name, (row, col), ((type, param), ...), { body }): one to three indices, up to 64 parameters.
  *  A parameter (double, u, [ny][nx]) is an array with that shape; its argument points to the first element.
  *  Iterations are independent and may be vectorised. `return` ends one iteration. */
-#define CX_FOR_KERNEL(name, indices, params, ...)                         \
-  CX_UNLESS_SLIP_(CX_RANGE_KERNEL_, name, CX_FOR_SLIPS_(indices, params)) \
-  (name, CX_KIND_FOR_, indices, params, (), __VA_ARGS__)
+#define CX_FOR_KERNEL(name, indices, params, ...)                    \
+  CX_UNLESS_SLIP_(CX_CHECKED_, name, CX_FOR_SLIPS_(indices, params)) \
+  (CX_RANGE_KERNEL_, name, indices, params, ())(name, CX_KIND_FOR_, indices, params, (), __VA_ARGS__)
 
 /** CX_REDUCE_KERNEL(name, (i), (params), (type, acc, CX_SUM), { body }), or with a list of such accumulators.
  *  The body folds its iteration into each accumulator. One such as (double, h, CX_SUM, [m]) is an array: its
  *  totals are not sent, but stored where the argument `h` points. */
-#define CX_REDUCE_KERNEL(name, indices, params, accumulators, ...)                                   \
-  CX_UNLESS_SLIP_(CX_REDUCTION_, name, CX_REDUCE_SLIPS_(indices, params, accumulators, __VA_ARGS__)) \
-  (name, indices, params, CX_AS_TUPLES_(accumulators), __VA_ARGS__)
+#define CX_REDUCE_KERNEL(name, indices, params, accumulators, ...)                                 \
+  CX_UNLESS_SLIP_(CX_CHECKED_, name, CX_REDUCE_SLIPS_(indices, params, accumulators, __VA_ARGS__)) \
+  (CX_REDUCTION_, name, indices, params, CX_AS_TUPLES_(accumulators))(name, indices, params,       \
+                                                                      CX_AS_TUPLES_(accumulators), __VA_ARGS__)
 
 /** CX_THEN_KERNEL(name, (params), { body }): runs once, where the scheduler runs. */
-#define CX_THEN_KERNEL(name, params, ...) \
-  CX_UNLESS_SLIP_(CX_ONCE_KERNEL_, name, CX_PARAM_SLIPS_(params))(name, params, __VA_ARGS__)
+#define CX_THEN_KERNEL(name, params, ...)                     \
+  CX_UNLESS_SLIP_(CX_CHECKED_, name, CX_PARAM_SLIPS_(params)) \
+  (CX_ONCE_KERNEL_, name, (cx_none_), params, ())(name, params, __VA_ARGS__)
 
 /** How the parts of an accumulator are combined. CX_REDUCER defines other ways. */
 enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };

@@ -7,9 +7,12 @@
 
 #include <cexec/detail/kernel.h>
 
+/* Keeps GCC from listing these macros under each error. */
+#pragma GCC system_header
+
 /* ---- Such a parameter is like any with a shape, but in the descriptor ---- */
 
-#define CX_FOLDED_MEMBER_(context, type, acc, shape, op) CX_SHAPED_MEMBER_(context, type, acc, shape)
+#define CX_FOLDED_MEMBER_(name, type, acc, shape, op) CX_RESULT_TYPE_(name, acc) * acc;
 #define CX_FOLDED_ARG_(context, type, acc, shape, op) CX_SHAPED_ARG_(context, type, acc, shape)
 #define CX_FOLDED_OF_LOOP_(context, type, acc, shape, op) , CX_UNUSED_ void *__restrict acc /* a private copy */
 #define CX_FOLDED_OF_BODY_(context, type, acc, shape, op) CX_SHAPED_OF_BODY_(context, type, acc, shape)
@@ -18,16 +21,15 @@
 
 #define CX_FOLDED_FEATURE_(unused, type, acc, shape, op) | CX_FEATURE_SHAPES_ | CX_FEATURE_ARRAY_ACCUMULATORS_
 #define CX_FOLDED_FIELD_(name, type, acc, shape, op) \
-  CX_FIELD_(name, #acc, #type, #op, __typeof__(type) *, acc, #shape, cx_merge_##name##_cx_##acc)
+  CX_FIELD_(name, #acc, #type, #op, acc, #shape, cx_merge_##name##_cx_##acc)
 
-#define CX_MERGE_FUNCTION_(name, type, acc, op)                                                                      \
+#define CX_MERGE_FUNCTION_(name, acc, op)                                                                            \
   static CX_TUNED_LOOPS_ void cx_merge_##name##_cx_##acc(void *cx_into_, const void *cx_later_, int64_t cx_count_) { \
-    __typeof__(type) *const cx_to_ = (__typeof__(type) *)cx_into_;                                                   \
-    __typeof__(type) const *const cx_from_ = (__typeof__(type) const *)cx_later_;                                    \
-    for (int64_t cx_k_ = 0; !cx_from_ && cx_k_ < cx_count_; ++cx_k_)                                                 \
-      cx_to_[cx_k_] = CX_IDENTITY_(name, type, acc, op);                                                             \
+    CX_RESULT_TYPE_(name, acc) *const cx_to_ = (CX_RESULT_TYPE_(name, acc) *)cx_into_;                               \
+    CX_RESULT_TYPE_(name, acc) const *const cx_from_ = (CX_RESULT_TYPE_(name, acc) const *)cx_later_;                \
+    for (int64_t cx_k_ = 0; !cx_from_ && cx_k_ < cx_count_; ++cx_k_) cx_to_[cx_k_] = CX_IDENTITY_(name, acc, op);    \
     for (int64_t cx_k_ = 0; cx_from_ && cx_k_ < cx_count_; ++cx_k_)                                                  \
-      cx_to_[cx_k_] = CX_COMBINE_(name, type, acc, op, cx_to_[cx_k_], cx_from_[cx_k_]);                              \
+      cx_to_[cx_k_] = CX_COMBINE_(name, acc, op, cx_to_[cx_k_], cx_from_[cx_k_]);                                    \
   }
 
 /* ---- Sorting a list of accumulators into its two kinds ---- */
@@ -47,7 +49,7 @@
 #define CX_ACCUMULATOR_CODE_(...) CX_BY_KIND_(CODE_, __VA_ARGS__)
 #define CX_SCALAR_CODE_(name, type, acc, op)
 #define CX_ARRAY_CODE_(name, type, acc, op, shape) \
-  CX_RESULT_CHECK_(name, type, acc, op) CX_MERGE_FUNCTION_(name, type, acc, op)
+  CX_RESULT_CHECK_(name, type, acc, op) CX_MERGE_FUNCTION_(name, acc, op)
 
 #define CX_ACCUMULATOR_VOTE_(...) CX_BY_KIND_(VOTE_, __VA_ARGS__)
 #define CX_SCALAR_VOTE_(yes, type, acc, op)
@@ -64,7 +66,6 @@
 
 /* clang-format off */
 #define CX_REDUCTION_(name, indices, params, accumulators, ...)                                        \
-  CX_EACH_TUPLE_(CX_CHECK_ACCUMULATOR_, name, accumulators)                                            \
   CX_SECOND_(CX_EACH_TUPLE_(CX_ACCUMULATOR_VOTE_, CX_ARRAY_KERNEL_, accumulators) ~, CX_RANGE_KERNEL_, ~) \
   (name, CX_KIND_REDUCE_, indices, params, accumulators, __VA_ARGS__)
 
@@ -76,8 +77,8 @@
       CX_LIST_OF_(CX_EACH_TUPLE_(CX_ACCUMULATOR_RESULT_, ~, accumulators)), __VA_ARGS__)
 
 #define CX_SORTED_KERNEL_(name, kind, indices, params, results, ...)                                            \
-  CX_UNLESS_SLIP_(CX_RANGE_KERNEL_, name, CX_LIST_SLIPS_(params, CX_IGNORE_, "parameters and array accumulators")) \
-  (name, kind, indices, params, results, __VA_ARGS__)
+  CX_UNLESS_SLIP_(CX_OPEN_, name, CX_LIST_SLIPS_(params, CX_IGNORE_, "parameters and array accumulators"))      \
+  (CX_RANGE_KERNEL_)(name, kind, indices, params, results, __VA_ARGS__)
 /* clang-format on */
 
 #endif

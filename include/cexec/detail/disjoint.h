@@ -39,21 +39,22 @@
 /* clang-format on */
 
 /* A pointer travels as a `void *restrict`, since one to a function cannot be `restrict`. */
-#define CX_CAST_IF_POINTER_(type, to, value) \
-  __builtin_choose_expr(CX_IS_POINTER_(type), (to)(uintptr_t)CX_POINTER_OR_NULL_(value), value)
+#define CX_CAST_IF_POINTER_(like, to, value) \
+  __builtin_choose_expr(CX_IS_POINTER_(like), (to)(uintptr_t)CX_POINTER_OR_NULL_(value), value)
 
 #define CX_PARAM_RESTRICTED_(...) CX_BY_SHAPE_(RESTRICTED_, __VA_ARGS__)
 #define CX_SHAPED_RESTRICTED_(unused, type, param, shape) , void *restrict param
-#define CX_UNSHAPED_RESTRICTED_(unused, type, param) \
-  , __typeof__(*__builtin_choose_expr(CX_IS_POINTER_(type), (void *restrict *)0, (__typeof__(type) *)0)) param
+#define CX_UNSHAPED_RESTRICTED_(name, type, param)                                                  \
+  , __typeof__(*__builtin_choose_expr(CX_IS_POINTER_(CX_MEMBER_(name, param)), (void *restrict *)0, \
+                                      (__typeof__(CX_MEMBER_(name, param)) *)0)) param
 
 #define CX_PARAM_TO_RESTRICTED_(...) CX_BY_SHAPE_(TO_RESTRICTED_, __VA_ARGS__)
 #define CX_SHAPED_TO_RESTRICTED_ CX_SHAPED_ARG_
-#define CX_UNSHAPED_TO_RESTRICTED_(args, type, param) , CX_CAST_IF_POINTER_(type, void *, (args).param)
+#define CX_UNSHAPED_TO_RESTRICTED_(args, type, param) , CX_CAST_IF_POINTER_((args).param, void *, (args).param)
 
 #define CX_PARAM_FROM_RESTRICTED_(...) CX_BY_SHAPE_(FROM_RESTRICTED_, __VA_ARGS__)
 #define CX_SHAPED_FROM_RESTRICTED_(unused, type, param, shape) , param
-#define CX_UNSHAPED_FROM_RESTRICTED_(unused, type, param) \
-  , CX_CAST_IF_POINTER_(type, __typeof__(CX_POINTER_OR_NULL_(CX_ANY_(type))), param)
+#define CX_UNSHAPED_FROM_RESTRICTED_(name, type, param) \
+  , CX_CAST_IF_POINTER_(CX_MEMBER_(name, param), __typeof__(CX_POINTER_OR_NULL_(CX_MEMBER_(name, param))), param)
 
 #endif

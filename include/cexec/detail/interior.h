@@ -15,21 +15,22 @@
 /* The preprocessor cannot take a shape apart, so it serves as subscripts. What they leave of 2 x ... x 2 bytes tells
  * how many there are. */
 #define CX_EXTENTS_LEFT_(shape) sizeof(((char(*)[2][2][2][2][2][2][2])0)shape)
-#define CX_HAS_EXTENTS_(shape, count) (CX_EXTENTS_LEFT_(shape) == 256 >> (count))
+#define CX_HAS_EXTENTS_(count) (cx_extents_left_ == 256 >> (count))
 
 /* Takes the last extent of the first array that has one for each index. In cx_probe_, that dimension has a stride of 1
  * and those before it have 0. */
 #define CX_PARAM_WIDTH_(...) CX_BY_SHAPE_(WIDTH_, __VA_ARGS__)
-#define CX_UNSHAPED_WIDTH_(rank, type, param)
+#define CX_UNSHAPED_WIDTH_(name, type, param)
 /* clang-format off */
-#define CX_SHAPED_WIDTH_(rank, type, param, shape)                                                            \
-  if (CX_EXTENTS_LEFT_(shape) <= 256 >> (rank)) {                                                             \
+#define CX_SHAPED_WIDTH_(name, type, param, shape)                                                            \
+  {                                                                                                           \
+    enum { cx_extents_left_ = CX_WITH_SHAPES_(name, CX_EXTENTS_LEFT_(shape)) };                               \
     __extension__ struct cx_probe_ {                                                                          \
-      char cx_[1][!CX_HAS_EXTENTS_(shape, 2)][!CX_HAS_EXTENTS_(shape, 3)][!CX_HAS_EXTENTS_(shape, 4)]         \
-              [!CX_HAS_EXTENTS_(shape, 5)][!CX_HAS_EXTENTS_(shape, 6)][!CX_HAS_EXTENTS_(shape, 7)]            \
-              [!CX_HAS_EXTENTS_(shape, 8)];                                                                   \
+      char cx_[1][!CX_HAS_EXTENTS_(2)][!CX_HAS_EXTENTS_(3)][!CX_HAS_EXTENTS_(4)][!CX_HAS_EXTENTS_(5)]         \
+              [!CX_HAS_EXTENTS_(6)][!CX_HAS_EXTENTS_(7)][!CX_HAS_EXTENTS_(8)];                                \
     };                                                                                                        \
-    return (int64_t)__builtin_offsetof(struct cx_probe_, cx_ shape);                                          \
+    if (cx_extents_left_ <= 256 >> cx_rank_)                                                                  \
+      return (int64_t)CX_WITH_SHAPES_(name, __builtin_offsetof(struct cx_probe_, cx_ shape));                 \
   }
 
 #define CX_HAS_IF_(text) (__builtin_strstr(text, "if (") || __builtin_strstr(text, "if("))
@@ -39,10 +40,11 @@
   enum { cx_is_short_##name = sizeof(__extension__ #__VA_ARGS__) <= CX_SHORT_BODY_ };                         \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Warray-bounds\"")                         \
   CX_INLINE_ int64_t cx_width_of_##name(                                                                      \
-      CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {                                 \
+      CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, name, params)) {                              \
+    enum { cx_rank_ = rank };                                                                                 \
     static const char cx_text_[] = __extension__ #__VA_ARGS__;                                                \
     if (!__builtin_strchr(cx_text_, '?') && !CX_HAS_IF_(cx_text_)) return 0;                                  \
-    CX_EACH_TUPLE_(CX_PARAM_WIDTH_, rank, params)                                                             \
+    CX_EACH_TUPLE_(CX_PARAM_WIDTH_, name, params)                                                             \
     return 0;                                                                                                 \
   }                                                                                                           \
   _Pragma("GCC diagnostic pop")

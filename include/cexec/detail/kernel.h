@@ -90,6 +90,40 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #define CX_TUNED_LOOPS_
 #endif
 
+/* ---- Bodies and steps ---- */
+
+/* clang-format off */
+/* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
+ * them back into their lane, also on `return`. */
+#define CX_ITERATION_(name, indices, params, results, ...)                                                          \
+  CX_INLINE_ void cx_store_##name(CX_UNUSED_ const struct cx_watch_of_##name *cx_watch_) {                          \
+    CX_EACH_TUPLE_(CX_RESULT_STORE_, cx_watch_, results)                                                            \
+  }                                                                                                                 \
+  CX_INLINE_ CX_BODY_ATTRIBUTES_(params) void cx_body_##name(                                                       \
+      struct cx_lanes_of_##name *cx_lanes_, int cx_lane_                                                            \
+      CX_EACH_INDEX_(CX_INDEX_PARAM_, ~, CX_OPEN_ indices) CX_EACH_TUPLE_(CX_PARAM_OF_BODY_, name, params)) {       \
+    CX_EACH_TUPLE_(CX_RESULT_LOAD_, name, results)                                                                  \
+    __attribute__((cleanup(cx_store_##name), unused))                                                               \
+    const struct cx_watch_of_##name cx_watch_ = {cx_lanes_, cx_lane_ CX_EACH_TUPLE_(CX_RESULT_WATCH_, ~, results)}; \
+    __VA_ARGS__                                                                                                     \
+  }
+
+#define CX_ONCE_BODY_(name, params, ...)                                         \
+  CX_INLINE_ CX_BODY_ATTRIBUTES_(params) void cx_body_##name(                    \
+      CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_BODY_, name, params)) { \
+    __VA_ARGS__                                                                  \
+  }
+
+#define CX_LAUNCH_(name, kind, ...)                                                                        \
+  _Generic(CX_KNOWN_(kernel, name), default: cx_launch_(                                                   \
+      &cx_kernel_of_##name, cx_##kind##of_##name, &(const struct cx_args_##name){__VA_ARGS__},             \
+      __extension__ #__VA_ARGS__))
+/* clang-format on */
+#define CX_LAUNCH_ONCE_(name, ...) CX_LAUNCH_(name, CX_KIND_THEN_, .cx_range_ = {.rank_ = 0}, __VA_ARGS__)
+
+/* Keeps GCC from listing the macros below under each error. Further up, it would hide the user's own warnings. */
+#pragma GCC system_header
+
 /* ---- One piece of text for each index or accumulator ---- */
 
 #define CX_INDEX_PARAM_(unused, index) , CX_UNUSED_ const int64_t index
@@ -97,72 +131,88 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #define CX_INDEX_ARGS_2(col) cx_row_, col
 #define CX_INDEX_ARGS_3(col) cx_plane_, cx_row_, col
 
-#define CX_RESULT_MEMBER_(unused, type, acc, op) type acc;
-#define CX_RESULT_LANES_(unused, type, acc, op) type acc[CX_LANES_];
-#define CX_RESULT_ADDRESS_(unused, type, acc, op) __typeof__(type) *acc;
-#define CX_RESULT_LOAD_(unused, type, acc, op) type acc = cx_lanes_->acc[cx_lane_];
+#define CX_RESULT_MEMBER_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) acc;
+#define CX_RESULT_LANES_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) acc[CX_LANES_];
+#define CX_RESULT_ADDRESS_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) * acc;
+#define CX_RESULT_LOAD_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) acc = cx_lanes_->acc[cx_lane_];
 #define CX_RESULT_WATCH_(unused, type, acc, op) , &acc
 #define CX_RESULT_STORE_(watch, type, acc, op) \
   (watch)->cx_lanes_->acc[(watch)->cx_lane_] = \
       CX_AFTER_ITERATION_(op, (watch)->cx_lanes_->acc[(watch)->cx_lane_], *(watch)->acc);
 #define CX_RESULT_CLEAR_LANES_(name, type, acc, op) \
   CX_UNROLLED_                                      \
-  for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) cx_lanes_.acc[cx_l_] = CX_IDENTITY_(name, type, acc, op);
-#define CX_RESULT_HALVE_(half, name, type, acc, op) \
-  CX_UNROLLED_                                      \
-  for (int cx_l_ = 0; cx_l_ < (half); ++cx_l_)      \
-    cx_lanes_.acc[cx_l_] = CX_COMBINE_(name, type, acc, op, cx_lanes_.acc[cx_l_], cx_lanes_.acc[cx_l_ + (half)]);
+  for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_) cx_lanes_.acc[cx_l_] = CX_IDENTITY_(name, acc, op);
+#define CX_RESULT_HALVE_(half, name, acc, op)  \
+  CX_UNROLLED_                                 \
+  for (int cx_l_ = 0; cx_l_ < (half); ++cx_l_) \
+    cx_lanes_.acc[cx_l_] = CX_COMBINE_(name, acc, op, cx_lanes_.acc[cx_l_], cx_lanes_.acc[cx_l_ + (half)]);
 #define CX_RESULT_FOLD_LANES_(name, type, acc, op) \
-  CX_RESULT_HALVE_(8, name, type, acc, op)         \
-  CX_RESULT_HALVE_(4, name, type, acc, op)         \
-  CX_RESULT_HALVE_(2, name, type, acc, op)         \
-  ((struct cx_results_##name *)cx_part_)->acc = CX_COMBINE_(name, type, acc, op, cx_lanes_.acc[0], cx_lanes_.acc[1]);
-#define CX_RESULT_FOLD_PARTS_(name, type, acc, op)                                          \
-  {                                                                                         \
-    const struct cx_results_##name *cx_each_ = (const struct cx_results_##name *)cx_parts_; \
-    type cx_sofar_ = CX_IDENTITY_(name, type, acc, op);                                     \
-    for (int64_t cx_k_ = 0; cx_k_ < cx_count_; ++cx_k_)                                     \
-      cx_sofar_ = CX_COMBINE_(name, type, acc, op, cx_sofar_, cx_each_[cx_k_].acc);         \
-    ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                               \
+  CX_RESULT_HALVE_(8, name, acc, op)               \
+  CX_RESULT_HALVE_(4, name, acc, op)               \
+  CX_RESULT_HALVE_(2, name, acc, op)               \
+  ((struct cx_results_##name *)cx_part_)->acc = CX_COMBINE_(name, acc, op, cx_lanes_.acc[0], cx_lanes_.acc[1]);
+#define CX_RESULT_FOLD_PARTS_(name, type, acc, op)                                                     \
+  {                                                                                                    \
+    CX_UNUSED_ const struct cx_results_##name *cx_each_ = (const struct cx_results_##name *)cx_parts_; \
+    CX_RESULT_TYPE_(name, acc) cx_sofar_ = CX_IDENTITY_(name, acc, op);                                \
+    for (int64_t cx_k_ = 0; cx_k_ < cx_count_; ++cx_k_)                                                \
+      cx_sofar_ = CX_COMBINE_(name, acc, op, cx_sofar_, cx_each_[cx_k_].acc);                          \
+    ((struct cx_results_##name *)cx_total_)->acc = cx_sofar_;                                          \
   }
-#define CX_RESULT_FIELD_(name, type, acc, op) \
-  {#acc, #type, #op, CX_TYPE_(type), 0, offsetof(struct cx_results_##name, acc), false, NULL, NULL},
+#define CX_RESULT_FIELD_(name, type, acc, op)                                                              \
+  {#acc,  #type, #op, CX_TYPE_OF_(*cx_like_##name##_cx_##acc), 0, offsetof(struct cx_results_##name, acc), \
+   false, NULL,  NULL},
 
-/* An unknown reducer is reported once, by the check. */
+/* A misspelt type, an unknown reducer or one that does not take the type is reported once, by the check. Such a misfit
+ * is then given operands of a type that it takes, and its result is not used. The variables are never defined. */
 /* clang-format off */
-#define CX_RESULT_CHECK_(name, type, acc, op)                         \
-  CX_REQUIRE_KNOWN_(reducer, op, cx_reducer_of_##name##_cx_##acc)     \
-  _Static_assert(CX_SUITS_(op, type), #name ": " #op " does not take " #type "; define a CX_REDUCER");
+#define CX_RESULT_CHECK_(name, type, acc, op)                                                                   \
+  extern CX_SPELT_(type) *cx_like_##name##_cx_##acc;                                                            \
+  CX_REQUIRE_KNOWN_(reducer, op, cx_reducer_of_##name##_cx_##acc)                                               \
+  enum {                                                                                                        \
+    cx_misfit_##name##_cx_##acc = CX_WITH_REDUCER_(name, acc, op, !CX_SUITS_(op, *cx_like_##name##_cx_##acc))   \
+  };                                                                                                            \
+  _Static_assert(!cx_misfit_##name##_cx_##acc, #name ": " #op " does not take " #type "; define a CX_REDUCER"); \
+  extern __typeof__(CX_WITH_REDUCER_(name, acc, op, __builtin_choose_expr(                                      \
+      cx_misfit_##name##_cx_##acc, (cx_element_of_##op##_ *)0, cx_like_##name##_cx_##acc)))                     \
+      cx_operand_##name##_cx_##acc;
 #define CX_WITH_REDUCER_(name, acc, op, use) \
   _Generic(CX_KNOWN_QUIETLY_(reducer, op, cx_reducer_of_##name##_cx_##acc), default: use)
+
+#define CX_RESULT_TYPE_(name, acc) __typeof__(*cx_like_##name##_cx_##acc)
+#define CX_IDENTITY_(name, acc, op)                                                                             \
+  CX_WITH_REDUCER_(name, acc, op, __builtin_choose_expr(cx_misfit_##name##_cx_##acc, *cx_like_##name##_cx_##acc, \
+                   cx_identity_##op((__typeof__(cx_operand_##name##_cx_##acc))0)))
+#define CX_COMBINE_(name, acc, op, a, b)                                                                        \
+  CX_WITH_REDUCER_(name, acc, op, __builtin_choose_expr(cx_misfit_##name##_cx_##acc, *cx_like_##name##_cx_##acc, \
+                   __extension__(__typeof__(*cx_operand_##name##_cx_##acc)) cx_combine_##op(                    \
+                       __builtin_choose_expr(cx_misfit_##name##_cx_##acc, *cx_operand_##name##_cx_##acc, a),    \
+                       __builtin_choose_expr(cx_misfit_##name##_cx_##acc, *cx_operand_##name##_cx_##acc, b))))
 /* clang-format on */
-#define CX_IDENTITY_(name, type, acc, op) CX_WITH_REDUCER_(name, acc, op, cx_identity_##op((__typeof__(type) *)0))
-#define CX_COMBINE_(name, type, acc, op, a, b) \
-  CX_WITH_REDUCER_(name, acc, op, __extension__(type) cx_combine_##op(a, b))
 
 /* ---- Whole kernels ---- */
 
 /* clang-format off */
-#define CX_ARGS_STRUCT_(name, params)           \
-  CX_BEGIN_UNPACKED_                            \
-  struct cx_args_##name {                       \
-    cx_range cx_range_;                         \
-    CX_EACH_TUPLE_(CX_PARAM_MEMBER_, ~, params) \
-  };                                            \
+#define CX_ARGS_STRUCT_(name, params)              \
+  CX_BEGIN_UNPACKED_                               \
+  struct cx_args_##name {                          \
+    cx_range cx_range_;                            \
+    CX_EACH_TUPLE_(CX_PARAM_MEMBER_, name, params) \
+  };                                               \
   CX_END_UNPACKED_
 
 #define CX_RESULT_STRUCTS_(name, results)                         \
   CX_BEGIN_UNPACKED_                                              \
   struct cx_results_##name {                                      \
-    CX_EACH_TUPLE_(CX_RESULT_MEMBER_, ~, results) char cx_end_;   \
+    CX_EACH_TUPLE_(CX_RESULT_MEMBER_, name, results) char cx_end_;\
   };                                                              \
   struct cx_lanes_of_##name {                                     \
-    CX_EACH_TUPLE_(CX_RESULT_LANES_, ~, results) char cx_end_;    \
+    CX_EACH_TUPLE_(CX_RESULT_LANES_, name, results) char cx_end_; \
   };                                                              \
   struct cx_watch_of_##name {                                     \
     struct cx_lanes_of_##name *cx_lanes_;                         \
     int cx_lane_;                                                 \
-    CX_EACH_TUPLE_(CX_RESULT_ADDRESS_, ~, results)                \
+    CX_EACH_TUPLE_(CX_RESULT_ADDRESS_, name, results)             \
   };                                                              \
   CX_END_UNPACKED_
 /* clang-format on */
@@ -199,21 +249,6 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
       CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL),                                                      \
       CX_IF_DISJOINT_(kind, rank, CX_DISJOINT_IF_WORTH_IT_, CX_NO_DISJOINT_)(name, #__VA_ARGS__)};                 \
   CX_EMBEDDING_POINT_(cx_kernel_of_##name)
-
-/* The body as a function of one iteration. Its accumulators are plain locals, and the clean-up of cx_watch_ stores
- * them back into their lane, also on `return`. */
-#define CX_ITERATION_(name, indices, params, results, ...)                                                          \
-  CX_INLINE_ void cx_store_##name(CX_UNUSED_ const struct cx_watch_of_##name *cx_watch_) {                          \
-    CX_EACH_TUPLE_(CX_RESULT_STORE_, cx_watch_, results)                                                            \
-  }                                                                                                                 \
-  CX_INLINE_ CX_BODY_ATTRIBUTES_(params) void cx_body_##name(                                                       \
-      struct cx_lanes_of_##name *cx_lanes_, int cx_lane_                                                            \
-      CX_EACH_(CX_INDEX_PARAM_, ~, CX_OPEN_ indices) CX_EACH_TUPLE_(CX_PARAM_OF_BODY_, ~, params)) {                \
-    CX_EACH_TUPLE_(CX_RESULT_LOAD_, ~, results)                                                                     \
-    __attribute__((cleanup(cx_store_##name), unused))                                                               \
-    const struct cx_watch_of_##name cx_watch_ = {cx_lanes_, cx_lane_ CX_EACH_TUPLE_(CX_RESULT_WATCH_, ~, results)}; \
-    __VA_ARGS__                                                                                                     \
-  }
 /* clang-format on */
 
 #define CX_CALL_BODY_(name, rank, params, lane, col) \
@@ -222,7 +257,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #define CX_RANGE_LOOP_(name, kind, rank, params, results)                                                              \
   CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ int cx_version_, const cx_range *cx_space_, int64_t cx_at_,             \
                                     int64_t cx_end_,                                                                   \
-                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, ~, params)) {          \
+                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, name, params)) {       \
     enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                             \
     struct cx_lanes_of_##name cx_lanes_;                                                                               \
     CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, name, results)                                                              \
@@ -263,14 +298,15 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 
 /* Defines `run`, a cx_run_fn_. GCC heeds `restrict` only on the parameters of a function that is not inlined, so the
  * loop is in one of its own. The last three arguments declare a parameter of it, pass one in, and pass one on. */
-#define CX_RUN_FUNCTION_(run, loop, target, version, name, params, declare, pass_in, pass_on)                          \
-  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                                   \
-      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_, void *cx_part_ CX_EACH_TUPLE_(declare, ~, params)) { \
-    cx_loop_of_##name(version, cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_on, ~, params));               \
-  }                                                                                                                    \
-  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {                    \
-    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                                 \
-    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_in, *cx_args_, params));                  \
+#define CX_RUN_FUNCTION_(run, loop, target, version, name, params, declare, pass_in, pass_on)               \
+  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                        \
+      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,                                           \
+      void *cx_part_ CX_EACH_TUPLE_(declare, name, params)) {                                               \
+    cx_loop_of_##name(version, cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_on, name, params)); \
+  }                                                                                                         \
+  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {         \
+    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                      \
+    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_in, *cx_args_, params));       \
   }
 #define CX_CHECKED_RUN_(run, loop, target, is_usual, name, params)                                         \
   CX_RUN_FUNCTION_(run, loop, target, (is_usual) ? CX_USUAL_ : CX_SPARE_, name, params, CX_PARAM_OF_LOOP_, \
@@ -284,51 +320,35 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
   CX_END_DISJOINT_
 
 #define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                             \
-  CX_EACH_(CX_CHECK_INDEX_, name, CX_OPEN_ indices)                                             \
-  CX_EACH_TUPLE_(CX_CHECK_PARAM_, name, params)                                                 \
   CX_EACH_TUPLE_(CX_RESULT_CHECK_, name, results)                                               \
   CX_ARGS_STRUCT_(name, params)                                                                 \
   CX_RESULT_STRUCTS_(name, results)                                                             \
   CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                    \
-  CX_IF_SEEKS_INTERIOR_(kind, params, CX_WIDTH_FUNCTION_)(name, CX_COUNT_ indices, params,      \
+  CX_IF_SEEKS_INTERIOR_(kind, params, CX_WIDTH_FUNCTION_)(name, CX_RANK_OF_ indices, params,    \
                                                           __VA_ARGS__)                          \
   CX_BEGIN_LANES_                                                                               \
-  CX_RANGE_LOOP_(name, kind, CX_COUNT_ indices, params, results)                                \
+  CX_RANGE_LOOP_(name, kind, CX_RANK_OF_ indices, params, results)                              \
   CX_END_LANES_                                                                                 \
   CX_CHECKED_RUN_(cx_run_of_##name, cx_plain_loop_of_##name, , !CX_HAS_WIDE_, name, params)     \
   CX_CHECKED_RUN_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, CX_HAS_WIDE_,        \
                   name, params)                                                                 \
-  CX_IF_DISJOINT_(kind, CX_COUNT_ indices, CX_DISJOINT_RUN_, CX_IGNORE_)(name, params)          \
+  CX_IF_DISJOINT_(kind, CX_RANK_OF_ indices, CX_DISJOINT_RUN_, CX_IGNORE_)(name, params)        \
   static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,      \
                              CX_UNUSED_ int64_t cx_count_) {                                    \
     CX_EACH_TUPLE_(CX_RESULT_FOLD_PARTS_, name, results)                                        \
   }                                                                                             \
-  CX_DESCRIPTOR_(name, kind, CX_COUNT_ indices, indices, params, results,                       \
+  CX_DESCRIPTOR_(name, kind, CX_RANK_OF_ indices, indices, params, results,                     \
                  sizeof(struct cx_results_##name), cx_run_wide_of_##name, cx_fold_##name, __VA_ARGS__)
 /* clang-format on */
 
 #define CX_ONCE_KERNEL_(name, params, ...)                                                                    \
-  CX_EACH_TUPLE_(CX_CHECK_PARAM_, name, params)                                                               \
   CX_ARGS_STRUCT_(name, params)                                                                               \
-  CX_INLINE_ CX_BODY_ATTRIBUTES_(params) void cx_body_##name(                                                 \
-      CX_UNUSED_ int cx_none_ CX_EACH_TUPLE_(CX_PARAM_OF_BODY_, ~, params)) {                                 \
-    __VA_ARGS__                                                                                               \
-  }                                                                                                           \
+  CX_ONCE_BODY_(name, params, __VA_ARGS__)                                                                    \
   static void cx_run_of_##name(const void *cx_packed_, CX_UNUSED_ int64_t cx_at_, CX_UNUSED_ int64_t cx_end_, \
                                CX_UNUSED_ void *cx_part_) {                                                   \
     CX_UNUSED_ const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;             \
     cx_body_##name(0 CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));                                       \
   }                                                                                                           \
   CX_DESCRIPTOR_(name, CX_KIND_THEN_, 0, (), params, (), 0, cx_run_of_##name, NULL, __VA_ARGS__)
-
-/* ---- Steps ---- */
-
-/* clang-format off */
-#define CX_LAUNCH_(name, kind, ...)                                                                        \
-  _Generic(CX_KNOWN_(kernel, name), default: cx_launch_(                                                   \
-      &cx_kernel_of_##name, cx_##kind##of_##name, &(const struct cx_args_##name){__VA_ARGS__},             \
-      __extension__ #__VA_ARGS__))
-/* clang-format on */
-#define CX_LAUNCH_ONCE_(name, ...) CX_LAUNCH_(name, CX_KIND_THEN_, .cx_range_ = {.rank_ = 0}, __VA_ARGS__)
 
 #endif

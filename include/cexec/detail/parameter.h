@@ -4,6 +4,14 @@
 
 #include <cexec/detail/compiler.h>
 #include <cexec/detail/preprocessor.h>
+#include <cexec/detail/slips.h>
+
+/* After the struct of arguments, a member stands for its type, so that a misspelt one is an error only once. */
+#define CX_MEMBER_(name, param) (((struct cx_args_##name *)0)->param)
+
+/* Keeps GCC from listing the macros below under each error. It drops some warnings about a body if the last struct tag
+ * before that came from here. */
+#pragma GCC system_header
 
 /* Expands CX_UNSHAPED_piece, CX_SHAPED_piece or array_accumulator.h's CX_FOLDED_piece, by the number of parts. */
 #define CX_BY_SHAPE_(piece, context, ...) \
@@ -13,33 +21,32 @@
  * ---- */
 
 #define CX_PARAM_MEMBER_(...) CX_BY_SHAPE_(MEMBER_, __VA_ARGS__)
-#define CX_UNSHAPED_MEMBER_(unused, type, param) __typeof__(type) param;
-#define CX_SHAPED_MEMBER_(unused, type, param, shape) __typeof__(type) *param;
+#define CX_UNSHAPED_MEMBER_(unused, type, param) CX_SPELT_(type) param;
+#define CX_SHAPED_MEMBER_(unused, type, param, shape) CX_SPELT_(type) * param;
 
 #define CX_PARAM_ARG_(...) CX_BY_SHAPE_(ARG_, __VA_ARGS__)
 #define CX_UNSHAPED_ARG_(args, type, param) , (args).param
 #define CX_SHAPED_ARG_(args, type, param, shape) , (void *)(uintptr_t)(args).param
 
 #define CX_PARAM_OF_LOOP_(...) CX_BY_SHAPE_(OF_LOOP_, __VA_ARGS__)
-#define CX_UNSHAPED_OF_LOOP_(unused, type, param) , CX_UNUSED_ __typeof__(type) param
+#define CX_UNSHAPED_OF_LOOP_(name, type, param) , CX_UNUSED_ __typeof__(CX_MEMBER_(name, param)) param
 #define CX_SHAPED_OF_LOOP_(unused, type, param, shape) , CX_UNUSED_ void *param
 
 #define CX_PARAM_NAME_(unused, type, ...) , CX_FIRST_(__VA_ARGS__, ~)
 
 #define CX_PARAM_OF_BODY_(...) CX_BY_SHAPE_(OF_BODY_, __VA_ARGS__)
-#define CX_UNSHAPED_OF_BODY_(unused, type, param) , CX_UNUSED_ __typeof__(type) param
-#define CX_SHAPED_OF_BODY_(unused, type, param, shape) , CX_UNUSED_ __typeof__(type) param shape
+#define CX_UNSHAPED_OF_BODY_(name, type, param) , CX_UNUSED_ __typeof__(CX_MEMBER_(name, param)) param
+#define CX_SHAPED_OF_BODY_(name, type, param, shape) , CX_UNUSED_ __typeof__(*CX_MEMBER_(name, param)) param shape
 
 /* ---- In the descriptor ---- */
 
 #define CX_PARAM_FIELD_(...) CX_BY_SHAPE_(FIELD_, __VA_ARGS__)
-#define CX_UNSHAPED_FIELD_(name, type, param) CX_FIELD_(name, #param, #type, NULL, type, param, NULL, NULL)
-#define CX_SHAPED_FIELD_(name, type, param, shape) \
-  CX_FIELD_(name, #param, #type, NULL, __typeof__(type) *, param, #shape, NULL)
+#define CX_UNSHAPED_FIELD_(name, type, param) CX_FIELD_(name, #param, #type, NULL, param, NULL, NULL)
+#define CX_SHAPED_FIELD_(name, type, param, shape) CX_FIELD_(name, #param, #type, NULL, param, #shape, NULL)
 /* clang-format off */
-#define CX_FIELD_(name, param_text, type_text, op_text, type, param, shape_text, merge) \
-  {param_text, type_text, op_text, CX_TYPE_(type), CX_POINTEE_OF_(CX_ANY_(type)),       \
-   offsetof(struct cx_args_##name, param), CX_IS_POINTER_(type), shape_text, merge},
+#define CX_FIELD_(name, param_text, type_text, op_text, param, shape_text, merge)                                \
+  {param_text, type_text, op_text, CX_TYPE_OF_(CX_MEMBER_(name, param)), CX_POINTEE_OF_(CX_MEMBER_(name, param)), \
+   offsetof(struct cx_args_##name, param), CX_IS_POINTER_(CX_MEMBER_(name, param)), shape_text, merge},
 #define CX_NO_FIELD_ {NULL, NULL, NULL, 0, 0, 0, false, NULL, NULL}
 
 #define CX_PARAM_FEATURE_(...) CX_BY_SHAPE_(FEATURE_, __VA_ARGS__)
@@ -48,7 +55,7 @@
 
 #define CX_POINTEE_NAME_(name, ...) CX_PASTE_(cx_pointee_##name##_cx_, CX_FIRST_(__VA_ARGS__, ~))
 #define CX_PARAM_POINTEE_(name, type, ...) \
-  CX_DECLARE_POINTEE_(CX_POINTEE_NAME_(name, __VA_ARGS__), ((struct cx_args_##name *)0)->CX_FIRST_(__VA_ARGS__, ~))
+  CX_DECLARE_POINTEE_(CX_POINTEE_NAME_(name, __VA_ARGS__), CX_MEMBER_(name, CX_FIRST_(__VA_ARGS__, ~)))
 #define CX_PARAM_POINTEE_SIZE_(name, type, ...) *cx_sizes_++ = CX_SIZE_IF_KNOWN_(CX_POINTEE_NAME_(name, __VA_ARGS__));
 
 /* What describes the parameters of a kernel, a predicate or a comparator. */
@@ -82,19 +89,18 @@ struct cx_an_extent_cannot_follow_a_pointer_;
 
 /* clang-format off */
 #define CX_SEALED_(pointer) (struct cx_an_extent_cannot_follow_a_pointer_ *)(uintptr_t)CX_POINTER_OR_NULL_(pointer)
-#define CX_SEALED_IF_POINTER_(type, value) __builtin_choose_expr(CX_IS_POINTER_(type), CX_SEALED_(value), value)
+#define CX_SEALED_IF_POINTER_(value) __builtin_choose_expr(CX_IS_POINTER_(value), CX_SEALED_(value), value)
 
 #define CX_PARAM_SUBSCRIPT_(...) CX_BY_SHAPE_(SUBSCRIPT_, __VA_ARGS__)
-#define CX_UNSHAPED_SUBSCRIPT_(name, type, param)                              \
-  CX_UNUSED_ __typeof__(CX_SEALED_IF_POINTER_(type, cx_args_.param)) param =   \
-      CX_SEALED_IF_POINTER_(type, cx_args_.param);
-#define CX_SHAPED_SUBSCRIPT_(name, type, param, shape)         \
-  if (cx_offset_ == offsetof(struct cx_args_##name, param)) {  \
-    __extension__ __auto_type cx_at_ = &cx_array_ shape;       \
-    *cx_rest_ = sizeof *cx_at_;                                \
-    return (uintptr_t)cx_at_ - (uintptr_t)cx_array_;           \
-  }                                                            \
-  CX_UNSHAPED_SUBSCRIPT_(name, __typeof__(type) *, param)
+#define CX_UNSHAPED_SUBSCRIPT_(name, type, param) \
+  CX_UNUSED_ __typeof__(CX_SEALED_IF_POINTER_(cx_args_.param)) param = CX_SEALED_IF_POINTER_(cx_args_.param);
+#define CX_SHAPED_SUBSCRIPT_(name, type, param, shape)                           \
+  if (cx_offset_ == offsetof(struct cx_args_##name, param)) {                    \
+    __extension__ __auto_type cx_at_ = CX_WITH_SHAPES_(name, &cx_array_ shape);  \
+    *cx_rest_ = sizeof *CX_WITH_SHAPES_(name, cx_at_);                           \
+    return (uintptr_t)CX_WITH_SHAPES_(name, cx_at_) - (uintptr_t)cx_array_;      \
+  }                                                                              \
+  CX_UNSHAPED_SUBSCRIPT_(name, type, param)
 
 #define CX_SUBSCRIPT_FUNCTION_(name, params)                                                                       \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                                       \

@@ -13,6 +13,9 @@ CX_MAKE_KNOWN_(reducer, CX_PRODUCT)
 CX_MAKE_KNOWN_(reducer, CX_MIN)
 CX_MAKE_KNOWN_(reducer, CX_MAX)
 
+/* A type that each takes, named as for a CX_REDUCER. */
+typedef int cx_element_of_CX_SUM_, cx_element_of_CX_PRODUCT_, cx_element_of_CX_MIN_, cx_element_of_CX_MAX_;
+
 #define cx_identity_CX_SUM(like) 0
 #define cx_combine_CX_SUM(a, b) ((a) + (b))
 
@@ -37,15 +40,21 @@ CX_MAKE_KNOWN_(reducer, CX_MAX)
 #define cx_combine_CX_MAX(a, b) ((b) > (a) || CX_IS_NAN_(b) ? (b) : (a))
 /* clang-format on */
 
-/* Whether a reducer can take a type. A struct needs a CX_REDUCER, and complex numbers have no order. */
-#define CX_SUITS_(op, type) CX_CASE_(CX_SUITS_, op##_, CX_SUITS_ANY_)(__builtin_classify_type(*(__typeof__(type) *)0))
+/* Whether a reducer can take `value`. A struct needs a CX_REDUCER of its type, and complex numbers have no order. */
+#define CX_SUITS_(op, value) CX_CASE_(CX_SUITS_, op##_, CX_SUITS_OWN_)(op, value)
 #define CX_SUITS_CX_SUM_ ~, CX_SUITS_NUMBER_
 #define CX_SUITS_CX_PRODUCT_ ~, CX_SUITS_NUMBER_
 #define CX_SUITS_CX_MIN_ ~, CX_SUITS_REAL_
 #define CX_SUITS_CX_MAX_ ~, CX_SUITS_REAL_
-#define CX_SUITS_ANY_(class_) 1
-#define CX_SUITS_NUMBER_(class_) ((class_) != __builtin_classify_type(*(cx_range *)0))
-#define CX_SUITS_REAL_(class_) (CX_SUITS_NUMBER_(class_) && (class_) != __builtin_classify_type((float _Complex)0))
+/* clang-format off */
+#define CX_UNPROMOTED_(value) _Generic(value, float: 0.0, default: value) /* for -Wdouble-promotion */
+/* clang-format on */
+#define CX_IS_LIKE_(value, type) (__builtin_classify_type(CX_UNPROMOTED_(value)) == __builtin_classify_type(*(type *)0))
+#define CX_SUITS_NUMBER_(op, value) (!CX_IS_LIKE_(value, cx_range) && !CX_IS_LIKE_(value, void *))
+#define CX_SUITS_REAL_(op, value) (CX_SUITS_NUMBER_(op, value) && !CX_IS_LIKE_(value, float _Complex))
+#define CX_SUITS_OWN_(op, value)                                             \
+  (__builtin_types_compatible_p(__typeof__(value), cx_element_of_##op##_) || \
+   !(CX_IS_LIKE_(value, cx_range) || CX_IS_LIKE_(*(cx_element_of_##op##_ *)0, cx_range)))
 
 /* What a partial result becomes when an iteration has changed it from `before` to `after`. Under CX_MIN and CX_MAX a
  * NaN stays: `most = most > x ? most : x` would drop it at the next iteration, and with it all that came earlier. */

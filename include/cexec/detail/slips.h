@@ -12,10 +12,11 @@
 
 /* clang-format off */
 
-/* The name of the macro `define`, for the arguments that follow; or the assertion, and a macro that drops them. */
+/* The name of the macro `define`; or the assertion, and a macro that drops the two lists of arguments that follow. */
 #define CX_UNLESS_SLIP_(define, name, slips) CX_PASTE_(CX_UNLESS_SLIP_, CX_STARTS_GROUP_(slips))(define, name, slips ~)
 #define CX_UNLESS_SLIP_0(define, ...) define
-#define CX_UNLESS_SLIP_1(define, name, first, ...) _Static_assert(0, #name ": " CX_OPEN_ first); CX_IGNORE_
+#define CX_UNLESS_SLIP_1(define, name, first, ...) _Static_assert(0, #name ": " CX_OPEN_ first); CX_IGNORE_TWO_
+#define CX_IGNORE_TWO_(...) CX_IGNORE_
 
 /* The macro that `prefix` and `key` name together, if that is defined as `~, MACRO`; else `otherwise`. */
 #define CX_CASE_(prefix, key, otherwise) CX_SECOND_(CX_PASTE_(prefix, key), otherwise, ~)
@@ -28,7 +29,8 @@
 /* `then(x)` if x is one pair of parentheses with nothing after it. Else a slip, whose message starts with `what`. */
 #define CX_IN_PARENTHESES_(x, then, what, example) \
   CX_PASTE_(CX_IN_PARENTHESES_, CX_IS_GROUP_(x))(x, then, what, example)
-#define CX_IN_PARENTHESES_0(x, then, what, example) ("parentheses are missing round " what ", as in " example),
+#define CX_IN_PARENTHESES_0(x, then, what, example) \
+  ("parentheses are missing round " what ", as in " example ", or a comma is missing earlier"),
 #define CX_IN_PARENTHESES_1(x, then, what, example) CX_PASTE_(CX_REST_, CX_REST_OF_(x))(x, then, what)
 #define CX_REST_01(x, then, what) then(x)
 #define CX_REST_00(x, then, what) ("a comma is missing after " what),
@@ -90,6 +92,19 @@
 #define CX_FUNCTION_PARAM_OF_1 ~, CX_SHORT_PARAM_
 #define CX_FUNCTION_PARAM_OF_2 ~, CX_IGNORE_
 
+/* ---- The elements of a predicate, a comparator or a reducer ---- */
+
+#define CX_ELEMENT_SLIPS_(element) CX_IN_PARENTHESES_(element, CX_ONE_ELEMENT_, "the element", "(double, x)")
+#define CX_ONE_ELEMENT_(list) CX_CASE_(CX_ONE_ELEMENT_OF_, CX_COUNT_ list, CX_BAD_ELEMENT_)(list)
+#define CX_ONE_ELEMENT_OF_2 ~, CX_IGNORE_
+#define CX_BAD_ELEMENT_(list) ("the element " #list " needs a comma before it and one inside, as in (double, x)"),
+
+#define CX_ELEMENTS_SLIPS_(elements) CX_IN_PARENTHESES_(elements, CX_TWO_ELEMENTS_, "the elements", "(double, a, b)")
+#define CX_TWO_ELEMENTS_(list) CX_CASE_(CX_TWO_ELEMENTS_OF_, CX_COUNT_ list, CX_BAD_ELEMENTS_)(list)
+#define CX_TWO_ELEMENTS_OF_3 ~, CX_IGNORE_
+#define CX_BAD_ELEMENTS_(list) \
+  ("the elements " #list " need a comma before them and two inside, as in (double, a, b)"),
+
 /* ---- Accumulators ---- */
 
 /* `next` starts the body. If it is one more pair of parentheses, it was meant to be in a list with the first. */
@@ -114,32 +129,139 @@
 #define CX_FOR_SLIPS_(indices, params) CX_INDEX_SLIPS_(indices) CX_PARAM_SLIPS_(params)
 #define CX_REDUCE_SLIPS_(indices, params, accumulators, ...) \
   CX_FOR_SLIPS_(indices, params) CX_ACCUMULATOR_SLIPS_(accumulators, CX_FIRST_(__VA_ARGS__, ~))
+#define CX_PREDICATE_SLIPS_(element, params) CX_ELEMENT_SLIPS_(element) CX_FUNCTION_SLIPS_(params)
+#define CX_COMPARATOR_SLIPS_(elements, params) CX_ELEMENTS_SLIPS_(elements) CX_FUNCTION_SLIPS_(params)
+#define CX_REDUCER_SLIPS_(elements, identity) \
+  CX_ELEMENTS_SLIPS_(elements) CX_IN_PARENTHESES_(identity, CX_IGNORE_, "the identity", "(0)")
 
-/* ---- Names that are not single words. Only the compiler can see that, so more errors follow. ---- */
+/* ---- Names and shapes ----
+ *
+ * Only the compiler can look into these, so it reports the slip, and the rest of the definition is then silenced. Each
+ * assertion covers a whole list, because a slip tends to be repeated along it. */
 
+/* Makes the assertions, and ends in the name of the macro `define` or of one that drops the arguments that follow. */
+#define CX_CHECKED_(define, name, indices, params, accumulators)                                                   \
+  CX_BEGIN_REQUIRING_                                                                                              \
+  CX_REQUIRE_(CX_IF_SURE_(!__builtin_strlen(__builtin_FUNCTION())),                                                \
+              #name ": it is inside a function; move it to file scope, or close a brace before it")                \
+  CX_REQUIRE_(CX_IF_SURE_(!__builtin_strchr(CX_EACH_INDEX_(CX_INDEX_TEXT_, ~, CX_OPEN_ indices), ' ')),            \
+              #name ": an index has no type, and a comma before the next: " CX_TEXT_ indices)                      \
+  CX_REQUIRE_(CX_ARE_NAMES_("" CX_EACH_PART_(CX_NAME_TEXT_, params)),                                              \
+              #name ": a comma is missing or misplaced among the names " CX_EACH_PART_(CX_NAME_TEXT_, params)      \
+              " so write (double *, x) or (double, x, [n])")                                                       \
+  CX_REQUIRE_(1 CX_EACH_PART_(CX_AND_BRACKETS_, params),                                                           \
+              #name ": a shape needs brackets, as in (double, x, [n]): " CX_TEXT_ params)                          \
+  CX_REQUIRE_(1 CX_EACH_PART_(CX_AND_IN_ORDER_, accumulators),                                                     \
+              #name ": a comma, name, reducer or shape is missing or misplaced in " CX_TEXT_ accumulators          \
+              ". Write (double, sum, CX_SUM) or (double, h, CX_SUM, [m])")                                         \
+  CX_END_REQUIRING_                                                                                                \
+  CX_WITNESS_SHAPES_(name, params, accumulators)                                                                   \
+  CX_UNLESS_NON_NAME_(define, name, CX_EACH_INDEX_(CX_INDEX_WORD_, ~, CX_OPEN_ indices)                            \
+                      CX_EACH_PART_(CX_PARAM_WORD_, params) CX_EACH_PART_(CX_ACCUMULATOR_WORDS_, accumulators))
+
+/* m(type, name, third, fourth, ...) for each tuple of a list, with [] for the parts that it lacks. */
+#define CX_EACH_PART_(m, list) CX_IF_TUPLES_(list)(CX_PARTS_, m, CX_OPEN_ list)
+#define CX_PARTS_(m, tuple) CX_APPLY_(m, CX_OPEN_ tuple, [], [], ~)
+
+#define CX_INDEX_TEXT_(unused, index) #index
+#define CX_NAME_TEXT_(type, name, ...) #name ","
+#define CX_AND_BRACKETS_(type, name, shape, ...) && CX_IF_SURE_(CX_HAS_BRACKETS_(#shape))
+#define CX_AND_LAST_BRACKETS_(type, name, op, shape, ...) && CX_IF_SURE_(CX_HAS_BRACKETS_(#shape))
+#define CX_AND_IN_ORDER_(type, name, op, shape, ...) \
+  && CX_ARE_NAMES_(#name #op) && CX_IF_SURE_(!CX_IS_OPERATOR_(#op) && CX_HAS_BRACKETS_(#shape))
+
+#define CX_HAS_BRACKETS_(text) (__builtin_strchr(text, '[') || __builtin_strchr(text, ':')) /* <: is a bracket too */
+#define CX_OPERATORS_ "+-*&|^<>\""
+
+#ifdef __clang__
+#define CX_IF_SURE_(condition) (condition)
+#define CX_ARE_NAMES_(text) \
+  (!__builtin_strchr(text, ' ') && !__builtin_strchr(text, '*') && !__builtin_strchr(text, '['))
+#define CX_IS_OPERATOR_(text) (*text && __builtin_strchr(CX_OPERATORS_, *text))
+
+/* Clang says nothing after a fatal error, and a warning can be made one. It would quote any condition but a literal,
+ * and takes this one for a constant only after __builtin_constant_p. Each further macro round it adds six lines. */
+#define CX_BEGIN_REQUIRING_ _Pragma("clang diagnostic push") _Pragma("clang diagnostic fatal \"-Wzero-length-array\"")
+#define CX_END_REQUIRING_ _Pragma("clang diagnostic pop")
+#define CX_REQUIRE_(condition, message)                                                            \
+  _Static_assert(__builtin_choose_expr(__builtin_constant_p(0) ? (condition) : 0, 1, 0), message); \
+  _Static_assert(sizeof(char[__builtin_constant_p(0) ? (condition) : 0]), "this only stops Clang");
+
+#define CX_WITNESS_SHAPES_(name, params, accumulators)
+#define CX_WITH_SHAPES_(name, use) use
+#define CX_SILENCE_STEPS_(name)
+#else
 /* True also if the compiler cannot tell. */
-#define CX_LACKS_(text, letter) \
-  (__builtin_constant_p(!__builtin_strchr(text, letter)) ? !__builtin_strchr(text, letter) : 1)
-#define CX_MAY_HAVE_(text, letter) \
-  (__builtin_constant_p(!__builtin_strchr(text, letter)) ? !!__builtin_strchr(text, letter) : 1)
+#define CX_IF_SURE_(condition) (__builtin_constant_p(condition) ? (condition) : 1)
+#define CX_ARE_NAMES_(text) CX_IF_SURE_(!__builtin_strpbrk(text, " *["))
+#define CX_IS_OPERATOR_(text) __builtin_strpbrk(text, CX_OPERATORS_)
 
-#define CX_CHECK_INDEX_(name, index)                   \
-  __extension__ _Static_assert(CX_LACKS_(#index, ' '), \
-                               #name ": an index has no type, and a comma before the next: " #index);
+#define CX_BEGIN_REQUIRING_
+#define CX_END_REQUIRING_
+#define CX_REQUIRE_(condition, message) __extension__ _Static_assert(condition, message);
 
-#define CX_CHECK_PARAM_(name, type, ...) CX_CHECK_PARAM_NAME_(name, CX_TEXT_OF_(CX_FIRST_(__VA_ARGS__, ~)))
-#define CX_TEXT_OF_(x) CX_TEXT_(x)
-#define CX_CHECK_PARAM_NAME_(name, text)                                                          \
-  __extension__ _Static_assert(CX_LACKS_(text, '*') && CX_LACKS_(text, '['),                      \
-                               #name ": " text " is not a name; a comma is missing or misplaced. " \
-                               "Write (double *, x) or (double, x, [n])");
+/* GCC cannot be stopped, but it skips the rest of a _Generic that an invalid variable controls: an array of voids. */
+#define CX_WITNESS_SHAPES_(name, params, accumulators)                                              \
+  __extension__ extern __typeof__(*__builtin_choose_expr(                                           \
+      1 CX_EACH_PART_(CX_AND_BRACKETS_, params) CX_EACH_PART_(CX_AND_LAST_BRACKETS_, accumulators), \
+      "", (void *)0)) cx_shapes_of_##name[1];
+#define CX_WITH_SHAPES_(name, use) _Generic(cx_shapes_of_##name, default: use)
 
-/* Takes (name, type, acc, op) and perhaps a shape. */
-#define CX_CHECK_ACCUMULATOR_(...) CX_CHECK_ACCUMULATOR_PARTS_(__VA_ARGS__, [], ~)
-#define CX_CHECK_ACCUMULATOR_PARTS_(name, type, acc, op, shape, ...)                                             \
-  __extension__ _Static_assert(CX_LACKS_(#acc #op, '[') && CX_MAY_HAVE_(#shape, '['),                            \
-                               #name ": the shape of the accumulator " #acc " is misplaced or lacks brackets. " \
-                               "Write (double, h, CX_SUM, [m])");
+/* One error here, in place of one in each function that uses the dropped kernel. */
+#define CX_SILENCE_STEPS_(name) CX_REQUIRE_KNOWN_(kernel, name, cx_dropped_##name)
+#endif
+
+/* ---- Dropping a definition that has such a slip in a name ----
+ *
+ * Pasting anything to `*x` or `x[n]` is an error, after which the two tokens stay apart. Only then is CX_NOT_A_NAME_
+ * seen as a macro. That error is obscure, so it comes after the assertions, and the walk along the words ends there. */
+
+#define CX_INDEX_WORD_(unused, index) (index)
+#define CX_PARAM_WORD_(type, name, ...) (name)
+#define CX_ACCUMULATOR_WORDS_(type, name, op, ...) (name)(op)
+
+#define CX_UNLESS_NON_NAME_(define, name, words) \
+  CX_FIRST_NON_NAME_(define, name, CX_SECOND_(CX_WORD_ words, ~, ~))
+#define CX_FIRST_NON_NAME_(define, name, found) CX_PASTE_(CX_NON_NAME_, CX_IS_GROUP_(found))(define, name, found)
+#define CX_NON_NAME_0(define, name, found) define
+#define CX_NON_NAME_1(define, name, found) \
+  _Static_assert(0, #name ": " CX_OPEN_ found); CX_SILENCE_STEPS_(name) CX_IGNORE_
+
+#define CX_WORD_(word) CX_SECOND_(CX_NOT_A_NAME_##word, CX_END_OF_WORD_, ~)(word, CX_NEXT_WORD_)
+#define CX_NEXT_WORD_(word) CX_SECOND_(CX_NOT_A_NAME_##word, CX_END_OF_WORD_, ~)(word, CX_WORD_)
+#define CX_END_OF_WORD_(word, next) CX_SECOND_(word##CX_NOT_A_NAME_, CX_TO_NEXT_WORD_, ~)(word, next)
+#define CX_TO_NEXT_WORD_(word, next) next
+#define CX_NON_NAME_(word, next) ~, ("`" #word "` stands where a name belongs"),
+
+/* The words that start a type are no names either. */
+#define CX_NOT_A_NAME_ ~, CX_NON_NAME_,
+#define CX_NOT_A_NAME__Bool CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_char CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_short CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_int CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_long CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_signed CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_unsigned CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_float CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_double CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_void CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_const CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_restrict CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_struct CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_size_t CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_int32_t CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_uint32_t CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_int64_t CX_NOT_A_NAME_
+#define CX_NOT_A_NAME_uint64_t CX_NOT_A_NAME_
+
+/* ---- Types that may be misspelt ---- */
+
+/* After `doubel *`, GCC would drop the members that follow, unless it is given something to skip first. */
+#ifdef __clang__
+#define CX_SPELT_(type) __typeof__(type)
+#else
+#define CX_SPELT_(type) __typeof__(*_Generic(0, default: (__typeof__(type) *)0, char: 0))
+#endif
 
 /* ---- Names that may be unknown ----
  *
