@@ -183,3 +183,22 @@ if ! grep -q "changed.*layout.c:6: .*$obeyed" said || grep -q fine said; then fa
 ./a.out | grep -q "^6;changed.*layout.c:6: .*$obeyed" || fail "at run time: $(./a.out)"
 "$LAUNCHER" "$CC" -DIN_KERNEL layout.c -lcexec 2>said
 ./a.out | grep -q "^fine.*layout.c:9: .#pragma $obeyed" || fail "at run time: $(./a.out)"
+
+# ---- Beside a kernel that needs such a CX_INCLUDE, another still sees the whole file ----
+
+cd 'dé jà'
+sed '$d' linked.c >mixed.c
+cat >>mixed.c <<'END'
+CX_PREDICATE(is_large, (int, v), (), { return two((cell){v}) > 30; })
+KERNEL(whole, *out = scale())
+int main(void) {
+  cx_error err;
+  const int x[] = {1, 2, 3};
+  int64_t count = 0;
+  RUN(call), RUN(whole);
+  if (cx_run(cx_scheduler_open("serial,jit=on", &err), cx_pipe(CX_COUNT_IF(x, 3, is_large), CX_INTO(&count)), &err)) puts(err.message);
+  else printf("%d", (int)count);
+}
+END
+quietly "$LAUNCHER" "$CC" -DSCALE=10 mixed.c one.c two.c -lcexec
+prints ./a.out '60;-1;2'

@@ -54,14 +54,14 @@ typedef struct cx_function_ {
     return name(CX_OPEN_ operands CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params));                      \
   }
 
-#define CX_TEST_(name, role, type, elements, operands, params, ...)                                       \
-  CX_SHARED(CX_TEST_CODE_(name, type, elements, operands, params, __VA_ARGS__))                           \
-  typedef struct cx_args_##name cx_args_of_##name##_;                                                     \
-  CX_PARAM_LIST_(name, params)                                                                            \
-  static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                     \
-      {CX_SIZE_OF_(cx_function_), role, 0, #name, &cx_file_shared_, CX_TYPE_(type), cx_param_list_##name, \
-       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), cx_test_of_##name##_, NULL, NULL,  \
-       CX_SINCE_0_2_(0, cx_pointee_sizes_of_##name)}};                                                    \
+#define CX_TEST_(name, role, type, elements, operands, params, ...)                                                \
+  CX_SHARED(CX_TEST_CODE_(name, type, elements, operands, params, __VA_ARGS__))                                    \
+  typedef struct cx_args_##name cx_args_of_##name##_;                                                              \
+  CX_PARAM_LIST_(name, params)                                                                                     \
+  static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                              \
+      {CX_SIZE_OF_(cx_function_), role, 0, #name, CX_LIST_FOR_(cx_function_of_##name##_), CX_TYPE_(type),          \
+       cx_param_list_##name, sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), cx_test_of_##name##_, \
+       NULL, NULL, CX_SINCE_0_2_(0, cx_pointee_sizes_of_##name)}};                                                 \
   CX_EMBEDDING_POINT_(cx_function_of_##name##_)
 
 #define CX_OPERAND_(name, pointer) (*(const cx_element_of_##name##_ *)(pointer))
@@ -86,28 +86,28 @@ typedef struct cx_function_ {
   }
 
 #define CX_REDUCER_(...) CX_REDUCER_NOW_(__VA_ARGS__)
-#define CX_REDUCER_NOW_(name, type, a, b, identity, ...)                                                          \
-  CX_SHARED(CX_REDUCER_CODE_(name, type, a, b, identity, __VA_ARGS__))                                            \
-  CX_MAKE_KNOWN_(reducer, name)                                                                                   \
-  typedef struct cx_no_args_ cx_args_of_##name##_;                                                                \
-  static void cx_scan_of_##name##_(void *cx_sum_, void *cx_out_, const void *cx_in_, int64_t cx_n_,               \
-                                   bool cx_exclusive_) {                                                          \
-    cx_element_of_##name##_ cx_sofar_ = CX_OPERAND_(name, cx_sum_);                                               \
-    for (int64_t cx_k_ = 0; cx_k_ < cx_n_; ++cx_k_) {                                                             \
-      const cx_element_of_##name##_ cx_next_ =                                                                    \
-          cx_combine_##name(cx_sofar_, ((const cx_element_of_##name##_ *)cx_in_)[cx_k_]);                         \
-      if (cx_out_) ((cx_element_of_##name##_ *)cx_out_)[cx_k_] = cx_exclusive_ ? cx_sofar_ : cx_next_;            \
-      cx_sofar_ = cx_next_;                                                                                       \
-    }                                                                                                             \
-    *(cx_element_of_##name##_ *)cx_sum_ = cx_sofar_;                                                              \
-  }                                                                                                               \
-  static void cx_fold_of_##name##_(void *cx_total_, const void *cx_in_, int64_t cx_n_) {                          \
-    *(cx_element_of_##name##_ *)cx_total_ = cx_identity_##name(NULL);                                             \
-    cx_scan_of_##name##_(cx_total_, NULL, cx_in_, cx_n_, false);                                                  \
-  }                                                                                                               \
-  static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                             \
-      {CX_SIZE_OF_(cx_function_), CX_ROLE_REDUCER_, 0, #name, &cx_file_shared_, CX_TYPE_(type), NULL, 0, 1, NULL, \
-       cx_fold_of_##name##_, cx_scan_of_##name##_, CX_SINCE_0_2_(0, NULL)}};                                      \
+#define CX_REDUCER_NOW_(name, type, a, b, identity, ...)                                                              \
+  CX_SHARED(CX_REDUCER_CODE_(name, type, a, b, identity, __VA_ARGS__))                                                \
+  CX_MAKE_KNOWN_(reducer, name)                                                                                       \
+  typedef struct cx_no_args_ cx_args_of_##name##_;                                                                    \
+  static void cx_scan_of_##name##_(void *cx_sum_, void *cx_out_, const void *cx_in_, int64_t cx_n_,                   \
+                                   bool cx_exclusive_) {                                                              \
+    cx_element_of_##name##_ cx_sofar_ = CX_OPERAND_(name, cx_sum_);                                                   \
+    for (int64_t cx_k_ = 0; cx_k_ < cx_n_; ++cx_k_) {                                                                 \
+      const cx_element_of_##name##_ cx_next_ =                                                                        \
+          cx_combine_##name(cx_sofar_, ((const cx_element_of_##name##_ *)cx_in_)[cx_k_]);                             \
+      if (cx_out_) ((cx_element_of_##name##_ *)cx_out_)[cx_k_] = cx_exclusive_ ? cx_sofar_ : cx_next_;                \
+      cx_sofar_ = cx_next_;                                                                                           \
+    }                                                                                                                 \
+    *(cx_element_of_##name##_ *)cx_sum_ = cx_sofar_;                                                                  \
+  }                                                                                                                   \
+  static void cx_fold_of_##name##_(void *cx_total_, const void *cx_in_, int64_t cx_n_) {                              \
+    *(cx_element_of_##name##_ *)cx_total_ = cx_identity_##name(NULL);                                                 \
+    cx_scan_of_##name##_(cx_total_, NULL, cx_in_, cx_n_, false);                                                      \
+  }                                                                                                                   \
+  static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                                 \
+      {CX_SIZE_OF_(cx_function_), CX_ROLE_REDUCER_, 0, #name, CX_LIST_FOR_(cx_function_of_##name##_), CX_TYPE_(type), \
+       NULL, 0, 1, NULL, cx_fold_of_##name##_, cx_scan_of_##name##_, CX_SINCE_0_2_(0, NULL)}};                        \
   CX_EMBEDDING_POINT_(cx_function_of_##name##_)
 
 typedef struct cx_no_args_ {

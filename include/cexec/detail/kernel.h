@@ -242,7 +242,8 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
   static uint64_t cx_memo_##name;                                                                                  \
   static CX_UNUSED_ const cx_kernel_ cx_kernel_of_##name = {                                                       \
       CX_SIZE_OF_(cx_kernel_), kind, rank, #name, __FILE__, __LINE__, CX_TEXT_ indices,                            \
-      __extension__ #__VA_ARGS__, &cx_file_shared_, cx_param_list_##name, cx_result_list_##name,                   \
+      __extension__ #__VA_ARGS__, CX_LIST_FOR_(cx_kernel_of_##name),                                               \
+      cx_param_list_##name, cx_result_list_##name,                                                                 \
       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), results_size,                                \
       cx_run_of_##name, run_wide, fold, &cx_memo_##name,                                                           \
       CX_SINCE_0_2_(0 CX_EACH_TUPLE_(CX_PARAM_FEATURE_, ~, params), cx_pointee_sizes_of_##name),                   \
