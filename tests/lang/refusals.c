@@ -110,6 +110,7 @@ TEST(a_static_object_that_the_host_may_have_changed_is_refused) {
       "static double *const literal = (double[]){1, 2}; static const double *const fixed = (double[]){1, 2};"
       "static double *second(double *p) { return p + 1; } extern int signgam;"
       "static double weight(void) { static double w[] = {1, 2}; return *second(w); }"
+      "static double pick(const double *x) { static double a[1], b[1]; double *rows[] = {a, b}; return *rows[*x > 0]; }"
       "static const double *weights(void) { static double w[] = {1, 2}; return w; }";
   REFUSES_IN_FILE("sum = *cell();", text,
                   "`&v` lets the host change a static object of which a device has only the first value");
@@ -117,7 +118,7 @@ TEST(a_static_object_that_the_host_may_have_changed_is_refused) {
   REFUSES_IN_FILE("sum = *boxed().p;", text, "`&v` lets the host change");
   REFUSES_IN_FILE("sum = literal[n];", text, "lets the host change");
   REFUSES_IN_FILE("sum = lgamma(n) * signgam;", text, "`signgam` is set only by the host's lgamma");
-  TAKES_IN_FILE("sum = weight() + weights()[n] + fixed[n];", text);
+  TAKES_IN_FILE("sum = weight() + weights()[n] + fixed[n] + pick(x);", text);
 }
 
 TEST(a_macro_of_the_c_library_is_refused_in_its_own_name) {

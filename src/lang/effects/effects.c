@@ -98,16 +98,6 @@ static void assign_to(analysis *a, symbol *s, fact value) {
                   grown.from.others != old.from.others;
 }
 
-/* The host calls the same functions, and may write through a pointer that one of them returns or stores. */
-static void hand_out(analysis *a, const expr *pointer, fact value) {
-  if (a->is_recording && value.fixed && a->function != a->program->iteration)
-    check_host_cannot_change(a->job, pointer, value.fixed);
-}
-
-static bool is_declared_in(const symbol *s, const symbol *function) {
-  return function->body_text && s->name > function->body_text && s->name < lexeme_skip(function->body_text);
-}
-
 /* ---- Memory ---- */
 
 static void touch(analysis *a, const expr *e, fact pointer, bool writes) {
@@ -133,6 +123,26 @@ static bool holds_pointer(const ctype *t, int *steps_left) {
 /* The bits of a value of this type may be seen as something else, or may outlast the iteration. */
 static void reveal(analysis *a, const ctype *t) {
   if (a->is_recording && !a->found.reveals_addresses) a->found.reveals_addresses = holds_pointer(t, &(int){256});
+}
+
+static bool can_give_pointers(const symbol *function) {
+  int steps_left = 256;
+  bool can = holds_pointer(function->type->base, &steps_left);
+  for (const symbol *param = function->type->signature->params; param && !can; param = param->next) {
+    const ctype *t = param->type->kind == TYPE_POINTER ? param->type->base : param->type;
+    can = t->kind == TYPE_VOID || holds_pointer(t, &steps_left);
+  }
+  return can;
+}
+
+/* The host calls the same functions, and may write through a pointer that one of them returns or stores. */
+static void hand_out(analysis *a, const expr *pointer, fact value) {
+  if (a->is_recording && value.fixed && a->function != a->program->iteration && can_give_pointers(a->function))
+    check_host_cannot_change(a->job, pointer, value.fixed);
+}
+
+static bool is_declared_in(const symbol *s, const symbol *function) {
+  return function->body_text && s->name > function->body_text && s->name < lexeme_skip(function->body_text);
 }
 
 static fact address_of_variable(analysis *a, const expr *e) {
