@@ -7,26 +7,28 @@
 /* Whether the steps since the start of a branch have replaced its values. */
 typedef enum sending { PASSES, SENDS, MAY_SEND } sending;
 
+/* The members that start as zeros come last. Among the others, GCC clears them with a slow string instruction. */
 typedef struct builder {
   plan *plan;
   const plan_context *context;
   cx_error *err;
+
+  /* At the step being planned: */
+  cx_scheduler *scheduler;
+  const shape *values;
+  const char *label;
+  const environment *environment;
+  unsigned depth;
+  unsigned loops;
+  struct open_region *region; /* the innermost that has been pushed */
+  sending sending;
+
   cx_status status;   /* after the first failure, nothing more is planned */
   uint8_t tracing;    /* TRACE_ bits */
   uint8_t plain_then; /* SENDER_THEN, unless those are traced: so that their short cut needs no second test */
   bool has_segments;
   bool kernel_reads_host;    /* a device kernel may touch ordinary host memory */
   size_t capacity, promised; /* steps that the array can hold, and that the senders so far may need */
-
-  /* At the step being planned: */
-  cx_scheduler *scheduler;
-  const shape *values;
-  sending sending;
-  const char *label;
-  const environment *environment;
-  unsigned depth;
-  unsigned loops;
-  struct open_region *region; /* the innermost that has been pushed */
 
   unsigned entered_by_failures; /* steps so far that an error or a stop would enter */
   unsigned error_handlers;
@@ -55,7 +57,13 @@ void check_all_popped(builder *b);
 
 /* These record the first failure. builder_blame adds the sender's name to the message in `b->err`. */
 void builder_blame(builder *b, const cx_sender *s, cx_status status);
-void *builder_alloc(builder *b, size_t bytes);
+
+static inline void *builder_alloc(builder *b, size_t bytes) {
+  void *p = b->status == CX_OK ? arena_alloc(&b->plan->memory, bytes) : NULL;
+  if (!p && b->status == CX_OK) b->status = error_no_memory(b->err);
+  return p;
+}
+
 shape *builder_shape(builder *b, size_t count, cx_type_ **types);
 
 /* Keeps `s` as long as the plan. Takes it also on failure. */

@@ -26,7 +26,7 @@ static void report_flaw(builder *b, const cx_sender *s) {
 }
 
 /* Makes room for the steps of `s` and the STEP_END. Each sender knows its need, so only cx_defer makes more. */
-static void reserve(builder *b, const cx_sender *s) {
+static inline void reserve(builder *b, const cx_sender *s) {
   if (s->flags & SENDER_HAS_FLAW) {
     report_flaw(b, s);
     return;
@@ -58,7 +58,7 @@ static inline int32_t emit(builder *b, step_kind kind, const cx_sender *s) {
   return (int32_t)p->count++;
 }
 
-static int32_t emit_with_state(builder *b, step_kind kind, const cx_sender *s) {
+static inline int32_t emit_with_state(builder *b, step_kind kind, const cx_sender *s) {
   plan *p = b->plan;
   const int32_t index = emit(b, kind, s);
   p->steps[index].flags = STEP_HAS_STATE;
@@ -69,7 +69,7 @@ static int32_t emit_with_state(builder *b, step_kind kind, const cx_sender *s) {
 
 static step *step_at(const builder *b, int32_t index) { return &b->plan->steps[index]; }
 
-static int32_t close_with(builder *b, step_kind kind, int32_t opener) {
+static inline int32_t close_with(builder *b, step_kind kind, int32_t opener) {
   const int32_t closer = emit(b, kind, step_at(b, opener)->sender);
   step_at(b, opener)->jump = closer - opener;
   step_at(b, closer)->jump = opener - closer;
@@ -409,7 +409,7 @@ __attribute__((always_inline)) static inline void add_leaf(builder *b, const cx_
   }
 }
 
-static void add_nested(builder *b, const cx_sender *s) {
+__attribute__((noinline)) static void add_nested(builder *b, const cx_sender *s) {
   switch (s->kind) {
   case SENDER_OWNING: b->plan->owns_resources = true; /* fall through */
   case SENDER_GROUP: add_body(b, s, s->children[0]); break;

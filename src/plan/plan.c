@@ -17,12 +17,6 @@ void builder_blame(builder *b, const cx_sender *s, cx_status status) {
   b->status = status;
 }
 
-void *builder_alloc(builder *b, size_t bytes) {
-  void *p = b->status == CX_OK ? arena_alloc(&b->plan->memory, bytes) : NULL;
-  if (!p && b->status == CX_OK) b->status = error_no_memory(b->err);
-  return p;
-}
-
 shape *builder_shape(builder *b, size_t count, cx_type_ **types) {
   shape *s = builder_alloc(b, sizeof *s + count * sizeof **types);
   if (!s) return NULL;

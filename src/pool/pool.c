@@ -26,7 +26,9 @@ bool pool_take_seat(pool *p) {
   current_seat = p->first_free;
   seated_in = p;
   p->first_free = current_seat->next_free;
-  atomic_fetch_sub(&p->free_seats, 1);
+  /* The lock orders the writers. A reader that sees too many free seats only goes on to take it, or looks again. */
+  const int free_seats = atomic_load_explicit(&p->free_seats, memory_order_relaxed);
+  atomic_store_explicit(&p->free_seats, free_seats - 1, memory_order_relaxed);
   return true;
 }
 
