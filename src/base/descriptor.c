@@ -74,7 +74,9 @@ static const field_info *read_fields(field_list list, cx_pointee_sizes_fn_ *find
                            .offset = field.offset,
                            .is_pointer = field.is_pointer,
                            .shape = field.shape,
-                           .pointee_size = pointee_sizes[k] == SIZE_MAX ? 0 : pointee_sizes[k],
+                           .pointee_size = field.pointee                  ? type_size(field.pointee)
+                                           : pointee_sizes[k] == SIZE_MAX ? 0
+                                                                          : pointee_sizes[k],
                            .merge = field.merge};
   }
   return room;

@@ -61,7 +61,7 @@ typedef struct cx_function_ {
   static CX_UNUSED_ const cx_function_ cx_function_of_##name##_[] = {                                              \
       {CX_SIZE_OF_(cx_function_), role, 0, #name, CX_LIST_FOR_(cx_function_of_##name##_), CX_TYPE_(type),          \
        cx_param_list_##name, sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), cx_test_of_##name##_, \
-       NULL, NULL, CX_SINCE_0_2_(0, cx_pointee_sizes_of_##name)}};                                                 \
+       NULL, NULL, CX_SINCE_0_2_(0, CX_POINTEE_SIZES_(name, params))}};                                            \
   CX_EMBEDDING_POINT_(cx_function_of_##name##_)
 
 #define CX_OPERAND_(name, pointer) (*(const cx_element_of_##name##_ *)(pointer))

@@ -141,8 +141,8 @@ typedef struct cx_kernel_ {
   size_t results_size;
   cx_run_fn_ *run;
   cx_run_fn_ *run_wide; /* the same, for CPUs with AVX2 */
-  cx_fold_fn_ *fold;
-  uint64_t *memo; /* a zeroed word for the library */
+  cx_fold_fn_ *fold;    /* may be NULL unless it reduces */
+  uint64_t *memo;       /* a zeroed word for the library */
 
   /* Since version 0.2. */
   uint64_t features;
@@ -150,9 +150,9 @@ typedef struct cx_kernel_ {
   const char *library; /* &cx_needs_libcexec_0_2_or_later_ */
   uint32_t facts;
   uint32_t pack; /* as in cx_shared_, at the body. The argument and result structs are never packed below 8 */
-  cx_pointee_sizes_fn_ *pointee_sizes;
-  cx_subscript_fn_ *subscript; /* NULL if no parameter has a shape */
-  cx_run_fn_ *run_disjoint;    /* NULL, or `run_wide` with every pointer parameter `restrict` */
+  cx_pointee_sizes_fn_ *pointee_sizes; /* NULL if the fields tell them all */
+  cx_subscript_fn_ *subscript;         /* NULL if no parameter has a shape */
+  cx_run_fn_ *run_disjoint;            /* NULL, or `run_wide` with every pointer parameter `restrict` */
 } cx_kernel_;
 
 /* `text` is the initialiser of `args`, from which a missing argument is found. */

@@ -109,8 +109,8 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
 /* A part of CX_RANGE_LOOP_, whose variables it uses. If the current rows lie within the width and reach its interior,
  * it runs them and continues the loop. Running the ends of all those rows afterwards would take fewer instructions, but
  * half as long again at a width of 512, where they compete for a few sets of the cache. */
-#define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, params)                                                             \
-  const int64_t cx_width_ = cx_width_of_##name(0 CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params));                       \
+#define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, names)                                                              \
+  const int64_t cx_width_ = cx_width_of_##name(0 CX_OPEN_ names);                                                  \
   const int64_t cx_stop_ = cx_col_ + cx_left_;                                                                     \
   if (cx_version_ != CX_SPARE_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {   \
     const bool cx_unrolls_ = cx_version_ == CX_DISJOINT_ && cx_is_short_##name;                                    \
@@ -124,13 +124,13 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
         cx_row_ = CX_NEXT_ROW_(rank, cx_next_row_);                                                                \
         if (cx_unrolls_ && cx_aligns_) {                                                                           \
           CX_UNROLLED_                                                                                             \
-          for (int cx_k_ = 0; cx_k_ < CX_ALIGNED_COLUMN_; ++cx_k_) CX_CALL_BODY_(name, rank, params, 0, cx_k_);    \
+          for (int cx_k_ = 0; cx_k_ < CX_ALIGNED_COLUMN_; ++cx_k_) CX_CALL_BODY_(name, rank, names, 0, cx_k_);     \
         }                                                                                                          \
         for (int64_t cx_k_ = cx_col_; !cx_unrolls_ && cx_k_ < cx_from_; ++cx_k_)                                   \
-          CX_CALL_BODY_(name, rank, params, 0, cx_hidden_(cx_k_));                                                 \
-        CX_INTERIOR_(rank, cx_from_, cx_to_, cx_width_, CX_CALL_BODY_(name, rank, params, 0, cx_c_))               \
+          CX_CALL_BODY_(name, rank, names, 0, cx_hidden_(cx_k_));                                                  \
+        CX_INTERIOR_(rank, cx_from_, cx_to_, cx_width_, CX_CALL_BODY_(name, rank, names, 0, cx_c_))                \
         for (int cx_k_ = 0; cx_k_ < 2; ++cx_k_)                                                                    \
-          if (cx_rest_ + cx_k_ < cx_stop_) CX_CALL_BODY_(name, rank, params, 0, cx_rest_ + cx_k_);                 \
+          if (cx_rest_ + cx_k_ < cx_stop_) CX_CALL_BODY_(name, rank, names, 0, cx_rest_ + cx_k_);                  \
       }                                                                                                            \
       continue;                                                                                                    \
     }                                                                                                              \
@@ -142,7 +142,7 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
 #define CX_SEEKS_INTERIOR_CX_KIND_FOR_(params, piece) CX_IF_ANY_SHAPE_(params, piece, CX_IGNORE_)
 #define CX_SEEKS_INTERIOR_CX_KIND_REDUCE_(params, piece) CX_IGNORE_
 
-#define CX_TRY_INTERIOR_(name, kind, rank, params) \
-  CX_IF_SEEKS_INTERIOR_(kind, params, CX_RUN_ROWS_WITH_INTERIOR_)(name, rank, params)(void)0
+#define CX_TRY_INTERIOR_(name, kind, rank, params, names) \
+  CX_IF_SEEKS_INTERIOR_(kind, params, CX_RUN_ROWS_WITH_INTERIOR_)(name, rank, names)(void)0
 
 #endif

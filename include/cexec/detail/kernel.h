@@ -90,6 +90,18 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #define CX_TUNED_LOOPS_
 #endif
 
+/* For the spare version, which few CPUs run, and for folding a few parts. These passes gain little there, and take a
+ * tenth of the time to compile. -O1 would save more, but GCC would not inline the user's functions into it. */
+#if CX_TUNES_GCC_ && CX_HAS_WIDE_
+#define CX_LIGHT_LOOPS_                                                                                          \
+  __attribute__((optimize("vect-cost-model=dynamic", "split-loops", "align-loops=64:32:8", "no-schedule-insns2", \
+                          "no-gcse", "no-expensive-optimizations", "no-rerun-cse-after-loop", "no-dse",          \
+                          "no-cprop-registers", "no-tree-vrp", "no-tree-pre", "no-tree-dse", "no-tree-bit-ccp",  \
+                          "no-forward-propagate")))
+#else
+#define CX_LIGHT_LOOPS_ CX_TUNED_LOOPS_
+#endif
+
 /* ---- Bodies and steps ---- */
 
 /* clang-format off */
@@ -246,19 +258,19 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
       cx_param_list_##name, cx_result_list_##name,                                                                 \
       sizeof(struct cx_args_##name), _Alignof(struct cx_args_##name), results_size,                                \
       cx_run_of_##name, run_wide, fold, &cx_memo_##name,                                                           \
-      CX_SINCE_0_2_(0 CX_EACH_TUPLE_(CX_PARAM_FEATURE_, ~, params), cx_pointee_sizes_of_##name),                   \
+      CX_SINCE_0_2_(0 CX_EACH_TUPLE_(CX_PARAM_FEATURE_, ~, params), CX_POINTEE_SIZES_(name, params)),              \
       CX_IF_ANY_SHAPE_(params, cx_subscript_of_##name, NULL),                                                      \
       CX_IF_DISJOINT_(kind, rank, CX_DISJOINT_IF_WORTH_IT_, CX_NO_DISJOINT_)(name, #__VA_ARGS__)};                 \
   CX_EMBEDDING_POINT_(cx_kernel_of_##name)
 /* clang-format on */
 
-#define CX_CALL_BODY_(name, rank, params, lane, col) \
-  cx_body_##name(&cx_lanes_, lane, CX_PASTE_(CX_INDEX_ARGS_, rank)(col) CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params))
+/* `names` is (, a, b, ...) for the parameters. Such lists are made once and passed on, which is quicker to compile. */
+#define CX_CALL_BODY_(name, rank, names, lane, col) \
+  cx_body_##name(&cx_lanes_, lane, CX_INDEX_ARGS_##rank(col) CX_OPEN_ names)
 
-#define CX_RANGE_LOOP_(name, kind, rank, params, results)                                                              \
+#define CX_RANGE_LOOP_(name, kind, rank, params, results, declared, names)                                             \
   CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ int cx_version_, const cx_range *cx_space_, int64_t cx_at_,             \
-                                    int64_t cx_end_,                                                                   \
-                                    CX_UNUSED_ void *cx_part_ CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, name, params)) {       \
+                                    int64_t cx_end_, CX_UNUSED_ void *cx_part_ CX_OPEN_ declared) {                    \
     enum { cx_reduces_ = (int)(kind) == CX_KIND_REDUCE_ };                                                             \
     struct cx_lanes_of_##name cx_lanes_;                                                                               \
     CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, name, results)                                                              \
@@ -275,7 +287,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
       const int64_t cx_last_ = cx_row_ + cx_more_;                                                                     \
       cx_where_.row += cx_more_;                                                                                       \
       cx_at_ += cx_more_ * cx_left_;                                                                                   \
-      CX_TRY_INTERIOR_(name, kind, rank, params);                                                                      \
+      CX_TRY_INTERIOR_(name, kind, rank, params, names);                                                               \
       const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                                        \
       if (!cx_reduces_ && cx_col_ < cx_col_ + cx_whole_) {                                                             \
         int64_t cx_next_row_ = cx_row_;                                                                                \
@@ -283,41 +295,47 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
           cx_row_ = CX_NEXT_ROW_(rank, cx_next_row_);                                                                  \
           CX_ALONG_ROW_(rank)                                                                                          \
           for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                                          \
-            CX_CALL_BODY_(name, rank, params, 0, cx_c_);                                                               \
+            CX_CALL_BODY_(name, rank, names, 0, cx_c_);                                                                \
         } while ((rank) > 1 && ++cx_next_row_ <= cx_last_);                                                            \
       }                                                                                                                \
       for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                                  \
         CX_OVER_LANES_                                                                                                 \
         for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                                                \
-          CX_CALL_BODY_(name, rank, params, cx_l_, cx_col_ + cx_k_ + cx_l_);                                           \
+          CX_CALL_BODY_(name, rank, names, cx_l_, cx_col_ + cx_k_ + cx_l_);                                            \
       }                                                                                                                \
-      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_)                                                       \
-        CX_CALL_BODY_(name, rank, params, 0, cx_col_ + cx_k_);                                                         \
+      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_) CX_CALL_BODY_(name, rank, names, 0, cx_col_ + cx_k_); \
     }                                                                                                                  \
     CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                                               \
   }
 
 /* Defines `run`, a cx_run_fn_. GCC heeds `restrict` only on the parameters of a function that is not inlined, so the
- * loop is in one of its own. The last three arguments declare a parameter of it, pass one in, and pass one on. */
-#define CX_RUN_FUNCTION_(run, loop, target, version, name, params, declare, pass_in, pass_on)               \
-  static target CX_TUNED_LOOPS_ __attribute__((noinline)) void loop(                                        \
-      const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_,                                           \
-      void *cx_part_ CX_EACH_TUPLE_(declare, name, params)) {                                               \
-    cx_loop_of_##name(version, cx_space_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_on, name, params)); \
-  }                                                                                                         \
-  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {         \
-    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                      \
-    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_EACH_TUPLE_(pass_in, *cx_args_, params));       \
+ * loop is in one of its own. The last three lists declare its parameters, pass them in, and pass them on. */
+#define CX_RUN_FUNCTION_(run, loop, target, tuning, version, name, declared, passed_in, passed_on)                     \
+  static target tuning __attribute__((noinline)) void loop(const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_, \
+                                                           void *cx_part_ CX_OPEN_ declared) {                         \
+    cx_loop_of_##name(version, cx_space_, cx_at_, cx_end_, cx_part_ CX_OPEN_ passed_on);                               \
+  }                                                                                                                    \
+  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {                    \
+    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                                 \
+    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_OPEN_ passed_in);                                          \
   }
-#define CX_CHECKED_RUN_(run, loop, target, is_usual, name, params)                                         \
-  CX_RUN_FUNCTION_(run, loop, target, (is_usual) ? CX_USUAL_ : CX_SPARE_, name, params, CX_PARAM_OF_LOOP_, \
-                   CX_PARAM_ARG_, CX_PARAM_NAME_)
 
 /* clang-format off */
-#define CX_DISJOINT_RUN_(name, params)                                                                          \
-  CX_BEGIN_DISJOINT_                                                                                            \
-  CX_RUN_FUNCTION_(cx_run_disjoint_of_##name, cx_disjoint_loop_of_##name, CX_WIDE_, CX_DISJOINT_, name, params, \
-                   CX_PARAM_RESTRICTED_, CX_PARAM_TO_RESTRICTED_, CX_PARAM_FROM_RESTRICTED_)                    \
+#define CX_CHECKED_RUNS_(name, kind, rank, params, results, declared, passed_in, names)                          \
+  CX_BEGIN_LANES_                                                                                                \
+  CX_RANGE_LOOP_(name, kind, rank, params, results, declared, names)                                             \
+  CX_END_LANES_                                                                                                  \
+  CX_RUN_FUNCTION_(cx_run_of_##name, cx_plain_loop_of_##name, , CX_LIGHT_LOOPS_,                                 \
+                   CX_HAS_WIDE_ ? CX_SPARE_ : CX_USUAL_, name, declared, passed_in, names)                       \
+  CX_RUN_FUNCTION_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, CX_TUNED_LOOPS_,                     \
+                   CX_HAS_WIDE_ ? CX_USUAL_ : CX_SPARE_, name, declared, passed_in, names)
+
+#define CX_DISJOINT_RUN_(name, params)                                                                           \
+  CX_BEGIN_DISJOINT_                                                                                             \
+  CX_RUN_FUNCTION_(cx_run_disjoint_of_##name, cx_disjoint_loop_of_##name, CX_WIDE_, CX_TUNED_LOOPS_,             \
+                   CX_DISJOINT_, name, (CX_EACH_TUPLE_(CX_PARAM_RESTRICTED_, name, params)),                     \
+                   (CX_EACH_TUPLE_(CX_PARAM_TO_RESTRICTED_, *cx_args_, params)),                                 \
+                   (CX_EACH_TUPLE_(CX_PARAM_FROM_RESTRICTED_, name, params)))                                    \
   CX_END_DISJOINT_
 
 #define CX_RANGE_KERNEL_(name, kind, indices, params, results, ...)                             \
@@ -327,19 +345,19 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
   CX_ITERATION_(name, indices, params, results, __VA_ARGS__)                                    \
   CX_IF_SEEKS_INTERIOR_(kind, params, CX_WIDTH_FUNCTION_)(name, CX_RANK_OF_ indices, params,    \
                                                           __VA_ARGS__)                          \
-  CX_BEGIN_LANES_                                                                               \
-  CX_RANGE_LOOP_(name, kind, CX_RANK_OF_ indices, params, results)                              \
-  CX_END_LANES_                                                                                 \
-  CX_CHECKED_RUN_(cx_run_of_##name, cx_plain_loop_of_##name, , !CX_HAS_WIDE_, name, params)     \
-  CX_CHECKED_RUN_(cx_run_wide_of_##name, cx_wide_loop_of_##name, CX_WIDE_, CX_HAS_WIDE_,        \
-                  name, params)                                                                 \
+  CX_CHECKED_RUNS_(name, kind, CX_RANK_OF_ indices, params, results,                            \
+                   (CX_EACH_TUPLE_(CX_PARAM_OF_LOOP_, name, params)),                           \
+                   (CX_EACH_TUPLE_(CX_PARAM_ARG_, *cx_args_, params)),                          \
+                   (CX_EACH_TUPLE_(CX_PARAM_NAME_, ~, params)))                                 \
   CX_IF_DISJOINT_(kind, CX_RANK_OF_ indices, CX_DISJOINT_RUN_, CX_IGNORE_)(name, params)        \
-  static void cx_fold_##name(CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,      \
-                             CX_UNUSED_ int64_t cx_count_) {                                    \
+  static CX_LIGHT_LOOPS_ void cx_fold_##name(                                                   \
+      CX_UNUSED_ void *cx_total_, CX_UNUSED_ const void *cx_parts_,                             \
+      CX_UNUSED_ int64_t cx_count_) {                                                           \
     CX_EACH_TUPLE_(CX_RESULT_FOLD_PARTS_, name, results)                                        \
   }                                                                                             \
   CX_DESCRIPTOR_(name, kind, CX_RANK_OF_ indices, indices, params, results,                     \
-                 sizeof(struct cx_results_##name), cx_run_wide_of_##name, cx_fold_##name, __VA_ARGS__)
+                 sizeof(struct cx_results_##name), cx_run_wide_of_##name,                       \
+                 (int)(kind) == CX_KIND_REDUCE_ ? cx_fold_##name : NULL, __VA_ARGS__)
 /* clang-format on */
 
 #define CX_ONCE_KERNEL_(name, params, ...)                                                                    \

@@ -58,6 +58,13 @@
   CX_DECLARE_POINTEE_(CX_POINTEE_NAME_(name, __VA_ARGS__), CX_MEMBER_(name, CX_FIRST_(__VA_ARGS__, ~)))
 #define CX_PARAM_POINTEE_SIZE_(name, type, ...) *cx_sizes_++ = CX_SIZE_IF_KNOWN_(CX_POINTEE_NAME_(name, __VA_ARGS__));
 
+#define CX_OR_NEEDS_SIZE_(name, type, ...) CX_OR_OTHER_POINTER_(CX_MEMBER_(name, CX_FIRST_(__VA_ARGS__, ~)))
+#define CX_OR_OTHER_POINTER_(value) || (CX_IS_POINTER_(value) && !CX_POINTEE_OF_(value))
+
+/* NULL if the fields tell every size. The function is then not compiled. */
+#define CX_POINTEE_SIZES_(name, params) \
+  (0 CX_EACH_TUPLE_(CX_OR_NEEDS_SIZE_, name, params) ? cx_pointee_sizes_of_##name : NULL)
+
 /* What describes the parameters of a kernel, a predicate or a comparator. */
 #define CX_PARAM_LIST_(name, params)                                                                            \
   static const cx_field_ cx_param_list_##name[] = {CX_EACH_TUPLE_(CX_PARAM_FIELD_, name, params) CX_NO_FIELD_}; \

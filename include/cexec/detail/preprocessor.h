@@ -106,20 +106,25 @@
 #define CX_EACH_64(m, c, x, ...) m(c, x) CX_EACH_63(m, c, __VA_ARGS__)
 
 /* m(c, a, b, ...) for each tuple of the list ((a, b, ...), ...), which may be (). */
-#define CX_EACH_TUPLE_(m, c, list) CX_IF_TUPLES_(list)(CX_SPREAD_, (m, c), CX_OPEN_ list)
-#define CX_IF_TUPLES_(list) CX_SECOND_(CX_LIST_PROBE_ list, CX_IGNORE_, ~)
-#define CX_LIST_PROBE_(...) CX_TUPLE_PROBE_ __VA_ARGS__
-#define CX_TUPLE_PROBE_(...) ~, CX_EACH_GROUP_,
+#define CX_EACH_TUPLE_(m, c, list) CX_APPLY_(CX_WALK_OF_ list, m, c, CX_OPEN_ list)
+#define CX_APPLY_(m, ...) m(__VA_ARGS__)
 
-/* CX_EACH_, quicker for up to four groups. Counting to 64 for every list adds 1% to a compilation. */
-#define CX_EACH_GROUP_(m, c, ...) \
-  CX_FEW_OR_MANY_(CX_FIFTH_(__VA_ARGS__, CX_EACH_4, CX_EACH_3, CX_EACH_2, CX_EACH_1, ~))(m, c, __VA_ARGS__)
-#define CX_FEW_OR_MANY_(fifth) CX_SECOND_(CX_MANY_PROBE_ fifth, fifth, ~)
-#define CX_MANY_PROBE_(...) ~, CX_EACH_,
+/* Up to four tuples have macros of their own. A kernel walks its lists some thirty times, and counting to 64 each time
+ * would slow every compilation. The fifth argument is a macro's name, or else a tuple. */
+#define CX_WALK_OF_(...) \
+  CX_WALK_BY_(CX_FIFTH_(__VA_ARGS__, CX_TUPLES_4_, CX_TUPLES_3_, CX_TUPLES_2_, CX_TUPLES_0_OR_1_, ~))
+#define CX_WALK_BY_(fifth) CX_SECOND_(CX_MANY_PROBE_ fifth, fifth, ~)
+#define CX_MANY_PROBE_(...) ~, CX_MANY_TUPLES_,
 
-#define CX_SPREAD_(mc, tuple) CX_APPLY_(CX_OPEN_ mc, CX_OPEN_ tuple)
-#define CX_APPLY_(...) CX_APPLY_NOW_(__VA_ARGS__)
-#define CX_APPLY_NOW_(m, ...) m(__VA_ARGS__)
+#define CX_TUPLES_0_OR_1_(m, c, w) CX_SECOND_(CX_TUPLE_PROBE_ w, CX_IGNORE_, ~)(m, c, CX_OPEN_ w)
+#define CX_TUPLE_PROBE_(...) ~, CX_CALL_,
+#define CX_TUPLES_2_(m, c, w, x) CX_CALL_(m, c, CX_OPEN_ w) CX_CALL_(m, c, CX_OPEN_ x)
+#define CX_TUPLES_3_(m, c, w, x, y) CX_TUPLES_2_(m, c, w, x) CX_CALL_(m, c, CX_OPEN_ y)
+#define CX_TUPLES_4_(m, c, w, x, y, z) CX_TUPLES_2_(m, c, w, x) CX_TUPLES_2_(m, c, y, z)
+#define CX_MANY_TUPLES_(m, c, ...) CX_EACH_(CX_SPREAD_, (m, c), __VA_ARGS__)
+#define CX_SPREAD_(mc, tuple) CX_CALL_OPENED_(CX_OPEN_ mc, CX_OPEN_ tuple)
+#define CX_CALL_OPENED_(...) CX_CALL_(__VA_ARGS__)
+#define CX_CALL_(m, ...) m(__VA_ARGS__) /* CX_APPLY_ again, since no macro expands inside itself */
 
 /* The number of one to three indices, and m(c, index) for each. */
 #define CX_RANK_OF_(...) CX_FOURTH_(__VA_ARGS__, 3, 2, 1, ~)

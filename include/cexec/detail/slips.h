@@ -160,8 +160,8 @@
                       CX_EACH_PART_(CX_PARAM_WORD_, params) CX_EACH_PART_(CX_ACCUMULATOR_WORDS_, accumulators))
 
 /* m(type, name, third, fourth, ...) for each tuple of a list, with [] for the parts that it lacks. */
-#define CX_EACH_PART_(m, list) CX_IF_TUPLES_(list)(CX_PARTS_, m, CX_OPEN_ list)
-#define CX_PARTS_(m, tuple) CX_APPLY_(m, CX_OPEN_ tuple, [], [], ~)
+#define CX_EACH_PART_(m, list) CX_EACH_TUPLE_(CX_PARTS_, m, list)
+#define CX_PARTS_(m, ...) m(__VA_ARGS__, [], [], ~)
 
 #define CX_INDEX_TEXT_(unused, index) #index
 #define CX_NAME_TEXT_(type, name, ...) #name ","

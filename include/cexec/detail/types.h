@@ -12,24 +12,45 @@ enum { CX_CLASS_OTHER_ = 0, CX_CLASS_BOOL_ = 1, CX_CLASS_SIGNED_ = 2, CX_CLASS_U
 #define CX_MAKE_TYPE_(size, class_) ((cx_type_)(size) << 8 | (cx_type_)(class_))
 
 /* clang-format off */
-#define CX_ARITHMETIC_TYPES_(X)                                                       \
-  X(_Bool, CX_CLASS_BOOL_)                                                            \
-  X(char, CHAR_MIN < 0 ? CX_CLASS_SIGNED_ : CX_CLASS_UNSIGNED_)                       \
-  X(signed char, CX_CLASS_SIGNED_) X(unsigned char, CX_CLASS_UNSIGNED_)               \
-  X(short, CX_CLASS_SIGNED_)       X(unsigned short, CX_CLASS_UNSIGNED_)              \
-  X(int, CX_CLASS_SIGNED_)         X(unsigned, CX_CLASS_UNSIGNED_)                    \
-  X(long, CX_CLASS_SIGNED_)        X(unsigned long, CX_CLASS_UNSIGNED_)               \
-  X(long long, CX_CLASS_SIGNED_)   X(unsigned long long, CX_CLASS_UNSIGNED_)          \
-  X(float, CX_CLASS_FLOAT_) X(double, CX_CLASS_FLOAT_) X(long double, CX_CLASS_FLOAT_)
+#ifndef __cplusplus
+enum {
+  CX_CLASS_OF_CHAR_ = CHAR_MIN < 0 ? CX_CLASS_SIGNED_ : CX_CLASS_UNSIGNED_,
+  CX_I8_ = 1 << 8 | CX_CLASS_SIGNED_,                  CX_U8_ = 1 << 8 | CX_CLASS_UNSIGNED_,
+  CX_I16_ = 2 << 8 | CX_CLASS_SIGNED_,                 CX_U16_ = 2 << 8 | CX_CLASS_UNSIGNED_,
+  CX_I32_ = 4 << 8 | CX_CLASS_SIGNED_,                 CX_U32_ = 4 << 8 | CX_CLASS_UNSIGNED_,
+  CX_I64_ = 8 << 8 | CX_CLASS_SIGNED_,                 CX_U64_ = 8 << 8 | CX_CLASS_UNSIGNED_,
+  CX_LONG_ = sizeof(long) << 8 | CX_CLASS_SIGNED_,     CX_ULONG_ = sizeof(long) << 8 | CX_CLASS_UNSIGNED_,
+  CX_BOOL_ = 1 << 8 | CX_CLASS_BOOL_,                  CX_CHAR_ = 1 << 8 | CX_CLASS_OF_CHAR_,
+  CX_F32_ = 4 << 8 | CX_CLASS_FLOAT_,                  CX_F64_ = 8 << 8 | CX_CLASS_FLOAT_,
+  CX_LONG_DOUBLE_ = sizeof(long double) << 8 | CX_CLASS_FLOAT_
+};
+#endif
 
-#define CX_CLASS_CASE_(type, class_) type: (class_),
-#define CX_POINTEE_CASE_(type, class_) \
-  type *: CX_MAKE_TYPE_(sizeof(type), class_), const type *: CX_MAKE_TYPE_(sizeof(type), class_),
+/* These do not evaluate their argument. They are spelt out, since each parameter of each kernel expands them. */
+#define CX_TYPE_OF_(value)                                                                                           \
+  ((cx_type_)sizeof(__typeof__(value)) << 8 | _Generic((value),                                                      \
+      _Bool: CX_BOOL_, char: CX_CHAR_, signed char: CX_I8_, unsigned char: CX_U8_, short: CX_I16_,                   \
+      unsigned short: CX_U16_, int: CX_I32_, unsigned: CX_U32_, long: CX_LONG_, unsigned long: CX_ULONG_,            \
+      long long: CX_I64_, unsigned long long: CX_U64_, float: CX_F32_, double: CX_F64_,                              \
+      long double: CX_LONG_DOUBLE_, default: CX_CLASS_OTHER_) % 256U)
 
-/* These do not evaluate their argument. The pointee is 0 for all but pointers to arithmetic types. */
-#define CX_TYPE_OF_(value) \
-  CX_MAKE_TYPE_(sizeof(__typeof__(value)), _Generic((value), CX_ARITHMETIC_TYPES_(CX_CLASS_CASE_) default: CX_CLASS_OTHER_))
-#define CX_POINTEE_OF_(value) _Generic((value), CX_ARITHMETIC_TYPES_(CX_POINTEE_CASE_) default: 0)
+/* 0 for all but pointers to arithmetic types. */
+#define CX_POINTEE_OF_(value) _Generic((value),                                                                      \
+    _Bool *: CX_BOOL_,              const _Bool *: CX_BOOL_,                                                         \
+    char *: CX_CHAR_,               const char *: CX_CHAR_,                                                          \
+    signed char *: CX_I8_,          const signed char *: CX_I8_,                                                     \
+    unsigned char *: CX_U8_,        const unsigned char *: CX_U8_,                                                   \
+    short *: CX_I16_,               const short *: CX_I16_,                                                          \
+    unsigned short *: CX_U16_,      const unsigned short *: CX_U16_,                                                 \
+    int *: CX_I32_,                 const int *: CX_I32_,                                                            \
+    unsigned *: CX_U32_,            const unsigned *: CX_U32_,                                                       \
+    long *: CX_LONG_,               const long *: CX_LONG_,                                                          \
+    unsigned long *: CX_ULONG_,     const unsigned long *: CX_ULONG_,                                                \
+    long long *: CX_I64_,           const long long *: CX_I64_,                                                      \
+    unsigned long long *: CX_U64_,  const unsigned long long *: CX_U64_,                                             \
+    float *: CX_F32_,               const float *: CX_F32_,                                                          \
+    double *: CX_F64_,              const double *: CX_F64_,                                                         \
+    long double *: CX_LONG_DOUBLE_, const long double *: CX_LONG_DOUBLE_, default: 0)
 /* clang-format on */
 
 #define CX_ANY_(type) (*(__typeof__(type) *)0)

@@ -164,9 +164,8 @@ static void check_param(parser *p, const field_info *field, const ctype *t) {
   if (!field->shape && field->offset % align_of(t))
     refuse_at(p, p->at, "`%s` is not aligned; end the `#pragma pack` before the kernel", field->name);
   const ctype *pointee = field->shape ? t : t->kind == TYPE_POINTER ? completed(p, t->base) : &void_type;
-  const size_t on_host = field->pointee_size ? field->pointee_size : type_size(field->pointee);
   const bool has_size = pointee->kind != TYPE_VOID && pointee->kind != TYPE_FUNCTION && size_of(pointee);
-  if (on_host && has_size) check_size(p, field, "an element of ", pointee, on_host);
+  if (field->pointee_size && has_size) check_size(p, field, "an element of ", pointee, field->pointee_size);
 }
 
 static void check_fields(parser *p, const kernel_info *kernel, const ctype *sums) {
