@@ -64,6 +64,7 @@ static void make_segment(cutter *c, lowering *l, step *start, const step *end) {
   b->plan->has_device_work |= on_device;
   lowering_finish(l, s, end->kind == STEP_END && context->drops_values);
   s->segment.runs_once = l->runs_once;
+  s->segment.is_in_host_loop = c->loops > 0;
   s->segment.threads = !on_device && start->scheduler->pool ? pool_seats(start->scheduler->pool) : 0;
   /* A stream of the caller's waits for each branch's work, so no other branch may queue there. */
   const bool avoids_siblings = s->has_loop || start->scheduler->spec.borrows_stream;

@@ -165,9 +165,10 @@ typedef struct segment {
   bool needs_guards; /* work can follow a kernel that can fail. If not, whatever nodes do may run all the same */
 
   loop_signals *signals; /* on a device, if there is a loop or a kernel that can fail; else NULL */
-  bool runs_once;        /* submitted just once, as under cx_run, so that a graph seldom repays its building */
-  bool has_foreign;      /* some node is a foreign_node */
-  bool own_queue;        /* must neither wait behind nor hold up other work on its scheduler */
+  bool is_in_host_loop;
+  bool runs_once;   /* submitted just once, as under cx_run, so that a graph seldom repays its building */
+  bool has_foreign; /* some node is a foreign_node */
+  bool own_queue;   /* must neither wait behind nor hold up other work on its scheduler */
 
   int threads; /* on a CPU with a pool: its seats; else 0 */
 

@@ -82,6 +82,18 @@ TEST(checks_are_dropped_only_if_no_written_byte_has_two_pointers) {
   CHECK(!runs_unchecked(s, STEP(set_either, .out = u, .other = v, .a = v)));
 }
 
+static cx_status on_host(cx_call *call, void *user) {
+  (void)call, (void)user;
+  return CX_OK;
+}
+
+TEST(checks_are_dropped_in_a_loop_that_the_host_runs) {
+  cx_scheduler *s = open_with_avx2("serial");
+  static float u[CELLS], v[CELLS];
+  CHECK(runs_unchecked(s, cx_pipe(STEP(add, .out = v, .a = u, .b = u), cx_then(on_host, NULL))));
+  CHECK(!runs_unchecked(s, cx_pipe(STEP(add, .out = v, .a = u, .b = v), cx_then(on_host, NULL))));
+}
+
 TEST(checks_stay_where_the_memory_that_a_kernel_reaches_is_not_known) {
   cx_scheduler *s = open_with_avx2("threads,count=2");
   static float plain[CELLS];

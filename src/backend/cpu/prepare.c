@@ -29,16 +29,19 @@ static instruction *emit(builder *b, opcode code) {
   return i;
 }
 
+/* The loop may also be the host's, as it is round messages. */
+static bool repeats(const builder *b) { return b->loop_depth > 0 || b->seg->is_in_host_loop; }
+
 /* Moves past the kernels that are fused to the node. */
 static void emit_phase(builder *b, const node **at) {
   phase *ph = &emit(b, OP_PHASE)->phase;
   pass only;
-  b->failed |= !phase_reserve(ph, 1, b->memory) || !pass_prepare(&only, b->seg, at, b->loop_depth > 0, b->memory);
+  b->failed |= !phase_reserve(ph, 1, b->memory) || !pass_prepare(&only, b->seg, at, repeats(b), b->memory);
   if (!b->failed) phase_add(ph, &only);
 }
 
 static void emit_fork(builder *b, const fork_node *fork) {
-  cpu_fork *prepared = fork_prepare(b->seg, fork, b->loop_depth > 0, b->memory);
+  cpu_fork *prepared = fork_prepare(b->seg, fork, repeats(b), b->memory);
   b->failed |= !prepared;
   emit(b, OP_FORK)->fork = prepared;
 }
