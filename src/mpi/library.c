@@ -33,11 +33,12 @@ static cx_access_ find_access(void) {
   return level == MPI_THREAD_MULTIPLE ? CX_ANY_THREAD_ : is_main ? CX_THIS_THREAD_ : CX_ANOTHER_THREAD_;
 }
 
+static _Thread_local cx_access_ known_access = CX_NO_THREAD_;
+
 static cx_access_ thread_access(void) {
-  static _Thread_local cx_access_ known = CX_NO_THREAD_;
   if (is_finalised()) return CX_NO_THREAD_;
-  if (known == CX_NO_THREAD_) known = find_access();
-  return known;
+  if (known_access == CX_NO_THREAD_) known_access = find_access();
+  return known_access;
 }
 
 static const char *refusal(void) {
@@ -73,6 +74,7 @@ bool mpi_takes_device_memory(bool collective) {
  * handler back in the middle of another's call. A cx_mpi_fn runs inside a trap, and may connect. */
 static pthread_mutex_t trap_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local int traps_held;
+static _Thread_local bool holds_trap_lock; /* the only thread that may call MPI needs none */
 
 /* Returns the handler to put back, if any. */
 static MPI_Errhandler make_errors_return(MPI_Comm comm) {
@@ -85,13 +87,27 @@ static MPI_Errhandler make_errors_return(MPI_Comm comm) {
 
 /* The program keeps its own handlers for its own calls, which it may not check. An error that belongs to no
  * communicator goes to MPI_COMM_WORLD's handler up to MPI 3.1, and to MPI_COMM_SELF's since 4.0. */
-error_trap trap_errors(MPI_Comm comm) {
-  if (traps_held++ == 0) pthread_mutex_lock(&trap_lock);
+static error_trap set_trap(MPI_Comm comm, bool covers_self) {
+  if (traps_held++ == 0) {
+    holds_trap_lock = known_access != CX_THIS_THREAD_;
+    if (holds_trap_lock) pthread_mutex_lock(&trap_lock);
+  }
   error_trap trap = {.comms = {MPI_COMM_WORLD, MPI_COMM_SELF, comm}};
   trap.handlers[0] = make_errors_return(MPI_COMM_WORLD);
-  trap.handlers[1] = make_errors_return(MPI_COMM_SELF);
+  trap.handlers[1] = covers_self || comm == MPI_COMM_SELF ? make_errors_return(MPI_COMM_SELF) : MPI_ERRHANDLER_NULL;
   trap.handlers[2] = comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF ? MPI_ERRHANDLER_NULL : make_errors_return(comm);
   return trap;
+}
+
+error_trap trap_errors(MPI_Comm comm) { return set_trap(comm, true); }
+
+/* Open MPI gives their errors to their communicator, and each one that is trapped adds to a message's latency. */
+error_trap trap_errors_of_messages(MPI_Comm comm) {
+#ifdef OPEN_MPI
+  return set_trap(comm, false);
+#else
+  return set_trap(comm, true);
+#endif
 }
 
 void release_trap(error_trap *trap) {
@@ -100,7 +116,7 @@ void release_trap(error_trap *trap) {
     MPI_Comm_set_errhandler(trap->comms[k], trap->handlers[k]);
     MPI_Errhandler_free(&trap->handlers[k]);
   }
-  if (--traps_held == 0) pthread_mutex_unlock(&trap_lock);
+  if (--traps_held == 0 && holds_trap_lock) pthread_mutex_unlock(&trap_lock);
 }
 
 cx_status fail_with_mpi_error(cx_call *call, int code) {

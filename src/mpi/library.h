@@ -19,6 +19,7 @@ typedef struct error_trap {
 } error_trap;
 
 error_trap trap_errors(MPI_Comm comm);
+error_trap trap_errors_of_messages(MPI_Comm comm); /* only for sends and receives on `comm`, and their requests */
 void release_trap(error_trap *trap);
 
 /* Inside a trap: fails `call` with MPI's words for `code`, and returns CX_ERR_MPI. */

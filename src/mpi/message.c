@@ -5,6 +5,7 @@
 #include "mpi/library.h"
 #include "mpi/types.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -12,19 +13,11 @@ static void note_error(transfer *t, cx_call *call, int code) {
   if (code != MPI_SUCCESS && t->outcome == CX_OK) t->outcome = fail_with_mpi_error(call, code);
 }
 
-/* After a failure too, it must wait for the requests that did start. */
-static cx_status start(const cx_polled_ *step, void *state, cx_call *call) {
-  const message *m = (const message *)step;
-  transfer *t = state;
-  t->posted = t->completed = 0;
-  t->outcome = CX_OK;
-  t->cancelled = false;
-  error_trap trap = trap_errors(m->comm);
-  const int code = m->post(m, t, call);
-  note_error(t, call, code);
-  release_trap(&trap);
-  if (code != MPI_SUCCESS && t->posted > 0) --t->posted;
-  return t->posted > 0 ? CX_OK : t->outcome;
+static bool is_send_or_receive(const message *m) { return !m->fn && m->kind != CX_MPI_COLLECTIVE; }
+
+static error_trap trap_for(const message *m) {
+  const bool makes_type = m->count > INT_MAX;
+  return is_send_or_receive(m) && !makes_type ? trap_errors_of_messages(m->comm) : trap_errors(m->comm);
 }
 
 static bool test_all(transfer *t, cx_call *call) {
@@ -37,6 +30,23 @@ static bool test_all(transfer *t, cx_call *call) {
   return true;
 }
 
+/* After a failure too, it must wait for the requests that did start. */
+static cx_status start(const cx_polled_ *step, void *state, cx_call *call) {
+  const message *m = (const message *)step;
+  transfer *t = state;
+  t->posted = t->completed = 0;
+  t->outcome = CX_OK;
+  t->cancelled = false;
+  error_trap trap = trap_for(m);
+  const int code = m->post(m, t, call);
+  note_error(t, call, code);
+  /* A short send has ended already, and then needs no second trap. */
+  if (t->outcome == CX_OK && is_send_or_receive(m) && m->kind == CX_MPI_PLAIN) test_all(t, call);
+  release_trap(&trap);
+  if (code != MPI_SUCCESS && t->posted > 0) --t->posted;
+  return t->posted > 0 ? CX_OK : t->outcome;
+}
+
 static void read_status(const message *m, transfer *t, cx_call *call) {
   int cancelled = 0;
   if (t->cancelled) note_error(t, call, MPI_Test_cancelled(&t->status, &cancelled));
@@ -47,7 +57,8 @@ static void read_status(const message *m, transfer *t, cx_call *call) {
 static bool test(const cx_polled_ *step, void *state, cx_call *call, bool stop) {
   const message *m = (const message *)step;
   transfer *t = state;
-  error_trap trap = trap_errors(m->comm);
+  if (t->completed == t->posted) return true;
+  error_trap trap = trap_for(m);
   bool ended = test_all(t, call);
   if (!ended && stop && !t->cancelled) {
     t->cancelled = MPI_Cancel(&t->requests[t->completed]) == MPI_SUCCESS;

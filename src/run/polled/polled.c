@@ -189,19 +189,29 @@ static void test_some(bool (*attempt)(poll_entry *)) {
 
 static fiber *release(polled *p) {
   atomic_fetch_sub(&all.steps, 1);
-  note_time(&all.changed_at);
   return suspension_pass(&p->suspension);
 }
 
 /* Returns one fiber whose step has ended, or NULL. Others stay queued, since this one may keep its thread for long. */
-static fiber *poll_steps(cx_access_ access) {
+static fiber *poll_steps(cx_access_ access, bool *has_ended_any) {
   if (access == CX_ANOTHER_THREAD_ || !mutex_try_lock(&all.calling)) return NULL;
   bool (*attempt)(poll_entry *) = access == CX_NO_THREAD_ ? refuse_active : advance;
   admit(attempt);
   if (!all.ended.first) test_some(attempt);
+  *has_ended_any = all.ended.first != NULL;
   fiber *f = NULL;
   for (polled *p; !f && (p = pop(&all.ended));) f = release(p);
   mutex_unlock(&all.calling);
+  return f;
+}
+
+/* It reads the clock at most once, since that takes as long as testing a message. */
+static fiber *poll_and_note_time(cx_access_ access, bool attends) {
+  bool has_ended_any = false;
+  fiber *f = poll_steps(access, &has_ended_any);
+  const int64_t now = has_ended_any || attends ? now_ns() : 0;
+  if (has_ended_any) atomic_store_explicit(&all.changed_at, now, memory_order_relaxed);
+  if (attends) atomic_store_explicit(&all.attended_at, now, memory_order_relaxed);
   return f;
 }
 
@@ -226,7 +236,8 @@ static void watch(task *self) {
   for (int64_t nap = BUSY_POLL_NS; !stops_watching();) {
     sleep_ns(nap < LONGEST_NAP_NS ? nap : LONGEST_NAP_NS);
     const bool attended = time_since(&all.attended_at) < LONGEST_NAP_NS;
-    for (fiber *f; !attended && atomic_load(&all.steps) > 0 && (f = poll_steps(poller->access()));) hand_over(f);
+    for (fiber *f; !attended && atomic_load(&all.steps) > 0 && (f = poll_and_note_time(poller->access(), false));)
+      hand_over(f);
     nap = attended ? LONGEST_NAP_NS : BUSY_POLL_NS + time_since(&all.changed_at) / NAP_DIVISOR;
   }
 }
@@ -242,11 +253,7 @@ static bool call_watcher(void) {
 
 /* ---- Threads that wait ---- */
 
-static fiber *attend(cx_access_ access) {
-  fiber *f = poll_steps(access);
-  if (access != CX_ANOTHER_THREAD_) note_time(&all.attended_at);
-  return f;
-}
+static fiber *attend(cx_access_ access) { return poll_and_note_time(access, access != CX_ANOTHER_THREAD_); }
 
 /* The waiter goes on with its own operation as it began it, which wakes no thread. */
 static bool poll_while_waiting(const visit *v, const void *owner) {
