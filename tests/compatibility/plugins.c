@@ -115,7 +115,7 @@ TEST(what_version_0_1_did_not_record_is_zero) {
   const kernel_info *kernel = test_read_kernel(load("released", 1).plugin->kernel);
   CHECK(memcmp(&kernel->compiler, &(compiler_facts){0}, sizeof kernel->compiler) == 0);
   CHECK_EQ(kernel->source->blocks->pack, 0);
-  CHECK_EQ(kernel->params[0].pointee_size, 0);
+  CHECK_EQ(kernel->params[0].pointee_size, 4); /* from the type that it did record */
   CHECK(!kernel->params[0].shape && !kernel->source->preprocessed && !kernel->source->variables);
 }
 
