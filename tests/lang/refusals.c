@@ -121,6 +121,25 @@ TEST(a_static_object_that_the_host_may_have_changed_is_refused) {
   TAKES_IN_FILE("sum = weight() + weights()[n] + fixed[n] + pick(x);", text);
 }
 
+TEST(so_is_one_whose_address_leaves_through_a_cast_or_a_callback) {
+  static const char text[] =
+      "typedef struct { int kind; } shape; typedef struct { shape base; double *w; } filter;"
+      "static void init(shape *s) { static double w[] = {1, 2}; ((filter *)s)->w = w; }"
+      "static void pick(shape *s) { static double w[2]; double *rows[] = {w}; ((filter *)s)->w = rows[s->kind]; }"
+      "static void pack(char *room) { static double w[2]; double *p = w; memcpy(room, &p, sizeof p); }"
+      "static void put(char *room, double *p) { memcpy(room, &p, sizeof p); }"
+      "static void send(char *room) { static double w[2]; put(room, w); }"
+      "static double first(filter f) { return *f.w; }"
+      "static double visit(double (*use)(filter)) { static double w[2]; filter f = {.w = w}; return use(f); }"
+      "static double own(shape *s) { static double w[2]; double *rows[] = {w}; return *rows[s->kind]; }";
+  REFUSES_IN_FILE("filter f; init(&f.base); sum = *f.w;", text, "lets the host change");
+  REFUSES_IN_FILE("filter f = {0}; pick(&f.base); sum = *f.w;", text, "lets the host change");
+  REFUSES_IN_FILE("double *p; pack((char *)&p); sum = *p;", text, "lets the host change");
+  REFUSES_IN_FILE("double *p; send((char *)&p); sum = *p;", text, "lets the host change");
+  REFUSES_IN_FILE("sum = visit(first);", text, "lets the host change");
+  TAKES_IN_FILE("shape s = {0}; sum = own(&s);", text);
+}
+
 TEST(a_macro_of_the_c_library_is_refused_in_its_own_name) {
   REFUSES_IN_FILE("sum = (*__ctype_b_loc())[n];", "const short **__ctype_b_loc(void);",
                   "<ctype.h> reads the host's locale");

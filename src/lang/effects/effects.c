@@ -44,7 +44,8 @@ typedef struct analysis {
   const program *program;
   symbol *function;
   bool has_grown, trusts_nothing, is_recording;
-  bool may_end_early; /* by a failure, as that of an assertion */
+  bool may_end_early;      /* by a failure, as that of an assertion */
+  bool disguises_pointers; /* by a cast, so that a type which shows none may hold some */
   kernel_effects found;
   uint64_t used_params;
   const expr *wild_access; /* through a pointer that may be any */
@@ -130,15 +131,15 @@ static bool can_give_pointers(const symbol *function) {
   bool can = holds_pointer(function->type->base, &steps_left);
   for (const symbol *param = function->type->signature->params; param && !can; param = param->next) {
     const ctype *t = param->type->kind == TYPE_POINTER ? param->type->base : param->type;
-    can = t->kind == TYPE_VOID || holds_pointer(t, &steps_left);
+    can = t->kind == TYPE_VOID || t->kind == TYPE_FUNCTION || holds_pointer(t, &steps_left);
   }
   return can;
 }
 
 /* The host calls the same functions, and may write through a pointer that one of them returns or stores. */
 static void hand_out(analysis *a, const expr *pointer, fact value) {
-  if (a->is_recording && value.fixed && a->function != a->program->iteration && can_give_pointers(a->function))
-    check_host_cannot_change(a->job, pointer, value.fixed);
+  if (!a->is_recording || !value.fixed || a->function == a->program->iteration) return;
+  if (a->disguises_pointers || can_give_pointers(a->function)) check_host_cannot_change(a->job, pointer, value.fixed);
 }
 
 static bool is_declared_in(const symbol *s, const symbol *function) {
@@ -187,7 +188,7 @@ OWN_FRAME static fact load(analysis *a, const expr *place) {
 OWN_FRAME static fact store(analysis *a, const expr *place, fact value) {
   const fact address = address_of_place(a, place);
   touch(a, place, address, true);
-  if (place->kind != EXPR_VARIABLE) hand_out(a, place, value);
+  if (place->kind != EXPR_VARIABLE || place->symbol->is_addressed) hand_out(a, place, value);
   if (address.params || address.may_be_any) reveal(a, place->type);
   const bool is_copy = value.fixed && residence_of(value.fixed) == RESIDENCE_HOST && !value.from.others;
   if (a->is_recording && is_copy && address.from.others == FROM_ARGUMENT)
@@ -224,8 +225,10 @@ static fact call_function(analysis *a, const expr *call, symbol *function, const
   if (is_primitive(function)) return call_primitive(a, call, function, arguments);
   const expr *argument = call->b;
   for (symbol *param = function->type->signature->params; param && argument;
-       param = param->next, argument = argument->next)
-    assign_to(a, param, *arguments++);
+       param = param->next, argument = argument->next, ++arguments) {
+    if (param->is_addressed) hand_out(a, argument, *arguments);
+    assign_to(a, param, *arguments);
+  }
   return value_in(a, function);
 }
 
@@ -279,7 +282,10 @@ OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
   const bool from_pointer = e->a->type->kind == TYPE_POINTER, to_pointer = e->type->kind == TYPE_POINTER;
   if (from_pointer && is_integer(e->type)) lose_sight_of(a, value, e->a->type);
   if (from_pointer && is_integer(e->type) && e->type->kind != TYPE_BOOL) reveal(a, e->a->type);
-  if (from_pointer && to_pointer && !are_compatible(e->a->type->base, e->type->base)) reveal(a, e->a->type->base);
+  if (from_pointer && to_pointer && !are_compatible(e->a->type->base, e->type->base)) {
+    reveal(a, e->a->type->base);
+    a->disguises_pointers |= holds_pointer(e->a->type->base, &(int){256}) || holds_pointer(e->type->base, &(int){256});
+  }
   return from_pointer && to_pointer ? value : any_value();
 }
 
