@@ -91,8 +91,9 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #endif
 
 /* For the spare version, which few CPUs run, and for folding a few parts. These passes gain little there, and take a
- * tenth of the time to compile. -O1 would save more, but GCC would not inline the user's functions into it. */
-#if CX_TUNES_GCC_ && CX_HAS_WIDE_
+ * tenth of the time to compile. -O1 would save more, but GCC would not inline the user's functions into it.
+ * One of them forms FMAs, so where the user's flags allow those, the two versions would round differently. */
+#if CX_TUNES_GCC_ && CX_HAS_WIDE_ && !defined __FP_FAST_FMA
 #define CX_LIGHT_LOOPS_                                                                                          \
   __attribute__((optimize("vect-cost-model=dynamic", "split-loops", "align-loops=64:32:8", "no-schedule-insns2", \
                           "no-gcse", "no-expensive-optimizations", "no-rerun-cse-after-loop", "no-dse",          \
