@@ -101,9 +101,10 @@ static error_trap set_trap(MPI_Comm comm, bool covers_self) {
 
 error_trap trap_errors(MPI_Comm comm) { return set_trap(comm, true); }
 
-/* Open MPI gives their errors to their communicator, and each one that is trapped adds to a message's latency. */
+/* Each communicator that is trapped adds to a message's latency. Before version 5, Open MPI gives the errors of a
+ * message to its communicator, or to MPI_COMM_WORLD if that is invalid. */
 error_trap trap_errors_of_messages(MPI_Comm comm) {
-#ifdef OPEN_MPI
+#if defined OPEN_MPI && OMPI_MAJOR_VERSION < 5
   return set_trap(comm, false);
 #else
   return set_trap(comm, true);
