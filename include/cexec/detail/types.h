@@ -12,7 +12,6 @@ enum { CX_CLASS_OTHER_ = 0, CX_CLASS_BOOL_ = 1, CX_CLASS_SIGNED_ = 2, CX_CLASS_U
 #define CX_MAKE_TYPE_(size, class_) ((cx_type_)(size) << 8 | (cx_type_)(class_))
 
 /* clang-format off */
-#ifndef __cplusplus
 enum {
   CX_CLASS_OF_CHAR_ = CHAR_MIN < 0 ? CX_CLASS_SIGNED_ : CX_CLASS_UNSIGNED_,
   CX_I8_ = 1 << 8 | CX_CLASS_SIGNED_,                  CX_U8_ = 1 << 8 | CX_CLASS_UNSIGNED_,
@@ -24,7 +23,6 @@ enum {
   CX_F32_ = 4 << 8 | CX_CLASS_FLOAT_,                  CX_F64_ = 8 << 8 | CX_CLASS_FLOAT_,
   CX_LONG_DOUBLE_ = sizeof(long double) << 8 | CX_CLASS_FLOAT_
 };
-#endif
 
 /* These do not evaluate their argument. They are spelt out, since each parameter of each kernel expands them. */
 #define CX_TYPE_OF_(value)                                                                                           \
