@@ -18,6 +18,7 @@ typedef struct deferred {
 static test_case *current;
 static deferred *cleanups;
 static jmp_buf skip_target;
+static unsigned seconds_allowed;
 
 const char *test_spec(void) { return current->spec; }
 
@@ -44,6 +45,8 @@ void test_skip(const char *reason) {
   longjmp(skip_target, 1);
 }
 
+void test_restart_clock(void) { alarm(seconds_allowed); }
+
 static outcome run_body(void) {
   if (setjmp(skip_target)) return SKIPPED;
   if (current->test->run_on) current->test->run_on(test_open(current->spec));
@@ -53,7 +56,8 @@ static outcome run_body(void) {
 
 void run_case(test_case *c, const run_options *options) {
   current = c;
-  alarm((unsigned)options->timeout_seconds); /* left running, so that it also catches a hang at exit */
+  seconds_allowed = (unsigned)options->timeout_seconds;
+  test_restart_clock(); /* left running, so that it also catches a hang at exit */
   const outcome result = run_body();
   run_cleanups();
   c->outcome = result;

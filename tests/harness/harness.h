@@ -72,6 +72,9 @@ enum {
 /* Ends the test as skipped. Only on the test's own thread. */
 _Noreturn void test_skip(const char *reason);
 
+/* The time limit is there to catch a hang, so a test of many slow parts may have it anew for each. */
+void test_restart_clock(void);
+
 /* ---- Things that last until the test ends. Only on the test's own thread. ---- */
 
 /* Calls fn(p) when the test has returned, the last one first. */

@@ -216,6 +216,7 @@ static tally compare_with_unfused(cx_scheduler *s, int first) {
   tally found = {0};
   cx_scheduler *plain = test_open("threads,count=1,fuse=off");
   for (int seed = first; seed <= last; seed += PARTS, ++found.seeds) {
+    test_restart_clock(); /* tiles that would never be chosen can take NVRTC a quarter of a minute */
     const outcome right = run_seed(plain, seed), got = run_seed(s, seed);
     if (memcmp(right.cells, got.cells, got.bytes) != 0) FAIL("seed %d differs, with this plan:\n%s", seed, got.plan);
     found.fused += strstr(got.plan, "fused: mix") != NULL;
