@@ -13,7 +13,8 @@ set_target_properties(cexec_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VI
 target_include_directories(cexec_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(cexec_objects PUBLIC _GNU_SOURCE)
 set_source_files_properties(base/version.c PROPERTIES COMPILE_DEFINITIONS CEXEC_VERSION="${PROJECT_VERSION}")
-target_compile_options(cexec_objects PRIVATE -fno-semantic-interposition)
+# Unless functions begin on a cache line, an edit anywhere moves the cost of a host step by up to 5%.
+target_compile_options(cexec_objects PRIVATE -fno-semantic-interposition -falign-functions=64)
 target_link_libraries(cexec_objects PUBLIC ${system_libraries})
 add_custom_target(cexec_generated) # the sources that the linter needs made
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)

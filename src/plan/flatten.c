@@ -3,9 +3,10 @@
 #include "backend/memory.h"
 #include "plan/builder.h"
 
+/* The children that are left. */
 typedef struct open_pipe {
-  const cx_sender *pipe;
-  uint32_t next;
+  cx_sender *const *next;
+  cx_sender *const *end;
 } open_pipe;
 
 enum { SHALLOW_PIPES = 4 };
@@ -47,15 +48,15 @@ static inline void reserve(builder *b, const cx_sender *s) {
 
 /* Returns its index, since the array may move. */
 static inline int32_t emit(builder *b, step_kind kind, const cx_sender *s) {
-  plan *p = b->plan;
-  p->steps[p->count] = (step){.kind = kind,
-                              .scheduler = scheduler_root(b->scheduler),
-                              .policy = b->scheduler,
-                              .sender = s,
-                              .label = b->label,
-                              .environment = b->environment,
-                              .incoming = b->values};
-  return (int32_t)p->count++;
+  const int32_t index = (int32_t)b->plan->count++;
+  b->plan->steps[index] = (step){.kind = kind,
+                                 .scheduler = scheduler_root(b->scheduler),
+                                 .policy = b->scheduler,
+                                 .sender = s,
+                                 .label = b->label,
+                                 .environment = b->environment,
+                                 .incoming = b->values};
+  return index;
 }
 
 static inline int32_t emit_with_state(builder *b, step_kind kind, const cx_sender *s) {
@@ -193,9 +194,9 @@ typedef struct fork_result {
   unsigned kinds;          /* a bit for each `sending` seen */
 } fork_result;
 
-static void note_branch(const builder *b, fork_result *result, bool first) {
+static void note_branch(const builder *b, fork_result *result, bool first, bool race) {
   if (first || result->scheduler != b->scheduler) result->scheduler = first ? b->scheduler : NULL;
-  if (first || !same_shape(result->values, b->values)) result->values = first ? b->values : NULL;
+  if (race && (first || !same_shape(result->values, b->values))) result->values = first ? b->values : NULL;
   result->kinds |= 1U << b->sending;
   if (b->sending == MAY_SEND || (b->sending == SENDS && !b->values)) result->count = SIZE_MAX;
   else if (b->sending == SENDS && result->count != SIZE_MAX) result->count += b->values->count;
@@ -220,6 +221,7 @@ static void add_fork(builder *b, const cx_sender *s) {
   cx_scheduler *const entered_on = b->scheduler;
   const shape *const incoming = b->values;
   const sending before = b->sending;
+  const bool race = s->kind == SENDER_WHEN_ANY;
   const int32_t fork = emit_with_state(b, STEP_FORK, s);
   int32_t previous = fork;
   fork_result result = {0};
@@ -230,7 +232,7 @@ static void add_fork(builder *b, const cx_sender *s) {
     /* A group, so that a handler does not see a device's fault in the steps before. */
     if (s->kind == SENDER_DAG) add_body(b, s, s->children[i]);
     else add_part(b, fork, s->children[i]);
-    note_branch(b, &result, i == 0);
+    note_branch(b, &result, i == 0, race);
     if (b->sending == PASSES) b->values = &no_values;
     const int32_t end = emit(b, STEP_BRANCH_END, s);
     step_at(b, previous)->link = end - previous;
@@ -242,7 +244,6 @@ static void add_fork(builder *b, const cx_sender *s) {
   step_at(b, previous)->link = join - previous;
   if (entered_on == &unnamed_scheduler && result.scheduler) b->scheduler = result.scheduler;
 
-  const bool race = s->kind == SENDER_WHEN_ANY;
   b->values = incoming;
   b->sending = before;
   if (s->kind == SENDER_DAG) return;
@@ -462,24 +463,29 @@ static inline void add_unpiped(builder *b, const cx_sender *s) {
 
 static void add_pipe(builder *b, const cx_sender *s) {
   open_pipe shallow[SHALLOW_PIPES];
-  open_pipe *stack = shallow;
+  open_pipe *outer = shallow;
   size_t capacity = SHALLOW_PIPES;
   size_t open = 0;
+  open_pipe current = {s->children, s->children + s->child_count};
   while (b->status == CX_OK) {
+    if (current.next == current.end) {
+      if (open == 0) return;
+      current = outer[--open];
+    }
+    s = *current.next++;
     if (s->kind != SENDER_PIPE) {
       add_unpiped(b, s);
-    } else if (s->child_count > 0) {
-      if (open == capacity) {
-        open_pipe *larger = builder_alloc(b, (capacity *= 2) * sizeof *stack);
-        if (!larger) return;
-        stack = memcpy(larger, stack, open * sizeof *stack);
-      }
-      stack[open++] = (open_pipe){s, 0};
+      continue;
     }
-    if (open == 0) return;
-    open_pipe *top = &stack[open - 1];
-    s = top->pipe->children[top->next++];
-    open -= top->next == top->pipe->child_count;
+    if (current.next < current.end) {
+      if (open == capacity) {
+        open_pipe *larger = builder_alloc(b, (capacity *= 2) * sizeof *outer);
+        if (!larger) return;
+        outer = memcpy(larger, outer, open * sizeof *outer);
+      }
+      outer[open++] = current;
+    }
+    current = (open_pipe){s->children, s->children + s->child_count};
   }
 }
 

@@ -73,7 +73,7 @@ frame *frame_create(cx_sender *work, const plan_context *context, cx_error *err)
   return NULL;
 }
 
-static void free_states(frame *owner, frame **dead) {
+__attribute__((always_inline)) static inline void free_states(frame *owner, frame **dead) {
   const plan *p = &owner->plan;
   const bool keeps_children = atomic_load_explicit(&owner->keeps_children, memory_order_relaxed);
   if (!p->has_state && !keeps_children) return;
@@ -97,7 +97,7 @@ static void free_states(frame *owner, frame **dead) {
   }
 }
 
-static void free_frame(frame *f) {
+static inline void free_frame(frame *f) {
   if (f->plan.tracing) probes_detach(&f->plan);
   plan_destroy(&f->plan);
   if (f->scheduler) cx_scheduler_close(f->scheduler);
@@ -105,10 +105,8 @@ static void free_frame(frame *f) {
 }
 
 /* Children go before their parents, whose senders keep their schedulers and their user data alive. */
-void frame_destroy(frame *top) {
-  frame *unvisited = top;
+__attribute__((noinline)) static void destroy_frames(frame *unvisited) {
   frame *visited = NULL;
-  top->next_to_free = NULL;
   while (unvisited) {
     frame *f = unvisited;
     unvisited = f->next_to_free;
@@ -120,6 +118,13 @@ void frame_destroy(frame *top) {
     next = visited->next_to_free;
     free_frame(visited);
   }
+}
+
+void frame_destroy(frame *top) {
+  frame *children = NULL;
+  free_states(top, &children);
+  if (children) destroy_frames(children);
+  free_frame(top);
 }
 
 void frame_release_device_work(frame *top) {
