@@ -48,24 +48,24 @@ static unsigned from_host(provenance p) { return p.others & ~(unsigned)FROM_LOCA
 
 /* C orders and subtracts pointers only within one object. A test for equality may just guard against overlap, as it
  * does if `own` can be the host's too, or if `other` could not point to a constant. */
-static bool may_be_one_object(const named_objects *all, int op, provenance own, provenance other,
-                              const ctype *type_of_other) {
+static bool may_be_one_object(const named_objects *all, int op, provenance own, compared_pointer compared) {
+  const provenance other = compared.from;
   /* What a helper returns covers all its calls, so `own` may only seem to be a copy's if it can come from there too. */
   if (!own.named || !(from_host(other) & ~from_host(own)) || (own.named & may_name(all, other))) return false;
   if (op != OP_EQUAL && op != OP_UNEQUAL) return true;
-  const bool is_function = type_of_other->base->kind == TYPE_FUNCTION;
-  return !from_host(own) && (is_function || points_to_const(type_of_other) || (own.named & all->variables));
+  return !from_host(own) && (compared.may_reach_constants || (own.named & all->variables));
 }
 
-const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, provenance a, provenance b) {
-  const bool is_first_own = may_be_one_object(all, e->op, a, b, e->b->type);
-  if (!is_first_own && !may_be_one_object(all, e->op, b, a, e->a->type)) return NULL;
+const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, compared_pointer a,
+                                      compared_pointer b) {
+  const bool is_first_own = may_be_one_object(all, e->op, a.from, b);
+  if (!is_first_own && !may_be_one_object(all, e->op, b.from, a)) return NULL;
   const expr *own = is_first_own ? e->a : e->b, *other = is_first_own ? e->b : e->a;
   const bool is_function = own->type->base->kind == TYPE_FUNCTION;
   const char *cause = job_print(
       j, "may hold an address of the host's, but `%s` %s; compare an index or a number instead",
       lexemes_spell(j, own->first, own->end), is_function ? "is a device's function" : "points into a device's copy");
-  if (is_function || from_host(is_first_own ? b : a) != FROM_ARGUMENT) refuse_expr(j, other, "%s", cause);
+  if (is_function || from_host(is_first_own ? b.from : a.from) != FROM_ARGUMENT) refuse_expr(j, other, "%s", cause);
   return job_print(j, "%s:%d: `%s` %s", other->first->file, other->first->line,
                    lexemes_spell(j, other->first, other->end), cause);
 }

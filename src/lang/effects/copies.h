@@ -35,9 +35,15 @@ named_objects survey_named_objects(job *j, const program *whole);
 /* Of what is read at `address`. */
 provenance provenance_of_contents(const named_objects *all, provenance address);
 
+typedef struct compared_pointer {
+  provenance from;
+  bool may_reach_constants; /* or functions. Not if it, or each argument that it comes from, allows writing */
+} compared_pointer;
+
 /* For an operator with two pointers. Refuses it if only one can be a copy's address. Returns NULL, or a refusal that
  * holds only on a CPU, where an argument may point to the host's object. */
-const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, provenance a, provenance b);
+const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, compared_pointer a,
+                                      compared_pointer b);
 
 /* Refuses `pointer`, which lets the host write `s`, if a device has only the initial value of that. */
 void check_host_cannot_change(job *j, const expr *pointer, const symbol *s);

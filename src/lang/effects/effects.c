@@ -48,6 +48,7 @@ typedef struct analysis {
   bool disguises_pointers; /* by a cast, so that a type which shows none may hold some */
   kernel_effects found;
   uint64_t used_params;
+  uint64_t params_to_const;
   const expr *wild_access; /* through a pointer that may be any */
   const symbol *escaped;   /* a variable that must not be written, and whose address is in memory */
   const expr *wild_write;  /* likewise */
@@ -289,13 +290,20 @@ OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
   return from_pointer && to_pointer ? value : any_value();
 }
 
+static compared_pointer as_compared(const analysis *a, fact value, const ctype *t) {
+  const bool is_argument = (value.from.others & ~(unsigned)FROM_LOCAL) == FROM_ARGUMENT;
+  const bool is_writable = !points_to_const(t) || (is_argument && !(value.params & a->params_to_const));
+  return (compared_pointer){value.from, t->base->kind == TYPE_FUNCTION || !is_writable};
+}
+
 OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
-  const provenance first = evaluate(a, e->a).from, second = evaluate(a, e->b).from;
+  const fact first = evaluate(a, e->a), second = evaluate(a, e->b);
   if (is_constant(e->a) || is_constant(e->b)) return any_value();
   reveal(a, e->a->type);
   /* memmove compares pointers, but is right whichever comes first. */
   if (a->is_recording && e->a->type->kind == TYPE_POINTER && a->function->from != ORIGIN_LIBRARY) {
-    const char *refusal = check_meeting_of_pointers(a->job, &a->named, e, first, second);
+    const char *refusal = check_meeting_of_pointers(a->job, &a->named, e, as_compared(a, first, e->a->type),
+                                                    as_compared(a, second, e->b->type));
     if (!a->refusal_on_cpu) a->refusal_on_cpu = refusal;
   }
   return any_value();
@@ -369,6 +377,7 @@ static void assign_arguments(analysis *a) {
   symbol *param = a->program->iteration->type->signature->params;
   for (int k = 0; k < kernel->rank && param; ++k, param = param->next) assign_to(a, param, any_value());
   for (size_t k = 0; kernel->params[k].name && param; ++k, param = param->next) {
+    a->params_to_const |= (uint64_t)points_to_const(param->type) << k;
     if (param->type->kind != TYPE_POINTER) assign_to(a, param, any_value());
     else if (is_copied_array(param, &kernel->params[k]))
       assign_to(a, param, (fact){.objects = COPIED_ARGUMENTS, .from.others = FROM_LOCAL});
