@@ -44,8 +44,6 @@ provenance provenance_of_contents(const named_objects *all, provenance address) 
                                                                               : FROM_MEMORY};
 }
 
-static unsigned from_host(provenance p) { return p.others & ~(unsigned)FROM_LOCAL; }
-
 /* C orders and subtracts pointers only within one object. A test for equality may just guard against overlap, as it
  * does if `own` can be the host's too, or if `other` could not point to a constant. */
 static bool may_be_one_object(const named_objects *all, int op, provenance own, compared_pointer compared) {

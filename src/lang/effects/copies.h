@@ -19,7 +19,10 @@ typedef struct provenance {
   unsigned others;
 } provenance;
 
-/* Sets of those. */
+/* The ways in which it may hold an address that the host made. */
+static inline unsigned from_host(provenance p) { return p.others & ~(unsigned)FROM_LOCAL; }
+
+/* Sets of static objects and functions, with the bits of `named`. */
 typedef struct named_objects {
   uint64_t variables;   /* which are not const */
   uint64_t initialised; /* by the kernel's code, and not from the host's value */

@@ -115,24 +115,29 @@ static void touch(analysis *a, const expr *e, fact pointer, bool writes) {
   if (writes) a->found.written_params |= pointer.params;
 }
 
-static bool holds_pointer(const ctype *t, int *steps_left) {
+/* A type with more members than this, nested ones included, is taken to hold a pointer. */
+enum { MAX_MEMBERS_SEARCHED = 256 };
+
+static bool search_for_pointer(const ctype *t, int *steps_left) {
   t = innermost(t);
   for (const member *m = t->kind == TYPE_RECORD ? t->record->members : NULL; m; m = m->next)
-    if (--*steps_left < 0 || holds_pointer(m->type, steps_left)) return true;
+    if (--*steps_left < 0 || search_for_pointer(m->type, steps_left)) return true;
   return t->kind == TYPE_POINTER;
 }
 
+static bool holds_pointer(const ctype *t) { return search_for_pointer(t, &(int){MAX_MEMBERS_SEARCHED}); }
+
 /* The bits of a value of this type may be seen as something else, or may outlast the iteration. */
 static void reveal(analysis *a, const ctype *t) {
-  if (a->is_recording && !a->found.reveals_addresses) a->found.reveals_addresses = holds_pointer(t, &(int){256});
+  if (a->is_recording && !a->found.reveals_addresses) a->found.reveals_addresses = holds_pointer(t);
 }
 
 static bool can_give_pointers(const symbol *function) {
-  int steps_left = 256;
-  bool can = holds_pointer(function->type->base, &steps_left);
+  int steps_left = MAX_MEMBERS_SEARCHED;
+  bool can = search_for_pointer(function->type->base, &steps_left);
   for (const symbol *param = function->type->signature->params; param && !can; param = param->next) {
     const ctype *t = param->type->kind == TYPE_POINTER ? param->type->base : param->type;
-    can = t->kind == TYPE_VOID || t->kind == TYPE_FUNCTION || holds_pointer(t, &steps_left);
+    can = t->kind == TYPE_VOID || t->kind == TYPE_FUNCTION || search_for_pointer(t, &steps_left);
   }
   return can;
 }
@@ -285,13 +290,13 @@ OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
   if (from_pointer && is_integer(e->type) && e->type->kind != TYPE_BOOL) reveal(a, e->a->type);
   if (from_pointer && to_pointer && !are_compatible(e->a->type->base, e->type->base)) {
     reveal(a, e->a->type->base);
-    a->disguises_pointers |= holds_pointer(e->a->type->base, &(int){256}) || holds_pointer(e->type->base, &(int){256});
+    a->disguises_pointers |= holds_pointer(e->a->type->base) || holds_pointer(e->type->base);
   }
   return from_pointer && to_pointer ? value : any_value();
 }
 
 static compared_pointer as_compared(const analysis *a, fact value, const ctype *t) {
-  const bool is_argument = (value.from.others & ~(unsigned)FROM_LOCAL) == FROM_ARGUMENT;
+  const bool is_argument = from_host(value.from) == FROM_ARGUMENT;
   const bool is_writable = !points_to_const(t) || (is_argument && !(value.params & a->params_to_const));
   return (compared_pointer){value.from, t->base->kind == TYPE_FUNCTION || !is_writable};
 }

@@ -120,6 +120,7 @@ __attribute__((noinline)) static void destroy_frames(frame *unvisited) {
   }
 }
 
+/* Most frames have no children. Keeping `top` out of the lists saves 3% of a small pipeline's time. */
 void frame_destroy(frame *top) {
   frame *children = NULL;
   free_states(top, &children);
