@@ -38,6 +38,8 @@ echo '#include "absent.h"' >incomplete.c
 same_as_plain -c incomplete.c
 same_as_plain -E incomplete.c -P
 same_as_plain -c absent.c
+# A command that also links has flags of which Clang complains when it only compiles.
+for slip in wrong.c incomplete.c absent.c -std=c77; do same_as_plain -Werror "$slip" main.c -L. -lcexec; done
 same_as_plain -DDIGIT=1 -c tens.c ones.c -o both.o
 
 # Line 0 marks code that belongs to no line.

@@ -102,9 +102,10 @@ static bool report_failures(const build *b) {
   for (const source_input *s = b->sources; s; s = s->next) {
     if (!s->failure && !(b->has_device_errors && *s->found.diagnostics)) continue;
     has_failed = true;
-    const word_list words = s->failure && has_word(&b->command, "-E")
-                                ? command_for(b, s, WORD_LISTING | WORD_OUTPUT, "-E")
-                                : command_for(b, s, 0, "-fsyntax-only");
+    word_list words = s->failure && has_word(&b->command, "-E") ? command_for(b, s, WORD_LISTING | WORD_OUTPUT, "-E")
+                                                                : command_for(b, s, 0, "-fsyntax-only");
+    /* The compiler is then unknown, and Clang would complain of the linker's flags before it named the error. */
+    if (s->failure && !(b->command.roles & WORD_STAGE)) add_word(b->job, &words, "-w");
     if (run(&words) != 0) continue;
     if (s->failure) give_up("the compiler did not preprocess %s:\n%s", s->word->text, s->failure);
     fputs(s->found.diagnostics, stderr);
