@@ -40,6 +40,13 @@ same_as_plain -E incomplete.c -P
 same_as_plain -c absent.c
 # A command that also links has flags of which Clang complains when it only compiles.
 for slip in wrong.c incomplete.c absent.c -std=c77; do same_as_plain -Werror "$slip" main.c -L. -lcexec; done
+printf '#if MISSPELT != 3\n#error only 3-D\n#endif\n' >guarded.c
+same_as_plain -Wundef guarded.c -lcexec
+: >empty.s
+same_as_plain -Werror -c incomplete.c wrong.c empty.s
+rm -f noisy.o
+refuses absent.h "$CC" -c noisy.c incomplete.c
+[ ! -e noisy.o ] || fail "a source was built without its embedded text"
 same_as_plain -DDIGIT=1 -c tens.c ones.c -o both.o
 
 # Line 0 marks code that belongs to no line.

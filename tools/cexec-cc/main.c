@@ -95,20 +95,34 @@ static void read_sources(build *b) {
   }
 }
 
-/* Under --device-errors, or if it could not be preprocessed, nothing may be built from a source. The compiler's own
- * errors come first, since they explain more. Returns whether there was such a source. */
-static bool report_failures(const build *b) {
+/* The user's command, with no file built. One that links keeps doing so, or Clang complains of the linker's flags. */
+static word_list rehearsal(const build *b) {
+  const command *c = &b->command;
+  if (has_word(c, "-E")) return given_words(b);
+  const bool links = !(c->roles & WORD_STAGE);
+  word_list words = words_with(b->job, c, WORD_OTHER | WORD_C_SOURCE | WORD_LANGUAGE | (links ? WORD_OTHER_INPUT : 0));
+  add_word(b->job, &words, links ? "-o/dev/null" : "-fsyntax-only");
+  return words;
+}
+
+/* If a source could not be preprocessed, the compiler says why in its usual way. Returns whether there was one. */
+static bool report_unread_source(const build *b) {
+  const source_input *s = b->sources;
+  while (s && !s->failure) s = s->next;
+  if (!s) return false;
+  const word_list words = rehearsal(b);
+  if (run(&words) == 0) give_up("the compiler did not preprocess %s:\n%s", s->word->text, s->failure);
+  return true;
+}
+
+/* The compiler's own errors take their place, since they explain more. Returns whether there were any of either. */
+static bool report_device_errors(const build *b) {
   bool has_failed = false;
   for (const source_input *s = b->sources; s; s = s->next) {
-    if (!s->failure && !(b->has_device_errors && *s->found.diagnostics)) continue;
+    if (!*s->found.diagnostics) continue;
     has_failed = true;
-    word_list words = s->failure && has_word(&b->command, "-E") ? command_for(b, s, WORD_LISTING | WORD_OUTPUT, "-E")
-                                                                : command_for(b, s, 0, "-fsyntax-only");
-    /* The compiler is then unknown, and Clang would complain of the linker's flags before it named the error. */
-    if (s->failure && !(b->command.roles & WORD_STAGE)) add_word(b->job, &words, "-w");
-    if (run(&words) != 0) continue;
-    if (s->failure) give_up("the compiler did not preprocess %s:\n%s", s->word->text, s->failure);
-    fputs(s->found.diagnostics, stderr);
+    const word_list words = command_for(b, s, 0, "-fsyntax-only");
+    if (run(&words) == 0) fputs(s->found.diagnostics, stderr);
   }
   return has_failed;
 }
@@ -186,7 +200,8 @@ static void launch(job *j, void *context) {
   b->command = read_command(j, b->words);
   if (!(b->command.roles & WORD_C_SOURCE) || (b->command.roles & WORD_NO_COMPILING)) become(b->words);
   read_sources(b);
-  b->status = report_failures(b) ? EXIT_FAILURE : compile(b);
+  const bool has_failed = report_unread_source(b) || (b->has_device_errors && report_device_errors(b));
+  b->status = has_failed ? EXIT_FAILURE : compile(b);
   if (b->status || has_word(&b->command, "-w")) return;
   for (const source_input *s = b->sources; s; s = s->next) fputs(s->found.diagnostics, stderr);
 }
