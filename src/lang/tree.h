@@ -51,6 +51,7 @@ typedef struct record {
   bool is_union, is_complete;
   bool is_at_file_scope;   /* so a declaration that has not been parsed yet may complete it */
   bool has_wide_vector;    /* of more than 16 bytes */
+  bool is_open_ended;      /* by a flexible array member, so an object may be larger than its type */
   bool is_declared_packed; /* these two are from attributes before its definition, which only Clang obeys */
   size_t declared_align;
   const symbol *mentioned_in; /* the function that first named it, if that did not define it */

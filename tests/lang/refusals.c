@@ -62,11 +62,21 @@ TEST(a_variable_of_the_host_may_be_read_but_not_written) {
   REFUSES_IN_FILE("sum = unsized[i];", text, "`unsized` has a size or a value that a device cannot know");
 }
 
+TEST(a_variable_that_may_be_larger_than_its_type_is_not_copied) {
+  static const char text[] = "struct rule { int n; double w[]; }; struct rule own = {2, {5, 6}};"
+                             "extern const struct rule other; static const struct rule known = {2, {5, 6}};"
+                             "struct { int id; struct rule last; } outer; struct rule *chosen;";
+  REFUSES_IN_FILE("sum = own.w[n];", text, "`own` has a flexible array member");
+  REFUSES_IN_FILE("sum = other.w[n];", text, "`other` has a flexible array member");
+  REFUSES_IN_FILE("sum = outer.last.w[n];", text, "`outer` has a flexible array member");
+  TAKES_IN_FILE("sum = known.w[n] + chosen->w[n];", text);
+}
+
 static const char named_objects[] =
     "static double table[4], *end = table + 4, *current; static const double unit[2] = {1, 1};"
     "static const double *const known[] = {unit}; static int twice(int a) { return 2 * a; } int (*hook)(int) = twice;"
     "static double total(const double *p, const double *stop) { double t = 0; while (p < stop) t += *p++; return t; }"
-    "static const double *same(const double *p) { return p; }"
+    "static const double *same(const double *p) { return p; } static const double *chosen = unit;"
     "typedef struct { const double *first, *last; } span; static const span whole = {unit, unit + 1};";
 
 TEST(an_address_of_the_hosts_does_not_meet_that_of_a_copy) {
@@ -74,6 +84,8 @@ TEST(an_address_of_the_hosts_does_not_meet_that_of_a_copy) {
   REFUSES_IN_FILE("sum = total(table, end);", text,
                   "`stop` may hold an address of the host's, but `p` points into a device's copy; compare an index");
   REFUSES_IN_FILE("sum = current == table;", text, "`current` may hold an address of the host's");
+  REFUSES_IN_FILE("sum = (double *)chosen == unit;", text, "`(double *)chosen` may hold");
+  REFUSES_IN_FILE("sum = memchr(chosen, 0, 8) == unit;", text, "`unit` points into a device's copy");
   REFUSES_IN_FILE("sum = current - unit;", text, "`unit` points into a device's copy");
   REFUSES_IN_FILE("span s = {table}; sum = s.first[0] + (current == table);", text, "`current` may hold");
   REFUSES_IN_FILE("span s = *(span *)y; sum = s.first == unit;", text, "`s.first` may hold");

@@ -14,6 +14,7 @@ enum { MAX_WALKS = 48 }; /* after which no variable is trusted */
 typedef struct fact {
   uint64_t params;     /* bit k: it may point into the allocation of parameter k */
   bool may_be_any;     /* pointer, as one that is read from memory may */
+  bool has_lost_const; /* by a cast, as in strchr */
   const symbol *fixed; /* a variable that it may point into, and that no kernel may write */
   uint64_t objects;    /* as in `pointees` */
   provenance from;
@@ -26,6 +27,7 @@ static fact fact_union(fact a, fact b) {
   if (a.fixed && b.fixed && a.fixed->is_at_file_scope && !b.fixed->is_at_file_scope) a.fixed = b.fixed;
   return (fact){a.params | b.params,
                 a.may_be_any || b.may_be_any,
+                a.has_lost_const || b.has_lost_const,
                 a.fixed ? a.fixed : b.fixed,
                 a.objects | b.objects,
                 {a.from.named | b.from.named, a.from.others | b.from.others}};
@@ -97,7 +99,7 @@ static void assign_to(analysis *a, symbol *s, fact value) {
   const fact old = s->tracked->value, grown = s->tracked->value = fact_union(old, value);
   a->has_grown |= grown.params != old.params || grown.may_be_any != old.may_be_any || grown.fixed != old.fixed ||
                   grown.objects != old.objects || grown.from.named != old.from.named ||
-                  grown.from.others != old.from.others;
+                  grown.from.others != old.from.others || grown.has_lost_const != old.has_lost_const;
 }
 
 /* ---- Memory ---- */
@@ -284,7 +286,7 @@ OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
 /* ---- Expressions ---- */
 
 OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
-  const fact value = evaluate(a, e->a);
+  fact value = evaluate(a, e->a);
   const bool from_pointer = e->a->type->kind == TYPE_POINTER, to_pointer = e->type->kind == TYPE_POINTER;
   if (from_pointer && is_integer(e->type)) lose_sight_of(a, value, e->a->type);
   if (from_pointer && is_integer(e->type) && e->type->kind != TYPE_BOOL) reveal(a, e->a->type);
@@ -292,12 +294,14 @@ OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
     reveal(a, e->a->type->base);
     a->disguises_pointers |= holds_pointer(e->a->type->base) || holds_pointer(e->type->base);
   }
+  value.has_lost_const |= points_to_const(e->a->type) && !points_to_const(e->type);
   return from_pointer && to_pointer ? value : any_value();
 }
 
 static compared_pointer as_compared(const analysis *a, fact value, const ctype *t) {
   const bool is_argument = from_host(value.from) == FROM_ARGUMENT;
-  const bool is_writable = !points_to_const(t) || (is_argument && !(value.params & a->params_to_const));
+  const bool was_const = points_to_const(t) || value.has_lost_const;
+  const bool is_writable = !was_const || (is_argument && !(value.params & a->params_to_const));
   return (compared_pointer){value.from, t->base->kind == TYPE_FUNCTION || !is_writable};
 }
 

@@ -190,10 +190,10 @@ static void place_among_globals(emitter *x, const token_map *listed, const symbo
   code->globals_size = copy->offset + copy->size;
   if (strictest > code->globals_align) code->globals_align = strictest;
   if (code->globals_size > MAX_GLOBAL_BYTES)
-    refuse_expr(
-        x->job, &name,
-        "takes the variables that the kernel reads beyond %d bytes; make it const, or pass memory from cx_alloc",
-        MAX_GLOBAL_BYTES);
+    refuse_expr(x->job, &name,
+                "takes the variables that the kernel reads beyond %d bytes; make it const with its value in this file, "
+                "or pass memory from cx_alloc",
+                MAX_GLOBAL_BYTES);
   const host_variable *const *v = token_map_find(listed, s->name->t);
   if (v && (*v)->size != copy->size)
     refuse_expr(x->job, &name, "has %zu bytes on the host, but %zu as the kernel reads its type", (*v)->size,

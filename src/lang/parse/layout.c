@@ -79,7 +79,9 @@ void lay_out_record(parser *p, record *r, attributes a, size_t pack) {
       refuse_at(p, p->at, "in a kernel, the type of a bit-field is aligned to 16 bytes at most; align the member");
     if (m->is_bit_field) place_bit_field(&l, m, ((declared_member *)m)->attributes);
     else place_whole_member(&l, m, ((declared_member *)m)->attributes);
-    r->has_wide_vector |= innermost(m->type)->record && innermost(m->type)->record->has_wide_vector;
+    const record *inner = innermost(m->type)->record;
+    r->has_wide_vector |= inner && inner->has_wide_vector;
+    r->is_open_ended |= m->type->kind == TYPE_ARRAY ? m->type->length == UNKNOWN_LENGTH : inner && inner->is_open_ended;
     if (pack == PACK_UNKNOWN && (l.align > 1 || m->is_bit_field)) refuse_unknown_packing(p);
     bits = larger(bits, l.bit);
     if (bits / 8 > MAX_OBJECT_BYTES) refuse_at(p, p->at, "this type is too large");

@@ -36,7 +36,11 @@ static void check_variable(const search *s, const expr *use) {
   if (where == RESIDENCE_HOST && !use->symbol->is_defined && token_is(use->symbol->name->t, "signgam"))
     refuse_expr(j, use, "is set only by the host's lgamma; take the sign from tgamma");
   if (where == RESIDENCE_HOST && s->is_in_reducer)
-    refuse_expr(j, use, "is a variable, which a reducer cannot read; make it const");
+    refuse_expr(j, use, "is a variable, which a reducer cannot read; make it const with its value in this file");
+  if (where == RESIDENCE_HOST && use->symbol->type->kind == TYPE_RECORD && use->symbol->type->record->is_open_ended)
+    refuse_expr(j, use,
+                "has a flexible array member, whose length a device cannot know; make it const with its value in this "
+                "file, or pass memory from cx_alloc");
   if (where != RESIDENCE_NONE) return;
   if (use->symbol->is_thread_local) refuse_expr(j, use, "belongs to a thread of the host; pass it as an argument");
   if (use->symbol->from == ORIGIN_COMPILER)
