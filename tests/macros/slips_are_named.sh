@@ -95,7 +95,7 @@ names 'comma is missing after the identity' 'CX_REDUCER(any, (int, a, b), (0) { 
 
 # Parts that are misplaced.
 names 'misplaced among the names double \*,int,' "$(over '(v, double *), (n, int)')"
-names 'advance: .int64_t. stands where a name belongs' "$(over '(double *, v), (n, int64_t)')"
+names 'advance: .int. stands where a name belongs' "$(over '(double *, v), (n, int)')"
 names 'advance: .double. stands where a name belongs' "$(into '(s, double, CX_SUM)')" "$reduce"
 names 'a shape needs brackets.*\(double, v, n\)' "$(over '(int, n), (double, u, n), (double, v, n)')"
 short_in clang 'among the names n,v n,' "$(over '(int, n), (double, v n)')"

@@ -269,6 +269,9 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #define CX_CALL_BODY_(name, rank, names, lane, col) \
   cx_body_##name(&cx_lanes_, lane, CX_INDEX_ARGS_##rank(col) CX_OPEN_ names)
 
+/* A parameter may be named int64_t. */
+typedef int64_t cx_i64_;
+
 #define CX_RANGE_LOOP_(name, kind, rank, params, results, declared, names)                                             \
   CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ int cx_version_, const cx_range *cx_space_, int64_t cx_at_,             \
                                     int64_t cx_end_, CX_UNUSED_ void *cx_part_ CX_OPEN_ declared) {                    \
@@ -277,34 +280,34 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
     CX_EACH_TUPLE_(CX_RESULT_CLEAR_LANES_, name, results)                                                              \
     for (cx_cursor_ cx_where_ = cx_cursor_at_(cx_space_, rank, cx_at_); cx_at_ < cx_end_;                              \
          cx_cursor_next_row_(cx_space_, rank, &cx_where_)) {                                                           \
-      CX_UNUSED_ const int64_t cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                                     \
-      CX_UNUSED_ int64_t cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                               \
-      const int64_t cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                                    \
-      int64_t cx_left_ = cx_end_ - cx_at_;                                                                             \
+      CX_UNUSED_ const cx_i64_ cx_plane_ = cx_space_->begin_[0] + cx_where_.plane;                                     \
+      CX_UNUSED_ cx_i64_ cx_row_ = cx_space_->begin_[1] + cx_where_.row;                                               \
+      const cx_i64_ cx_col_ = cx_space_->begin_[2] + cx_where_.col;                                                    \
+      cx_i64_ cx_left_ = cx_end_ - cx_at_;                                                                             \
       if ((rank) > 1 && cx_left_ > cx_space_->extent_[2] - cx_where_.col)                                              \
         cx_left_ = cx_space_->extent_[2] - cx_where_.col;                                                              \
       cx_at_ += cx_left_;                                                                                              \
-      const int64_t cx_more_ = cx_reduces_ ? 0 : cx_cursor_rows_after_(cx_space_, rank, &cx_where_, cx_end_ - cx_at_); \
-      const int64_t cx_last_ = cx_row_ + cx_more_;                                                                     \
+      const cx_i64_ cx_more_ = cx_reduces_ ? 0 : cx_cursor_rows_after_(cx_space_, rank, &cx_where_, cx_end_ - cx_at_); \
+      const cx_i64_ cx_last_ = cx_row_ + cx_more_;                                                                     \
       cx_where_.row += cx_more_;                                                                                       \
       cx_at_ += cx_more_ * cx_left_;                                                                                   \
       CX_TRY_INTERIOR_(name, kind, rank, params, names);                                                               \
-      const int64_t cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                                        \
+      const cx_i64_ cx_whole_ = cx_reduces_ ? cx_left_ & -CX_LANES_ : cx_left_;                                        \
       if (!cx_reduces_ && cx_col_ < cx_col_ + cx_whole_) {                                                             \
-        int64_t cx_next_row_ = cx_row_;                                                                                \
+        cx_i64_ cx_next_row_ = cx_row_;                                                                                \
         do {                                                                                                           \
           cx_row_ = CX_NEXT_ROW_(rank, cx_next_row_);                                                                  \
           CX_ALONG_ROW_(rank)                                                                                          \
-          for (int64_t cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                                          \
+          for (cx_i64_ cx_c_ = cx_col_; cx_c_ < cx_col_ + cx_whole_; ++cx_c_)                                          \
             CX_CALL_BODY_(name, rank, names, 0, cx_c_);                                                                \
         } while ((rank) > 1 && ++cx_next_row_ <= cx_last_);                                                            \
       }                                                                                                                \
-      for (int64_t cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                                  \
+      for (cx_i64_ cx_k_ = 0; cx_reduces_ && cx_k_ < cx_whole_; cx_k_ += CX_LANES_) {                                  \
         CX_OVER_LANES_                                                                                                 \
         for (int cx_l_ = 0; cx_l_ < CX_LANES_; ++cx_l_)                                                                \
           CX_CALL_BODY_(name, rank, names, cx_l_, cx_col_ + cx_k_ + cx_l_);                                            \
       }                                                                                                                \
-      for (int64_t cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_) CX_CALL_BODY_(name, rank, names, 0, cx_col_ + cx_k_); \
+      for (cx_i64_ cx_k_ = cx_whole_; cx_k_ < cx_left_; ++cx_k_) CX_CALL_BODY_(name, rank, names, 0, cx_col_ + cx_k_); \
     }                                                                                                                  \
     CX_EACH_TUPLE_(CX_RESULT_FOLD_LANES_, name, results)                                                               \
   }

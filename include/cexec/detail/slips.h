@@ -233,7 +233,7 @@
 #define CX_TO_NEXT_WORD_(word, next) next
 #define CX_NON_NAME_(word, next) ~, ("`" #word "` stands where a name belongs"),
 
-/* The words that start a type are no names either. */
+/* The keywords that start a type are no names either. A typedef such as size_t is one. */
 #define CX_NOT_A_NAME_ ~, CX_NON_NAME_,
 #define CX_NOT_A_NAME__Bool CX_NOT_A_NAME_
 #define CX_NOT_A_NAME_char CX_NOT_A_NAME_
@@ -248,11 +248,6 @@
 #define CX_NOT_A_NAME_const CX_NOT_A_NAME_
 #define CX_NOT_A_NAME_restrict CX_NOT_A_NAME_
 #define CX_NOT_A_NAME_struct CX_NOT_A_NAME_
-#define CX_NOT_A_NAME_size_t CX_NOT_A_NAME_
-#define CX_NOT_A_NAME_int32_t CX_NOT_A_NAME_
-#define CX_NOT_A_NAME_uint32_t CX_NOT_A_NAME_
-#define CX_NOT_A_NAME_int64_t CX_NOT_A_NAME_
-#define CX_NOT_A_NAME_uint64_t CX_NOT_A_NAME_
 
 /* ---- Types that may be misspelt ---- */
 

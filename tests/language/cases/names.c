@@ -109,3 +109,10 @@ CASE(declarators_and_specifiers_come_in_any_form, {
 /* clang-format off */
 CASE(digraphs_are_brackets, <% int a<:2:> = <%1, 2%>; SHOW(a<:one:>); %>)
 /* clang-format on */
+
+CX_FOR_KERNEL(named_like_types, (uint64_t), ((shown_values *, shown), (int, size_t), (int, int64_t)),
+              { SHOW(uint64_t, size_t, int64_t); })
+static cx_sender *pass_names_of_types(shown_values *shown) {
+  return CX_FOR(named_like_types, cx_slice(4, 5), .shown = shown, .size_t = 2, .int64_t = 3);
+}
+COMPARE(a_parameter_may_have_the_name_of_a_standard_typedef, pass_names_of_types, 0)
