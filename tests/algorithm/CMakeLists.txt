@@ -1,5 +1,5 @@
 cexec_add_test(algorithm
-  SOURCES arrays.c calls.c dispatch.c elements.c functions.c histograms.c huge.c long.c misuse.c moves.c neighbours.c
+  SOURCES arrays.c assertions.c calls.c dispatch.c elements.c functions.c histograms.c huge.c long.c misuse.c moves.c neighbours.c
           pipelines.c reductions.c scans.c segments.c selections.c sets.c sized.c sorts.c types.c)
 add_test(NAME algorithm-jit COMMAND test-algorithm --jit)
 cexec_add_test(algorithm-text INTERNAL SOURCES text.c)

@@ -47,6 +47,18 @@ TEST_WITH(one_pass_kernels_compile_with_a_comparator_that_divides, OWN_PROCESS) 
                        CX_UNIQUE(keys, keys, N, by_quotient, .divisor = 10)));
 }
 
+CX_REDUCER(larger_size, (int64_t, a, b), (0), {
+  if (b < 0) abort();
+  return a < b ? b : a;
+})
+
+TEST_WITH(a_scan_compiles_with_a_reducer_that_can_fail, OWN_PROCESS) {
+  use_fake_driver();
+  cx_scheduler *s = test_open("cuda");
+  const arrays a = new_arrays(s, N);
+  CHECK_CONTAINS(explanation(s, CX_INCLUSIVE_SCAN(a.y, a.x, N, larger_size)), "scan_tiles");
+}
+
 /* Compiling them all is slow, so only every `step`-th is taken, unless SIZED_CALLS=all. */
 static void check_sized_calls(const char *spec, int step) {
   use_fake_driver();

@@ -4,7 +4,7 @@
 /* clang-format off */
 #define SAME [&](const cx_key_ &a, const cx_key_ &b) { return cx_same_(&how, &a, 0, &b, 0); }
 #define IDENTITY [&] { cx_sum_ identity; cx_start_(&how, &identity); return identity; }()
-#define JOIN [](const cx_sum_ &a, const cx_sum_ &b) { return cx_join_(a, b); }
+#define JOIN [&](const cx_sum_ &a, const cx_sum_ &b) { return cx_join_(a, b); }
 #define TERM [&](const cx_value_ &value) { return cx_term_(&how, &value, 0); }
 
 TILED_KERNEL(copy_if_tiles,

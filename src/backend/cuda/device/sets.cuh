@@ -57,7 +57,7 @@ __forceinline__ void set_operation(Key *out, u64 room, const Key *a, const Key *
   if (const u32 later = blockIdx.x + PREFETCH_DISTANCE; later < gridDim.x) prefetch_sets<SIZE>(a, b, cuts + later);
   stage_sets<Share>(tile, a, b, begin, ends);
   __syncthreads();
-  tile_cut from;
+  tile_cut from = {}; // a comparator that fails leaves it so
   find(from, tile, ends, int(threadIdx.x) * Share);
   starts[threadIdx.x] = from;
   if (threadIdx.x == 0) starts[LAUNCH_THREADS] = ends;
