@@ -24,6 +24,38 @@ __attribute__((constructor(101))) static void set_up(void) {
   mutex_guard_fork(&lock);
 }
 
+typedef struct extent_search {
+  uintptr_t address;
+  image_extent found;
+} extent_search;
+
+/* Constants that hold pointers are in the part that is made read-only after relocation, if the linker made one. */
+static int measure_if_within(struct dl_phdr_info *image, size_t size, void *user) {
+  (void)size;
+  extent_search *search = user;
+  image_extent e = {.begin = UINTPTR_MAX};
+  bool has_relro = false;
+  for (const ElfW(Phdr) *part = image->dlpi_phdr; part < image->dlpi_phdr + image->dlpi_phnum; ++part) {
+    if (part->p_type != PT_LOAD && part->p_type != PT_GNU_RELRO) continue;
+    const uintptr_t begin = image->dlpi_addr + part->p_vaddr, end = begin + part->p_memsz;
+    has_relro |= part->p_type == PT_GNU_RELRO;
+    if (begin < e.begin) e.begin = begin;
+    if (end > e.end) e.end = end;
+    if (end > e.end_of_constants && (part->p_type == PT_GNU_RELRO || !(part->p_flags & PF_W))) e.end_of_constants = end;
+  }
+  if (!has_relro) e.end_of_constants = e.end;
+  if (search->address && (search->address < e.begin || search->address >= e.end)) return 0;
+  search->found = e;
+  return 1;
+}
+
+/* The loader lists the program first. */
+image_extent image_extent_at(const void *address) {
+  extent_search search = {.address = (uintptr_t)address};
+  dl_iterate_phdr(measure_if_within, &search);
+  return search.found;
+}
+
 typedef struct anchor_search {
   const image_anchor *anchor;
   const void *value;

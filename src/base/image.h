@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef _Atomic(struct image_object *) image_anchor;
 
@@ -32,5 +33,13 @@ unsigned long long image_free_the_unloaded(void);
 
 /* Makes dlclose leave the image that holds `address`, a static variable, in memory. */
 void image_keep_loaded(const void *address);
+
+/* Where an image's static objects and functions lie. Those that are const end before the variables do. */
+typedef struct image_extent {
+  uintptr_t begin, end_of_constants, end;
+} image_extent;
+
+/* Of the image that holds `address`, or of the program for NULL. All zero if there is none. */
+image_extent image_extent_at(const void *address);
 
 #endif

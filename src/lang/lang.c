@@ -256,7 +256,8 @@ static void answer_team_code(job *j, const program *whole, arena *memory, void *
   if (plan->obstacle) job_refuse(j, "", 0, plan->obstacle);
   const kernel_code *plain = NULL;
   if (code_of_kernel(whole->kernel, &plain, NULL) != CX_OK) job_refuse(j, "", 0, "has no plain code");
-  request->kept->team = emit_team_program(plan, plain, check_effects(j, whole).can_fail, &request->buffers, memory);
+  const bool can_fail = effects_checked_by(plan->pointers).can_fail;
+  request->kept->team = emit_team_program(plan, plain, can_fail, &request->buffers, memory);
 }
 
 static bool fill_team_code(const kernel_info *kernel, kept_answer *kept) {

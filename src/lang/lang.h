@@ -68,7 +68,7 @@ double cost_with_rounds(const kernel_summary *summary, int cost, const affine *v
 
 /* A variable of the host's, and its place among the `globals` of the code. */
 typedef struct copied_variable {
-  const char *name;
+  const char *name;    /* NULL for the library's own, which guards read */
   const void *address; /* NULL if the source file has no list yet, as in cexec-cc */
   size_t size, offset;
 } copied_variable;

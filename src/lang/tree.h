@@ -154,6 +154,7 @@ struct symbol {
   bool is_addressed; /* its address is a value somewhere */
   bool is_reached;
   unsigned number;    /* among those that are */
+  bool is_in_reducer; /* a reducer reaches it */
   bool is_pointed_to; /* a function that may be called through a pointer */
   initial_value *initial;
   struct label *label;
@@ -241,6 +242,7 @@ struct expr {
     const ctype *stride;
     stmt *block;
     const char *message;
+    bool is_guarded; /* an EXPR_BINARY of two pointers, which effects/copies.c wants tested when it runs */
   };
 };
 
@@ -253,6 +255,8 @@ static inline const expr *whole_of(const expr *e) {
   while (e->kind == EXPR_MEMBER) e = e->a;
   return e;
 }
+
+static inline bool is_guarded(const expr *e) { return e->kind == EXPR_BINARY && e->is_guarded; }
 
 bool is_comparison(int op);
 

@@ -1,7 +1,6 @@
 #!/bin/sh
 # usage: compare.sh BUILD/tests/differential csmith|layouts FIRST_SEED COUNT SPEC COMPILER [FLAG...]
 # Runs a random program for each seed as a kernel on SPEC. It must give what the compiler's own code gives.
-# About one Csmith program in 500 is refused, since it compares a stored pointer with a constant's address.
 # The spec `nvrtc` only compiles the kernels for a GPU. The files of a seed that fails are kept.
 #   JOBS          how many run at once; one for each core by default
 #   CSMITH_FLAGS  replaces the flags that keep Csmith's programs small

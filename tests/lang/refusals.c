@@ -79,39 +79,44 @@ static const char named_objects[] =
     "static const double *same(const double *p) { return p; } static const double *chosen = unit;"
     "typedef struct { const double *first, *last; } span; static const span whole = {unit, unit + 1};";
 
-TEST(an_address_of_the_hosts_does_not_meet_that_of_a_copy) {
+TEST(an_address_of_the_hosts_does_not_meet_that_of_a_variables_copy) {
   const char *text = named_objects;
   REFUSES_IN_FILE("sum = total(table, end);", text,
                   "`stop` may hold an address of the host's, but `p` points into a device's copy; compare an index");
   REFUSES_IN_FILE("sum = current == table;", text, "`current` may hold an address of the host's");
-  REFUSES_IN_FILE("sum = (double *)chosen == unit;", text, "`(double *)chosen` may hold");
-  REFUSES_IN_FILE("sum = memchr(chosen, 0, 8) == unit;", text, "`unit` points into a device's copy");
-  REFUSES_IN_FILE("sum = current - unit;", text, "`unit` points into a device's copy");
+  REFUSES_IN_FILE("sum = table - current;", text, "`table` points into a device's copy");
   REFUSES_IN_FILE("span s = {table}; sum = s.first[0] + (current == table);", text, "`current` may hold");
-  REFUSES_IN_FILE("span s = *(span *)y; sum = s.first == unit;", text, "`s.first` may hold");
-  REFUSES_IN_FILE("span s = {unit}; sum = *s.first + (((span *)y)[i].first == unit);", text, "[i].first` may hold");
   REFUSES_IN_FILE("sum = total(x, x + n) + total(table, end);", text, "`stop` may hold");
   REFUSES_IN_FILE("double own[1] = {n}; sum = total(own, own + 1) + total(table, end);", text, "`stop` may hold");
-  REFUSES_IN_FILE("sum = known[n] == ((const double **)y)[i];", text, "`known[n]` points into a device's copy");
-  REFUSES_IN_FILE("sum = hook == twice;", text, "`twice` is a device's function");
-  REFUSES("sum = v.function != half;", "static double half(double a) { return a / 2; }", "`v.function` may hold");
   REFUSES_IN_FILE("((double **)y)[i] = table;", text, "would keep the address of `table`");
 }
 
+#define GUARDS(body, wanted) CHECK_CONTAINS(sample_failure((sample){body, named_objects, true}), wanted)
+#define LEAVES_UNGUARDED(body) CHECK_STR(sample_failure((sample){body, named_objects, true}), "")
+
+TEST(where_it_may_meet_that_of_a_constant_or_a_function_there_is_a_guard) {
+  GUARDS("sum = (double *)chosen == unit;", "`(double *)chosen` and `unit`");
+  GUARDS("sum = memchr(chosen, 0, 8) == unit;", "`memchr(chosen, 0, 8)` and `unit`");
+  GUARDS("sum = current - unit;", "`current` and `unit`");
+  GUARDS("span s = *(span *)y; sum = s.first == unit;", "`s.first` and `unit`");
+  GUARDS("span s = {unit}; sum = *s.first + (((span *)y)[i].first == unit);", "[i].first` and `unit`");
+  GUARDS("sum = known[n] == ((const double **)y)[i];", "one of `known[n]` and");
+  GUARDS("sum = hook != twice;", "`hook` and `twice`");
+}
+
 TEST(addresses_of_one_side_meet_freely) {
-  const char *text = named_objects;
-  TAKES_IN_FILE("sum = total(table, table + 4) + total(x, x + n) + total(current, end);", text);
-  TAKES_IN_FILE("const double *w = v.data ? v.data : unit; sum = w == unit;", text);
-  TAKES_IN_FILE("span s = {table, table + 3}; sum = s.last - table;", text);
-  TAKES_IN_FILE("span s = whole; sum = (s.last - unit) + (known[n] == unit) + (whole.first == known[0]);", text);
-  TAKES_IN_FILE("span s; memcpy(&s, &whole, sizeof s); sum = s.last - unit;", text);
-  TAKES_IN_FILE("double own[2]; memmove(v.data, unit, n); sum = (own == unit) + (table != 0);", text);
-  TAKES_IN_FILE("int (*f)(int) = n ? twice : 0; sum = f == twice;", text);
-  TAKES_IN_FILE("const double up[2] = {0, 1}, *from = v.data; sum = (from != up) + (v.data != unit);", text);
-  TAKES_IN_FILE("const double *const own[] = {unit, unit}; sum = own[n] - unit;", text);
-  TAKES_IN_FILE("((const double **)y)[i] = same(x); sum = *same(table);", text);
-  TAKES_IN_FILE("sum = (same(unit) - unit) + (same(v.data) - v.data) + (same(x) - x);", text);
-  TAKES_IN_FILE("sum = x == unit;", text); /* a GPU takes no such argument */
+  LEAVES_UNGUARDED("sum = total(table, table + 4) + total(x, x + n) + total(current, end);");
+  LEAVES_UNGUARDED("const double *w = v.data ? v.data : unit; sum = w == unit;");
+  LEAVES_UNGUARDED("span s = {table, table + 3}; sum = s.last - table;");
+  LEAVES_UNGUARDED("span s = whole; sum = (s.last - unit) + (known[n] == unit) + (whole.first == known[0]);");
+  LEAVES_UNGUARDED("span s; memcpy(&s, &whole, sizeof s); sum = s.last - unit;");
+  LEAVES_UNGUARDED("double own[2]; memmove(v.data, unit, n); sum = (own == unit) + (table != 0);");
+  LEAVES_UNGUARDED("int (*f)(int) = n ? twice : 0; sum = f == twice;");
+  LEAVES_UNGUARDED("const double up[2] = {0, 1}, *from = v.data; sum = (from != up) + (v.data != unit);");
+  LEAVES_UNGUARDED("const double *const own[] = {unit, unit}; sum = own[n] - unit;");
+  LEAVES_UNGUARDED("((const double **)y)[i] = same(x); sum = *same(table);");
+  LEAVES_UNGUARDED("sum = (same(unit) - unit) + (same(v.data) - v.data) + (same(x) - x);");
+  LEAVES_UNGUARDED("sum = x == unit;"); /* a GPU takes no such argument */
 }
 
 TEST(a_static_object_that_the_host_may_have_changed_is_refused) {

@@ -50,6 +50,15 @@ static const char *refusal_text(const kernel_info *kernel) {
   return refusal.message;
 }
 
+static const char *failure_text(const kernel_info *kernel) {
+  static cx_error failure;
+  const kernel_code *code = NULL;
+  CHECK_STATUS(code_of_kernel(kernel, &code, &failure), CX_OK, &failure);
+  CHECK(!code->refusal_on_gpu);
+  snprintf(failure.message, sizeof failure.message, "%s", code->failure_count ? code->failures[0] : "");
+  return failure.message;
+}
+
 static const char *ask(sample s, const char *header, const char *(*question)(const kernel_info *)) {
   sample_file file;
   sample_open(&file, s, header);
@@ -60,6 +69,7 @@ static const char *ask(sample s, const char *header, const char *(*question)(con
 
 const char *sample_effects(sample s) { return ask(s, NULL, effects_text); }
 const char *sample_refusal(sample s) { return ask(s, NULL, refusal_text); }
+const char *sample_failure(sample s) { return ask(s, NULL, failure_text); }
 
 const char *header_refusal(const char *body, const char *header) {
   return ask((sample){.body = body}, header, refusal_text);

@@ -16,6 +16,9 @@ const char *sample_effects(sample s);
 const char *sample_refusal(sample s);
 const char *header_refusal(const char *body, const char *header);
 
+/* The message of the first way in which it can fail as it runs, or "". It must not be refused. */
+const char *sample_failure(sample s);
+
 /* The same as sample_effects, for a real kernel. */
 const char *effects_text(const kernel_info *kernel);
 

@@ -179,7 +179,8 @@ static void check_root(const reading *r, const root *each, variable_list *variab
   cx_error refusal;
   const cx_status status = code_of_kernel(&each->kernel, &code, &refusal);
   if (status == CX_ERR_NO_MEMORY) job_out_of_memory(r->job);
-  for (size_t k = 0; status == CX_OK && k < code->variable_count; ++k) list_variable(r, variables, &code->variables[k]);
+  for (size_t k = 0; status == CX_OK && k < code->variable_count; ++k)
+    if (code->variables[k].name) list_variable(r, variables, &code->variables[k]);
   const char *cause = status == CX_OK ? code->refusal_on_gpu : refusal.message;
   if (!cause) return;
   const char *place = job_print(r->job, "%s:%d: ", each->kernel.file, each->kernel.line);

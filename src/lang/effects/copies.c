@@ -18,7 +18,10 @@ named_objects survey_named_objects(job *j, const program *whole) {
   for (const symbol *s = whole->reached; s; s = s->next_reached) {
     if (s->kind != SYMBOL_STATIC) continue;
     if (residence_of(s) != RESIDENCE_CONSTANT) all.variables |= provenance_of_address(s).named;
-    if (residence_of(s) == RESIDENCE_HOST) continue;
+    if (residence_of(s) == RESIDENCE_HOST) {
+      all.of_host |= provenance_of_address(s).named;
+      continue;
+    }
     all.initialised |= provenance_of_address(s).named;
     for (const initial_value *v = s->initial; v; v = v->next) {
       symbol *target = NULL;
@@ -54,16 +57,14 @@ static bool may_be_one_object(const named_objects *all, int op, provenance own, 
   return !from_host(own) && (compared.may_reach_constants || (own.named & all->variables));
 }
 
-const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, compared_pointer a,
-                                      compared_pointer b) {
-  const bool is_first_own = may_be_one_object(all, e->op, a.from, b);
-  if (!is_first_own && !may_be_one_object(all, e->op, b.from, a)) return NULL;
-  const expr *own = is_first_own ? e->a : e->b, *other = is_first_own ? e->b : e->a;
-  const bool is_function = own->type->base->kind == TYPE_FUNCTION;
-  const char *cause = job_print(
-      j, "may hold an address of the host's, but `%s` %s; compare an index or a number instead",
-      lexemes_spell(j, own->first, own->end), is_function ? "is a device's function" : "points into a device's copy");
-  if (is_function || from_host(is_first_own ? b.from : a.from) != FROM_ARGUMENT) refuse_expr(j, other, "%s", cause);
-  return job_print(j, "%s:%d: `%s` %s", other->first->file, other->first->line,
-                   lexemes_spell(j, other->first, other->end), cause);
+meeting meeting_of(const named_objects *all, int op, const ctype *own_type, provenance own, compared_pointer other) {
+  if (!may_be_one_object(all, op, own, other)) return MEETING_NONE;
+  if (own_type->base->kind != TYPE_FUNCTION && from_host(other.from) == FROM_ARGUMENT) return MEETING_ON_A_CPU;
+  return own.named & all->of_host ? MEETING_ANYWHERE : MEETING_IN_AN_IMAGE;
+}
+
+const char *describe_meeting(job *j, const expr *own) {
+  return job_print(j, "may hold an address of the host's, but `%s` %s; compare an index or a number instead",
+                   lexemes_spell(j, own->first, own->end),
+                   own->type->base->kind == TYPE_FUNCTION ? "is a device's function" : "points into a device's copy");
 }

@@ -25,6 +25,7 @@ static inline unsigned from_host(provenance p) { return p.others & ~(unsigned)FR
 /* Sets of static objects and functions, with the bits of `named`. */
 typedef struct named_objects {
   uint64_t variables;   /* which are not const */
+  uint64_t of_host;     /* whose values are copied at submit */
   uint64_t initialised; /* by the kernel's code, and not from the host's value */
   uint64_t in_statics;  /* their addresses are among those initial values */
   uint64_t stored;      /* the kernel puts their addresses in memory */
@@ -43,10 +44,18 @@ typedef struct compared_pointer {
   bool may_reach_constants; /* or functions. Not if it, or each argument that it comes from, allows writing */
 } compared_pointer;
 
-/* For an operator with two pointers. Refuses it if only one can be a copy's address. Returns NULL, or a refusal that
- * holds only on a CPU, where an argument may point to the host's object. */
-const char *check_meeting_of_pointers(job *j, const named_objects *all, const expr *e, compared_pointer a,
-                                      compared_pointer b);
+/* Whether the two pointers of an operator may stand for one object: `own` for its copy, and `other` for the host's. */
+typedef enum meeting {
+  MEETING_NONE,
+  MEETING_ON_A_CPU,    /* only there may an argument point to the host's object */
+  MEETING_IN_AN_IMAGE, /* the host's object lies in the kernel's image or the program's, so a guard can tell */
+  MEETING_ANYWHERE     /* it is a variable, which any library may define */
+} meeting;
+
+meeting meeting_of(const named_objects *all, int op, const ctype *own_type, provenance own, compared_pointer other);
+
+/* What a refusal says of the other pointer. */
+const char *describe_meeting(job *j, const expr *own);
 
 /* Refuses `pointer`, which lets the host write `s`, if a device has only the initial value of that. */
 void check_host_cannot_change(job *j, const expr *pointer, const symbol *s);

@@ -46,6 +46,7 @@ typedef struct analysis {
   const program *program;
   symbol *function;
   bool has_grown, trusts_nothing, is_recording;
+  bool has_guards;
   bool may_end_early;      /* by a failure, as that of an assertion */
   bool disguises_pointers; /* by a cast, so that a type which shows none may hold some */
   kernel_effects found;
@@ -305,15 +306,31 @@ static compared_pointer as_compared(const analysis *a, fact value, const ctype *
   return (compared_pointer){value.from, t->base->kind == TYPE_FUNCTION || !is_writable};
 }
 
+/* A reducer cannot fail, so it has no guards. Under plain `cc`, version 0.1 ran such a one on a GPU, so it stays. */
+static void check_meeting(analysis *a, const expr *e, const expr *own, fact own_value, const expr *other,
+                          fact other_value) {
+  const meeting m = meeting_of(&a->named, e->op, own->type, own_value.from, as_compared(a, other_value, other->type));
+  if (m == MEETING_NONE) return;
+  if (m == MEETING_IN_AN_IMAGE && !a->function->is_in_reducer) {
+    ((expr *)e)->is_guarded = a->has_guards = a->found.can_fail = a->may_end_early = true;
+    doubt(a, "may fail at", e, ", if that compares an address of the host's with one of a copy");
+    return;
+  }
+  const char *cause = describe_meeting(a->job, own);
+  if (m != MEETING_ON_A_CPU && a->program->kernel->source->preprocessed) refuse_expr(a->job, other, "%s", cause);
+  if (!a->refusal_on_cpu)
+    a->refusal_on_cpu = job_print(a->job, "%s:%d: `%s` %s", other->first->file, other->first->line,
+                                  lexemes_spell(a->job, other->first, other->end), cause);
+}
+
 OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
   const fact first = evaluate(a, e->a), second = evaluate(a, e->b);
   if (is_constant(e->a) || is_constant(e->b)) return any_value();
   reveal(a, e->a->type);
   /* memmove compares pointers, but is right whichever comes first. */
   if (a->is_recording && e->a->type->kind == TYPE_POINTER && a->function->from != ORIGIN_LIBRARY) {
-    const char *refusal = check_meeting_of_pointers(a->job, &a->named, e, as_compared(a, first, e->a->type),
-                                                    as_compared(a, second, e->b->type));
-    if (!a->refusal_on_cpu) a->refusal_on_cpu = refusal;
+    check_meeting(a, e, e->a, first, e->b, second);
+    check_meeting(a, e, e->b, second, e->a, first);
   }
   return any_value();
 }
@@ -418,9 +435,11 @@ static analysis analyse(job *j, const program *whole) {
   return a;
 }
 
+checked_effects effects_checked_by(const analysis *a) { return (checked_effects){a->may_end_early, a->refusal_on_cpu}; }
+
 checked_effects check_effects(job *j, const program *whole) {
   const analysis a = analyse(j, whole);
-  return (checked_effects){a.may_end_early, a.refusal_on_cpu};
+  return effects_checked_by(&a);
 }
 
 /* The facts are complete by then, so evaluating again changes none. A `return` is credited to no real function. */
@@ -453,7 +472,7 @@ static kernel_accesses rough_accesses(const analysis *a) {
 
 kernel_effects find_effects(job *j, const program *whole) {
   analysis a = analyse(j, whole);
-  a.found.reads_variables = whole->host_variables != NULL;
+  a.found.reads_variables = whole->host_variables || a.has_guards;
   a.found.has_each = whole->has_each;
   a.found.misused_each = whole->misused_each;
   a.found.cost = cost_of_statement(j, whole->iteration->body);

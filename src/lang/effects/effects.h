@@ -11,8 +11,8 @@ typedef struct checked_effects {
   const char *refusal_on_cpu; /* or NULL */
 } checked_effects;
 
-/* Refuses a kernel that writes a variable of the host's, calls its functions, or would compare their addresses with a
- * device's. */
+/* Refuses a kernel that writes a variable of the host's or calls its functions. Where it may compare their addresses
+ * with a device's, that expression becomes guarded, or else the kernel is refused. */
 checked_effects check_effects(job *j, const program *whole);
 
 /* Refuses likewise. The result lives in the job's memory. */
@@ -33,6 +33,7 @@ typedef struct pointees {
 } pointees;
 
 struct analysis *analyse_pointers(job *j, const program *whole);
+checked_effects effects_checked_by(const struct analysis *a);
 pointees pointees_of_value(struct analysis *a, const expr *e);
 pointees pointees_of_place(struct analysis *a, const expr *e);
 

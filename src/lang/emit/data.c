@@ -7,11 +7,11 @@
 enum { WORD = sizeof(uint64_t) };
 
 uint64_t function_number(const symbol *function) {
-  /* From the name, so that all kernels agree on it. The high bits are those of no address. */
+  /* From the name, so that all kernels agree on it. */
   uint64_t hash = 0xcbf29ce484222325;
   for (size_t k = 0; k < function->name->t.length; ++k)
     hash = (hash ^ (unsigned char)function->name->t.text[k]) * 0x100000001b3;
-  return hash >> 4 | UINT64_C(0xc) << 60;
+  return hash >> (64 - FUNCTION_MARK_SHIFT) | (uint64_t)FUNCTION_MARK << FUNCTION_MARK_SHIFT;
 }
 
 /* ---- The bytes of one object ---- */
@@ -180,16 +180,22 @@ static void emit_object(emitter *x, object_image *image, int depth) {
 
 /* ---- The host's variables ---- */
 
-static void place_among_globals(emitter *x, const token_map *listed, const symbol *s, copied_variable *copy) {
+copied_variable *add_to_globals(emitter *x, copied_variable v, size_t align) {
   kernel_code *code = &x->code;
+  v.offset = (code->globals_size + align - 1) / align * align;
+  code->globals_size = v.offset + v.size;
+  if (align > code->globals_align) code->globals_align = align;
+  x->variables[code->variable_count] = v;
+  return &x->variables[code->variable_count++];
+}
+
+static void place_among_globals(emitter *x, const token_map *listed, const symbol *s) {
   const size_t align = emitted_alignment(s->type) > align_of(s->type) ? emitted_alignment(s->type) : align_of(s->type);
   const size_t strictest = s->align > align ? s->align : align;
   const expr name = {.first = s->name, .end = lexeme_skip(s->name)};
-  *copy = (copied_variable){TEXT(x, "%.*s", NAME_OF(s->name)), NULL, size_of(s->type),
-                            (code->globals_size + strictest - 1) / strictest * strictest};
-  code->globals_size = copy->offset + copy->size;
-  if (strictest > code->globals_align) code->globals_align = strictest;
-  if (code->globals_size > MAX_GLOBAL_BYTES)
+  copied_variable *copy = add_to_globals(
+      x, (copied_variable){.name = TEXT(x, "%.*s", NAME_OF(s->name)), .size = size_of(s->type)}, strictest);
+  if (x->code.globals_size > MAX_GLOBAL_BYTES)
     refuse_expr(x->job, &name,
                 "takes the variables that the kernel reads beyond %d bytes; make it const with its value in this file, "
                 "or pass memory from cx_alloc",
@@ -215,14 +221,13 @@ void emit_static_objects(emitter *x) {
   const token_map listed = x->program->host_variables ? index_host_variables(x) : (token_map){0};
   size_t count = 0, room = MAX_STATIC_BYTES;
   for (const symbol *s = x->program->reached; s; s = s->next_reached) ++count;
-  copied_variable *variables = job_alloc(x->job, count * sizeof *variables);
-  x->code.variables = variables;
+  x->code.variables = x->variables = job_alloc(x->job, (count + 1) * sizeof *x->variables);
   x->code.globals_align = 1;
   for (symbol *s = x->program->reached; s; s = s->next_reached) {
     if (s->kind != SYMBOL_STATIC) continue;
     s->emitted = job_alloc(x->job, sizeof *s->emitted);
     if (residence_of(s) == RESIDENCE_HOST) {
-      place_among_globals(x, &listed, s, &variables[x->code.variable_count++]);
+      place_among_globals(x, &listed, s);
       continue;
     }
     const char *name = TEXT(x, "$_d%d", ++x->name_count);

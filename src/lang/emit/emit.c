@@ -108,7 +108,10 @@ static kernel_code keep_code(emitter *x, arena *memory) {
   for (size_t k = 0; k < code.failure_count; ++k) failures[k] = job_keep_text(x->job, memory, failures[k]);
   code.failures = failures;
   copied_variable *variables = job_keep(x->job, memory, code.variables, code.variable_count * sizeof *variables);
-  for (size_t k = 0; k < code.variable_count; ++k) variables[k].name = job_keep_text(x->job, memory, variables[k].name);
+  for (copied_variable *v = variables; v < variables + code.variable_count; ++v) {
+    if (!v->name) v->address = job_keep(x->job, memory, v->address, v->size);
+    v->name = job_keep_text(x->job, memory, v->name);
+  }
   code.variables = variables;
   code.refusal_on_gpu = job_keep_text(x->job, memory, code.refusal_on_gpu);
   code.refusal_in_opencl = job_keep_text(x->job, memory, code.refusal_in_opencl);

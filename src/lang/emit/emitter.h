@@ -28,11 +28,12 @@ typedef struct emitter {
   const program *program;
   emitter_buffers *out;
   kernel_code code;
-  token_map records;         /* their names, by their definitions */
-  token_map failure_numbers; /* by their messages */
-  bool can_fail;             /* in a way that ends the iteration */
-  bool has_context;          /* each function takes `cx_context *cx` first, for the failure and the host's variables */
-  bool trusts_pointers;      /* to be aligned as their types say */
+  copied_variable *variables; /* those of `code` */
+  token_map records;          /* their names, by their definitions */
+  token_map failure_numbers;  /* by their messages */
+  bool can_fail;              /* in a way that ends the iteration */
+  bool has_context;           /* each function takes `cx_context *cx` first, for the failure and the host's variables */
+  bool trusts_pointers;       /* to be aligned as their types say */
   int name_count;
   const char *opencl_print; /* from print_call_for_opencl, for the call that is being written */
   const symbol *function;
@@ -41,6 +42,7 @@ typedef struct emitter {
   const route_map *map;   /* NULL unless the code is movable */
   const char *route;      /* the local that holds it at this point */
   const char *failure_label;
+  const copied_variable *images; /* where the host's static objects lie; NULL until a guard is written */
 
   /* Code for a team has a second version of each function that the lanes run together. */
   team_plan *team; /* NULL in other code */
@@ -98,8 +100,17 @@ const char *kept(emitter *x, const ctype *t, const char *value);
 /* Gives each static object an address. */
 void emit_static_objects(emitter *x);
 
-/* What a pointer to the function holds. */
+/* What a pointer to the function holds. Its high bits are the mark, which no address has. */
+enum { FUNCTION_MARK = 0xc, FUNCTION_MARK_SHIFT = 60 };
 uint64_t function_number(const symbol *function);
+
+/* Gives `v` its place among the globals. There is room for one beyond the host's variables. */
+copied_variable *add_to_globals(emitter *x, copied_variable v, size_t align);
+
+/* ---- guards.c ---- */
+
+/* Fails the step if one operand is an address of the host's and the other that of a copy. Replaces their texts. */
+void emit_guard(emitter *x, const expr *e, const char **a, const char **b);
 
 /* ---- places.c ---- */
 

@@ -72,6 +72,7 @@ static bool must_wrap(const emitter *x, const expr *e) {
 
 static const char *emit_operation(emitter *x, const expr *e) {
   const char *a = emit_value(x, e->a), *b = e->b ? emit_value(x, e->b) : NULL;
+  if (is_guarded(e)) emit_guard(x, e, &a, &b);
   const char op[] = {(char)(e->op & 0xff), (char)(e->op >> 8), '\0'};
   if (must_wrap(x, e)) a = TEXT(x, "((%s)%s)", type_text(x, integer_type(e->type->size, true)), a);
   const char *result = b ? TEXT(x, "(%s %s %s)", a, op, b) : TEXT(x, "(%s%s)", op, a);

@@ -12,6 +12,7 @@ typedef struct search {
 
 static void add(search *s, symbol *reached) {
   reached->is_reached = true;
+  reached->is_in_reducer = s->is_in_reducer;
   reached->number = s->reached_count++;
   *s->end = reached;
   s->end = &reached->next_reached;

@@ -83,7 +83,7 @@ deeds own_deeds(const team_plan *plan, const expr *e) {
   case EXPR_UPDATE: return deeds_of_access(plan, e->a, true, true);
   case EXPR_LITERAL: return (deeds){.writes.objects = e->symbol->object_bit};
   case EXPR_CALL: return deeds_of_call(plan, e);
-  default: return (deeds){.can_fail = e->kind == EXPR_FAIL};
+  default: return (deeds){.can_fail = e->kind == EXPR_FAIL || is_guarded(e)};
   }
 }
 

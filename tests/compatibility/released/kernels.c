@@ -60,11 +60,39 @@ TEST_ON(fused_kernels_loop_on_a_value_that_they_compute, ON_ALL) {
   CHECK_GIVES(int64_t, 243, CX_JUST(int64_t, 2), CX_REDUCE(add_up, cx_range_at(CX_IN(0, int64_t), 3), .x = x));
 }
 
+CX_SHARED(
+    static const double origin[2] = {1, 1}; typedef struct { const double *xy; } cloud;
+    static inline double square_distance(const double *a, const double *b) {
+      if (a == b) return 0;
+      return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]);
+    })
+CX_FOR_KERNEL(from_origin, (i), ((cloud, c), (double *, d2)), { d2[i] = square_distance(c.xy + 2 * i, origin); })
+CX_PREDICATE(is_near, (cloud, c), (), { return square_distance(c.xy, origin) < 9; })
+CX_REDUCER(farther, (cloud, a, b), (origin),
+           { return square_distance(a.xy, origin) < square_distance(b.xy, origin) ? b : a; })
+CX_REDUCE_KERNEL(find_farthest, (i), ((cloud, c)), (cloud, found, farther),
+                 { found = farther(found, (cloud){c.xy + 2 * i}); })
+
+TEST_ON(a_pointer_in_a_struct_may_be_compared_with_a_constants_address, ON_ALL) {
+  double *xy = ARRAY(double, 1, 1, 4, 5, 2, 3), *d2 = ARRAY(double, -1, -1, -1);
+  CHECK_RUN(s, CX_FOR(from_origin, cx_range1(3), .c = {xy}, .d2 = d2));
+  CHECK_HOLDS(d2, 0, 25, 5);
+  CHECK_GIVES(int64_t, 2, CX_COUNT_IF(ARRAY(cloud, {xy}, {xy + 2}, {xy + 4}), 3, is_near));
+}
+
+TEST_ON(so_may_it_in_a_reducer, ON_GPU) {
+  double *xy = ARRAY(double, 1, 1, 4, 5, 2, 3);
+  cloud found = {0};
+  CHECK_RUN(s, cx_pipe(CX_REDUCE(find_farthest, cx_range1(3), .c = {xy}), CX_INTO(&found)));
+  CHECK(found.xy == xy + 2);
+}
+
 TEST(kernels_compile_for_a_gpu) {
   cx_error err;
   const cx_status status = cx_check_kernels(
       cx_pipe(CX_FOR(number, cx_range2(1, 1), .first = 0, .x = NULL, .v = {0, 0}),
-              CX_REDUCE(add_up, cx_range1(1), .x = NULL),
+              CX_FOR(from_origin, cx_range1(1), .c = {NULL}, .d2 = NULL),
+              CX_REDUCE(find_farthest, cx_range1(1), .c = {NULL}), CX_REDUCE(add_up, cx_range1(1), .x = NULL),
               CX_THEN(is_below, .value = CX_IN(0, int64_t), .limit = 0, .below = CX_OUT(bool)),
               CX_FOR(scale, cx_range1(1), .x = NULL), CX_FOR(tally, cx_range3(1, 1, 1), .sum = NULL, .extremes = NULL),
               CX_REDUCE(summarise, cx_range1(1), .x = NULL), CX_REDUCE_ARRAY(unsigned, (unsigned[1]){0}, 1, either)),

@@ -57,29 +57,6 @@ TEST_ON(a_host_function_as_an_argument_is_refused, ON_GENERATED_CODE) {
   check_is_refused(s, pass_host_function, REFUSAL(CALL_LINE, ("`f`", "host function", "by name")));
 }
 
-CX_SHARED(static const double weights[2] = {1, 2};)
-enum { COMPARE_LINE = __LINE__ + 1 };
-CX_THEN_KERNEL(compare_argument, ((shown_values *, shown), (const void *, given)), { SHOW(given == weights); })
-static cx_sender *pass_address(shown_values *shown) {
-  return CX_THEN(compare_argument, .shown = shown, .given = shown);
-}
-
-TEST_ON(an_argument_that_may_be_the_hosts_table_is_refused_on_a_cpu, ON_JIT) {
-  check_is_refused(s, pass_address,
-                   REFUSAL(COMPARE_LINE, ("`given`", "`weights` points into a device's copy", "an index")));
-}
-
-CX_THEN_KERNEL(compare_writable, ((shown_values *, shown)), {
-  const void *seen = shown;
-  SHOW(seen == weights);
-  SHOW(weights != seen);
-})
-static cx_sender *pass_writable(shown_values *shown) { return CX_THEN(compare_writable, .shown = shown); }
-
-TEST_ON(an_argument_that_allows_writing_is_never_a_constant, ON_JIT) { check_same_values(s, pass_writable, 0); }
-
-TEST_ON(an_argument_is_never_a_table_on_a_gpu, ON_CUDA_STREAM | ON_OPENCL) { check_same_values(s, pass_address, 0); }
-
 CASE(what_does_not_run_does_not_fail, {
   if (zero) abort();
   if (zero) exit(1);
