@@ -113,7 +113,17 @@ TEST(listed_macro_keeps_its_quotes_or_is_refused) {
               .values = "f(\"p1_\", ...)");
   CHECK_COMPLAINS("NAME may use # or ## on `x`", "char *probe = NAME(b);", .names = "NAME(x)", .values = "\"x\"");
   CHECK_COMPLAINS("REAL may use # or ## on `x`", "float probe = REAL(1.0);", .names = "REAL(x)", .values = "xf");
-  CHECK_COMPLAINS("BOTH may use # or ##", "int probe = BOTH(a);", .names = "BOTH(p1_)", .values = "p1_ + p1_2");
+  CHECK_COMPLAINS("BOTH may use # or ##", "int a2; int probe = BOTH(a);", .names = "BOTH(p1_)", .values = "p1_ + p1_2");
+  CHECK_COMPLAINS("SPEED may use # or ## on `x`", "int vx, vy; int probe = SPEED(y);", .names = "SPEED(x)",
+                  .values = "vx");
+  CHECK_COMPLAINS("SPEED may use", "#define AXIS y\nint vx, vy; int probe = SPEED(AXIS);", .names = "SPEED(x)",
+                  .values = "vx");
+}
+
+TEST(listed_macro_may_ignore_a_parameter_that_is_part_of_a_word) {
+  CHECK_READS("int probe = ( void ) 0 ;", "int probe = LOG(1);", .names = "LOG(v)", .values = "(void)0");
+  CHECK_READS("int probe = fabs ( y ) ;", "int probe = PICK(x, y);", .names = "PICK(a, b)", .values = "fabs(b)");
+  CHECK_READS("int probe = k * len_ ;", "int probe = SIZE(k);", .names = "SIZE(n_)", .values = "n_ * len_");
 }
 
 TEST(default_may_stand_beside_other_lines) {

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* Expanding these for a capture would paste the parameter's own name. The last has no value that both sides share. */
+/* Expanding the first ones for a capture would paste the parameter's own name. The last has no value that both sides
+ * share. */
 static const char *const builtin_macros[] = {"INT8_C(c) c",
                                              "INT16_C(c) c",
                                              "INT32_C(c) c",
@@ -14,6 +15,8 @@ static const char *const builtin_macros[] = {"INT8_C(c) c",
                                              "UINT64_C(c) c##UL",
                                              "INTMAX_C(c) c##L",
                                              "UINTMAX_C(c) c##UL",
+                                             "__STDC_HOSTED__ 1",
+                                             "__LP64__ 1",
                                              "__COUNTER__ __COUNTER__is_not_available_on_a_GPU"};
 
 void define_builtin_macros(reader *r) {
@@ -72,22 +75,63 @@ static void restore_operators(reader *r, const word *head, word *value) {
   }
 }
 
-static bool may_have_been_joined(const macro *m, const word *param) {
-  bool stands_alone = false, is_inside = false;
-  for (const word *w = m->body; w; w = w->next) {
-    if (is_string_of(w, param)) return true;
-    if (tokens_equal(w->t, param->t)) stands_alone = true;
-    else is_inside |= memmem(w->t.text, w->t.length, param->t.text, param->t.length) != NULL;
-  }
-  return is_inside && (!stands_alone || is_distinct(param));
+static const header_doubt *doubt_operators(reader *r, const macro *m, const word *param) {
+  return new_doubt(r, m->name, true,
+                   reader_print(r, "%.*s may use # or ## on `%.*s`, which CX_INCLUDE cannot record", SPELLING(m->name),
+                                SPELLING(param)));
 }
 
-static void doubt_if_joined(reader *r, macro *m) {
-  for (const word *param = m->params; param && !m->doubt; param = param->next)
-    if (may_have_been_joined(m, param))
-      m->doubt = new_doubt(r, m->name, true,
-                           reader_print(r, "%.*s may use # or ## on `%.*s`, which CX_INCLUDE cannot record",
-                                        SPELLING(m->name), SPELLING(param)));
+static bool is_inside(const word *w, const word *param) {
+  return w->t.length > param->t.length && memmem(w->t.text, w->t.length, param->t.text, param->t.length);
+}
+
+static bool stands_alone_in(const macro *m, const word *param) {
+  for (const word *w = m->body; w; w = w->next)
+    if (tokens_equal(w->t, param->t)) return true;
+  return false;
+}
+
+static void doubt_if_surely_used_up(reader *r, macro *m) {
+  for (const word *param = m->params; param; param = param->next) {
+    const bool must_be_joined = is_distinct(param) && !stands_alone_in(m, param);
+    for (const word *w = m->body; w && !m->doubt; w = w->next)
+      if (is_string_of(w, param) || (must_be_joined && is_inside(w, param))) m->doubt = doubt_operators(r, m, param);
+  }
+}
+
+/* ---- Most often a parameter is inside a word by chance, as `v` is in `void`. Had it been joined, an argument in its
+ * place would have to make a number, or a name that the text has had. ---- */
+
+static void enter_names_of_blocks(reader *r) {
+  for (; r->unentered; r->unentered = r->unentered->next) {
+    const char *text = r->unentered->text;
+    for (token t = next_token(&text); t.kind != TOKEN_END; t = next_token(&text))
+      if (t.kind == TOKEN_NAME) identifier_of(r, t);
+  }
+}
+
+static bool makes_sense_with(reader *r, const word *w, const word *param, const word *argument) {
+  const char *text = reader_print(r, "%.*s", SPELLING(w)), *name = reader_print(r, "%.*s", SPELLING(param));
+  for (const char *at = strstr(text, name); at; at = strstr(at + 1, name)) {
+    const char *rest = at + strlen(name);
+    if (at == text && argument->t.kind == TOKEN_NUMBER && !rest[strspn(rest, "fFlLuU")]) return true;
+    count_expanded(r, argument, w->t.length + argument->t.length);
+    const char *joined = reader_print(r, "%.*s%.*s%s", (int)(at - text), text, SPELLING(argument), rest);
+    if (token_map_find(&r->identifiers, (token){TOKEN_NAME, joined, strlen(joined)})) return true;
+  }
+  return false;
+}
+
+const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *param, const word *argument) {
+  if (!argument || argument->next || tokens_equal(argument->t, param->t)) return NULL;
+  if (stands_alone_in(m, param) && !is_distinct(param)) return NULL;
+  enter_names_of_blocks(r);
+  for (const word *w = m->body; w; w = w->next) {
+    count_expanded(r, argument, 1);
+    if (word_is_name(w) && is_inside(w, param) && makes_sense_with(r, w, param, argument))
+      return doubt_operators(r, m, param);
+  }
+  return NULL;
 }
 
 /* ---- Lists ---- */
@@ -102,7 +146,8 @@ static void capture(reader *r, word_list name, word *value, bool is_listed) {
   name.last->next = value;
   macro *m = is_defined ? define_macro(r, name.first) : undefine_macro(r, name.first);
   m->captured_for = r->outermost;
-  if (is_listed) doubt_if_joined(r, m);
+  m->is_listed = is_listed;
+  if (is_listed) doubt_if_surely_used_up(r, m);
   identifier_of(r, name.first->t)->captured = m;
 }
 

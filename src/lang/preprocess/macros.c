@@ -131,6 +131,13 @@ word *stringize(reader *r, const word *words, const word *place) {
   return words_of(r, text, place);
 }
 
+static const word *expanded(reader *r, const invocation *use, argument *given) {
+  if (!given->is_expanded)
+    given->expanded = expand_macros(r, copy_words(r, use, &(word_list){0}, given->written.first, NULL));
+  given->is_expanded = true;
+  return given->expanded;
+}
+
 /* What the item of the body at `*at` stands for: the words from the result up to `*end`. Moves past it. */
 static const word *replace_item(reader *r, const invocation *use, const word **at, const word **end, bool is_pasted) {
   const word *item = *at, *operand = word_is(item, "#") && item->next ? item->next : item;
@@ -139,11 +146,7 @@ static const word *replace_item(reader *r, const invocation *use, const word **a
   *end = given ? NULL : item->next;
   if (!given) return item;
   if (operand != item) return stringize(r, given->written.first, item);
-  if (is_pasted || word_is(*at, "##")) return given->written.first;
-  if (!given->is_expanded)
-    given->expanded = expand_macros(r, copy_words(r, use, &(word_list){0}, given->written.first, NULL));
-  given->is_expanded = true;
-  return given->expanded;
+  return is_pasted || word_is(*at, "##") ? given->written.first : expanded(r, use, given);
 }
 
 /* Joins `right` to the last word of `out`. */
@@ -182,10 +185,20 @@ static word_list substitute(reader *r, const invocation *use) {
   return out;
 }
 
+/* A macro pastes an argument as it is written, or expanded if it leaves that to another macro. */
+static void doubt_joined_arguments(reader *r, invocation *use) {
+  argument *given = use->arguments;
+  for (const word *param = use->macro->params; param && !use->doubt; param = param->next, ++given) {
+    use->doubt = doubt_if_joined(r, use->macro, param, given->written.first);
+    if (!use->doubt) use->doubt = doubt_if_joined(r, use->macro, param, expanded(r, use, given));
+  }
+}
+
 /* Returns the replacement of `name` and its arguments, followed by the words after them. */
 static word *replace(reader *r, macro *m, word *name) {
   invocation use = {.macro = m, .name = name, .last = name};
   if (m->takes_arguments) read_arguments(r, &use);
+  if (m->is_listed) doubt_joined_arguments(r, &use);
   word_list out = substitute(r, &use);
   if (!out.first && use.doubt) append_doubt(r, &out, name, use.doubt);
   if (!out.first) return use.last->next;

@@ -21,6 +21,9 @@ doubtful_lexeme *preprocess_header(preprocessor *r, const source_block *block, l
 /* After the last header. Refuses the file if a doubt cannot be confined to some of its declarations. */
 void preprocessor_finish(preprocessor *r);
 
+/* In capitals, by custom. */
+bool is_named_like_a_macro(token name);
+
 /* What a refused kernel has read. Only `headers` is required. */
 typedef struct refused_kernel {
   const preprocessor *headers;

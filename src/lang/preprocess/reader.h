@@ -48,6 +48,7 @@ typedef struct macro {
 
   /* If it was captured. */
   const struct header_file *captured_for; /* the outermost header that was being read */
+  bool is_listed;                         /* by the user, so it may have used ## */
   bool was_consulted;                     /* something has depended on it */
   bool is_settled;                        /* the header has given it a default, so it is defined from then on */
 } macro;
@@ -79,6 +80,7 @@ typedef struct reader {
   job *job;
   token_map identifiers;
   header_file *files, *outermost;
+  const source_block *unentered; /* from here on, the names of CX_SHARED may be missing from `identifiers` */
   size_t file_count;
   size_t expanded_count;          /* towards MAX_EXPANDED */
   word_list unseen;               /* the #include "..." of files that are not embedded */
@@ -115,9 +117,6 @@ const header_doubt *new_doubt(reader *r, const word *place, bool is_lasting, con
 
 /* Adds a word that stands for nothing, and passes its doubt on to the next. */
 void append_doubt(reader *r, word_list *list, const word *place, const header_doubt *doubt);
-
-/* In capitals, by custom. */
-bool is_named_like_a_macro(token name);
 
 /* `name` in the folder of `file`, unless it is absolute. */
 char *path_beside(reader *r, const char *file, const char *name);
@@ -169,6 +168,9 @@ void define_builtin_macros(reader *r);
 
 /* What the CX_INCLUDE of `file` saw. For a file that another includes, it only adds to what is known. */
 void capture_macros(reader *r, const header_file *file, bool is_nested);
+
+/* For a use of a listed macro: NULL, unless the host's compiler may have pasted the argument into a word. */
+const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *param, const word *argument);
 
 /* ---- states.c ---- */
 
