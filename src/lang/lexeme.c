@@ -139,9 +139,28 @@ static bool took_pragma(lexeme_builder *b) {
   return true;
 }
 
+/* Whether the list ends in `[[ ... ]`, with attributes that change no result. They are then removed. */
+static bool took_c23_attributes(lexeme_builder *b) {
+  static const char harmless[] =
+      "deprecated fallthrough maybe_unused nodiscard noreturn _Noreturn reproducible "
+      "unsequenced gnu clang always_inline cold const flatten hot noinline nonnull pure unused";
+  if (!b->attributes_at || first_of(b)[lexeme_count(b) - 1].id != ']') return false;
+  const lexeme *start = first_of(b) + b->attributes_at - 1, *last = first_of(b) + lexeme_count(b) - 1;
+  b->attributes_at = 0;
+  long depth = 0;
+  for (const lexeme *l = start; l < last; ++l) {
+    depth += (l->id == '(') - (l->id == ')');
+    if (!depth && l->t.kind == TOKEN_NAME && !token_is_among(without_underscores(l->t), harmless)) return false;
+  }
+  b->is_exclusive |= start->is_exclusive;
+  b->list->size = (size_t)(start - first_of(b)) * sizeof *start;
+  return true;
+}
+
 void lexemes_add(lexeme_builder *b, token t, const char *file, int line, bool after_space) {
   const int id = id_of(t);
-  if (id == ID_EXTENSION || (id == ')' && took_pragma(b))) return;
+  if (id == ID_EXTENSION || (id == ')' && took_pragma(b)) || (id == ']' && took_c23_attributes(b))) return;
+  if (id == '[' && lexeme_count(b) && first_of(b)[lexeme_count(b) - 1].id == '[') b->attributes_at = lexeme_count(b);
   append(b, (lexeme){.t = t,
                      .file = file,
                      .line = line,

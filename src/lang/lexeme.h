@@ -106,6 +106,20 @@ static inline const lexeme *lexeme_skip(const lexeme *at) { return at->id == ID_
 
 static inline bool opens_c23_attributes(const lexeme *at) { return at->id == '[' && at[1].id == '['; }
 
+/* The brace of an enum's `: unsigned char {`, which C23 and Clang allow; or `at` if that is not there. */
+static inline const lexeme *body_after_enum_type(const lexeme *at) {
+  if (at->id != ':') return at;
+  const lexeme *end = at + 1;
+  while (end->id == ID_NAME || (is_type_keyword(end->id) && !is_tag_keyword(end->id))) ++end;
+  return end->id == '{' ? end : at;
+}
+
+/* An attribute's name may also be written as __name__. */
+static inline token without_underscores(token name) {
+  if (name.length > 4 && token_starts_with(name, "__")) return (token){name.kind, name.text + 2, name.length - 4};
+  return name;
+}
+
 /* The text from `first` up to `end`, on one line and cut short, for a message. */
 const char *lexemes_spell(job *j, const lexeme *first, const lexeme *end);
 
@@ -118,6 +132,7 @@ typedef struct lexeme_builder {
   text_buffer *list; /* of lexemes */
   uint8_t pack;
   bool is_exclusive;              /* for the next lexeme */
+  size_t attributes_at;           /* the second bracket of a `[[` that is still open, or 0 */
   struct saved_pack *saved_packs; /* by `#pragma pack(push)` */
 } lexeme_builder;
 
@@ -126,7 +141,8 @@ static inline size_t lexeme_count(const lexeme_builder *b) { return b->list->siz
 /* `text` is what follows `#pragma`, and must last as long as the job. */
 void obey_pragma(lexeme_builder *b, const char *text, const char *file, int line);
 
-/* Adds one token. A `_Pragma` takes effect when its last token arrives, and is not kept. */
+/* Adds one token. A `_Pragma` takes effect when its last token arrives, and is not kept. Nor is a C23 attribute
+ * that changes no result. */
 void lexemes_add(lexeme_builder *b, token t, const char *file, int line, bool after_space);
 
 /* Adds text with no comments. It may have line markers and `#pragma` lines, as a compiler's `-E` writes them. */

@@ -47,12 +47,13 @@ static const lexeme *declare_tag(indexer *x, const lexeme *keyword) {
   const lexeme *tag = keyword + 1;
   while (takes_operand(tag) || opens_c23_attributes(tag)) tag = lexeme_skip(tag + takes_operand(tag));
   const lexeme *body = tag->id == ID_NAME ? tag + 1 : tag;
+  if (keyword->id == KW_ENUM) body = body_after_enum_type(body);
   if (body->id != '{' && body != tag && tag != keyword + 1 && !entry_for(x, tag)->tag) {
     mention **list = &entry_for(x, tag)->tag_attributes;
     *list = job_keep(x->job, x->job->memory, &(mention){*list, x->current}, sizeof **list);
   }
   if (body->id != '{') return body;
-  if (body != tag && !entry_for(x, tag)->tag) entry_for(x, tag)->tag = x->current;
+  if (tag->id == ID_NAME && !entry_for(x, tag)->tag) entry_for(x, tag)->tag = x->current;
   for (const lexeme *before = body; keyword->id == KW_ENUM && before[1].id == ID_NAME;) {
     declare(x, before + 1, true);
     before = end_of_value(before + 1);

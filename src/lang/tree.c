@@ -119,7 +119,8 @@ residence residence_of(const symbol *s) {
   if (s->is_thread_local) return RESIDENCE_NONE;
   if (s->is_at_file_scope && s->from == ORIGIN_COMPILER && size_of(s->type)) return RESIDENCE_HOST;
   if (has_value && s->from == ORIGIN_SHARED) return RESIDENCE_OWN_COPY;
-  return has_value && !s->is_at_file_scope ? RESIDENCE_UNCHANGED : RESIDENCE_NONE;
+  return has_value && (!s->is_at_file_scope || (innermost(s->type)->qualifiers & QUALIFIER_CONST)) ? RESIDENCE_UNCHANGED
+                                                                                                   : RESIDENCE_NONE;
 }
 
 /* ---- Expressions ---- */

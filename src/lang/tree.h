@@ -174,7 +174,8 @@ struct symbol {
   symbol *varargs; /* the hidden last parameter of a variadic one */
   inlining inlining;
 
-  struct tracked_symbol *tracked; /* the effects' */
+  bool is_certainly_called; /* these two are the effects' */
+  struct tracked_symbol *tracked;
   struct emitted_symbol *emitted; /* the emitter's */
   struct team_symbol *team;       /* these two are set in teams/ */
   uint64_t object_bit;            /* by which the effects tell what may point to it */
@@ -183,7 +184,8 @@ struct symbol {
 /* What a device has of a static object. */
 typedef enum residence {
   RESIDENCE_CONSTANT,  /* its initial value, which cannot change */
-  RESIDENCE_UNCHANGED, /* the same, for a static local that is not const; no kernel may write it */
+  RESIDENCE_UNCHANGED, /* the same, for a static local that is not const, or a volatile constant; no kernel may write it
+                        */
   RESIDENCE_OWN_COPY,  /* a copy that has nothing to do with the host's: a variable in CX_SHARED without cexec-cc */
   RESIDENCE_HOST,      /* the host's value, taken when the step is submitted; no kernel may write it */
   RESIDENCE_NONE

@@ -57,6 +57,9 @@ TEST(the_deepest_nesting_that_is_accepted_fits_the_stack) {
                               PATTERN("sum = ", "sqrt((int)", "n", ")", ";"),
                               PATTERN("sum = ", "(", "n", SIX(" + n") ")", ";"),
                               PATTERN("sum = ", "(", "n", SIX(" && n") ")", ";"),
+                              PATTERN("sum = ", "n + n * (", "n", ")", ";"),
+                              PATTERN("sum = ", "n + n * sqrt(", "n", ")", ";"),
+                              PATTERN("sum = ", "n + n * z[", "n", "]", ";"),
                               PATTERN("sum = *", "(", "x", SIX(" + n") ")", ";"),
                               PATTERN("struct s { struct s *p; } *p = 0; p = ", "(", "p", "->p->p->p)", ";"),
                               PATTERN("struct s { struct s *p[2]; } *p = 0; p = ", "(", "p", "->p[n]->p[n])", ";"),
@@ -84,6 +87,10 @@ TEST(the_deepest_nesting_that_is_accepted_fits_the_stack) {
     }
     CHECK_CONTAINS(refusal_at(patterns[k], refused), "nested more than");
   }
+}
+
+TEST(a_polynomial_in_horners_form_takes_one_step_for_each_term) {
+  CHECK_STR(refusal_at(PATTERN("sum = ", "$ + x[i] * (", "1", ")", ";"), 240), "");
 }
 
 TEST(length_does_not_count_as_nesting) {

@@ -43,9 +43,18 @@ TEST(a_local_array_needs_a_bound) {
 
 TEST(a_host_function_cannot_be_passed) {
   REFUSES("sum = v.function(1);", NULL, "`v.function` may hold the address of a host function");
-  REFUSES("sum = (n ? sqrt : v.function)(1);", NULL, "may hold the address of a host function");
+  REFUSES("for (int k = 0; k < n; ++k) sum += apply(v.function);",
+          "static double apply(double (*f)(double)) { return f(1); }", "`f` may hold");
   REFUSES_IN_FILE("sum = hook(1);", "static int twice(int a) { return 2 * a; } int (*hook)(int) = twice;",
                   "`hook` may hold");
+}
+
+TEST(a_call_through_a_pointer_that_may_not_happen_fails_only_if_it_does) {
+  static const char *const bodies[] = {"sum = v.function ? v.function(1) : 0;", "if (!n) return; sum = v.function(1);",
+                                       "switch (n) { case 1: sum = v.function(1); }",
+                                       "sum = (n ? sqrt : v.function)(1);"};
+  for (size_t k = 0; k < sizeof bodies / sizeof *bodies; ++k)
+    CHECK_CONTAINS(sample_failure((sample){bodies[k], NULL, false}), "a device cannot call one of the host's");
 }
 
 TEST(a_variable_of_the_host_may_be_read_but_not_written) {
@@ -165,11 +174,13 @@ TEST(a_macro_of_the_c_library_is_refused_in_its_own_name) {
   REFUSES("double *t = __builtin_alloca(n);", NULL, "`alloca` has no bound");
 }
 
-TEST(an_attribute_of_c23_is_refused_by_name) {
-  REFUSES("switch (n) { case 0: [[fallthrough]]; default:; }", NULL, "`[[fallthrough]]` is C23");
-  REFUSES("int a [[maybe_unused]] = 0;", NULL,
-          "`[[maybe_unused]]` is C23, but a kernel is C11; write it with __attribute__");
-  REFUSES_IN_FILE("sum = sizeof(struct s);", "struct [[gnu::packed]] s { char c; };", "`[[gnu::packed]]` is C23");
+TEST(an_attribute_of_c23_is_refused_if_it_may_change_a_result) {
+  TAKES("switch (n) { case 0: [[fallthrough]]; default:; }", NULL);
+  TAKES("int a [[maybe_unused, gnu::__unused__]] = z[z[0]]; sum = f();",
+        "[[deprecated(\"packed\")]] [[nodiscard]] static int f(void) { return 1; }");
+  REFUSES("int a [[maybe_unused, gnu::aligned(64)]] = 0;", NULL,
+          "`[[maybe_unused, gnu::aligned(64)]]` may change a result, which a kernel takes from __attribute__ alone");
+  REFUSES_IN_FILE("sum = sizeof(struct s);", "struct [[gnu::packed]] s { char c; };", "`[[gnu::packed]]` may change");
 }
 
 TEST(long_double_serves_only_in_constants) {

@@ -46,6 +46,7 @@ typedef struct analysis {
   const program *program;
   symbol *function;
   bool has_grown, trusts_nothing, is_recording;
+  bool is_certain; /* the kernel gets here by way of no choice, other than to enter a loop */
   bool has_guards;
   bool may_end_early;      /* by a failure, as that of an assertion */
   bool disguises_pointers; /* by a cast, so that a type which shows none may hold some */
@@ -241,26 +242,14 @@ static fact call_function(analysis *a, const expr *call, symbol *function, const
   return value_in(a, function);
 }
 
-static bool holds_pointer_for(const ctype *t, const expr *call, int *steps_left) {
-  t = innermost(t);
-  if (t->kind == TYPE_POINTER) return t->base->kind == TYPE_FUNCTION && are_compatible(t->base, call->a->type->base);
-  for (const member *m = t->kind == TYPE_RECORD ? t->record->members : NULL; m && --*steps_left > 0; m = m->next)
-    if (holds_pointer_for(m->type, call, steps_left)) return true;
-  return false;
-}
-
-/* A pointer that slips through is found when it is called, and fails the step. */
-static void check_is_not_from_host(analysis *a, const expr *call, bool has_candidate) {
-  int steps_left = 1 << 12;
-  bool is_from_host = !has_candidate;
-  for (const symbol *param = a->program->iteration->type->signature->params; param; param = param->next)
-    is_from_host |= holds_pointer_for(param->type, call, &steps_left);
-  for (const symbol *s = a->program->host_variables; s && --steps_left > 0; s = s->next_of_kind)
-    is_from_host |= holds_pointer_for(s->type, call, &steps_left);
-  if (is_from_host)
+/* Other calls may never happen, as that of an optional callback. If one does, it fails the step. */
+static void check_call_through_pointer(analysis *a, const expr *call, fact pointer, bool has_candidate) {
+  if (!has_candidate && a->is_certain)
     refuse_expr(a->job, call->a,
                 "may hold the address of a host function, which a device cannot call; call the function by name, "
                 "or pass a number that chooses it");
+  if (a->function->is_in_reducer && from_host(pointer.from))
+    refuse_expr(a->job, call, "may fail, which a reducer cannot do; check that in the kernel");
 }
 
 OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
@@ -269,8 +258,9 @@ OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
   fact few[4], *arguments = count <= sizeof few / sizeof *few ? few : job_alloc(a->job, count * sizeof *few),
                *end = arguments;
   for (const expr *argument = call->b; argument; argument = argument->next) *end++ = evaluate(a, argument);
+  if (direct_callee(call)) direct_callee(call)->is_certainly_called |= a->is_certain;
   if (direct_callee(call)) return call_function(a, call, direct_callee(call), arguments);
-  evaluate(a, call->a);
+  const fact pointer = evaluate(a, call->a);
   fact result = {0};
   bool has_candidate = false;
   for (symbol *s = a->program->pointed_to; s; s = s->next_of_kind) {
@@ -278,7 +268,7 @@ OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
     result = fact_union(result, call_function(a, call, s, arguments));
     has_candidate = true;
   }
-  if (a->is_recording) check_is_not_from_host(a, call, has_candidate);
+  if (a->is_recording) check_call_through_pointer(a, call, pointer, has_candidate);
   a->found.can_fail = a->may_end_early = true;
   doubt(a, "calls a function through the pointer", call->a, "");
   return result;
@@ -356,6 +346,7 @@ OWN_FRAME static fact evaluate_offset(analysis *a, const expr *e) {
 
 OWN_FRAME static fact evaluate_choice(analysis *a, const expr *e) {
   evaluate(a, e->a);
+  a->is_certain = false;
   const fact first = evaluate(a, e->b);
   return fact_union(first, evaluate(a, e->c));
 }
@@ -387,12 +378,19 @@ static fact evaluate(analysis *a, const expr *e) {
   return any_value();
 }
 
+static bool is_exit(const stmt *s) { return s->kind == STMT_IF && s->body && s->body->kind == STMT_GOTO; }
+
 static void walk(analysis *a, const stmt *s) {
   for (; s; s = s->otherwise) {
     const fact value = evaluate_list(a, s->value);
     if (s->kind == STMT_RETURN && s->value) assign_to(a, a->function, value);
     if (s->kind == STMT_RETURN && value.fixed && is_declared_in(value.fixed, a->function)) hand_out(a, s->value, value);
-    for (const stmt *inner = s->body; inner; inner = inner->next) walk(a, inner);
+    if (s->kind == STMT_IF || s->kind == STMT_SWITCH) a->is_certain = false;
+    for (const stmt *inner = s->body; inner; inner = inner->next) {
+      const bool enters_loop = a->is_certain && s->kind == STMT_LOOP && inner == s->body && is_exit(inner);
+      walk(a, inner);
+      a->is_certain |= enters_loop;
+    }
   }
 }
 
@@ -416,6 +414,7 @@ static void walk_program(analysis *a) {
   for (a->function = a->program->reached; a->function; a->function = a->function->next_reached) {
     const symbol *s = a->function;
     const bool is_entry = s == a->program->run || s == a->program->store;
+    a->is_certain = s == a->program->iteration || s->is_certainly_called;
     if (s->body && !is_entry) walk(a, s->body);
   }
 }

@@ -70,8 +70,11 @@ static void emit_call_through_pointer(emitter *x, const expr *call, const char *
     emit_line(x, "break;");
   }
   emit_line(x, "default:");
-  emit_failure(x, TEXT(x, "%s:%d: `%s` points to no function that the kernel names", call->first->file,
-                       call->first->line, lexemes_spell(x->job, call->a->first, call->a->end)));
+  emit_failure(
+      x, TEXT(x,
+              "%s:%d: `%s` points to no function that the kernel names, and a device cannot call one of the host's; "
+              "call it by name, or pass a number that chooses it",
+              call->first->file, call->first->line, lexemes_spell(x->job, call->a->first, call->a->end)));
   emit_line(x, "}");
 }
 

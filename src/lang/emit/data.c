@@ -17,8 +17,9 @@ uint64_t function_number(const symbol *function) {
 /* ---- The bytes of one object ---- */
 
 typedef struct pointer_word {
-  const symbol *target; /* NULL unless the word points to a static object */
+  const symbol *target; /* NULL unless a pointer to a static object starts in the word */
   int64_t offset;
+  size_t skew; /* the byte at which it does, in a packed struct */
 } pointer_word;
 
 typedef struct object_image {
@@ -52,20 +53,20 @@ static void put_pointer(emitter *x, object_image *image, const initial_value *v)
     memcpy(image->bytes + v->offset, &(uint64_t){function_number(target)}, WORD);
     return;
   }
-  if (v->offset % WORD)
-    refuse_expr(x->job, v->value, "is a pointer in a packed constant, which a device cannot have; align it");
   if (residence_of(target) == RESIDENCE_HOST)
     refuse_expr(x->job, v->value,
                 "is a variable's address in a constant, which a device cannot have; name the variable in the kernel");
   if (!image->pointers) image->pointers = job_alloc(x->job, image->word_count * sizeof *image->pointers);
-  image->pointers[v->offset / WORD] = (pointer_word){target, offset};
+  image->pointers[v->offset / WORD] = (pointer_word){target, offset, v->offset % WORD};
 }
 
 static void put_value(emitter *x, object_image *image, const initial_value *v) {
   unsigned char *at = image->bytes + v->offset;
   const size_t size = v->bit_field ? 1 : size_of(v->type);
-  for (size_t k = v->offset / WORD; image->pointers && k * WORD < v->offset + size; ++k)
-    image->pointers[k].target = NULL;
+  for (size_t k = v->offset < WORD ? 0 : v->offset / WORD - 1; image->pointers && k * WORD < v->offset + size; ++k) {
+    const size_t begin = k * WORD + image->pointers[k].skew;
+    if (begin < v->offset + size && v->offset < begin + WORD) image->pointers[k] = (pointer_word){0};
+  }
   if (!v->value) memset(at, 0, size);
   else if (v->bit_field) put_bits(at, v->bit_field, v->value->integer);
   else if (is_constant(v->value)) put_number(at, v->value);
@@ -103,7 +104,9 @@ static unsigned long word_at(const object_image *image, size_t k) {
   return word;
 }
 
-static bool is_pointer_at(const object_image *image, size_t k) { return image->pointers && image->pointers[k].target; }
+static bool is_pointer_at(const object_image *image, size_t k) {
+  return image->pointers && image->pointers[k].target && !image->pointers[k].skew;
+}
 
 /* CUDA's initialisers can point only inside an object that is defined earlier, which rules out any cycle. */
 static bool is_known_early(pointer_word pointer) {
@@ -130,6 +133,20 @@ static bool defer_pointers(emitter *x, const object_image *image, bool early_one
   return has_any;
 }
 
+/* No initialiser can hold these. A thread that finds one unfinished stores all its bytes. */
+static bool defer_skewed_pointers(emitter *x, const object_image *image) {
+  bool has_any = false;
+  for (size_t k = 0; image->pointers && k < image->word_count; ++k) {
+    if (!image->pointers[k].skew) continue;
+    const char *at = TEXT(x, "%s + %zu", image->object->emitted->address, k * WORD + image->pointers[k].skew);
+    text_printf(&x->out->late_pointers,
+                "  { char *now, *value = %s; memcpy(&now, %s, %d); if (now != value) memcpy(%s, &value, %d); }\n",
+                pointer_text(x, image->pointers[k]), at, WORD, at, WORD);
+    has_any = true;
+  }
+  return has_any;
+}
+
 /* A member for each run of numbers or of pointers, since CUDA takes no cast between them in an initialiser. */
 static void emit_object_type(text_buffer *out, const object_image *image) {
   text_printf(out, "struct CX_ALIGNED(%zu) { ", image->align);
@@ -142,7 +159,8 @@ static void emit_object_type(text_buffer *out, const object_image *image) {
 
 static void write_object(emitter *x, const object_image *image) {
   text_buffer *out = &x->out->data;
-  const bool is_linked_late = defer_pointers(x, image, false),
+  const bool has_skewed_pointers = defer_skewed_pointers(x, image);
+  const bool is_linked_late = defer_pointers(x, image, false) || has_skewed_pointers,
              is_variable = residence_of(image->object) == RESIDENCE_OWN_COPY;
   const expr name = {.first = image->object->name, .end = lexeme_skip(image->object->name)};
   if (is_linked_late && is_variable)
@@ -159,10 +177,9 @@ static void write_object(emitter *x, const object_image *image) {
   size_t count = image->word_count;
   while (count > 1 && !word_at(image, count - 1) && !is_pointer_at(image, count - 1)) --count;
   for (size_t k = 0; k < count; ++k) {
-    const pointer_word pointer = image->pointers ? image->pointers[k] : (pointer_word){0};
-    if (pointer.target)
-      text_add(out, is_known_early(pointer) ? TEXT(x, "CX_UNLESS_LINKED(%s)", pointer_text(x, pointer)) : "0");
-    else text_printf(out, "%#lxUL", word_at(image, k));
+    if (!is_pointer_at(image, k)) text_printf(out, "%#lxUL", word_at(image, k));
+    else if (!is_known_early(image->pointers[k])) text_add(out, "0");
+    else text_printf(out, "CX_UNLESS_LINKED(%s)", pointer_text(x, image->pointers[k]));
     text_add(out, k % 8 == 7 ? ",\n" : ",");
   }
   text_add(out, "};\n");

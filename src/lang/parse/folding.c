@@ -89,9 +89,31 @@ static expr *fold_address(expr *e) {
   return place->kind == EXPR_DEREF && is_constant(place->a) ? become_integer(e, place->a->integer + offset) : e;
 }
 
+/* A static object's address is not null, and its distance from another in the same object is known. */
+static expr *fold_pointers(expr *e) {
+  symbol *first = NULL, *second = NULL;
+  int64_t from = 0, to = 0;
+  if (!find_static_address(e->a, &first, &from)) return e;
+  if ((e->op == OP_EQUAL || e->op == OP_UNEQUAL) && e->b->kind == EXPR_INTEGER && !e->b->integer)
+    return become_integer(e, e->op == OP_UNEQUAL);
+  if (!find_static_address(e->b, &second, &to) || first != second) return e;
+  return become_integer(e, e->op == '-' ? (wide_bits)from - (wide_bits)to : COMPARE(e->op, from, to));
+}
+
+static expr *fold_character(expr *e) {
+  symbol *string = NULL;
+  int64_t at = 0;
+  if (e->a->kind != EXPR_DEREF || e->type->kind != TYPE_INTEGER || e->type->size != 1) return e;
+  if (!find_static_address(e->a->a, &string, &at) || !string->bytes) return e;
+  const bool is_within = (uint64_t)at < size_of(string->type) - string->type->base->size;
+  return is_within ? become_integer(e, (unsigned char)string->bytes[at]) : e;
+}
+
 expr *folded(expr *e) {
   const expr *a = e->a, *b = e->b;
   if (e->kind == EXPR_ADDRESS) return fold_address(e);
+  if (e->kind == EXPR_LOAD) return fold_character(e);
+  if (e->kind == EXPR_BINARY && a->type->kind == TYPE_POINTER && !is_constant(a)) return fold_pointers(e);
   if (!is_constant(a) || (b && !is_constant(b))) return e;
   if (e->kind == EXPR_CONVERT) return fold_conversion(e, a);
   if (!b)

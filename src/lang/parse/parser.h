@@ -34,7 +34,8 @@ typedef struct frame {
   const lexeme *outer_at;
   file_scope *file;
   origin from;
-  size_t horizon; /* it sees the declarations whose numbers are below this */
+  size_t horizon;            /* it sees the declarations whose numbers are below this */
+  const lexeme *declaration; /* its start, if it is one of the source's */
   struct binding *bindings;
   int block_depth;   /* 0 at file scope */
   expr_list lengths; /* sets the lengths of the variable-length types that were just parsed */

@@ -75,7 +75,7 @@ static void visit(expr *e, void *context) {
   search *s = context;
   if (e->kind == EXPR_FAIL && s->is_in_reducer)
     refuse_at(s->p, e->first, "a reducer cannot fail, as assert, abort and exit do; check that in the kernel");
-  const bool may_fail = e->kind == EXPR_CALL && (!direct_callee(e) || is_kernel_fail(direct_callee(e)));
+  const bool may_fail = e->kind == EXPR_CALL && direct_callee(e) && is_kernel_fail(direct_callee(e));
   if (may_fail && s->is_in_reducer)
     refuse_expr(s->p->job, e, "may fail, which a reducer cannot do; check that in the kernel");
   note_function_pointers(s, e);

@@ -1,23 +1,42 @@
 /* Structs, unions and enums. */
 #include "lang/parse/parser.h"
+#include "lang/preprocess/preprocess.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const lexeme *optional_name(parser *p) { return p->at->id == ID_NAME ? p->at++ : NULL; }
 
+/* PACKED, MY_ALIGN16 and __cachealigned do, but not PACKAGE or ALIGNMENT. */
+static bool has_word_of_layout(const char *text) {
+  static const char *const words[] = {"pack", "packed", "align", "aligned", "alignas"};
+  for (size_t k = 0; k < sizeof words / sizeof *words; ++k)
+    for (const char *at = strcasestr(text, words[k]); at; at = strcasestr(at + 1, words[k]))
+      if (!isalpha((unsigned char)at[strlen(words[k])])) return true;
+  return false;
+}
+
 /* A header's `struct PACKED {` and `} PACKED;` are valid C even if the macro is not known, with another layout. */
 static void check_is_no_macro(parser *p, const lexeme *name) {
-  if (p->frame->from != ORIGIN_HEADER || !name || name->id != ID_NAME) return;
   const char *text = job_print(p->job, "%.*s", NAME_OF(name));
-  const bool looks_like_macro = token_starts_with(name->t, "__") || !strpbrk(text, "abcdefghijklmnopqrstuvwxyz");
-  const char *pack = strcasestr(text, "pack");
-  if (looks_like_macro && ((pack && strncasecmp(pack, "packet", strlen("packet")) != 0) || strcasestr(text, "align")))
+  const bool looks_like_macro = token_starts_with(name->t, "__") || is_named_like_a_macro(name->t);
+  if (looks_like_macro && has_word_of_layout(text))
     refuse_for_macros(p, name, job_print(p->job, "`%s` looks like a macro that sets a layout", text));
 }
 
-static void check_names_around_body(parser *p, const lexeme *tag) {
-  check_is_no_macro(p, tag);
-  if (p->at->id == ID_NAME && p->at[1].id != '[') check_is_no_macro(p, p->at);
+/* Were they macros, these would leave a declaration with no name: `struct PACKED { ... };` at file scope, and
+ * `typedef struct { ... } PACKED;`. */
+static void check_names_around_body(parser *p, const lexeme *keyword, const lexeme *tag) {
+  if (p->frame->from != ORIGIN_HEADER) return;
+  const lexeme *after = p->at->id == ID_NAME ? p->at : NULL, *first = keyword;
+  const bool is_at_file_scope = p->frame->declaration && !p->frame->block_depth;
+  bool has_storage = false;
+  for (; is_at_file_scope && first != p->frame->declaration && is_specifier_keyword(first[-1].id); --first)
+    has_storage |= first[-1].id == KW_TYPEDEF || first[-1].id == KW_STATIC || first[-1].id == KW_EXTERN;
+  const bool stands_alone = first == p->frame->declaration && p->at->id == ';';
+  if (tag && !stands_alone && !(after && tokens_equal(tag->t, after->t))) check_is_no_macro(p, tag);
+  const int next = after ? after[1].id : 0;
+  if (after && next != '[' && next != '=' && next != ',' && !(next == ';' && has_storage)) check_is_no_macro(p, after);
 }
 
 /* ---- Structs and unions ---- */
@@ -113,6 +132,7 @@ static void add_kept_attributes(parser *p, const record *r, attributes *a) {
 
 /* record: attributes tag? ( { member-declaration* } attributes )? */
 const ctype *parse_record(parser *p, bool is_union) {
+  const lexeme *keyword = p->at - 1;
   attributes a = {0};
   parse_attributes(p, &a);
   const lexeme *tag = optional_name(p);
@@ -132,7 +152,7 @@ const ctype *parse_record(parser *p, bool is_union) {
     else if (!take(p, ';')) parse_member_declaration(p, &list);
   }
   parse_attributes(p, &a);
-  check_names_around_body(p, tag);
+  check_names_around_body(p, keyword, tag);
   add_kept_attributes(p, t->record, &a);
   lay_out_record(p, &r, a, p->compiler.is_clang ? opener->pack : opener[opener->span].pack);
   if (!t->record->is_complete) *t->record = r;
@@ -169,24 +189,31 @@ static const ctype *smallest_type_for(wide_signed least, wide_signed most, size_
 }
 
 /* enumerator: name attributes ( = constant )? */
-static symbol *parse_enumerator(parser *p, wide_signed implied) {
+static symbol *parse_enumerator(parser *p, wide_signed implied, const ctype *fixed) {
   const lexeme *name = expect(p, ID_NAME);
   parse_attributes(p, &(attributes){0});
   const expr *given = take(p, '=') ? parse_integer_constant(p) : NULL;
   if (given && given->type->size > 8) refuse_operand(p, given);
   const wide_signed value = given ? (wide_signed)given->integer : implied;
-  const ctype *t = fits(&int_type, value) ? &int_type : given ? given->type : smallest_type_for(value, value, 4);
+  const ctype *t = fixed                    ? fixed
+                   : fits(&int_type, value) ? &int_type
+                   : given                  ? given->type
+                                            : smallest_type_for(value, value, 4);
   symbol *s = new_symbol(p, SYMBOL_ENUMERATOR, name, t);
   s->constant = integer_constant(p, t, (wide_bits)value);
   bind_symbol(p, s);
   return s;
 }
 
-/* enum: attributes tag? ( { enumerator, ... } attributes )? */
+/* enum: attributes tag? ( ( : type-name )? { enumerator, ... } attributes )? */
 const ctype *parse_enum(parser *p) {
+  const lexeme *keyword = p->at - 1;
   attributes a = {0};
   parse_attributes(p, &a);
   const lexeme *tag = optional_name(p);
+  const ctype *fixed = NULL;
+  if (body_after_enum_type(p->at)->id == '{' && take(p, ':')) fixed = unqualified(p, parse_type_name(p));
+  if (fixed && !is_integer(fixed)) refuse_syntax(p);
   if (!take(p, '{')) {
     if (!tag) refuse_syntax(p);
     const ctype *known = find_tag(p, tag, false);
@@ -197,7 +224,7 @@ const ctype *parse_enum(parser *p) {
   symbol *enumerators = NULL;
   do {
     if (p->at->id == '}') break;
-    symbol *s = parse_enumerator(p, next);
+    symbol *s = parse_enumerator(p, next, fixed);
     next = (wide_signed)s->constant->integer;
     least = next < least ? next : least;
     most = next > most ? next : most;
@@ -207,15 +234,17 @@ const ctype *parse_enum(parser *p) {
   } while (take(p, ','));
   expect(p, '}');
   parse_attributes(p, &a);
-  check_names_around_body(p, tag);
+  check_names_around_body(p, keyword, tag);
   if (p->compiler.is_clang && tag && !p->frame->block_depth) parse_attributes_of_tag(p, tag->t); /* which refuses any */
   const bool is_short = a.is_packed || (p->compiler.has_short_enums && p->frame->from != ORIGIN_LIBRARY);
-  ctype *t = copy_type(p, apply_type_attributes(p, smallest_type_for(least, most, is_short ? 1 : 4), &a));
+  ctype *t =
+      copy_type(p, apply_type_attributes(p, fixed ? fixed : smallest_type_for(least, most, is_short ? 1 : 4), &a));
   t->enumeration = t;
   if (a.align && p->compiler.is_clang) t->align = a.align;
   const bool widens_all = p->compiler.has_wide_enumerators && !(fits(&int_type, least) && fits(&int_type, most));
   for (symbol *s = enumerators; s; s = s->next)
-    if (widens_all || s->type != &int_type) s->constant = integer_constant(p, s->type = t, s->constant->integer);
+    if (widens_all || fixed || s->type != &int_type)
+      s->constant = integer_constant(p, s->type = t, s->constant->integer);
   if (tag) bind_tag(p, tag, t);
   return t;
 }

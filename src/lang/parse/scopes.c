@@ -107,6 +107,7 @@ static void parse_once(parser *p, file_scope *file, const declaration *d) {
   frame f;
   enter_frame(p, &f, d->from, d->first);
   f.horizon = d->number;
+  f.declaration = d->first;
   parse_declaration(p);
   leave_frame(p);
 }

@@ -9,11 +9,6 @@ enum { LARGEST_ALIGNMENT_OF_A_TYPE = 16, MAX_ALIGNMENT = 1 << 16 };
 static const char refused_attributes[] = "cleanup scalar_storage_order ms_struct transparent_union alias ifunc weak "
                                          "weakref copy ext_vector_type matrix_type overloadable address_space";
 
-static token without_underscores(token name) {
-  if (name.length > 4 && token_starts_with(name, "__")) return (token){name.kind, name.text + 2, name.length - 4};
-  return name;
-}
-
 static void raise_alignment(parser *p, attributes *a, wide_bits align) {
   if (align > MAX_ALIGNMENT || (align & (align - 1)))
     refuse_at(p, p->at, "an alignment in a kernel is a power of two up to %d", MAX_ALIGNMENT);

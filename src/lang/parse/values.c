@@ -75,7 +75,7 @@ expr *value_of(parser *p, expr *e) {
   if (e->type->qualifiers & QUALIFIER_ATOMIC)
     refuse_expr(p->job, e, "is _Atomic, which a kernel cannot use; use a plain type with cx_atomic_*");
   if (e->kind != EXPR_VARIABLE || !e->symbol->constant)
-    return new_expr(p, EXPR_LOAD, unqualified(p, sized(p, e->type)), e);
+    return folded(new_expr(p, EXPR_LOAD, unqualified(p, sized(p, e->type)), e));
   expr *constant = again(p, e->symbol->constant);
   constant->first = e->first;
   constant->end = e->end;

@@ -87,6 +87,25 @@ TEST_ON(so_may_it_in_a_reducer, ON_GPU) {
   CHECK(found.xy == xy + 2);
 }
 
+#define TRACE(v) ((void)0)
+#include "everyday.h"
+CX_INCLUDE("everyday.h", TRACE(v))
+
+CX_FOR_KERNEL(score, (i), ((int *, x)), { x[i] = score_of(x[i]); })
+CX_THEN_KERNEL(skip_hook, ((options, o), (double *, x)), { x[0] = o.scale * apply(o.hook, x[0]); })
+CX_THEN_KERNEL(use_own_hook, ((options, o), (double *, x)), { x[0] = o.scale * apply(square, x[0]); })
+CX_REDUCER(last, (int, a, b), (0), { return last_by(a, b, is_less); })
+
+TEST_ON(a_header_of_everyday_c_still_runs, ON_ALL) {
+  int *x = ARRAY(int, 0, 2, 5);
+  double *y = ARRAY(double, 3);
+  CHECK_RUN(s, cx_pipe(CX_FOR(score, cx_range1(3), .x = x), CX_THEN(skip_hook, .o = {NULL, 2}, .x = y),
+                       CX_THEN(use_own_hook, .o = {square, 10}, .x = y)));
+  CHECK_HOLDS(x, -1, 8, 6);
+  CHECK_HOLDS(y, 360);
+  CHECK_GIVES(int, 8, CX_REDUCE_ARRAY(int, x, 3, last));
+}
+
 TEST(kernels_compile_for_a_gpu) {
   cx_error err;
   const cx_status status = cx_check_kernels(

@@ -283,3 +283,31 @@ CASE(string_functions_work_on_bytes, {
        strcat(copy, "c")[2]);
   SHOW(strstr(text, "ne") - text, !strstr(text, "nn"), strspn(text, "ek"), strcspn(text, "ln"));
 })
+
+CX_SHARED(
+    typedef struct __attribute__((packed)) {
+      char code;
+      const char *name;
+      short size;
+    } packed_entry;
+    static const packed_entry packed_entries[] =
+        {{1, "one", 10}, {2, "two", 20}, {3, "three", 30}, [1].code = 4, [2].name = 0};
+    static const double counted[] = {1, 2, 3}; static const long counted_length = &counted[3] - counted;
+    static const int has_counted = counted ? 1 : 0, is_ordered = counted < counted + 1;
+    static const char letter = "a\xe9"[1];)
+
+CASE(a_packed_constant_may_hold_pointers, {
+  for (int k = zero; k < 2; ++k) SHOW(packed_entries[k].code, packed_entries[k].name[1], packed_entries[k].size);
+  SHOW(!packed_entries[2 * one].name, packed_entries[2 * one].size);
+})
+
+CASE(a_constant_may_be_worked_out_from_addresses, { SHOW(counted_length, has_counted, is_ordered, letter); })
+
+#if defined(__clang__) || __GNUC__ >= 13
+CX_SHARED(enum narrow : unsigned char{NARROW_FIRST, NARROW_LAST = 255}; typedef enum : int64_t{BROAD = -1} broad;)
+
+CASE(an_enum_may_name_its_type, {
+  const enum narrow e = (enum narrow)(NARROW_LAST + one);
+  SHOW(sizeof e, +e, sizeof NARROW_LAST, -NARROW_LAST, sizeof(broad), BROAD + 0);
+})
+#endif
