@@ -243,9 +243,12 @@ struct cx_algorithm {
   uint64_t features_;    /* see detail/descriptor.h */
   cx_bound_ low_, high_; /* of a histogram; version 0.1 gives only `constants` */
 
+#pragma push_macro("n_at")
+#undef n_at
   /** NULL, or the first argument of cx_sized_at; `n` is then only the most. Always NULL in a hook whose
    *  `algorithm_version` is below 2. */
   const int64_t *n_at;
+#pragma pop_macro("n_at")
 };
 
 /** In the hook, with the hook's own `algorithm` and not a copy: the version of the scheduler's base. The algorithms and

@@ -42,8 +42,8 @@ CX_API_ void *cx_call_stream(const cx_call *call);
  *  On failure, and in any other step, returns NULL and fails the step. */
 CX_API_ void *cx_call_temp(cx_call *call, size_t bytes);
 
-/** The value of the innermost cx_with for `key` around this step, or NULL. */
-CX_API_ void *cx_query(const cx_call *call, const void *key);
+/** The value of the innermost cx_with for `key_` around this step, or NULL. */
+CX_API_ void *cx_query(const cx_call *call, const void *key_);
 
 /** Whether this step has been asked to stop. */
 CX_API_ bool cx_stop_requested(const cx_call *call);

@@ -24,9 +24,9 @@ CX_API_ cx_range cx_slice3(int64_t plane_begin, int64_t plane_end, int64_t row_b
 /** The indices 0..min(*n, most)-1. `*n` is read when the step runs, where the kernel runs; `n` may be a CX_IN. */
 CX_API_ cx_range cx_range_at(const int64_t *n, int64_t most);
 
-/** The same range, with the advice to give each iteration `lanes` threads of a GPU for its CX_EACH loops. That is
+/** The same range, with the advice to give each iteration `lanes_` threads of a GPU for its CX_EACH loops. That is
  *  rounded up to a power of two, and is at most 1,024. With 0, the library chooses, as it does without advice. */
-CX_API_ cx_range cx_lanes(cx_range range, int64_t lanes);
+CX_API_ cx_range cx_lanes(cx_range range, int64_t lanes_);
 
 /* ---- Defining kernels, at file scope ---- */
 
@@ -82,8 +82,8 @@ enum { CX_SUM = 0, CX_PRODUCT = 1, CX_MIN = 2, CX_MAX = 3 };
 #define cx_atomic_xor(p, value) CX_BITWISE_ATOMIC_(cx_atomic_xor_, p)((p), (value))
 
 /** In a body, or in a function that it calls: records a failure, and returns. When the kernel has finished, its step
- *  fails with `code` and the message "KERNEL (FILE:LINE): TEXT NUMBER". The least `number` is the one reported. */
-CX_API_ __attribute__((cold)) void cx_kernel_fail(cx_status code, const char *text, int64_t number);
+ *  fails with `code` and the message "KERNEL (FILE:LINE): TEXT NUMBER". The least `number_` is the one reported. */
+CX_API_ CX_COLD_ void cx_kernel_fail(cx_status code, const char *text, int64_t number_);
 
 /* ---- Kernels as steps. Arguments are copied, and leaving one out is an error at connect. ---- */
 

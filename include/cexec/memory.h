@@ -16,13 +16,13 @@ CX_API_ void cx_free(void *p);
 /** A step that copies in any direction, and passes. The two ranges are borrowed and must not overlap. */
 CX_API_ cx_sender *cx_copy(void *dst, const void *src, size_t bytes);
 
-/** Like cx_copy, for `rows` rows of `row_bytes`. A pitch is the bytes from one row to the next, and at least a row.
+/** Like cx_copy, for `rows_` rows of `row_bytes_`. A pitch is the bytes from one row to the next, and at least a row.
  *  The gaps between rows are neither read nor written, so the rows of one side may lie in the gaps of the other. */
-CX_API_ cx_sender *cx_copy2d(void *dst, size_t dst_pitch, const void *src, size_t src_pitch, size_t row_bytes,
-                             size_t rows);
+CX_API_ cx_sender *cx_copy2d(void *dst, size_t dst_pitch_, const void *src, size_t src_pitch_, size_t row_bytes_,
+                             size_t rows_);
 
 /** A step that exchanges the contents of two ranges, and passes. They are borrowed, must not overlap, and must be
  *  memory that kernels can reach. In a loop it moves no data where the planner can exchange the addresses instead. */
-CX_API_ cx_sender *cx_swap(void *a, void *b, size_t bytes);
+CX_API_ cx_sender *cx_swap(void *a_, void *b_, size_t bytes);
 
 #endif

@@ -44,9 +44,12 @@ typedef struct cx_hooks {
    *  stands for it, which may hold cx_algorithm_base(algorithm). `algorithm` is valid until it returns. */
   cx_sender *(*algorithm)(void *state, cx_call *call, const cx_algorithm *algorithm);
 
+#pragma push_macro("algorithm_version")
+#undef algorithm_version
   /** What `algorithm` was written for. With 0 it is offered only the calls that cexec 0.1 could make, and the others
    *  go to the base. With 2 it is also offered those of cexec 0.2. */
   size_t algorithm_version;
+#pragma pop_macro("algorithm_version")
 } cx_hooks;
 
 /** A scheduler with the queue, threads, memory and counters of `base`, which it keeps alive. Moving between the two

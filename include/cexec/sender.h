@@ -113,13 +113,19 @@ CX_API_ cx_sender *cx_when_any_n(cx_sender *const *branches, size_t n);
 
 /** Step `to` starts only when step `from` has finished. Both count from 0 in the array of steps. */
 typedef struct cx_edge {
+#pragma push_macro("from")
+#undef from
+#pragma push_macro("to")
+#undef to
   size_t from, to;
+#pragma pop_macro("from")
+#pragma pop_macro("to")
 } cx_edge;
 
 /** Any graph of steps, which runs again at each start. What the steps send is dropped, and the whole passes.
  *  Errors and stops act as in cx_when_all, and skip the steps that have not started. Both arrays are copied.
  *  A cycle or an edge out of range is CX_ERR_INVALID at connect. */
-CX_API_ cx_sender *cx_dag(cx_sender *const *steps, size_t n, const cx_edge *edges, size_t m);
+CX_API_ cx_sender *cx_dag(cx_sender *const *steps, size_t n, const cx_edge *edges_, size_t m_);
 
 /* ---- Loops and branches. Each round gets the incoming values. A stop is noticed between rounds. ---- */
 
@@ -150,8 +156,8 @@ CX_API_ cx_sender *cx_unstoppable(cx_sender *body);
 /** Calls `destroy(p)` when the last sender or operation that holds `body` is gone; also if the sender is broken. */
 CX_API_ cx_sender *cx_owning(cx_sender *body, void *p, void (*destroy)(void *));
 
-/** A group in which cx_query finds `pointer` for `key`, which is any address but NULL. Both are borrowed. */
-CX_API_ cx_sender *cx_with(const void *key, void *pointer, cx_sender *body);
+/** A group in which cx_query finds `pointer_` for `key_`, which is any address but NULL. Both are borrowed. */
+CX_API_ cx_sender *cx_with(const void *key_, void *pointer_, cx_sender *body);
 
 /** Names the steps of `body` in messages. */
 CX_API_ cx_sender *cx_label(const char *name, cx_sender *body);

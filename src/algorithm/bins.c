@@ -9,10 +9,10 @@ __extension__ typedef __int128 wide_integer;
 cx_bound_ bound_of_rounded(double rounded) { return (cx_bound_){rounded, fabs(rounded) < 0x1p53 ? 0 : NAN}; }
 
 static bool is_whole(cx_bound_ bound) {
-  return fabs(bound.rounded) <= 0x1p64 && bound.rounded == trunc(bound.rounded) && bound.rest == trunc(bound.rest);
+  return fabs(bound.rounded_) <= 0x1p64 && bound.rounded_ == trunc(bound.rounded_) && bound.rest_ == trunc(bound.rest_);
 }
 
-static wide_integer value_of(cx_bound_ bound) { return (wide_integer)bound.rounded + (wide_integer)bound.rest; }
+static wide_integer value_of(cx_bound_ bound) { return (wide_integer)bound.rounded_ + (wide_integer)bound.rest_; }
 
 bool find_whole_bins(const cx_algorithm *histogram, cx_whole_bins_ *bins) {
   const cx_type_ type = histogram->in.type_;

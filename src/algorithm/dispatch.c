@@ -99,7 +99,7 @@ cx_sender *cx_algorithm_(const cx_algorithm *algorithm) {
     a.low_ = bound_of_rounded(((const double *)a.constants)[0]);
     a.high_ = bound_of_rounded(((const double *)a.constants)[1]);
   }
-  a.constants = (const double[]){a.low_.rounded, a.high_.rounded};
+  a.constants = (const double[]){a.low_.rounded_, a.high_.rounded_};
   return algorithm_sender(a);
 }
 

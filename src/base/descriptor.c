@@ -73,11 +73,11 @@ static const field_info *read_fields(field_list list, cx_pointee_sizes_fn_ *find
                            .pointee = field.pointee,
                            .offset = field.offset,
                            .is_pointer = field.is_pointer,
-                           .shape = field.shape,
+                           .shape = field.shape_,
                            .pointee_size = field.pointee                  ? type_size(field.pointee)
                                            : pointee_sizes[k] == SIZE_MAX ? 0
                                                                           : pointee_sizes[k],
-                           .merge = field.merge};
+                           .merge = field.merge_};
   }
   return room;
 }
@@ -132,7 +132,7 @@ static cx_shared_ copy_block(const cx_shared_ *descriptor) {
 }
 
 static source_block *read_block(const cx_shared_ *d, stored_block *stored) {
-  stored->block = (source_block){.text = d->text, .file = d->file, .line = d->line, .pack = (uint8_t)d->pack};
+  stored->block = (source_block){.text = d->text, .file = d->file, .line = d->line, .pack = (uint8_t)d->pack_};
   if (d->header) {
     stored->header = read_header(d->header);
     stored->block.header = &stored->header;
@@ -142,22 +142,22 @@ static source_block *read_block(const cx_shared_ *d, stored_block *stored) {
 
 static cx_variable_ variable_at(const cx_shared_ *d, size_t k) {
   cx_variable_ variable;
-  copy_common_members(&variable, sizeof variable, (const char *)d->variables + k * d->variable_stride,
-                      d->variable_stride);
+  copy_common_members(&variable, sizeof variable, (const char *)d->variables_ + k * d->variable_stride_,
+                      d->variable_stride_);
   return variable;
 }
 
 static cx_status read_preprocessed(const cx_shared_ *d, stored_source *stored, cx_error *err) {
   size_t count = 0;
-  while (d->variables && variable_at(d, count).name) ++count;
+  while (d->variables_ && variable_at(d, count).name) ++count;
   stored->variables = heap_alloc_zero(count + 1, sizeof *stored->variables);
   if (!stored->variables) return error_no_memory(err);
   for (size_t k = 0; k < count; ++k) {
     const cx_variable_ variable = variable_at(d, k);
-    stored->variables[k] = (host_variable){variable.name, (const void *)variable.address, variable.size};
+    stored->variables[k] = (host_variable){variable.name, (const void *)variable.address_, variable.size};
   }
   stored->source.blocks = NULL; /* what kernels need of them is in that text */
-  stored->source.preprocessed = d->preprocessed;
+  stored->source.preprocessed = d->preprocessed_;
   stored->source.variables = stored->variables;
   return CX_OK;
 }
@@ -167,9 +167,9 @@ static cx_status read_blocks(const cx_shared_ *first, stored_source *stored, cx_
   stored_block *room = stored->blocks;
   for (const cx_shared_ *block = first; block; block = block->next) {
     const cx_shared_ d = copy_block(block);
-    const cx_status status = check_features(d.features, err);
+    const cx_status status = check_features(d.features_, err);
     if (status != CX_OK) return status;
-    if (d.preprocessed) return read_preprocessed(&d, stored, err); /* always the last */
+    if (d.preprocessed_) return read_preprocessed(&d, stored, err); /* always the last */
     *end = read_block(&d, room++);
     end = &(*end)->next;
   }
@@ -218,7 +218,7 @@ static void choose_code_for_this_cpu(kernel_info *kernel, const cx_kernel_ *d) {
   if (!__builtin_cpu_supports("avx2")) return;
   kernel->run = d->run_wide;
 #endif
-  kernel->run_disjoint = d->run_disjoint;
+  kernel->run_disjoint = d->run_disjoint_;
 }
 
 static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made, cx_error *err) {
@@ -228,9 +228,9 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
     return error_needs_newer_library(err, "this kind of kernel");
   field_list params;
   field_list results;
-  cx_status status = check_features(d.features, err);
-  if (status == CX_OK) status = find_fields(d.params, d.field_stride, &params, err);
-  if (status == CX_OK) status = find_fields(d.results, d.field_stride, &results, err);
+  cx_status status = check_features(d.features_, err);
+  if (status == CX_OK) status = find_fields(d.params, d.field_stride_, &params, err);
+  if (status == CX_OK) status = find_fields(d.results, d.field_stride_, &results, err);
   if (status != CX_OK) return status;
   stored_source *file = read_source(*d.shared, err);
   if (!file) return err->code;
@@ -239,13 +239,13 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
   stored->object.destroy = destroy_kernel;
   stored->kernel = (kernel_info){.kind = d.kind,
                                  .rank = d.rank,
-                                 .params = read_fields(params, d.pointee_sizes, stored->fields),
+                                 .params = read_fields(params, d.pointee_sizes_, stored->fields),
                                  .results = read_fields(results, NULL, stored->fields + params.count + 1),
                                  .args_size = d.args_size,
                                  .args_align = d.args_align,
                                  .results_size = d.results_size,
                                  .fold = d.fold,
-                                 .subscript = d.subscript,
+                                 .subscript = d.subscript_,
                                  .name = d.name,
                                  .file = d.file,
                                  .line = d.line,
@@ -253,7 +253,7 @@ static cx_status make_kernel(const cx_kernel_ *descriptor, stored_kernel **made,
                                  .body = d.body,
                                  .source = &file->source,
                                  .memo = &stored->memo,
-                                 .compiler = read_facts(d.facts, d.pack)};
+                                 .compiler = read_facts(d.facts_, d.pack_)};
   for (size_t k = 0; k < params.count; ++k)
     stored->kernel.array_accumulators |= (uint64_t) !!stored->fields[k].merge << k;
   choose_code_for_this_cpu(&stored->kernel, &d);
@@ -300,24 +300,25 @@ static const function_info *make_function(const cx_function_ *descriptor, const 
     error_needs_newer_library(err, "this kind of function");
     return NULL;
   }
-  if (find_fields(d->params, d->field_stride, &params, err) != CX_OK) return NULL;
+  if (find_fields(d->params, d->field_stride_, &params, err) != CX_OK) return NULL;
   stored_function *stored = heap_alloc_zero(1, sizeof *stored + (params.count + 1) * sizeof(field_info));
   if (!stored) {
     error_no_memory(err);
     return NULL;
   }
   stored->descriptor = descriptor;
-  stored->function = (function_info){.role = d->role,
-                                     .name = d->name,
-                                     .source = &file->source,
-                                     .type = d->type,
-                                     .params = d->params ? read_fields(params, d->pointee_sizes, stored->params) : NULL,
-                                     .args_size = d->args_size,
-                                     .args_align = d->args_align,
-                                     .test = d->test,
-                                     .fold = d->fold,
-                                     .scan = d->scan,
-                                     .compiler = read_facts(d->facts, d->pack)};
+  stored->function =
+      (function_info){.role = d->role,
+                      .name = d->name,
+                      .source = &file->source,
+                      .type = d->type,
+                      .params = d->params ? read_fields(params, d->pointee_sizes_, stored->params) : NULL,
+                      .args_size = d->args_size,
+                      .args_align = d->args_align,
+                      .test = d->test,
+                      .fold = d->fold,
+                      .scan = d->scan,
+                      .compiler = read_facts(d->facts_, d->pack_)};
   /* Threads that race may each add a copy, which does no harm. */
   stored->next = atomic_load(&file->functions);
   while (!atomic_compare_exchange_weak(&file->functions, &stored->next, stored)) continue;
@@ -327,7 +328,7 @@ static const function_info *make_function(const cx_function_ *descriptor, const 
 static const function_info *find_function(const cx_function_ *descriptor, cx_error *err) {
   cx_function_ d;
   copy_common_members(&d, sizeof d, descriptor, descriptor->size);
-  if (check_features(d.features, err) != CX_OK) return NULL;
+  if (check_features(d.features_, err) != CX_OK) return NULL;
   if (!d.shared) return find_builtin(&d, err);
   stored_source *file = read_source(*d.shared, err);
   if (!file) return NULL;

@@ -33,7 +33,7 @@ TEST_ON(longer_kernel_with_longer_fields_runs_if_it_needs_no_new_feature, ON_CPU
     const char *hint;
   } longer = {unread_kernel(), "f"};
   longer.known.size = sizeof longer;
-  longer.known.field_stride = sizeof(longer_field);
+  longer.known.field_stride_ = sizeof(longer_field);
   longer.known.params = &params[0].known;
   longer.known.results = &results[0].known;
   CHECK_SENDS(s, launch(&longer.known, CX_KIND_REDUCE_), 52);
@@ -41,9 +41,9 @@ TEST_ON(longer_kernel_with_longer_fields_runs_if_it_needs_no_new_feature, ON_CPU
 
 TEST_ON(what_lies_past_the_recorded_size_of_a_kernel_is_not_read, ON_SERIAL) {
   cx_kernel_ shorter = unread_kernel();
-  shorter.size = offsetof(cx_kernel_, features);
-  shorter.features = unknown_feature;
-  shorter.field_stride = 1;
+  shorter.size = offsetof(cx_kernel_, features_);
+  shorter.features_ = unknown_feature;
+  shorter.field_stride_ = 1;
   CHECK_SENDS(s, launch(&shorter, CX_KIND_REDUCE_), 52);
 }
 
@@ -51,7 +51,7 @@ TEST_ON(kernel_of_an_unknown_kind_or_feature_needs_a_newer_library, ON_SERIAL) {
   cx_kernel_ kind = unread_kernel(), rank = unread_kernel(), feature = unread_kernel(), wide = unread_kernel();
   kind.kind = 3;
   rank.rank = 4;
-  feature.features = unknown_feature;
+  feature.features_ = unknown_feature;
   static cx_field_ many[1001];
   for (size_t k = 0; k + 1 < COUNT_OF(many); ++k) many[k] = cx_param_list_series[0];
   wide.params = many;
@@ -64,7 +64,7 @@ TEST_ON(kernel_of_an_unknown_kind_or_feature_needs_a_newer_library, ON_SERIAL) {
 }
 
 TEST_ON(shared_block_with_an_unknown_feature_needs_a_newer_library, ON_SERIAL) {
-  cx_shared_ second = {.text = "", .size = sizeof second, .features = unknown_feature};
+  cx_shared_ second = {.text = "", .size = sizeof second, .features_ = unknown_feature};
   cx_shared_ first = {.next = &second, .text = "", .size = sizeof first}, *blocks = &first;
   cx_kernel_ kernel = unread_kernel();
   kernel.shared = &blocks;
@@ -95,7 +95,7 @@ TEST_ON(longer_algorithm_and_function_run_if_they_need_no_new_feature, ON_SERIAL
   } function = {*cx_function_of_is_between_, "d"};
   function.known.size = sizeof function;
   function.known.params = &params[0].known;
-  function.known.field_stride = sizeof(longer_field);
+  function.known.field_stride_ = sizeof(longer_field);
   struct {
     cx_algorithm known;
     const char *hint;
@@ -107,7 +107,7 @@ TEST_ON(longer_algorithm_and_function_run_if_they_need_no_new_feature, ON_SERIAL
 TEST_ON(unknown_algorithm_role_builtin_or_feature_needs_a_newer_library, ON_SERIAL) {
   cx_function_ role = *cx_function_of_is_between_, feature = role, builtin = *cx_function_of_CX_SUM_;
   role.role = 4;
-  feature.features = unknown_feature;
+  feature.features_ = unknown_feature;
   builtin.builtin = 4;
   cx_algorithm calls[] = {count_with(cx_function_of_is_between_), count_with(cx_function_of_is_between_),
                           count_with(&role), count_with(&feature), count_with(&builtin)};

@@ -9,6 +9,7 @@ function(script_test name)
   endforeach()
 endfunction()
 
+script_test(first_release_compiles)
 script_test(slips_are_named)
 
 # A sanitizer needs its run time in every program.

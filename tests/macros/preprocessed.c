@@ -34,10 +34,10 @@ TEST(variables_of_a_later_version_are_read_by_their_stride) {
     const char *hint;
   } variables[] = {{{"a", &gain, 8}, "b"}, {{"c", &gain, 4}, "d"}, {{0, 0, 0}, "e"}};
   static cx_shared_ block = {.size = sizeof block,
-                             .features = CX_FEATURE_PREPROCESSED_,
-                             .preprocessed = "",
-                             .variables = &variables[0].known,
-                             .variable_stride = sizeof *variables};
+                             .features_ = CX_FEATURE_PREPROCESSED_,
+                             .preprocessed_ = "",
+                             .variables_ = &variables[0].known,
+                             .variable_stride_ = sizeof *variables};
   static cx_shared_ *blocks = &block;
   static uint64_t memo;
   cx_kernel_ kernel = cx_kernel_of_amplify;

@@ -59,7 +59,7 @@
   CX_REDUCE_KERNEL(name, indices, params, (Sum, sum, CX_SUM), __VA_ARGS__)
 
 static inline cx_run_fn_ *code_of(const cx_kernel_ *kernel, version wanted) {
-  if (wanted == DISJOINT && kernel->run_disjoint) return kernel->run_disjoint;
+  if (wanted == DISJOINT && kernel->run_disjoint_) return kernel->run_disjoint_;
   return wanted == PLAIN ? kernel->run : kernel->run_wide;
 }
 

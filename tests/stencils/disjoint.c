@@ -21,7 +21,7 @@ static atomic_int unchecked_calls;
   static const cx_kernel_ *watched_##name(void) {                                    \
     static cx_kernel_ copy;                                                          \
     if (!copy.size) copy = cx_kernel_of_##name;                                      \
-    copy.run_disjoint = count_##name;                                                \
+    copy.run_disjoint_ = count_##name;                                               \
     return &copy;                                                                    \
   }
 #define STEP(name, ...) \
@@ -148,7 +148,7 @@ static void check_marks(cx_run_fn_ *unchecked, const struct cx_args_mark *args, 
 
 TEST(each_column_runs_once_wherever_a_call_begins_and_ends) {
   open_with_avx2("serial");
-  cx_run_fn_ *unchecked = cx_kernel_of_mark.run_disjoint;
+  cx_run_fn_ *unchecked = cx_kernel_of_mark.run_disjoint_;
   if (!unchecked) test_skip("this compiler makes no such version");
   for (int64_t width = 1; width <= NX; ++width)
     for (int64_t guess = width - 1; guess <= width + 3; ++guess)

@@ -31,11 +31,11 @@ typedef struct cx_function_ {
   cx_scan_fn_ *scan;
 
   /* Since version 0.2, and as in cx_kernel_. A built-in function leaves them zero. */
-  uint64_t features;
-  size_t field_stride;
-  const char *library;
-  uint32_t facts, pack;
-  cx_pointee_sizes_fn_ *pointee_sizes;
+  uint64_t features_;
+  size_t field_stride_;
+  const char *library_;
+  uint32_t facts_, pack_;
+  cx_pointee_sizes_fn_ *pointee_sizes_;
 } cx_function_;
 
 #define CX_PLAIN_PARAM_(unused, type, param) , type param
@@ -128,13 +128,13 @@ typedef struct cx_no_args_ {
 
 /* The nearest double, and what that lacks. Their sum is exact for every 64-bit integer. */
 typedef struct cx_bound_ {
-  double rounded, rest;
+  double rounded_, rest_;
 } cx_bound_;
 
-CX_ONLY_INLINE_ cx_bound_ cx_bound_of_(cx_number_not_pointer_ x) {
-  const volatile double rounded = CX_CAST_(double, x); /* so that -ffast-math does not take the rest for zero */
-  const cx_bound_ bound = {rounded, CX_CAST_(double, x - CX_CAST_(long double, rounded))};
-  return bound;
+CX_ONLY_INLINE_ cx_bound_ cx_bound_of_(cx_number_not_pointer_ x_) {
+  const volatile double rounded_ = CX_CAST_(double, x_); /* so that -ffast-math does not take the rest for zero */
+  const cx_bound_ bound_ = {rounded_, CX_CAST_(double, x_ - CX_CAST_(long double, rounded_))};
+  return bound_;
 }
 
 /* ---- Calls ---- */

@@ -1,5 +1,8 @@
 /* What every public header needs. Every name that starts with cx_ or CX_ belongs to cexec. Those that end in an
- * underscore, or that only detail/ knows, are for the macros and not for programs. */
+ * underscore, or that only detail/ knows, are for the macros and not for programs.
+ *
+ * A program may have a macro named like any word that version 0.1.0's headers lack. So a new member or parameter ends
+ * in an underscore, and a new attribute is spelt __like_this__. A public member is shielded by push_macro instead. */
 #ifndef CEXEC_DETAIL_API_H
 #define CEXEC_DETAIL_API_H
 
@@ -17,6 +20,7 @@
 #define CX_CAST_(type, value) ((type)(value))
 #endif
 
+#define CX_COLD_ __attribute__((__cold__))
 #define CX_UNUSED_ __attribute__((unused))
 #define CX_INLINE_ static inline __attribute__((always_inline, unused))
 

@@ -61,7 +61,7 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 /* ---- Keeping the layouts that the library knows ---- */
 
 /* For an enum that the library reads from a struct: it has 32 bits under -fshort-enums too. */
-#define CX_NEVER_SHORT_ __attribute__((mode(SI)))
+#define CX_NEVER_SHORT_ __attribute__((__mode__(__SI__)))
 
 /* The `size` of a descriptor. It does not compile if the descriptor was packed, which the library would misread. */
 #define CX_SIZE_OF_(descriptor)                                                                             \

@@ -13,7 +13,7 @@ typedef long double cx_number_not_pointer_;
 #define CX_NOT_A_COUNT_ (-INT64_C(0x3a00000000000001))
 
 /* Not static, so that a program's own external inline functions may call it. */
-#define CX_ONLY_INLINE_ extern __inline__ __attribute__((gnu_inline, always_inline))
+#define CX_ONLY_INLINE_ extern __inline__ __attribute__((__gnu_inline__, always_inline))
 
 /* As C converts it, so a fraction is dropped and a size_t that went below zero is negative. Where C leaves the result
  * undefined, it is the nearest count. */
@@ -36,7 +36,7 @@ CX_ONLY_INLINE_ int64_t cx_count_of_unsigned_(unsigned long long n) {
   _Generic((__typeof__((n) + 0LL))0, long long: cx_count_of_signed_, \
            unsigned long long: cx_count_of_unsigned_, default: cx_count_of_real_)(n)
 /* clang-format on */
-#define cx_size_of_(n) ((size_t)cx_count_of_(n))
+#define cx_size_of_(n) ((__SIZE_TYPE__)cx_count_of_(n)) /* a program may hide size_t */
 
 /* Calls the macro `apart` if there are `arity` arguments. The preprocessor sees more when it splits a compound literal
  * at its commas, and then the function `whole` gets them. The comma in CX_NO_MORE_ is what makes `apart` fourth. */

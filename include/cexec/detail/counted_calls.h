@@ -58,8 +58,8 @@ CX_ONLY_INLINE_ cx_range cx_range_at_(const int64_t *n, cx_number_not_pointer_ m
 #define cx_range_at(...) CX_COUNTED_(2, CX_RANGE_AT_APART_, cx_range_at_, __VA_ARGS__)
 
 #define CX_LANES_APART_(range, lanes) cx_lanes(range, cx_count_of_(lanes))
-CX_ONLY_INLINE_ cx_range cx_with_lanes_(cx_range range, cx_number_not_pointer_ lanes) {
-  return CX_LANES_APART_(range, lanes);
+CX_ONLY_INLINE_ cx_range cx_with_lanes_(cx_range range, cx_number_not_pointer_ lanes_) {
+  return CX_LANES_APART_(range, lanes_);
 }
 #define cx_lanes(...) CX_COUNTED_(2, CX_LANES_APART_, cx_with_lanes_, __VA_ARGS__)
 
@@ -87,10 +87,10 @@ CX_ONLY_INLINE_ cx_sender *cx_copy_(void *dst, const void *src, cx_number_not_po
 
 #define CX_COPY2D_APART_(dst, dst_pitch, src, src_pitch, row_bytes, rows) \
   cx_copy2d(dst, cx_size_of_(dst_pitch), src, cx_size_of_(src_pitch), cx_size_of_(row_bytes), cx_size_of_(rows))
-CX_ONLY_INLINE_ cx_sender *cx_copy2d_(void *dst, cx_number_not_pointer_ dst_pitch, const void *src,
-                                      cx_number_not_pointer_ src_pitch, cx_number_not_pointer_ row_bytes,
+CX_ONLY_INLINE_ cx_sender *cx_copy2d_(void *dst, cx_number_not_pointer_ dst_pitch_, const void *src,
+                                      cx_number_not_pointer_ src_pitch_, cx_number_not_pointer_ row_bytes_,
                                       cx_number_not_pointer_ rows) {
-  return CX_COPY2D_APART_(dst, dst_pitch, src, src_pitch, row_bytes, rows);
+  return CX_COPY2D_APART_(dst, dst_pitch_, src, src_pitch_, row_bytes_, rows);
 }
 #define cx_copy2d(...) CX_COUNTED_(6, CX_COPY2D_APART_, cx_copy2d_, __VA_ARGS__)
 

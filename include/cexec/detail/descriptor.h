@@ -2,16 +2,16 @@
  *
  * Compiled programs hold these layouts, so a member is only ever added at the end, and zero must mean what its absence
  * did. A library reads as much of a descriptor as it knows. So a member that an older library must not ignore comes
- * with a bit in `features`, which that library refuses. A struct with no `features` uses those of its owner. */
+ * with a bit in `features_`, which that library refuses. A struct with no `features_` uses those of its owner. */
 #ifndef CEXEC_DETAIL_DESCRIPTOR_H
 #define CEXEC_DETAIL_DESCRIPTOR_H
 
 #include <cexec/detail/types.h>
 
-/* The bits of `features` that this version understands. */
-#define CX_FEATURE_PREPROCESSED_ UINT64_C(1)       /* a block with `preprocessed` and `variables` */
-#define CX_FEATURE_SHAPES_ UINT64_C(2)             /* a kernel with `subscript`, and a `shape` in some parameter */
-#define CX_FEATURE_ARRAY_ACCUMULATORS_ UINT64_C(4) /* a kernel with `reducer` and `merge` in some parameter */
+/* The bits of `features_` that this version understands. */
+#define CX_FEATURE_PREPROCESSED_ UINT64_C(1)       /* a block with `preprocessed_` and `variables_` */
+#define CX_FEATURE_SHAPES_ UINT64_C(2)             /* a kernel with `subscript_`, and a `shape_` in some parameter */
+#define CX_FEATURE_ARRAY_ACCUMULATORS_ UINT64_C(4) /* a kernel with `reducer` and `merge_` in some parameter */
 #define CX_KNOWN_FEATURES_ (CX_FEATURE_PREPROCESSED_ | CX_FEATURE_SHAPES_ | CX_FEATURE_ARRAY_ACCUMULATORS_)
 
 /* Version 0.1.0 reads neither sizes nor features. It lacks this symbol, so the loader refuses to pair it with a program
@@ -47,7 +47,7 @@ typedef struct cx_header_ {
 /* A variable at file scope that kernels read. */
 typedef struct cx_variable_ {
   const char *name; /* NULL ends a list */
-  const volatile void *address;
+  const volatile void *address_;
   size_t size;
 } cx_variable_;
 
@@ -62,17 +62,18 @@ typedef struct cx_shared_ {
   const cx_header_ *header; /* NULL for CX_SHARED */
   void *memo;               /* NULL; for the library */
   size_t size;              /* sizeof(cx_shared_); 0 in version 0.1, whose blocks end here */
-  uint64_t features;
-  size_t pack; /* the n of a `#pragma pack(n)` or -fpack-struct=n that is in force at its start, or 0 */
+  uint64_t features_;
+  size_t pack_; /* the n of a `#pragma pack(n)` or -fpack-struct=n that is in force at its start, or 0 */
 
   /* Only in the block of cx_add_preprocessed_, which has no text or header. */
-  const char *preprocessed;
-  const cx_variable_ *variables; /* may be NULL */
-  size_t variable_stride;        /* sizeof(cx_variable_) */
+  const char *preprocessed_;
+  const cx_variable_ *variables_; /* may be NULL */
+  size_t variable_stride_;        /* sizeof(cx_variable_) */
 } cx_shared_;
 
-/* Combines each of `count` elements of `into` with that of `later`. Without `later`, it sets them to the identity. */
-typedef void cx_merge_fn_(void *into, const void *later, int64_t count);
+/* Combines each of `count` elements of `into_` with that of `later_`. Without `later_`, it sets them to the identity.
+ */
+typedef void cx_merge_fn_(void *into_, const void *later_, int64_t count);
 
 /* A parameter, placed in the kernel's argument struct; or an accumulator, placed in its result struct. An accumulator
  * that is an array counts as a parameter. */
@@ -86,8 +87,8 @@ typedef struct cx_field_ {
   bool is_pointer;
 
   /* Since version 0.2. */
-  const char *shape;   /* "[ny][nx]" or NULL. With one, `type_name` is an element's, and the rest describes a pointer */
-  cx_merge_fn_ *merge; /* NULL unless it is an array accumulator */
+  const char *shape_; /* "[ny][nx]" or NULL. With one, `type_name` is an element's, and the rest describes a pointer */
+  cx_merge_fn_ *merge_; /* NULL unless it is an array accumulator */
 } cx_field_;
 
 enum { CX_KIND_FOR_ = 0, CX_KIND_REDUCE_ = 1, CX_KIND_THEN_ = 2 };
@@ -99,17 +100,17 @@ typedef void cx_run_fn_(const void *args, int64_t begin, int64_t end, void *part
 typedef void cx_fold_fn_(void *total, const void *parts, int64_t count);
 
 /* Stores, for each parameter, the size of what it points to; or SIZE_MAX if the compiler knows none. */
-typedef void cx_pointee_sizes_fn_(size_t *sizes);
+typedef void cx_pointee_sizes_fn_(size_t *sizes_);
 
 enum { CX_MAX_EXTENTS_ = 8 };
 
 /* Takes the shape of the parameter at `offset` as subscripts. For [ny][nx], it returns how many bytes a[ny][nx] lies
- * after `a`, modulo 2^64, given `char a[][lengths[0]]...[lengths[6]]`. From that the library works out the extents.
- * `*rest` becomes the size of a[ny][nx], which shows how many extents there are.
+ * after `a`, modulo 2^64, given `char a[][lengths_[0]]...[lengths_[6]]`. From that the library works out the extents.
+ * `*rest_` becomes the size of a[ny][nx], which shows how many extents there are.
  * `args` may have any alignment. */
-typedef uint64_t cx_subscript_fn_(const void *args, size_t offset, const int *lengths, size_t *rest);
+typedef uint64_t cx_subscript_fn_(const void *args, size_t offset, const int *lengths_, size_t *rest_);
 
-/* The bits of `facts`: what the compiler did where C leaves it a choice. */
+/* The bits of `facts_`: what the compiler did where C leaves it a choice. */
 enum {
   CX_FACT_CLANG_ = 1 << 0,
   CX_FACT_SHORT_ENUMS_ = 1 << 1,
@@ -145,14 +146,14 @@ typedef struct cx_kernel_ {
   uint64_t *memo;       /* a zeroed word for the library */
 
   /* Since version 0.2. */
-  uint64_t features;
-  size_t field_stride; /* sizeof(cx_field_) */
-  const char *library; /* &cx_needs_libcexec_0_2_or_later_ */
-  uint32_t facts;
-  uint32_t pack; /* as in cx_shared_, at the body. The argument and result structs are never packed below 8 */
-  cx_pointee_sizes_fn_ *pointee_sizes; /* NULL if the fields tell them all */
-  cx_subscript_fn_ *subscript;         /* NULL if no parameter has a shape */
-  cx_run_fn_ *run_disjoint;            /* NULL, or `run_wide` with every pointer parameter `restrict` */
+  uint64_t features_;
+  size_t field_stride_; /* sizeof(cx_field_) */
+  const char *library_; /* &cx_needs_libcexec_0_2_or_later_ */
+  uint32_t facts_;
+  uint32_t pack_; /* as in cx_shared_, at the body. The argument and result structs are never packed below 8 */
+  cx_pointee_sizes_fn_ *pointee_sizes_; /* NULL if the fields tell them all */
+  cx_subscript_fn_ *subscript_;         /* NULL if no parameter has a shape */
+  cx_run_fn_ *run_disjoint_;            /* NULL, or `run_wide` with every pointer parameter `restrict` */
 } cx_kernel_;
 
 /* `text` is the initialiser of `args`, from which a missing argument is found. */

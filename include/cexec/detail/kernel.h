@@ -238,7 +238,7 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
  * a step. Connecting refuses it. */
 #define CX_STEP_(name, kind) cx_##kind##of_##name = kind
 #define CX_WRONG_STEP_(name, kind, right) \
-  cx_##kind##of_##name __attribute__((deprecated(#name " is a " right "_KERNEL, so use " right))) = kind
+  cx_##kind##of_##name __attribute__((__deprecated__(#name " is a " right "_KERNEL, so use " right))) = kind
 #define CX_STEPS_(name, right, text, wrong, also_wrong) \
   CX_STEP_(name, right), CX_WRONG_STEP_(name, wrong, text), CX_WRONG_STEP_(name, also_wrong, text)
 #define CX_STEPS_OF_CX_KIND_FOR_(name) CX_STEPS_(name, CX_KIND_FOR_, "CX_FOR", CX_KIND_REDUCE_, CX_KIND_THEN_)
@@ -314,14 +314,14 @@ typedef int64_t cx_i64_;
 
 /* Defines `run`, a cx_run_fn_. GCC heeds `restrict` only on the parameters of a function that is not inlined, so the
  * loop is in one of its own. The last three lists declare its parameters, pass them in, and pass them on. */
-#define CX_RUN_FUNCTION_(run, loop, target, tuning, version, name, declared, passed_in, passed_on)                     \
-  static target tuning __attribute__((noinline)) void loop(const cx_range *cx_space_, int64_t cx_at_, int64_t cx_end_, \
-                                                           void *cx_part_ CX_OPEN_ declared) {                         \
-    cx_loop_of_##name(version, cx_space_, cx_at_, cx_end_, cx_part_ CX_OPEN_ passed_on);                               \
-  }                                                                                                                    \
-  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {                    \
-    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                                 \
-    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_OPEN_ passed_in);                                          \
+#define CX_RUN_FUNCTION_(run, loop, target, tuning, version, name, declared, passed_in, passed_on)                  \
+  static target tuning __attribute__((__noinline__)) void loop(const cx_range *cx_space_, int64_t cx_at_,           \
+                                                               int64_t cx_end_, void *cx_part_ CX_OPEN_ declared) { \
+    cx_loop_of_##name(version, cx_space_, cx_at_, cx_end_, cx_part_ CX_OPEN_ passed_on);                            \
+  }                                                                                                                 \
+  static target void run(const void *cx_packed_, int64_t cx_at_, int64_t cx_end_, void *cx_part_) {                 \
+    const struct cx_args_##name *cx_args_ = (const struct cx_args_##name *)cx_packed_;                              \
+    loop(&cx_args_->cx_range_, cx_at_, cx_end_, cx_part_ CX_OPEN_ passed_in);                                       \
   }
 
 /* clang-format off */

@@ -85,7 +85,7 @@
 #define CX_SHAPED_VOTE_(yes, type, param, shape) ~, yes,
 
 /* An empty array is allowed, although C has no type for it. */
-#define CX_BODY_ATTRIBUTES_(params) CX_IF_ANY_SHAPE_(params, __attribute__((no_sanitize("vla-bound"))), )
+#define CX_BODY_ATTRIBUTES_(params) CX_IF_ANY_SHAPE_(params, __attribute__((__no_sanitize__("vla-bound"))), )
 
 /* The preprocessor cannot take "[ny][nx]" apart, and `sizeof` would hide a negative extent or an overflow. So the shape
  * serves as the subscripts of an array of the library's choice: see cx_subscript_fn_. Nothing is read there.
@@ -111,7 +111,7 @@ struct cx_an_extent_cannot_follow_a_pointer_;
 
 #define CX_SUBSCRIPT_FUNCTION_(name, params)                                                                       \
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                                       \
-  __attribute__((no_sanitize("undefined"))) static uint64_t cx_subscript_of_##name(                                \
+  __attribute__((__no_sanitize__("undefined"))) static uint64_t cx_subscript_of_##name(                            \
       const void *cx_packed_, size_t cx_offset_, const int *cx_n_, size_t *cx_rest_) {                            \
     struct cx_args_##name cx_args_;                                                                                \
     __builtin_memcpy(&cx_args_, cx_packed_, sizeof cx_args_);                                                      \

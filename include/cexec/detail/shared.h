@@ -13,7 +13,7 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
   while (*at && (*at)->order < block->order) at = &(*at)->next;
   block->next = *at;
   *at = block;
-  if (!cx_file_shared_ || !cx_file_shared_->preprocessed) cx_file_shared_ = cx_file_blocks_;
+  if (!cx_file_shared_ || !cx_file_shared_->preprocessed_) cx_file_shared_ = cx_file_blocks_;
 }
 
 /* The early priority lets the program's own constructors run kernels. */
@@ -41,15 +41,15 @@ CX_INLINE_ void cx_add_shared_(cx_shared_ *block) {
 /* ---- For cexec-cc ---- */
 
 /* Gives the kernels and functions of this file the declarations that they reach, as preprocessed C, and the addresses
- * of the variables that they read. Both must be static, and `variables` may be NULL. Call it at most once in a file. */
-CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *variables) {
+ * of the variables that they read. Both must be static, and the second may be NULL. Call it at most once in a file. */
+CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *variables_) {
   static cx_shared_ block;
   block.text = block.file = "";
   block.size = sizeof(cx_shared_);
-  block.features = CX_FEATURE_PREPROCESSED_;
-  block.preprocessed = text;
-  block.variables = variables;
-  block.variable_stride = sizeof(cx_variable_);
+  block.features_ = CX_FEATURE_PREPROCESSED_;
+  block.preprocessed_ = text;
+  block.variables_ = variables_;
+  block.variable_stride_ = sizeof(cx_variable_);
   cx_file_shared_ = &block;
 }
 

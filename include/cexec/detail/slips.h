@@ -265,17 +265,21 @@
  * go on, but it does not guess at a tag.
  *
  * For a name with many uses, CX_REQUIRE_KNOWN_ gives the error once, at file scope, and CX_KNOWN_QUIETLY_ then fails
- * without another. GCC remembers the undeclared name, and Clang that `witness` is invalid. */
+ * without another. GCC remembers the undeclared name, and Clang that `witness` is invalid.
+ *
+ * Each pastes `what` itself. Passing it on would expand a program's macro of that name. */
 #ifdef __clang__
 #define CX_MAKE_KNOWN_(what, name) struct cx_unknown_##what##_##name { char cx_none_; };
 #define CX_KNOWN_(what, name) _Generic(0, struct cx_unknown_##what##_##name: 0, default: 0)
 #define CX_KNOWN_QUIETLY_(what, name, witness) witness
+#define CX_REQUIRE_KNOWN_(what, name, witness) \
+  extern __typeof__(_Generic(0, struct cx_unknown_##what##_##name: 0, default: 0)) witness;
 #else
 #define CX_MAKE_KNOWN_(what, name) enum { cx_##what##_named_##name };
 #define CX_KNOWN_(what, name) cx_##what##_named_##name
-#define CX_KNOWN_QUIETLY_(what, name, witness) CX_KNOWN_(what, name)
+#define CX_KNOWN_QUIETLY_(what, name, witness) cx_##what##_named_##name
+#define CX_REQUIRE_KNOWN_(what, name, witness) extern __typeof__(cx_##what##_named_##name) witness;
 #endif
-#define CX_REQUIRE_KNOWN_(what, name, witness) extern __typeof__(CX_KNOWN_(what, name)) witness;
 
 /* clang-format on */
 

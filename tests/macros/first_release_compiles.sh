@@ -1,0 +1,28 @@
+#!/bin/sh
+# What compiled with the headers of 0.1.0 still does: with the same flags, and among the same macros of a program's own.
+# shellcheck source=tests/package/common.sh
+. "$SOURCE/tests/package/common.sh"
+
+command -v "$CC" >/dev/null || skip "there is no $CC"
+export LC_ALL=C
+sample=$SOURCE/tests/macros/first_release.c
+
+# Each word of the headers becomes a macro, but for keywords and the names that belong to C or to cexec.
+find "$SOURCE/include" -name '*.h' -exec cat {} + | grep -oE '\b[A-Za-z]\w*' | sort -u |
+  grep -vxE '(cx|CX|CEXEC)_.*|.*_t?|defined|continue|do|enum|extern|sizeof|volatile|while' |
+  awk '{ print "#ifndef " $0 "\n#define " $0 " seen_" $0 "\n#endif" }' >words.h
+printf '#include <%s.h>\n' limits stdbool stddef stdint stdio >before.h
+echo '#include <cexec/cexec.h>' >after.h
+
+# seen FOLDER FIRST_HEADER: those macros that the headers in FOLDER expand.
+seen() {
+  "$CC" -E -w -I"$1" -include "$2" -include words.h "$sample" >expanded || fail "$1 cannot be preprocessed"
+  grep -oE 'seen_\w+' expanded | sort -u
+}
+
+for place in before after; do
+  seen "$SOURCE/tests/compatibility/0.1.0" $place.h >released
+  seen "$SOURCE/include" $place.h >today
+  grep -qx seen_size today || fail "the macros were not defined"
+  if comm -13 released today | grep .; then fail "those words clash with a macro that is defined $place the headers"; fi
+done
