@@ -26,3 +26,13 @@ for place in before after; do
   grep -qx seen_size today || fail "the macros were not defined"
   if comm -13 released today | grep .; then fail "those words clash with a macro that is defined $place the headers"; fi
 done
+
+compile() {
+  "$CC" -fsyntax-only -Wall -Wextra -Wshadow -Werror -I"$SOURCE/include" "$@"
+}
+
+compile -std=c99 "$sample" || fail "the macros do not compile as C99"
+if compile -std=c99 -fpack-struct "$sample" 2>said; then fail "packed descriptors compile as C99"; fi
+grep -q cexec_are_packed said || fail "$(cat said)"
+echo 'cx_sender *my_wait(int my_n) { return cx_delay(my_n); }' >functions.c
+compile -std=c99 -pedantic -include after.h functions.c || fail "the functions are not clean as C99"

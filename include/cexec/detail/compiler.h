@@ -64,13 +64,18 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 #define CX_NEVER_SHORT_ __attribute__((__mode__(__SI__)))
 
 /* The `size` of a descriptor. It does not compile if the descriptor was packed, which the library would misread. */
-#define CX_SIZE_OF_(descriptor)                                                                             \
-  (sizeof(descriptor) + 0 * sizeof(struct {                                                                 \
-                          _Static_assert(_Alignof(descriptor) == sizeof(void *),                            \
-                                         "the structs of cexec are packed; include its headers before any " \
-                                         "#pragma pack, and do not use -fpack-struct");                     \
-                          char cx_byte_;                                                                    \
-                        }))
+#define CX_SIZE_OF_(descriptor) \
+  (sizeof(descriptor) + 0 * sizeof(struct {CX_UNPACKED_IF_(_Alignof(descriptor) == sizeof(void *))}))
+
+/* Before C11, glibc may make _Static_assert a macro that cannot stand in a struct. */
+#if defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+#define CX_UNPACKED_IF_(condition)                                                             \
+  _Static_assert(condition, "the structs of cexec are packed; include its headers before any " \
+                            "#pragma pack, and do not use -fpack-struct");                     \
+  char cx_byte_;
+#else
+#define CX_UNPACKED_IF_(condition) int cx_the_structs_of_cexec_are_packed_ : (condition) ? 1 : -1;
+#endif
 
 /* Around the structs that a kernel shares with the library, whose members must be aligned. */
 #define CX_BEGIN_UNPACKED_ _Pragma("pack(push)") _Pragma("pack()")

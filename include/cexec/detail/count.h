@@ -32,9 +32,9 @@ CX_ONLY_INLINE_ int64_t cx_count_of_unsigned_(unsigned long long n) {
 /* An integer stays one, or a linter would take `n / 2` for a real that has lost its fraction. Without the __typeof__,
  * Clang would warn that an `n++` has no effect in the selection. */
 /* clang-format off */
-#define cx_count_of_(n)                                              \
-  _Generic((__typeof__((n) + 0LL))0, long long: cx_count_of_signed_, \
-           unsigned long long: cx_count_of_unsigned_, default: cx_count_of_real_)(n)
+#define cx_count_of_(n)                                                             \
+  (__extension__ _Generic((__typeof__((n) + 0LL))0, long long: cx_count_of_signed_, \
+                          unsigned long long: cx_count_of_unsigned_, default: cx_count_of_real_))(n)
 /* clang-format on */
 #define cx_size_of_(n) ((__SIZE_TYPE__)cx_count_of_(n)) /* a program may hide size_t */
 
