@@ -1,4 +1,5 @@
-cexec_add_test(macros INTERNAL SOURCES extents.c packing.c pointees.c preprocessed.c LIBRARIES cexec_test_steps)
+cexec_add_test(macros INTERNAL SOURCES extents.c packing.c parameters.c pointees.c preprocessed.c
+  LIBRARIES cexec_test_steps)
 
 # Runs a script once for each compiler, since the two differ in their flags and messages.
 function(script_test name)

@@ -55,6 +55,9 @@
 #define CX_PARAM_FROM_RESTRICTED_(...) CX_BY_SHAPE_(FROM_RESTRICTED_, __VA_ARGS__)
 #define CX_SHAPED_FROM_RESTRICTED_(unused, type, param, shape) , param
 #define CX_UNSHAPED_FROM_RESTRICTED_(name, type, param) \
-  , CX_CAST_IF_POINTER_(CX_MEMBER_(name, param), __typeof__(CX_POINTER_OR_NULL_(CX_MEMBER_(name, param))), param)
+  , CX_CAST_IF_POINTER_(CX_MEMBER_(name, param), CX_POINTER_TYPE_(CX_MEMBER_(name, param)), param)
+
+/* The comma turns an array, to which nothing can be cast, into a pointer. */
+#define CX_POINTER_TYPE_(value) __typeof__((void)0, CX_POINTER_OR_NULL_(value))
 
 #endif
