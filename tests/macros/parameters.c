@@ -18,3 +18,18 @@ TEST(array_of_another_size_is_refused_at_connect) {
   CHECK_REFUSED(test_open("serial"), CX_FOR(add_three, cx_range2(1, 1), .terms = {1, 2, 3}), CX_ERR_INVALID,
                 "parameter terms is an array; put it in a struct");
 }
+
+/* clang-format off */
+#define NAMED_LIKE_TYPES                                                                                    \
+  (int, size_t), (int, ptrdiff_t), (int, intptr_t), (int, uintptr_t), (int, int32_t), (int, uint32_t),      \
+  (int, int64_t), (int, uint64_t)
+/* clang-format on */
+#pragma GCC diagnostic ignored "-Wshadow"
+CX_FOR_KERNEL(named_like_types, (row, col), (NAMED_LIKE_TYPES, (int *, plain), (int, shaped, [1][size_t])),
+              { shaped[row][col] = col > 0 ? uintptr_t : int64_t + *plain; })
+
+TEST(parameter_may_have_the_name_of_a_standard_typedef) {
+  int plain = 10, shaped[2] = {0};
+  CHECK_RUN(test_open("serial"), CX_FOR(named_like_types, cx_range2(1, 2), 2, 0, 0, 4, 0, 0, 7, 0, &plain, shaped));
+  CHECK(shaped[0] == 17 && shaped[1] == 4);
+}

@@ -40,7 +40,7 @@
 
 /* A pointer travels as a `void *restrict`, since one to a function cannot be `restrict`. */
 #define CX_CAST_IF_POINTER_(like, to, value) \
-  __builtin_choose_expr(CX_IS_POINTER_(like), (to)(uintptr_t)CX_POINTER_OR_NULL_(value), value)
+  __builtin_choose_expr(CX_IS_POINTER_(like), (to)(cx_uptr_)CX_POINTER_OR_NULL_(value), value)
 
 #define CX_PARAM_RESTRICTED_(...) CX_BY_SHAPE_(RESTRICTED_, __VA_ARGS__)
 #define CX_SHAPED_RESTRICTED_(unused, type, param, shape) , void *restrict param

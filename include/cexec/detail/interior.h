@@ -30,7 +30,7 @@
               [!CX_HAS_EXTENTS_(6)][!CX_HAS_EXTENTS_(7)][!CX_HAS_EXTENTS_(8)];                                \
     };                                                                                                        \
     if (cx_extents_left_ <= 256 >> cx_rank_)                                                                  \
-      return (int64_t)CX_WITH_SHAPES_(name, __builtin_offsetof(struct cx_probe_, cx_ shape));                 \
+      return (cx_i64_)CX_WITH_SHAPES_(name, __builtin_offsetof(struct cx_probe_, cx_ shape));                 \
   }
 
 #define CX_HAS_IF_(text) (__builtin_strstr(text, "if (") || __builtin_strstr(text, "if("))
@@ -85,7 +85,7 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
 #ifdef __clang__
 /* Clang has to be told what follows from the bounds. */
 #define CX_INTERIOR_(rank, from, to, width, body)                            \
-  for (int64_t cx_c_ = from; cx_c_ < (to); ++cx_c_) {                        \
+  for (cx_i64_ cx_c_ = from; cx_c_ < (to); ++cx_c_) {                        \
     __builtin_assume(cx_c_ > 0);                                             \
     __builtin_assume(cx_c_ + 1 < (width));                                   \
     __builtin_assume(cx_c_ < (width) - 1);                                   \
@@ -96,11 +96,11 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
  * compares x + 1 with a bound that was seen to be below width - 1. */
 #define CX_INTERIOR_(rank, from, to, width, body)                   \
   if ((to) < (width) - 1) {                                         \
-    const int64_t cx_second_ = (from) + 1;                          \
+    const cx_i64_ cx_second_ = (from) + 1;                          \
     CX_ALONG_ROW_(rank)                                             \
-    for (int64_t cx_k_ = 0; cx_second_ + cx_k_ <= (to); ++cx_k_) {  \
-      const int64_t cx_next_ = cx_second_ + cx_k_;                  \
-      const int64_t cx_c_ = cx_next_ - 1;                           \
+    for (cx_i64_ cx_k_ = 0; cx_second_ + cx_k_ <= (to); ++cx_k_) {  \
+      const cx_i64_ cx_next_ = cx_second_ + cx_k_;                  \
+      const cx_i64_ cx_c_ = cx_next_ - 1;                           \
       body;                                                         \
     }                                                               \
   }
@@ -110,23 +110,23 @@ CX_INLINE_ int64_t cx_hidden_(int64_t cx_value_) {
  * it runs them and continues the loop. Running the ends of all those rows afterwards would take fewer instructions, but
  * half as long again at a width of 512, where they compete for a few sets of the cache. */
 #define CX_RUN_ROWS_WITH_INTERIOR_(name, rank, names)                                                              \
-  const int64_t cx_width_ = cx_width_of_##name(0 CX_OPEN_ names);                                                  \
-  const int64_t cx_stop_ = cx_col_ + cx_left_;                                                                     \
+  const cx_i64_ cx_width_ = cx_width_of_##name(0 CX_OPEN_ names);                                                  \
+  const cx_i64_ cx_stop_ = cx_col_ + cx_left_;                                                                     \
   if (cx_version_ != CX_SPARE_ && __builtin_expect(cx_width_ > 0 && cx_col_ >= 0 && cx_stop_ <= cx_width_, 1)) {   \
     const bool cx_unrolls_ = cx_version_ == CX_DISJOINT_ && cx_is_short_##name;                                    \
     const bool cx_aligns_ = cx_unrolls_ ? cx_col_ == 0 : cx_width_ >= CX_LONG_ROW_;                                \
-    const int64_t cx_head_ = cx_aligns_ ? CX_ALIGNED_COLUMN_ : 1;                                                  \
-    const int64_t cx_from_ = cx_col_ > cx_head_ ? cx_col_ : cx_head_;                                              \
-    const int64_t cx_to_ = cx_stop_ < cx_width_ - 2 ? cx_stop_ : cx_width_ - 2;                                    \
+    const cx_i64_ cx_head_ = cx_aligns_ ? CX_ALIGNED_COLUMN_ : 1;                                                  \
+    const cx_i64_ cx_from_ = cx_col_ > cx_head_ ? cx_col_ : cx_head_;                                              \
+    const cx_i64_ cx_to_ = cx_stop_ < cx_width_ - 2 ? cx_stop_ : cx_width_ - 2;                                    \
     if (__builtin_expect(cx_from_ < cx_to_ && (!cx_unrolls_ || cx_width_ > CX_ALIGNED_COLUMN_ + 2), 1)) {          \
-      const int64_t cx_rest_ = cx_hidden_(cx_to_);                                                                 \
-      for (int64_t cx_next_row_ = cx_row_; cx_next_row_ <= cx_last_; ++cx_next_row_) {                             \
+      const cx_i64_ cx_rest_ = cx_hidden_(cx_to_);                                                                 \
+      for (cx_i64_ cx_next_row_ = cx_row_; cx_next_row_ <= cx_last_; ++cx_next_row_) {                             \
         cx_row_ = CX_NEXT_ROW_(rank, cx_next_row_);                                                                \
         if (cx_unrolls_ && cx_aligns_) {                                                                           \
           CX_UNROLLED_                                                                                             \
           for (int cx_k_ = 0; cx_k_ < CX_ALIGNED_COLUMN_; ++cx_k_) CX_CALL_BODY_(name, rank, names, 0, cx_k_);     \
         }                                                                                                          \
-        for (int64_t cx_k_ = cx_col_; !cx_unrolls_ && cx_k_ < cx_from_; ++cx_k_)                                   \
+        for (cx_i64_ cx_k_ = cx_col_; !cx_unrolls_ && cx_k_ < cx_from_; ++cx_k_)                                   \
           CX_CALL_BODY_(name, rank, names, 0, cx_hidden_(cx_k_));                                                  \
         CX_INTERIOR_(rank, cx_from_, cx_to_, cx_width_, CX_CALL_BODY_(name, rank, names, 0, cx_c_))                \
         for (int cx_k_ = 0; cx_k_ < 2; ++cx_k_)                                                                    \

@@ -269,9 +269,6 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #define CX_CALL_BODY_(name, rank, names, lane, col) \
   cx_body_##name(&cx_lanes_, lane, CX_INDEX_ARGS_##rank(col) CX_OPEN_ names)
 
-/* A parameter may be named int64_t. */
-typedef int64_t cx_i64_;
-
 #define CX_RANGE_LOOP_(name, kind, rank, params, results, declared, names)                                             \
   CX_INLINE_ void cx_loop_of_##name(CX_UNUSED_ int cx_version_, const cx_range *cx_space_, int64_t cx_at_,             \
                                     int64_t cx_end_, CX_UNUSED_ void *cx_part_ CX_OPEN_ declared) {                    \

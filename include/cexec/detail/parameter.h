@@ -6,6 +6,10 @@
 #include <cexec/detail/preprocessor.h>
 #include <cexec/detail/slips.h>
 
+/* For where the parameters are in scope, since one may be named int64_t or uintptr_t. */
+typedef int64_t cx_i64_;
+typedef uintptr_t cx_uptr_;
+
 /* After the struct of arguments, a member stands for its type, so that a misspelt one is an error only once. */
 #define CX_MEMBER_(name, param) (((struct cx_args_##name *)0)->param)
 
@@ -26,7 +30,7 @@
 
 #define CX_PARAM_ARG_(...) CX_BY_SHAPE_(ARG_, __VA_ARGS__)
 #define CX_UNSHAPED_ARG_(args, type, param) , (args).param
-#define CX_SHAPED_ARG_(args, type, param, shape) , (void *)(uintptr_t)(args).param
+#define CX_SHAPED_ARG_(args, type, param, shape) , (void *)(cx_uptr_)(args).param
 
 #define CX_PARAM_OF_LOOP_(...) CX_BY_SHAPE_(OF_LOOP_, __VA_ARGS__)
 #define CX_UNSHAPED_OF_LOOP_(name, type, param) , CX_UNUSED_ __typeof__(CX_MEMBER_(name, param)) param
@@ -95,7 +99,7 @@
 struct cx_an_extent_cannot_follow_a_pointer_;
 
 /* clang-format off */
-#define CX_SEALED_(pointer) (struct cx_an_extent_cannot_follow_a_pointer_ *)(uintptr_t)CX_POINTER_OR_NULL_(pointer)
+#define CX_SEALED_(pointer) (struct cx_an_extent_cannot_follow_a_pointer_ *)(cx_uptr_)CX_POINTER_OR_NULL_(pointer)
 #define CX_SEALED_IF_POINTER_(value) __builtin_choose_expr(CX_IS_POINTER_(value), CX_SEALED_(value), value)
 
 #define CX_PARAM_SUBSCRIPT_(...) CX_BY_SHAPE_(SUBSCRIPT_, __VA_ARGS__)
@@ -105,7 +109,7 @@ struct cx_an_extent_cannot_follow_a_pointer_;
   if (cx_offset_ == offsetof(struct cx_args_##name, param)) {                    \
     __extension__ __auto_type cx_at_ = CX_WITH_SHAPES_(name, &cx_array_ shape);  \
     *cx_rest_ = sizeof *CX_WITH_SHAPES_(name, cx_at_);                           \
-    return (uintptr_t)CX_WITH_SHAPES_(name, cx_at_) - (uintptr_t)cx_array_;      \
+    return (cx_uptr_)CX_WITH_SHAPES_(name, cx_at_) - (cx_uptr_)cx_array_;        \
   }                                                                              \
   CX_UNSHAPED_SUBSCRIPT_(name, type, param)
 
@@ -116,7 +120,7 @@ struct cx_an_extent_cannot_follow_a_pointer_;
     struct cx_args_##name cx_args_;                                                                                \
     __builtin_memcpy(&cx_args_, cx_packed_, sizeof cx_args_);                                                      \
     char (*const cx_array_)[cx_n_[0]][cx_n_[1]][cx_n_[2]][cx_n_[3]][cx_n_[4]][cx_n_[5]][cx_n_[6]] =                \
-        (void *)(uintptr_t)cx_packed_;                                                                             \
+        (void *)(cx_uptr_)cx_packed_;                                                                              \
     CX_EACH_TUPLE_(CX_PARAM_SUBSCRIPT_, name, params)                                                              \
     return 0;                                                                                                      \
   }                                                                                                                \
