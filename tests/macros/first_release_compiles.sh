@@ -36,3 +36,8 @@ if compile -std=c99 -fpack-struct "$sample" 2>said; then fail "packed descriptor
 grep -q cexec_are_packed said || fail "$(cat said)"
 echo 'cx_sender *my_wait(int my_n) { return cx_delay(my_n); }' >functions.c
 compile -std=c99 -pedantic -include after.h functions.c || fail "the functions are not clean as C99"
+
+# GCC warned of compound literals in 0.1.0 too.
+if [ "$CC" = gcc ]; then warning=c++-compat; else warning=disabled-macro-expansion; fi
+compile -std=c11 -pedantic -W$warning -Wno-error=$warning "$sample" 2>said || fail "$(cat said)"
+if grep 'warning:' said | grep -v 'compound literal'; then fail "those warnings are new"; fi

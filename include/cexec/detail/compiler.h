@@ -6,9 +6,11 @@
 
 /* ---- Constant expressions. Pragmas change them, so each holds for the place where it is written. ---- */
 
+/* __extension__ keeps -Wc++-compat quiet about the structs that they define. */
+
 /* The n of `#pragma pack(n)` or -fpack-struct=n, which caps the alignment of every member; or 0. */
 #ifndef __cplusplus
-#define CX_PACK_ (_Alignof(struct { _Alignas(128) char cx_byte_; }) % 128)
+#define CX_PACK_ (__extension__ _Alignof(struct { _Alignas(128) char cx_byte_; }) % 128)
 #else
 #define CX_PACK_ 0 /* C++ may include a header with CX_SHARED in it, but has no kernel that would read the text */
 #endif
@@ -40,7 +42,7 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 
 /* clang-format off */
 #define CX_FACTS_                                                                                           \
-  (CX_COMPILER_FACT_ | CX_OPENMP_FACT_ |                                                                    \
+  __extension__(CX_COMPILER_FACT_ | CX_OPENMP_FACT_ |                                                       \
    (sizeof(enum cx_enum_probe_) < sizeof(int) ? CX_FACT_SHORT_ENUMS_ : 0) |                                 \
    (sizeof(L'a') < sizeof(int) ? CX_FACT_SHORT_WCHAR_ : 0) |                                                \
    (CX_SIGNED_WRAPS_ ? CX_FACT_SIGNED_WRAPS_ : 0) |                                                         \
@@ -65,7 +67,7 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 
 /* The `size` of a descriptor. It does not compile if the descriptor was packed, which the library would misread. */
 #define CX_SIZE_OF_(descriptor) \
-  (sizeof(descriptor) + 0 * sizeof(struct {CX_UNPACKED_IF_(_Alignof(descriptor) == sizeof(void *))}))
+  (sizeof(descriptor) + 0 * __extension__ sizeof(struct {CX_UNPACKED_IF_(_Alignof(descriptor) == sizeof(void *))}))
 
 /* Before C11, glibc may make _Static_assert a macro that cannot stand in a struct. */
 #if defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
