@@ -28,6 +28,6 @@ check cexec 'cuda|nvrtc|stdc|mpi'
 if with_mpi; then check cexec-mpi 'cuda|nvrtc|stdc'; fi
 
 # polled.h is between the two libraries, and is not installed.
-find prefix "$SOURCE/include/cexec/detail/polled.h" -name '*.h' -exec sed -n -e 's/__attribute__((cold)) //' \
+find prefix "$SOURCE/include/cexec/detail/polled.h" -name '*.h' -exec sed -n \
   -e 's/^CX_API_ [^(]*\(cx_[a-z0-9_]*\)(.*/\1/p' -e 's/^CX_API_DATA_ .* \(cx_[a-z0-9_]*\);/\1/p' {} + | sort >declared
 sort listed | diff declared - || fail "the lists (>) differ from the installed headers (<)"
