@@ -118,6 +118,14 @@ TEST(listed_macro_keeps_its_quotes_or_is_refused) {
                   .values = "vx");
   CHECK_COMPLAINS("SPEED may use", "#define AXIS y\nint vx, vy; int probe = SPEED(AXIS);", .names = "SPEED(x)",
                   .values = "vx");
+  CHECK_COMPLAINS("PART may use", "int xy, yz; int probe = PART(y, z);", .names = "PART(x, y)", .values = "xy");
+  CHECK_COMPLAINS("ROOT may use", "int probe = ROOT()(2);", .names = "ROOT(f)", .values = "sqrtf");
+  CHECK_COMPLAINS("REAL may use", "float xf; float probe = REAL(-0.5);", .names = "REAL(x)", .values = "xf");
+}
+
+TEST(words_are_operators_only_after_their_header) {
+  CHECK_READS("int probe = compl ( 1 ) ;", "int probe = compl(1);");
+  CHECK_READS("int probe = ~ ( 1 ) && 2 ;", "#include <iso646.h>\nint probe = compl(1) and 2;");
 }
 
 TEST(listed_macro_may_ignore_a_parameter_that_is_part_of_a_word) {

@@ -122,8 +122,10 @@ TEST(a_name_that_speaks_of_layout_is_taken_for_a_macro_only_where_one_could_stan
   IS_UNSURE("typedef struct PACKED { char c; long k; } in; struct cell { in all; };", unsure);
   IS_UNSURE("struct cell { struct { char c; long k; } MY_ALIGN16; };", unsure);
   IS_UNSURE("struct cell { struct __cachealigned { char c; }; };", unsure);
+  IS_UNSURE("typedef struct cell { char c; long k; } PACKED;", unsure);
+  IS_UNSURE("typedef struct ALIGNMENT_16 { char c; } in; struct cell { in all; };", unsure);
   HAS_SIZE(16, "typedef struct PACKAGE { char c; long k; } ALIGNMENT; struct cell { ALIGNMENT all; };");
-  HAS_SIZE(16, "typedef struct PACK { char c; long k; } PACK; struct cell { PACK all; };");
+  HAS_SIZE(16, "typedef struct PACK_S { char c; long k; } PACK; struct cell { PACK all; };");
   HAS_SIZE(16, "struct PACKED_ROW { char c; long k; }; struct cell { struct PACKED_ROW all; };");
   HAS_SIZE(16, "static const struct cell { char c; long k; } ALIGN_COSTS = {1, 2};");
 }

@@ -183,6 +183,12 @@ TEST(an_attribute_of_c23_is_refused_if_it_may_change_a_result) {
   REFUSES_IN_FILE("sum = sizeof(struct s);", "struct [[gnu::packed]] s { char c; };", "`[[gnu::packed]]` may change");
 }
 
+TEST(what_compilers_or_linkers_may_decide_otherwise_is_refused) {
+  REFUSES("enum flag : _Bool { OFF } f = n;", NULL, "an enum of `_Bool`");
+  REFUSES("sum = __builtin_nan(\"1954\");", NULL, "is not C that a kernel can use");
+  REFUSES_IN_FILE("sum = trace ? 1 : 0;", "extern void trace(void);", "`trace` is a function with no body");
+}
+
 TEST(long_double_serves_only_in_constants) {
   TAKES("y[i] = x[i] * 0.1L + pi;", "static const long double pi = 3.14159265358979323846L;");
   REFUSES("long double t = x[i]; sum = t;", NULL, "`t` is a long double");

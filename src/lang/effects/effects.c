@@ -296,15 +296,16 @@ static compared_pointer as_compared(const analysis *a, fact value, const ctype *
   return (compared_pointer){value.from, t->base->kind == TYPE_FUNCTION || !is_writable};
 }
 
-/* A reducer cannot fail, so it has no guards. Under plain `cc`, version 0.1 ran such a one on a GPU, so it stays. */
+/* A guard sleeps while a reducer merges, since nothing can fail there. Only code that version 0.1 ran on a GPU gets
+ * away with that. */
 static void check_meeting(analysis *a, const expr *e, const expr *own, fact own_value, const expr *other,
                           fact other_value) {
   const meeting m = meeting_of(&a->named, e->op, own->type, own_value.from, as_compared(a, other_value, other->type));
   if (m == MEETING_NONE) return;
-  if (m == MEETING_IN_AN_IMAGE && !a->function->is_in_reducer) {
+  if (m == MEETING_IN_AN_IMAGE) {
     ((expr *)e)->is_guarded = a->has_guards = a->found.can_fail = a->may_end_early = true;
     doubt(a, "may fail at", e, ", if that compares an address of the host's with one of a copy");
-    return;
+    if (!a->function->is_in_reducer) return;
   }
   const char *cause = describe_meeting(a->job, own);
   if (m != MEETING_ON_A_CPU && a->program->kernel->source->preprocessed) refuse_expr(a->job, other, "%s", cause);

@@ -23,11 +23,16 @@ static void add_images(emitter *x) {
       add_to_globals(x, (copied_variable){.address = images, .size = IMAGES * sizeof *images}, _Alignof(image_extent));
 }
 
+/* Under -fcommon, one with no initialiser does not. */
+static bool lies_among_constants(const symbol *s) {
+  return residence_of(s) == RESIDENCE_CONSTANT && s->has_initialiser && !s->has_section;
+}
+
 /* A pointer may be just past its object's end. */
 static void write_tests_of_copies(emitter *x, bool of_constants, size_t end_at) {
   for (const symbol *s = x->program->reached; s; s = s->next_reached) {
     if (s->kind != SYMBOL_STATIC || !s->emitted->image || !provenance_of_address(s).named) continue;
-    if ((residence_of(s) == RESIDENCE_CONSTANT) != of_constants) continue;
+    if (lies_among_constants(s) != of_constants) continue;
     text_printf(&x->out->data, "  if (own - (unsigned long)%s <= %zuUL) return $_is_in_image(images, other, %zu);\n",
                 s->emitted->address, size_of(s->type) + s->extra_bytes, end_at);
   }
@@ -59,8 +64,8 @@ void emit_guard(emitter *x, const expr *e, const char **a, const char **b) {
   *a = kept(x, e->a->type, *a);
   *b = kept(x, e->b->type, *b);
   const char *meets = TEXT(x, "$_meets(cx->globals + %zu", x->images->offset);
-  emit_line(x, "if (%s, (unsigned long)%s, (unsigned long)%s) || %s, (unsigned long)%s, (unsigned long)%s)) {", meets,
-            *a, *b, meets, *b, *a);
+  emit_line(x, "if (%s(%s, (unsigned long)%s, (unsigned long)%s) || %s, (unsigned long)%s, (unsigned long)%s))) {",
+            x->function->is_in_reducer ? "cx->globals && " : "", meets, *a, *b, meets, *b, *a);
   ++x->indent;
   emit_failure(x,
                TEXT(x,

@@ -96,7 +96,7 @@ static expr *special_number(parser *p, token name) {
   const char last = name.text[name.length - 1];
   const bool is_double = token_is_among(name, "__builtin_inf __builtin_huge_val __builtin_nan");
   const bool is_nan = token_starts_with(name, "__builtin_nan");
-  if (is_nan && p->at->id != ID_STRING) refuse_syntax(p);
+  if (is_nan && !token_is(p->at->t, "\"\"")) refuse_syntax(p);
   return real_constant(p,
                        is_double     ? &double_type
                        : last == 'f' ? &float_type

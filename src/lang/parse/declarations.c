@@ -59,6 +59,7 @@ static void declare_static(parser *p, const specifiers *spec, declarator d) {
   symbol *s = spec->storage == KW_EXTERN ? declare_linked(p, SYMBOL_STATIC, d)
                                          : bind_symbol(p, new_symbol(p, SYMBOL_STATIC, d.name, d.type));
   if (d.attributes.align > s->align) s->align = d.attributes.align;
+  s->has_section |= d.attributes.has_section;
   if (s->type->kind == TYPE_ARRAY && s->type->length == UNKNOWN_LENGTH && d.type->kind == TYPE_ARRAY) s->type = d.type;
   s->is_thread_local |= spec->is_thread_local;
   s->is_defined |= spec->storage != KW_EXTERN || p->at->id == '=';

@@ -5,28 +5,6 @@
 
 static expr *parse_cast(parser *p);
 
-/* A header may have the words of <iso646.h>, whose macros are not captured. No name could stand in their place. */
-static int operator_at(const parser *p) {
-  static const struct {
-    const char *word;
-    int id;
-  } words[] = {{"and", OP_AND},
-               {"and_eq", ASSIGNING('&')},
-               {"bitand", '&'},
-               {"bitor", '|'},
-               {"compl", '~'},
-               {"not", '!'},
-               {"not_eq", OP_UNEQUAL},
-               {"or", OP_OR},
-               {"or_eq", ASSIGNING('|')},
-               {"xor", '^'},
-               {"xor_eq", ASSIGNING('^')}};
-  if (p->at->id != ID_NAME || p->frame->from != ORIGIN_HEADER) return p->at->id;
-  for (size_t k = 0; k < sizeof words / sizeof *words; ++k)
-    if (token_is(p->at->t, words[k].word)) return words[k].id;
-  return ID_NAME;
-}
-
 /* ---- Primary expressions ---- */
 
 /* _Generic ( assignment , ( type-name | default ) : assignment , ... ). Only the chosen one is parsed. */
@@ -167,9 +145,8 @@ static expr *parse_measurement(parser *p, const lexeme *keyword) {
 
 /* unary: postfix | ( ++ | -- | & | * | + | - | ~ | ! | __real__ | __imag__ ) cast | measurement */
 static expr *parse_unary(parser *p) {
-  const int word = operator_at(p), id = word != p->at->id && !find_symbol(p, p->at->t) ? word : p->at->id;
   const lexeme *first = p->at++;
-  switch (id) {
+  switch (first->id) {
   case OP_INCREMENT: return update(p, parse_cast(p), '+', one(p), false);
   case OP_DECREMENT: return update(p, parse_cast(p), '-', one(p), false);
   case '&': return address_of(p, parse_cast(p));
@@ -177,7 +154,7 @@ static expr *parse_unary(parser *p) {
   case '+':
   case '-':
   case '~':
-  case '!': return unary(p, id, parse_cast(p));
+  case '!': return unary(p, first->id, parse_cast(p));
   case KW_REAL:
   case KW_IMAG: return complex_part(p, parse_cast(p), first->id == KW_IMAG);
   case KW_SIZEOF:
@@ -253,10 +230,9 @@ static expr *parse_binary(parser *p, int least_precedence) {
   const lexeme *first = p->at;
   expr_list before = {0};
   expr *e = parse_cast(p);
-  for (int length = 1, precedence; (precedence = precedence_of(operator_at(p))) >= least_precedence; ++length) {
+  for (int length = 1, precedence; (precedence = precedence_of(p->at->id)) >= least_precedence; ++length) {
     if (length % MAX_CHAIN == 0) e = hold(p, &before, e);
-    const int op = operator_at(p);
-    ++p->at;
+    const int op = p->at++->id;
     /* Sums and products add at most two calls to a bracket, so a polynomial in Horner's form may be as deep as any. */
     const bool counts = precedence < precedence_of('+');
     if (counts) descend(p);
@@ -285,7 +261,7 @@ static expr *parse_conditional(parser *p) {
 expr *parse_assignment(parser *p) {
   const lexeme *first = p->at;
   expr *e = parse_conditional(p);
-  const int id = operator_at(p);
+  const int id = p->at->id;
   if (id != '=' && !(id & ASSIGNS)) return e;
   ++p->at;
   descend(p);

@@ -89,13 +89,14 @@ static expr *fold_address(expr *e) {
   return place->kind == EXPR_DEREF && is_constant(place->a) ? become_integer(e, place->a->integer + offset) : e;
 }
 
-/* A static object's address is not null, and its distance from another in the same object is known. */
+/* A static object's address is not null, unless it is only declared and so may be weak, and its distance from another
+ * in the same object is known. */
 static expr *fold_pointers(expr *e) {
   symbol *first = NULL, *second = NULL;
   int64_t from = 0, to = 0;
   if (!find_static_address(e->a, &first, &from)) return e;
   if ((e->op == OP_EQUAL || e->op == OP_UNEQUAL) && e->b->kind == EXPR_INTEGER && !e->b->integer)
-    return become_integer(e, e->op == OP_UNEQUAL);
+    return first->is_defined || first->bytes || first->body_text ? become_integer(e, e->op == OP_UNEQUAL) : e;
   if (!find_static_address(e->b, &second, &to) || first != second) return e;
   return become_integer(e, e->op == '-' ? (wide_bits)from - (wide_bits)to : COMPARE(e->op, from, to));
 }

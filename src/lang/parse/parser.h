@@ -157,7 +157,7 @@ typedef struct attributes {
   size_t last_align; /* GCC gives a type this one */
   size_t vector_bytes;
   const lexeme *mode;
-  bool is_packed;
+  bool is_packed, has_section;
   inlining inlining;
 } attributes;
 

@@ -2,17 +2,19 @@
 #include "lang/parse/parser.h"
 #include "lang/preprocess/preprocess.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static const lexeme *optional_name(parser *p) { return p->at->id == ID_NAME ? p->at++ : NULL; }
 
-/* PACKED, MY_ALIGN16 and __cachealigned do, but not PACKAGE or ALIGNMENT. */
 static bool has_word_of_layout(const char *text) {
-  static const char *const words[] = {"pack", "packed", "align", "aligned", "alignas"};
-  for (size_t k = 0; k < sizeof words / sizeof *words; ++k)
-    for (const char *at = strcasestr(text, words[k]); at; at = strcasestr(at + 1, words[k]))
-      if (!isalpha((unsigned char)at[strlen(words[k])])) return true;
+  static const char *const nouns[] = {"package", "packer", "packet", "aligner", "alignment"};
+  for (const char *at = text; *at; ++at) {
+    bool is_found = !strncasecmp(at, "pack", strlen("pack")) || !strncasecmp(at, "align", strlen("align"));
+    /* ALIGNMENT is a type's name, and ALIGNMENT_16 a macro's. */
+    for (size_t k = 0; is_found && k < sizeof nouns / sizeof *nouns; ++k)
+      is_found = strncasecmp(at, nouns[k], strlen(nouns[k])) != 0 || strpbrk(at, "0123456789");
+    if (is_found) return true;
+  }
   return false;
 }
 
@@ -24,19 +26,24 @@ static void check_is_no_macro(parser *p, const lexeme *name) {
     refuse_for_macros(p, name, job_print(p->job, "`%s` looks like a macro that sets a layout", text));
 }
 
-/* Were they macros, these would leave a declaration with no name: `struct PACKED { ... };` at file scope, and
- * `typedef struct { ... } PACKED;`. */
+static bool is_named_after(parser *p, const lexeme *tag, const lexeme *name) {
+  return strcasestr(job_print(p->job, "%.*s", NAME_OF(tag)), job_print(p->job, "%.*s", NAME_OF(name))) != NULL;
+}
+
+/* They are names where a macro would leave a declaration of nothing, as in `struct PACKED { ... };` at file scope and
+ * `typedef struct { ... } PACKED;`, and where a tag is named after its typedef. */
 static void check_names_around_body(parser *p, const lexeme *keyword, const lexeme *tag) {
-  if (p->frame->from != ORIGIN_HEADER) return;
   const lexeme *after = p->at->id == ID_NAME ? p->at : NULL, *first = keyword;
+  if (p->frame->from != ORIGIN_HEADER) return;
   const bool is_at_file_scope = p->frame->declaration && !p->frame->block_depth;
   bool has_storage = false;
   for (; is_at_file_scope && first != p->frame->declaration && is_specifier_keyword(first[-1].id); --first)
     has_storage |= first[-1].id == KW_TYPEDEF || first[-1].id == KW_STATIC || first[-1].id == KW_EXTERN;
-  const bool stands_alone = first == p->frame->declaration && p->at->id == ';';
-  if (tag && !stands_alone && !(after && tokens_equal(tag->t, after->t))) check_is_no_macro(p, tag);
+  if (has_storage && tag && after && is_named_after(p, tag, after)) return;
+  if (tag && (first != p->frame->declaration || p->at->id != ';')) check_is_no_macro(p, tag);
   const int next = after ? after[1].id : 0;
-  if (after && next != '[' && next != '=' && next != ',' && !(next == ';' && has_storage)) check_is_no_macro(p, after);
+  if (after && next != '[' && next != '=' && next != ',' && !(next == ';' && has_storage && !tag))
+    check_is_no_macro(p, after);
 }
 
 /* ---- Structs and unions ---- */
@@ -213,7 +220,8 @@ const ctype *parse_enum(parser *p) {
   const lexeme *tag = optional_name(p);
   const ctype *fixed = NULL;
   if (body_after_enum_type(p->at)->id == '{' && take(p, ':')) fixed = unqualified(p, parse_type_name(p));
-  if (fixed && !is_integer(fixed)) refuse_syntax(p);
+  if (fixed && fixed->kind != TYPE_INTEGER)
+    refuse_at(p, keyword, "compilers convert to an enum of `_Bool` in different ways; give it `unsigned char`");
   if (!take(p, '{')) {
     if (!tag) refuse_syntax(p);
     const ctype *known = find_tag(p, tag, false);

@@ -29,6 +29,7 @@ static void parse_attribute(parser *p, attributes *a) {
   if (token_is(name, "vector_size")) a->vector_bytes = (size_t)parse_integer_constant(p)->integer;
   if (token_is(name, "mode")) a->mode = expect(p, ID_NAME);
   if (token_is(name, "packed")) a->is_packed = true;
+  if (token_is(name, "section")) a->has_section = true;
   if (token_is(name, "always_inline")) a->inlining = INLINE_ALWAYS;
   if (token_is(name, "noinline")) a->inlining = INLINE_NEVER;
   p->at = after;

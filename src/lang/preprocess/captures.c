@@ -5,25 +5,29 @@
 
 /* Expanding the first ones for a capture would paste the parameter's own name. The last has no value that both sides
  * share. */
-static const char *const builtin_macros[] = {"INT8_C(c) c",
-                                             "INT16_C(c) c",
-                                             "INT32_C(c) c",
-                                             "INT64_C(c) c##L",
-                                             "UINT8_C(c) c",
-                                             "UINT16_C(c) c",
-                                             "UINT32_C(c) c##U",
-                                             "UINT64_C(c) c##UL",
-                                             "INTMAX_C(c) c##L",
-                                             "UINTMAX_C(c) c##UL",
-                                             "__STDC_HOSTED__ 1",
-                                             "__LP64__ 1",
-                                             "__COUNTER__ __COUNTER__is_not_available_on_a_GPU"};
+static const char *const builtin_macros[] = {
+    "INT8_C(c) c",      "INT16_C(c) c",       "INT32_C(c) c",     "INT64_C(c) c##L",
+    "UINT8_C(c) c",     "UINT16_C(c) c",      "UINT32_C(c) c##U", "UINT64_C(c) c##UL",
+    "INTMAX_C(c) c##L", "UINTMAX_C(c) c##UL", "__LP64__ 1",       "__COUNTER__ __COUNTER__is_not_available_on_a_GPU"};
+
+static macro *define_settled(reader *r, const char *definition, const word *place) {
+  const word *name = words_of(r, definition, place);
+  macro *m = identifier_of(r, name->t)->captured = define_macro(r, name);
+  m->is_settled = true;
+  return m;
+}
 
 void define_builtin_macros(reader *r) {
-  for (size_t k = 0; k < sizeof builtin_macros / sizeof *builtin_macros; ++k) {
-    const word *name = words_of(r, builtin_macros[k], &r->files->origin);
-    macro *m = identifier_of(r, name->t)->captured = define_macro(r, name);
-    m->is_settled = true;
+  for (size_t k = 0; k < sizeof builtin_macros / sizeof *builtin_macros; ++k)
+    define_settled(r, builtin_macros[k], &r->files->origin);
+}
+
+void define_operator_words(reader *r, const word *place) {
+  static const char *const definitions[] = {"and &&",    "and_eq &=", "bitand &", "bitor |", "compl ~",  "not !",
+                                            "not_eq !=", "or ||",     "or_eq |=", "xor ^",   "xor_eq ^="};
+  for (size_t k = 0; k < sizeof definitions / sizeof *definitions; ++k) {
+    const macro *known = identifier_of(r, words_of(r, definitions[k], place)->t)->macro;
+    if (!known || known->doubt) define_settled(r, definitions[k], place)->doubt = r->doubt;
   }
 }
 
@@ -47,91 +51,6 @@ static void check_takes_no_arguments(reader *r, const word *name) {
   if (call)
     reader_refuse(r, call, "%.*s takes arguments, so CX_INCLUDE must list it with its parameters, as in %.*s(a, b)",
                   SPELLING(name), SPELLING(name));
-}
-
-/* ---- A macro with parameters was expanded with their names as its arguments, which used up its # and ## ---- */
-
-static bool is_string_of(const word *w, const word *param) {
-  return w->t.length == param->t.length + 2 && *w->t.text == '"' &&
-         memcmp(w->t.text + 1, param->t.text, param->t.length) == 0;
-}
-
-/* No value would spell such a name by chance. */
-static bool is_distinct(const word *param) {
-  return token_starts_with(param->t, "cx_") || param->t.text[param->t.length - 1] == '_';
-}
-
-static void restore_operators(reader *r, const word *head, word *value) {
-  for (word *w = value; w; w = w->next) {
-    const word *last = NULL;
-    for (const word *param = head->next->next; param->next; last = param, param = param->next) {
-      if (!word_is_name(param) || !is_distinct(param) || !is_string_of(w, param)) continue;
-      word *operand = append_word(r, &(word_list){0}, param);
-      operand->next = w->next;
-      w->t = words_of(r, "#", w)->t;
-      w->next = operand;
-    }
-    if (word_is(w, "...") && word_is(last, "...")) w->t = words_of(r, "__VA_ARGS__", w)->t;
-  }
-}
-
-static const header_doubt *doubt_operators(reader *r, const macro *m, const word *param) {
-  return new_doubt(r, m->name, true,
-                   reader_print(r, "%.*s may use # or ## on `%.*s`, which CX_INCLUDE cannot record", SPELLING(m->name),
-                                SPELLING(param)));
-}
-
-static bool is_inside(const word *w, const word *param) {
-  return w->t.length > param->t.length && memmem(w->t.text, w->t.length, param->t.text, param->t.length);
-}
-
-static bool stands_alone_in(const macro *m, const word *param) {
-  for (const word *w = m->body; w; w = w->next)
-    if (tokens_equal(w->t, param->t)) return true;
-  return false;
-}
-
-static void doubt_if_surely_used_up(reader *r, macro *m) {
-  for (const word *param = m->params; param; param = param->next) {
-    const bool must_be_joined = is_distinct(param) && !stands_alone_in(m, param);
-    for (const word *w = m->body; w && !m->doubt; w = w->next)
-      if (is_string_of(w, param) || (must_be_joined && is_inside(w, param))) m->doubt = doubt_operators(r, m, param);
-  }
-}
-
-/* ---- Most often a parameter is inside a word by chance, as `v` is in `void`. Had it been joined, an argument in its
- * place would have to make a number, or a name that the text has had. ---- */
-
-static void enter_names_of_blocks(reader *r) {
-  for (; r->unentered; r->unentered = r->unentered->next) {
-    const char *text = r->unentered->text;
-    for (token t = next_token(&text); t.kind != TOKEN_END; t = next_token(&text))
-      if (t.kind == TOKEN_NAME) identifier_of(r, t);
-  }
-}
-
-static bool makes_sense_with(reader *r, const word *w, const word *param, const word *argument) {
-  const char *text = reader_print(r, "%.*s", SPELLING(w)), *name = reader_print(r, "%.*s", SPELLING(param));
-  for (const char *at = strstr(text, name); at; at = strstr(at + 1, name)) {
-    const char *rest = at + strlen(name);
-    if (at == text && argument->t.kind == TOKEN_NUMBER && !rest[strspn(rest, "fFlLuU")]) return true;
-    count_expanded(r, argument, w->t.length + argument->t.length);
-    const char *joined = reader_print(r, "%.*s%.*s%s", (int)(at - text), text, SPELLING(argument), rest);
-    if (token_map_find(&r->identifiers, (token){TOKEN_NAME, joined, strlen(joined)})) return true;
-  }
-  return false;
-}
-
-const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *param, const word *argument) {
-  if (!argument || argument->next || tokens_equal(argument->t, param->t)) return NULL;
-  if (stands_alone_in(m, param) && !is_distinct(param)) return NULL;
-  enter_names_of_blocks(r);
-  for (const word *w = m->body; w; w = w->next) {
-    count_expanded(r, argument, 1);
-    if (word_is_name(w) && is_inside(w, param) && makes_sense_with(r, w, param, argument))
-      return doubt_operators(r, m, param);
-  }
-  return NULL;
 }
 
 /* ---- Lists ---- */

@@ -76,6 +76,7 @@ static void include(reader *r, const header_file *from, const word *operand, out
   if (!operand) return;
   header_file *file = operand->doubt ? NULL : find_embedded(r, from, included_name(r, operand));
   if (file && !file->is_open) read_file(r, file, out);
+  if (!file && word_is(operand, "<") && word_is(operand->next, "iso646")) define_operator_words(r, operand);
   if (!file && !word_is(operand, "<")) append_word(r, &r->unseen, operand);
 }
 

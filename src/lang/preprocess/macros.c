@@ -187,18 +187,19 @@ static word_list substitute(reader *r, const invocation *use) {
 
 /* A macro pastes an argument as it is written, or expanded if it leaves that to another macro. */
 static void doubt_joined_arguments(reader *r, invocation *use) {
-  argument *given = use->arguments;
-  for (const word *param = use->macro->params; param && !use->doubt; param = param->next, ++given) {
-    use->doubt = doubt_if_joined(r, use->macro, param, given->written.first);
-    if (!use->doubt) use->doubt = doubt_if_joined(r, use->macro, param, expanded(r, use, given));
-  }
+  const size_t count = use->macro->param_count;
+  const word **words = reader_alloc(r, (count + 1) * sizeof(word *));
+  for (size_t k = 0; k < count; ++k) words[k] = use->arguments[k].written.first;
+  use->doubt = doubt_if_joined(r, use->macro, words);
+  for (size_t k = 0; k < count; ++k) words[k] = expanded(r, use, &use->arguments[k]);
+  if (!use->doubt) use->doubt = doubt_if_joined(r, use->macro, words);
 }
 
 /* Returns the replacement of `name` and its arguments, followed by the words after them. */
 static word *replace(reader *r, macro *m, word *name) {
   invocation use = {.macro = m, .name = name, .last = name};
   if (m->takes_arguments) read_arguments(r, &use);
-  if (m->is_listed) doubt_joined_arguments(r, &use);
+  if (m->is_listed && m->param_count && !use.doubt) doubt_joined_arguments(r, &use);
   word_list out = substitute(r, &use);
   if (!out.first && use.doubt) append_doubt(r, &out, name, use.doubt);
   if (!out.first) return use.last->next;

@@ -169,8 +169,17 @@ void define_builtin_macros(reader *r);
 /* What the CX_INCLUDE of `file` saw. For a file that another includes, it only adds to what is known. */
 void capture_macros(reader *r, const header_file *file, bool is_nested);
 
-/* For a use of a listed macro: NULL, unless the host's compiler may have pasted the argument into a word. */
-const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *param, const word *argument);
+/* At an #include of <iso646.h>. */
+void define_operator_words(reader *r, const word *place);
+
+/* ---- operators.c ---- */
+
+/* `head` is the macro as it was listed. */
+void restore_operators(reader *r, const word *head, word *value);
+void doubt_if_surely_used_up(reader *r, macro *m);
+
+/* For a use, with an argument or NULL for each parameter. NULL, unless the host's compiler may have pasted one. */
+const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *const *arguments);
 
 /* ---- states.c ---- */
 

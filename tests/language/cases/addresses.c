@@ -10,6 +10,8 @@ CX_SHARED(
       return h.to == &steel;
     })
 
+CX_SHARED(static const int placed __attribute__((section(".data.placed"))) = 1;)
+
 static double unrelated[2];
 
 #define WITH_HANDLE(name, target, ...)                                                    \
@@ -38,12 +40,26 @@ MEETING(the_hosts_address_of_a_constant_fails_the_step, ON_GENERATED_CODE, &stee
         { SHOW(is_steel(h)); })
 MEETING(so_does_that_of_a_constant_which_holds_a_pointer, ON_GENERATED_CODE, &first, "`&first` and `h.to`",
         { SHOW(&first != h.to); })
+MEETING(so_does_that_of_a_constant_in_a_section_of_its_own, ON_GENERATED_CODE, &placed, "`h.to` and `&placed`",
+        { SHOW(h.to == &placed); })
 MEETING(so_does_a_distance_from_a_tables_end, ON_GENERATED_CODE, weights + 2, "`(const double *)h.to` and `weights`",
         { SHOW((const double *)h.to - weights); })
 MEETING(so_does_the_hosts_address_of_a_function, ON_GENERATED_CODE, half, "and `half`",
         { SHOW((double (*)(double))h.to == half); })
 MEETING(so_does_the_hosts_address_of_a_variable, ON_CUDA_STREAM | ON_OPENCL, tuned, "`h.to` and `tuned`",
         { SHOW(h.to == tuned); })
+
+CX_REDUCER(stiffer, (int, a, b), (0), { return is_steel((handle){NULL}) ? a : a + b; })
+CX_REDUCE_KERNEL(count_in_a_reduction, (i), ((handle, h)), (int, count, stiffer), { count += is_steel(h) + 1; })
+
+TEST_ON(a_helper_that_a_reducer_shares_is_guarded_in_the_body, ON_GPU) {
+  cx_error err = {0};
+  int count = 0;
+  CHECK_RUN(s, cx_pipe(CX_REDUCE(count_in_a_reduction, cx_range1(5000), .h = {unrelated}), CX_INTO(&count)));
+  CHECK_EQ(count, 5000);
+  CHECK_STATUS(cx_run(s, CX_REDUCE(count_in_a_reduction, cx_range1(5000), .h = {&steel}), &err), CX_ERR_DEVICE, &err);
+  CHECK_CONTAINS(err.message, "is an address of the host's");
+}
 
 /* ---- In a team, where only one lane may see it ---- */
 
