@@ -177,9 +177,10 @@ static void write_object(emitter *x, const object_image *image) {
   size_t count = image->word_count;
   while (count > 1 && !word_at(image, count - 1) && !is_pointer_at(image, count - 1)) --count;
   for (size_t k = 0; k < count; ++k) {
-    if (!is_pointer_at(image, k)) text_printf(out, "%#lxUL", word_at(image, k));
-    else if (!is_known_early(image->pointers[k])) text_add(out, "0");
-    else text_printf(out, "CX_UNLESS_LINKED(%s)", pointer_text(x, image->pointers[k]));
+    const pointer_word pointer = image->pointers ? image->pointers[k] : (pointer_word){0};
+    if (pointer.target && !pointer.skew)
+      text_add(out, is_known_early(pointer) ? TEXT(x, "CX_UNLESS_LINKED(%s)", pointer_text(x, pointer)) : "0");
+    else text_printf(out, "%#lxUL", word_at(image, k));
     text_add(out, k % 8 == 7 ? ",\n" : ",");
   }
   text_add(out, "};\n");

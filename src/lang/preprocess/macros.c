@@ -199,7 +199,7 @@ static void doubt_joined_arguments(reader *r, invocation *use) {
 static word *replace(reader *r, macro *m, word *name) {
   invocation use = {.macro = m, .name = name, .last = name};
   if (m->takes_arguments) read_arguments(r, &use);
-  if (m->is_listed && m->param_count && !use.doubt) doubt_joined_arguments(r, &use);
+  if (m->is_listed && use.arguments && !use.doubt) doubt_joined_arguments(r, &use);
   word_list out = substitute(r, &use);
   if (!out.first && use.doubt) append_doubt(r, &out, name, use.doubt);
   if (!out.first) return use.last->next;
