@@ -81,9 +81,9 @@
 
 /** Sets out[0..m-1] to the number of elements in each of m equal parts of [low, high).
  *  Integers between whole bounds are counted exactly. */
-#define CX_HISTOGRAM(out_, m_, in_, n_, low, high)                                                    \
-  CX_ALGORITHM_(HISTOGRAM, CX_MAPS_(out_, in_, n_), .m = cx_count_of_(m_), .low_ = cx_bound_of_(low), \
-                .high_ = cx_bound_of_(high))
+#define CX_HISTOGRAM(out_, m_, in_, n_, low, high)                                                       \
+  CX_ALGORITHM_(HISTOGRAM, CX_MAPS_(out_, in_, n_), .m = cx_count_of_(m_), .cx_low_ = cx_bound_of_(low), \
+                .cx_high_ = cx_bound_of_(high))
 
 /* ---- Scans. The accumulator has the type of `out`. In a scan, `out` may be `in`. ---- */
 
@@ -240,8 +240,8 @@ struct cx_algorithm {
   const cx_scheduler *offered_to_;
 
   /* Since version 0.2. */
-  uint64_t features_;    /* see detail/descriptor.h */
-  cx_bound_ low_, high_; /* of a histogram; version 0.1 gives only `constants` */
+  uint64_t features_;          /* see detail/descriptor.h */
+  cx_bound_ cx_low_, cx_high_; /* of a histogram; version 0.1 gives only `constants` */
 
 #pragma push_macro("n_at")
 #undef n_at

@@ -17,9 +17,9 @@ static wide_integer value_of(cx_bound_ bound) { return (wide_integer)bound.round
 bool find_whole_bins(const cx_algorithm *histogram, cx_whole_bins_ *bins) {
   const cx_type_ type = histogram->in.type_;
   if (!is_integer(type) && type_class(type) != CX_CLASS_BOOL_) return false;
-  if (!is_whole(histogram->low_) || !is_whole(histogram->high_)) return false;
-  const wide_integer low = value_of(histogram->low_);
-  const wide_integer high = value_of(histogram->high_);
+  if (!is_whole(histogram->cx_low_) || !is_whole(histogram->cx_high_)) return false;
+  const wide_integer low = value_of(histogram->cx_low_);
+  const wide_integer high = value_of(histogram->cx_high_);
   if (low >= high) return false;
   const wide_integer least = type_class(type) == CX_CLASS_SIGNED_ ? INT64_MIN : 0;
   const wide_integer first = low > least ? low : least;

@@ -137,8 +137,8 @@ static cx_status check_constants(const cx_algorithm *a, cx_error *err) {
 }
 
 static cx_status check_bins(const cx_algorithm *a, cx_error *err) {
-  const double low = a->low_.rounded_;
-  const double high = a->high_.rounded_;
+  const double low = a->cx_low_.rounded_;
+  const double high = a->cx_high_.rounded_;
   cx_whole_bins_ exact;
   if (find_whole_bins(a, &exact) || (low < high && isfinite((high - low) * (double)a->m))) return CX_OK;
   return error_set(err, CX_ERR_INVALID, "[%g, %g) cannot be cut into bins; give a finite low below a finite high", low,

@@ -96,10 +96,10 @@ cx_sender *cx_algorithm_(const cx_algorithm *algorithm) {
   if (read_algorithm(algorithm, &a, &flaw) != CX_OK) return sender_broken(NULL, flaw.code, "%s", flaw.message);
   if (a.kind != CX_ALGORITHM_HISTOGRAM) return algorithm_sender(a);
   if (a.constants) {
-    a.low_ = bound_of_rounded(((const double *)a.constants)[0]);
-    a.high_ = bound_of_rounded(((const double *)a.constants)[1]);
+    a.cx_low_ = bound_of_rounded(((const double *)a.constants)[0]);
+    a.cx_high_ = bound_of_rounded(((const double *)a.constants)[1]);
   }
-  a.constants = (const double[]){a.low_.rounded_, a.high_.rounded_};
+  a.constants = (const double[]){a.cx_low_.rounded_, a.cx_high_.rounded_};
   return algorithm_sender(a);
 }
 

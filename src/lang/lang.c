@@ -10,8 +10,6 @@
 #include "lang/parse/parse.h"
 #include "lang/teams/teams.h"
 
-#include "library_text.h"
-
 #include <string.h>
 
 /* ---- Questions ---- */
@@ -33,9 +31,8 @@ static void parse_and_answer(job *j, void *context) {
 }
 
 static cx_status ask(question q, cx_error *err) {
-  static source_file library = {.preprocessed = library_text};
   const source *user = q.input.user = source_of(q.input.kernel->source, ORIGIN_COMPILER);
-  q.input.library = source_of(&library, ORIGIN_LIBRARY);
+  q.input.library = source_of_library();
   if (!user || !q.input.library) return error_no_memory(err);
   if (user->refusal.code != CX_OK) return error_copy(err, &user->refusal);
   arena scratch = {0};

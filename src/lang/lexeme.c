@@ -118,6 +118,18 @@ static int id_of(token t) {
   return found ? found->id : ID_NAME;
 }
 
+bool is_keyword(token name) { return id_of(name) != ID_NAME; }
+
+const operator_word operator_words[] = {{"and", "&&"},   {"and_eq", "&="}, {"bitand", "&"},  {"bitor", "|"},
+                                        {"compl", "~"},  {"not", "!"},     {"not_eq", "!="}, {"or", "||"},
+                                        {"or_eq", "|="}, {"xor", "^"},     {"xor_eq", "^="}, {NULL, NULL}};
+
+int id_of_operator_word(token name) {
+  for (const operator_word *w = operator_words; w->word; ++w)
+    if (token_is(name, w->word)) return operator_id((token){TOKEN_PUNCTUATION, w->symbol, strlen(w->symbol)});
+  return ID_NAME;
+}
+
 /* ---- The list ---- */
 
 static lexeme *first_of(const lexeme_builder *b) { return (lexeme *)(void *)b->list->data; }

@@ -120,6 +120,24 @@ static inline token without_underscores(token name) {
   return name;
 }
 
+/* Most builtins are the C library's functions under another name. */
+static inline token without_builtin(token name) {
+  const size_t prefix = token_starts_with(name, "__builtin_") ? sizeof "__builtin_" - 1 : 0;
+  return (token){name.kind, name.text + prefix, name.length - prefix};
+}
+
+bool is_keyword(token name);
+
+/* The words of <iso646.h>, up to one that is NULL. */
+typedef struct operator_word {
+  const char *word, *symbol;
+} operator_word;
+
+extern const operator_word operator_words[];
+
+/* Of the operator that such a word stands for; ID_NAME for any other name. */
+int id_of_operator_word(token name);
+
 /* The text from `first` up to `end`, on one line and cut short, for a message. */
 const char *lexemes_spell(job *j, const lexeme *first, const lexeme *end);
 

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/system.h"
 #include "lang/preprocess/preprocess.h"
+#include "library_text.h"
 
 #include <string.h>
 
@@ -207,6 +208,11 @@ const source *source_of(source_file *file, origin of_preprocessed) {
     known = attachment_publish(&file->parsed, &made->attachment);
   }
   return CONTAINER_OF(known, source, attachment);
+}
+
+const source *source_of_library(void) {
+  static source_file library = {.preprocessed = library_text};
+  return source_of(&library, ORIGIN_LIBRARY);
 }
 
 /* ---- Writing ---- */

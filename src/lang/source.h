@@ -70,6 +70,9 @@ source *source_read(const source_file *file, origin of_preprocessed);
 /* The same, but the file keeps the result, so it is read once. */
 const source *source_of(source_file *file, origin of_preprocessed);
 
+/* That of lang/library/. */
+const source *source_of_library(void);
+
 /* Writes the declarations whose numbers are set in `wanted`, as preprocessed text that source_read takes. */
 void source_write(const source *s, const bool *wanted, text_buffer *out);
 

@@ -112,7 +112,7 @@ bool is_static_initialiser(const initial_value *list) {
 
 residence residence_of(const symbol *s) {
   /* Under -fcommon, another file may give `const int n;` its value. */
-  const bool is_tentative = s->is_at_file_scope && s->from == ORIGIN_COMPILER && !s->has_initialiser;
+  const bool is_tentative = s->is_at_file_scope && s->from == ORIGIN_COMPILER && !s->initialiser;
   const bool has_value = s->is_defined && !s->has_computed_value && !is_tentative;
   const bool is_const = (innermost(s->type)->qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) == QUALIFIER_CONST;
   if (s->bytes || (has_value && is_const)) return RESIDENCE_CONSTANT;
@@ -146,6 +146,10 @@ bool takes_arguments_of(const expr *call, const symbol *function) {
     if (!argument || !is_passed_alike(argument->type, param->type)) return false;
   if (!s->is_variadic) return !argument;
   return call->a->type->base->signature->is_variadic && !is_primitive(function) && argument && !argument->next;
+}
+
+const char *describe_expr(job *j, const expr *e, const char *cause) {
+  return job_print(j, "%s:%d: `%s` %s", e->first->file, e->first->line, lexemes_spell(j, e->first, e->end), cause);
 }
 
 void refuse_expr(job *j, const expr *e, const char *format, ...) {

@@ -145,7 +145,8 @@ struct symbol {
   symbol *next_reached; /* see `program` */
   symbol *next_of_kind; /* likewise */
   symbol_kind kind;
-  const lexeme *name; /* where it was declared, even if it has no name */
+  const lexeme *name;       /* where it was declared, even if it has no name */
+  const lexeme *first_name; /* the same, until a function's definition takes the place of its prototype */
   const ctype *type;
   const ctype *type_as_declared; /* of a parameter, before an array became a pointer */
   size_t align;                  /* asked for by its declaration, or 0 */
@@ -162,7 +163,8 @@ struct symbol {
   const each_loop *each; /* the innermost one that it is declared in, or counts; or NULL */
 
   /* Static objects. */
-  bool is_at_file_scope, is_defined, has_initialiser, has_section, is_thread_local;
+  const lexeme *initialiser; /* its text, or NULL */
+  bool is_at_file_scope, is_defined, has_section, is_thread_local;
   bool is_local_table;     /* the program declared it as a constant local */
   bool has_computed_value; /* its initialiser is not known before the program runs */
   const char *bytes;       /* of a string literal */
@@ -173,6 +175,8 @@ struct symbol {
   stmt *body;      /* parsed once the function is reached */
   symbol *varargs; /* the hidden last parameter of a variadic one */
   inlining inlining;
+  bool is_overloaded;
+  symbol *next_overload;
 
   bool is_certainly_called; /* these two are the effects' */
   struct tracked_symbol *tracked;
@@ -270,6 +274,9 @@ bool find_static_address(const expr *e, symbol **object, int64_t *offset);
 
 /* Whether all the values are known before the program runs. */
 bool is_static_initialiser(const initial_value *list);
+
+/* "file:line: `text` cause", for a refusal that is kept until a target needs it. */
+const char *describe_expr(job *j, const expr *e, const char *cause);
 
 /* "`text` message", at the place of `e`. */
 _Noreturn void refuse_expr(job *j, const expr *e, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -26,6 +26,12 @@ TEST(one_line_lists_all_the_macros_that_are_lacking) {
             "real, MIX(p1_, p2_), GAIN)");
 }
 
+TEST(an_operator_word_that_may_be_a_function_of_the_hosts_is_refused) {
+  REFUSES("sum = f(1);", "static int f(int a) { return not(a); }", "`not` is not visible");
+  TAKES("sum = f(1);", "#include <iso646.h>\nstatic int f(int a) { return not(a); }");
+  TAKES("sum = f(1);", "static int not(int a) { return a; } static int f(int or) { return not(or) and or; }");
+}
+
 TEST(headers_without_a_line_of_their_own_are_named) {
   REFUSES("sum = f();", "#include \"b.h\"\n#include \"c.h\"\n#include \"b.h\"\nint f(void) { return g(); }",
           "a.h:4: `g` is not visible to the kernel; compile the file with cexec-cc, or give a CX_INCLUDE to \"b.h\", "

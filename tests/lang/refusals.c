@@ -178,9 +178,22 @@ TEST(an_attribute_of_c23_is_refused_if_it_may_change_a_result) {
   TAKES("switch (n) { case 0: [[fallthrough]]; default:; }", NULL);
   TAKES("int a [[maybe_unused, gnu::__unused__]] = z[z[0]]; sum = f();",
         "[[deprecated(\"packed\")]] [[nodiscard]] static int f(void) { return 1; }");
-  REFUSES("int a [[maybe_unused, gnu::aligned(64)]] = 0;", NULL,
-          "`[[maybe_unused, gnu::aligned(64)]]` may change a result, which a kernel takes from __attribute__ alone");
-  REFUSES_IN_FILE("sum = sizeof(struct s);", "struct [[gnu::packed]] s { char c; };", "`[[gnu::packed]]` may change");
+  REFUSES("int a[2] [[maybe_unused, gnu::aligned(64)]] = {0};", NULL,
+          "`[[maybe_unused, gnu::aligned(64)]]` may change a result in a way that depends on the compiler");
+  REFUSES_IN_FILE("sum = sizeof(struct s);", "struct s { char c; } [[gnu::packed]];", "`[[gnu::packed]]` may change");
+  REFUSES("[[clang::address_space(1)]] int a;", NULL, "`[[clang::address_space(1)]]` may change");
+  REFUSES("[[gnu::cleanup(f)]] int a;", NULL, "`cleanup` is not available");
+}
+
+TEST(attributes_are_copied_only_from_a_function) {
+  TAKES("sum = g();", "static int f(void) { return 1; } __attribute__((copy(f))) static int g(void) { return 2; }");
+  REFUSES("int a __attribute__((aligned(64))), b __attribute__((copy(a)));", NULL, "`copy` is not available");
+}
+
+TEST(a_name_with_two_definitions_is_refused_unless_they_are_the_same) {
+  TAKES("sum = f() + k;", "int f(void) { return 1; } const int k = 1; int f(void) { return 1; } const int k = 1;");
+  REFUSES("sum = f();", "int f(void) { return 1; } int f(void) { return 2; }", "`f` seems to be defined twice");
+  REFUSES("sum = k;", "const int k = 1 + 1; const int k = 1;", "`k` seems to be defined twice");
 }
 
 TEST(what_compilers_or_linkers_may_decide_otherwise_is_refused) {

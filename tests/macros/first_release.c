@@ -19,6 +19,7 @@ CX_REDUCE_KERNEL(my_fold, (my_i, my_j, my_k), (),
                  ((int, my_a, CX_SUM), (float, my_b, CX_PRODUCT), (double, my_c, CX_MIN), (int, my_d, CX_MAX),
                   (int, my_e, my_or)),
                  { ++my_a; })
+CX_REDUCE_KERNEL(my_braceless, (my_i), (), (int, my_a, CX_SUM), (++my_a), (++my_a);)
 CX_THEN_KERNEL(my_once, ((const int *, my_a), (int *, my_b)), { *my_b = *my_a; })
 
 static cx_status my_step(cx_call *my_call, void *my_user) {

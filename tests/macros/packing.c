@@ -47,10 +47,12 @@ TEST(each_block_kernel_and_function_records_the_packing_at_its_start) {
 
 TEST(arguments_and_results_of_a_packed_kernel_are_aligned) {
   const kernel_info *kernel = KERNEL(add_up);
-  CHECK_EQ(kernel->args_align, 8);
-  CHECK_EQ(kernel->params[1].offset, sizeof(cx_range) + 8);
+  CHECK_EQ(kernel->args_align % 8, 0);
+  CHECK_EQ(kernel->params[1].offset % 8, 0);
+  CHECK_EQ(kernel->params[3].offset % 8, 0);
   CHECK_EQ(kernel->params[1].pointee_size, 9);
   CHECK_EQ(kernel->results[1].offset, 8);
+  CHECK_EQ(kernel->results_size, 24);
 }
 
 TEST_ON(packed_kernel_and_predicate_give_their_results, ON_CPU | ON_SHUFFLE) {

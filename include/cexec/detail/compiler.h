@@ -79,9 +79,23 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 #define CX_UNPACKED_IF_(condition) int cx_the_structs_of_cexec_are_packed_ : (condition) ? 1 : -1;
 #endif
 
-/* Around the structs that a kernel shares with the library, whose members must be aligned. */
+/* For the structs that a kernel shares with the library, whose members must be aligned. In the pragma, Clang would
+ * expand a program's macro named `push`. But no packing caps the alignment of an empty bit-field or a whole struct. */
+#ifdef __clang__
+#define CX_BEGIN_UNPACKED_
+#define CX_END_UNPACKED_
+#define CX_STRUCT_ALIGNED_(bytes) __attribute__((__aligned__(bytes)))
+#define CX_ALIGNED_BY_(piece, name, list) CX_EACH_TUPLE_(piece, name, list)
+#define CX_NEXT_ALIGNED_(bytes) \
+  _Bool:                        \
+  0 CX_STRUCT_ALIGNED_(bytes);
+#else
 #define CX_BEGIN_UNPACKED_ _Pragma("pack(push)") _Pragma("pack()")
 #define CX_END_UNPACKED_ _Pragma("pack(pop)")
+#define CX_STRUCT_ALIGNED_(bytes)
+#define CX_ALIGNED_BY_(piece, name, list)
+#define CX_NEXT_ALIGNED_(bytes)
+#endif
 
 /* ---- The size of what a pointer points to ----
  *

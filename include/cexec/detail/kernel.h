@@ -144,7 +144,9 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
 #define CX_INDEX_ARGS_2(col) cx_row_, col
 #define CX_INDEX_ARGS_3(col) cx_plane_, cx_row_, col
 
-#define CX_RESULT_MEMBER_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) acc;
+#define CX_RESULT_MEMBER_(name, type, acc, op) \
+  CX_NEXT_ALIGNED_(__alignof__(CX_RESULT_TYPE_(name, acc))) CX_RESULT_TYPE_(name, acc) acc;
+#define CX_RESULT_ALIGNMENT_(name, type, acc, op) CX_STRUCT_ALIGNED_(__alignof__(CX_RESULT_TYPE_(name, acc)))
 #define CX_RESULT_LANES_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) acc[CX_LANES_];
 #define CX_RESULT_ADDRESS_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) * acc;
 #define CX_RESULT_LOAD_(name, type, acc, op) CX_RESULT_TYPE_(name, acc) acc = cx_lanes_->acc[cx_lane_];
@@ -211,14 +213,14 @@ CX_INLINE_ int64_t cx_cursor_rows_after_(const cx_range *range, int rank, const 
   struct cx_args_##name {                          \
     cx_range cx_range_;                            \
     CX_EACH_TUPLE_(CX_PARAM_MEMBER_, name, params) \
-  };                                               \
+  } CX_STRUCT_ALIGNED_(CX_PARAM_ALIGNMENT_);       \
   CX_END_UNPACKED_
 
 #define CX_RESULT_STRUCTS_(name, results)                         \
   CX_BEGIN_UNPACKED_                                              \
   struct cx_results_##name {                                      \
     CX_EACH_TUPLE_(CX_RESULT_MEMBER_, name, results) char cx_end_;\
-  };                                                              \
+  } CX_ALIGNED_BY_(CX_RESULT_ALIGNMENT_, name, results);          \
   struct cx_lanes_of_##name {                                     \
     CX_EACH_TUPLE_(CX_RESULT_LANES_, name, results) char cx_end_; \
   };                                                              \

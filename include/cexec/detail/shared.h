@@ -144,12 +144,16 @@ CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *varia
 
 /* ---- The macros that a header may take from outside without being listed ---- */
 
+/* Keeps -Wc++-compat quiet about the words of <iso646.h>. */
+#pragma GCC system_header
+
 #define CX_MACROS_(...) {__extension__ #__VA_ARGS__, __extension__ CX_TEXT_(__VA_ARGS__)}
 
 /* Types and functions are among them because -Dfloat=double or <tgmath.h> would change what a header computes. */
 #define CX_STANDARD_MACROS_ CX_MACROS_(                                                                                \
   __cplusplus, __STDC__, __STDC_VERSION__, __GNUC__, __GNUC_MINOR__, __clang__, __clang_major__, __INTEL_COMPILER,     \
   _MSC_VER, __CUDACC__, __CUDA_ARCH__, __NVCC__, __HIPCC__, _OPENMP, __linux__, __unix__, __APPLE__, _WIN32, _WIN64,   \
+  __STDC_HOSTED__, __LP64__, and, and_eq, bitand, bitor, compl, not, not_eq, or, or_eq, xor, xor_eq,                   \
   __x86_64__, __aarch64__, __BEGIN_DECLS, __END_DECLS, NDEBUG, assert(cx_a), static_assert, alignas, alignof,          \
   char, short, int, long, unsigned, float, double, bool, true, false, inline, restrict, NULL, offsetof(cx_a, cx_b),    \
   CHAR_BIT, CHAR_MIN, CHAR_MAX, SCHAR_MIN, SCHAR_MAX, UCHAR_MAX, SHRT_MIN, SHRT_MAX, USHRT_MAX, INT_MIN, INT_MAX,      \

@@ -107,13 +107,15 @@
 
 /* ---- Accumulators ---- */
 
-/* `next` starts the body. If it is one more pair of parentheses, it was meant to be in a list with the first. */
+/* `next` starts the body. If it is one more tuple, it was meant to be in a list with the first. */
 #define CX_ACCUMULATOR_SLIPS_(accumulators, next)                                               \
   CX_IN_PARENTHESES_(accumulators, CX_ACCUMULATORS_, "the accumulator", "(double, sum, CX_SUM)") \
   CX_PASTE_(CX_BEFORE_BODY_, CX_IS_GROUP_(next))(next)
 #define CX_BEFORE_BODY_0(next)
-#define CX_BEFORE_BODY_1(next) CX_CASE_(CX_BEFORE_BODY_REST_, CX_REST_OF_(next), CX_IGNORE_)()
-#define CX_BEFORE_BODY_REST_01 ~, CX_BARE_ACCUMULATORS_
+#define CX_BEFORE_BODY_1(next) CX_CASE_(CX_BEFORE_BODY_REST_, CX_REST_OF_(next), CX_IGNORE_)(next)
+#define CX_BEFORE_BODY_REST_01 ~, CX_GROUP_BEFORE_BODY_
+#define CX_GROUP_BEFORE_BODY_(next) CX_CASE_(CX_GROUP_BEFORE_BODY_OF_, CX_COUNT_ next, CX_BARE_ACCUMULATORS_)()
+#define CX_GROUP_BEFORE_BODY_OF_1 ~, CX_IGNORE_
 #define CX_BARE_ACCUMULATORS_() ("a pair of parentheses is missing round the list of accumulators"),
 
 #define CX_ACCUMULATORS_(list) CX_LIST_SLIPS_(CX_AS_TUPLES_(list), CX_ACCUMULATOR_, "accumulators")

@@ -36,7 +36,7 @@ static cx_sender *count_elements(composer *c, bin_copies copies, const cx_whole_
   while (!c->for_device && a->n >> shift > copies.count) ++shift;
   if (!whole)
     return CX_FOR(count_bins, each_element(c), .how = c->how, .counters = copies.counters, .in = a->in.data,
-                  .low = a->low_.rounded_, .high = a->high_.rounded_, .bins = a->m, .pitch = copies.pitch,
+                  .low = a->cx_low_.rounded_, .high = a->cx_high_.rounded_, .bins = a->m, .pitch = copies.pitch,
                   .shift = shift, .mask = copies.count - 1);
   return CX_FOR(count_whole_bins, each_element(c), .how = c->how, .counters = copies.counters, .in = a->in.data,
                 .bins = *whole, .pitch = copies.pitch, .shift = shift, .mask = copies.count - 1);

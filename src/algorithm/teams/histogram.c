@@ -60,7 +60,8 @@ static cx_sender *count_in_teams(composer *c, bin_copies copies, const cx_whole_
   const cx_algorithm *a = c->a;
   cx_tiles_ chunks = {a->n, MIN_CHUNK};
   while (chunks.size < MAX_CHUNK && tile_count(a->n, chunks.size) > MAX_CHUNKS) chunks.size *= 2;
-  cx_binning_ by = {.rule = CX_AS_DOUBLES_, .count = (int)a->m, .low = a->low_.rounded_, .high = a->high_.rounded_};
+  cx_binning_ by = {
+      .rule = CX_AS_DOUBLES_, .count = (int)a->m, .low = a->cx_low_.rounded_, .high = a->cx_high_.rounded_};
   if (whole) {
     by.rule = whole->multiplier ? CX_BY_MULTIPLIER_ : CX_AS_INTEGERS_;
     by.whole = *whole;

@@ -48,8 +48,9 @@ typedef struct analysis {
   bool has_grown, trusts_nothing, is_recording;
   bool is_certain; /* the kernel gets here by way of no choice, other than to enter a loop */
   bool has_guards;
-  bool may_end_early;      /* by a failure, as that of an assertion */
-  bool disguises_pointers; /* by a cast, so that a type which shows none may hold some */
+  bool may_end_early;           /* by a failure, as that of an assertion */
+  bool disguises_pointers;      /* by a cast, so that a type which shows none may hold some */
+  bool reducer_forges_pointers; /* by a cast or a union, in what a reducer reaches */
   kernel_effects found;
   uint64_t used_params;
   uint64_t params_to_const;
@@ -136,6 +137,11 @@ static void reveal(analysis *a, const ctype *t) {
   if (a->is_recording && !a->found.reveals_addresses) a->found.reveals_addresses = holds_pointer(t);
 }
 
+/* Other bits may be taken for a value of this type. */
+static void note_if_forged(analysis *a, const ctype *t) {
+  if (a->function->is_in_reducer && !a->reducer_forges_pointers) a->reducer_forges_pointers = holds_pointer(t);
+}
+
 static bool can_give_pointers(const symbol *function) {
   int steps_left = MAX_MEMBERS_SEARCHED;
   bool can = search_for_pointer(function->type->base, &steps_left);
@@ -170,7 +176,10 @@ static fact address_of_place(analysis *a, const expr *e) {
   case EXPR_VARIABLE: return address_of_variable(a, e);
   case EXPR_DEREF: return evaluate(a, e->a);
   case EXPR_MEMBER:
-    if (e->a->type->kind == TYPE_RECORD && e->a->type->record->is_union) reveal(a, e->a->type);
+    if (e->a->type->kind == TYPE_RECORD && e->a->type->record->is_union) {
+      reveal(a, e->a->type);
+      note_if_forged(a, e->a->type);
+    }
     return address_of_place(a, e->a);
   case EXPR_LITERAL:
     for (const initial_value *v = e->symbol->initial; v; v = v->next) {
@@ -242,13 +251,22 @@ static fact call_function(analysis *a, const expr *call, symbol *function, const
   return value_in(a, function);
 }
 
+/* It reads no variable. So unless its values can hold a pointer, it has only those that it made from names. */
+static bool reducer_may_get_pointers(const analysis *a) {
+  const program *whole = a->program;
+  bool may = a->reducer_forges_pointers || holds_pointer(whole->sums_type);
+  for (int k = 0; whole->kernel->params[k].name; ++k)
+    may |= whole->kernel->params[k].reducer && holds_pointer(symbol_of_param(whole, k)->type->base);
+  return may;
+}
+
 /* Other calls may never happen, as that of an optional callback. If one does, it fails the step. */
 static void check_call_through_pointer(analysis *a, const expr *call, fact pointer, bool has_candidate) {
   if (!has_candidate && a->is_certain)
     refuse_expr(a->job, call->a,
                 "may hold the address of a host function, which a device cannot call; call the function by name, "
                 "or pass a number that chooses it");
-  if (a->function->is_in_reducer && from_host(pointer.from))
+  if (a->function->is_in_reducer && from_host(pointer.from) && reducer_may_get_pointers(a))
     refuse_expr(a->job, call, "may fail, which a reducer cannot do; check that in the kernel");
 }
 
@@ -258,8 +276,11 @@ OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
   fact few[4], *arguments = count <= sizeof few / sizeof *few ? few : job_alloc(a->job, count * sizeof *few),
                *end = arguments;
   for (const expr *argument = call->b; argument; argument = argument->next) *end++ = evaluate(a, argument);
-  if (direct_callee(call)) direct_callee(call)->is_certainly_called |= a->is_certain;
-  if (direct_callee(call)) return call_function(a, call, direct_callee(call), arguments);
+  symbol *callee = direct_callee(call);
+  if (callee) {
+    callee->is_certainly_called |= a->is_certain;
+    return call_function(a, call, callee, arguments);
+  }
   const fact pointer = evaluate(a, call->a);
   fact result = {0};
   bool has_candidate = false;
@@ -284,7 +305,10 @@ OWN_FRAME static fact evaluate_conversion(analysis *a, const expr *e) {
   if (from_pointer && to_pointer && !are_compatible(e->a->type->base, e->type->base)) {
     reveal(a, e->a->type->base);
     a->disguises_pointers |= holds_pointer(e->a->type->base) || holds_pointer(e->type->base);
+    note_if_forged(a, e->a->type->base);
+    note_if_forged(a, e->type->base);
   }
+  if (!from_pointer) note_if_forged(a, e->type);
   value.has_lost_const |= points_to_const(e->a->type) && !points_to_const(e->type);
   return from_pointer && to_pointer ? value : any_value();
 }
@@ -309,9 +333,7 @@ static void check_meeting(analysis *a, const expr *e, const expr *own, fact own_
   }
   const char *cause = describe_meeting(a->job, own);
   if (m != MEETING_ON_A_CPU && a->program->kernel->source->preprocessed) refuse_expr(a->job, other, "%s", cause);
-  if (!a->refusal_on_cpu)
-    a->refusal_on_cpu = job_print(a->job, "%s:%d: `%s` %s", other->first->file, other->first->line,
-                                  lexemes_spell(a->job, other->first, other->end), cause);
+  if (!a->refusal_on_cpu) a->refusal_on_cpu = describe_expr(a->job, other, cause);
 }
 
 OWN_FRAME static fact evaluate_binary(analysis *a, const expr *e) {
@@ -354,7 +376,10 @@ OWN_FRAME static fact evaluate_choice(analysis *a, const expr *e) {
 
 static fact evaluate(analysis *a, const expr *e) {
   switch (e->kind) {
-  case EXPR_INTEGER: return e->integer ? any_value() : (fact){0};
+  case EXPR_INTEGER:
+    if (!e->integer) return (fact){0};
+    note_if_forged(a, e->type);
+    break;
   case EXPR_LOAD: return load(a, e->a);
   case EXPR_ADDRESS: return address_of_place(a, e->a);
   case EXPR_CONVERT: return evaluate_conversion(a, e);

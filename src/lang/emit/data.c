@@ -1,6 +1,8 @@
 /* Static objects. Each is written as the words that it has in memory, so its layout is ours. */
 #include "lang/emit/emitter.h"
 
+#include "base/heap.h"
+
 #include <float.h>
 #include <string.h>
 
@@ -157,6 +159,12 @@ static void emit_object_type(text_buffer *out, const object_image *image) {
   text_add(out, "}");
 }
 
+static const char *initial_word(emitter *x, const object_image *image, size_t k) {
+  if (!is_pointer_at(image, k)) return TEXT(x, "%#lxUL", word_at(image, k));
+  return is_known_early(image->pointers[k]) ? TEXT(x, "CX_UNLESS_LINKED(%s)", pointer_text(x, image->pointers[k]))
+                                            : "0";
+}
+
 static void write_object(emitter *x, const object_image *image) {
   text_buffer *out = &x->out->data;
   const bool has_skewed_pointers = defer_skewed_pointers(x, image);
@@ -177,10 +185,7 @@ static void write_object(emitter *x, const object_image *image) {
   size_t count = image->word_count;
   while (count > 1 && !word_at(image, count - 1) && !is_pointer_at(image, count - 1)) --count;
   for (size_t k = 0; k < count; ++k) {
-    const pointer_word pointer = image->pointers ? image->pointers[k] : (pointer_word){0};
-    if (pointer.target && !pointer.skew)
-      text_add(out, is_known_early(pointer) ? TEXT(x, "CX_UNLESS_LINKED(%s)", pointer_text(x, pointer)) : "0");
-    else text_printf(out, "%#lxUL", word_at(image, k));
+    text_add(out, initial_word(x, image, k));
     text_add(out, k % 8 == 7 ? ",\n" : ",");
   }
   text_add(out, "};\n");
@@ -200,7 +205,7 @@ static void emit_object(emitter *x, object_image *image, int depth) {
 
 copied_variable *add_to_globals(emitter *x, copied_variable v, size_t align) {
   kernel_code *code = &x->code;
-  v.offset = (code->globals_size + align - 1) / align * align;
+  v.offset = round_up(code->globals_size, align);
   code->globals_size = v.offset + v.size;
   if (align > code->globals_align) code->globals_align = align;
   x->variables[code->variable_count] = v;

@@ -14,8 +14,7 @@ void emit_line(emitter *x, const char *format, ...) {
 }
 
 void refuse_on_target(emitter *x, const char **refusal, const expr *e, const char *why) {
-  if (!*refusal)
-    *refusal = TEXT(x, "%s:%d: `%s` %s", e->first->file, e->first->line, lexemes_spell(x->job, e->first, e->end), why);
+  if (!*refusal) *refusal = describe_expr(x->job, e, why);
 }
 
 /* Failures with the same message share a number. */

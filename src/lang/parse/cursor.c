@@ -49,7 +49,7 @@ void refuse_syntax(parser *p) {
   const lexeme *bracket =
       p->at->id == '[' && p->at[1].id != '[' && p->at[p->at->span + 1].id == ']' ? p->at - 1 : p->at;
   if (opens_c23_attributes(bracket))
-    refuse_at(p, bracket, "`%s` may change a result, which a kernel takes from __attribute__ alone; write it with that",
+    refuse_at(p, bracket, "`%s` may change a result in a way that depends on the compiler; write it with __attribute__",
               lexemes_spell(p->job, bracket, lexeme_skip(bracket)));
   const lexeme *end = p->at;
   while (end->id != ID_END && end->id != ';' && end - p->at < 8) ++end;

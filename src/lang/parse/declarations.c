@@ -27,16 +27,27 @@ static symbol *declare_linked(parser *p, symbol_kind kind, declarator d) {
   return bind_symbol(p, new_symbol(p, kind, d.name, d.type));
 }
 
+/* A header with no guard may be read twice. Other text under the same name comes of a macro that pasted its argument,
+ * or of a `gnu_inline` function. */
+static void check_is_repeated(parser *p, const lexeme *name, const lexeme *earlier, const lexeme *end) {
+  for (const lexeme *l = p->at; l != end; ++l, ++earlier)
+    if (!tokens_equal(l->t, earlier->t))
+      refuse_for_macros(p, name, job_print(p->job, "`%.*s` seems to be defined twice", NAME_OF(name)));
+}
+
 /* Returns whether it had a body. That is parsed only if a kernel reaches the function. */
 static bool declare_function(parser *p, declarator d) {
   symbol *s = declare_linked(p, SYMBOL_FUNCTION, d);
+  if (d.attributes.is_overloadable || s->is_overloaded) s = declare_overload(p, s, d);
   if (d.attributes.inlining) s->inlining = d.attributes.inlining;
   if (p->frame->block_depth && p->at->id == '{')
     refuse_at(p, d.name, "`%.*s` is a nested function; move it to file scope", NAME_OF(d.name));
   if (!s->body_text && !p->frame->block_depth && d.type->signature->has_prototype) s->type = d.type;
   if (p->at->id != '{') return false;
-  /* A header with no guard may be read twice. The compiler sees two bodies only if the first is a `gnu_inline` one. */
-  if (!s->body_text || p->frame->from == ORIGIN_COMPILER) {
+  /* The compiler sees two bodies only if the first is a `gnu_inline` one. */
+  if (s->body_text && (p->frame->from != ORIGIN_COMPILER || s->is_overloaded)) {
+    check_is_repeated(p, d.name, s->body_text, lexeme_skip(p->at));
+  } else {
     s->body_text = p->at;
     s->type = d.type;
     s->name = d.name;
@@ -65,12 +76,14 @@ static void declare_static(parser *p, const specifiers *spec, declarator d) {
   s->is_defined |= spec->storage != KW_EXTERN || p->at->id == '=';
   if (has_variable_size(s->type)) refuse_syntax(p);
   if (!take(p, '=')) return;
-  /* A header with no guard may be read twice. */
-  if (s->has_initialiser) {
-    while (p->at->id != ',' && p->at->id != ';' && p->at->id != ID_END) p->at = lexeme_skip(p->at);
+  if (s->initialiser) {
+    const lexeme *end = p->at;
+    while (end->id != ',' && end->id != ';' && end->id != ID_END) end = lexeme_skip(end);
+    check_is_repeated(p, d.name, s->initialiser, lexeme_skip(end));
+    p->at = end;
     return;
   }
-  s->has_initialiser = true;
+  s->initialiser = p->at;
   parse_initialiser(p, s);
   note_constant(s);
 }

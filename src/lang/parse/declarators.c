@@ -108,8 +108,12 @@ static void parse_around_name(parser *p, declarator *d, bool may_be_abstract) {
   parse_attributes(p, &d->attributes);
   while (take(p, '*')) parse_pointer(p, d);
   const lexeme *inner = opens_inner_declarator(p, may_be_abstract) ? p->at : NULL;
-  if (p->at->id == ID_NAME) d->name = p->at++;
-  else if (inner) p->at = lexeme_skip(inner);
+  if (p->at->id == ID_NAME) {
+    d->name = p->at++;
+    parse_c23_attributes(p, &d->attributes);
+  } else if (inner) {
+    p->at = lexeme_skip(inner);
+  }
   /* What follows the parentheses binds first. */
   d->type = parse_suffixes(p, d->type);
   if (inner) {

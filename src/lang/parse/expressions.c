@@ -5,6 +5,21 @@
 
 static expr *parse_cast(parser *p);
 
+/* Version 0.1.0 did not record whether <iso646.h> came before a header. Where no name could stand, it must have. */
+static int infix_id(const parser *p) {
+  return p->at->id == ID_NAME && p->frame->from == ORIGIN_HEADER ? id_of_operator_word(p->at->t) : p->at->id;
+}
+
+/* Not before a parenthesis, since `not(x)` may call a function that the header does not declare. */
+static int prefix_id(const parser *p) {
+  const int id = infix_id(p);
+  if (p->at->id != ID_NAME || id == ID_NAME) return id;
+  const int next = p->at[1].id;
+  const bool starts_operand = next == ID_NAME ? id_of_operator_word(p->at[1].t) == ID_NAME
+                                              : next == ID_NUMBER || next == ID_CHARACTER || next == KW_SIZEOF;
+  return starts_operand && (id == '!' || id == '~') ? id : ID_NAME;
+}
+
 /* ---- Primary expressions ---- */
 
 /* _Generic ( assignment , ( type-name | default ) : assignment , ... ). Only the chosen one is parsed. */
@@ -36,6 +51,7 @@ static expr *parse_name(parser *p) {
   symbol *s = find_symbol(p, name->t);
   if (s && s->kind == SYMBOL_TYPEDEF) refuse_syntax(p);
   ++p->at;
+  if (s && s->is_overloaded) return parse_overloaded_call(p, s);
   if (s) return s->kind == SYMBOL_ENUMERATOR ? again(p, s->constant) : variable(p, s);
   if (!p->frame->function || !token_is_among(name->t, "__func__ __FUNCTION__ __PRETTY_FUNCTION__"))
     refuse_unknown(p, name);
@@ -145,8 +161,9 @@ static expr *parse_measurement(parser *p, const lexeme *keyword) {
 
 /* unary: postfix | ( ++ | -- | & | * | + | - | ~ | ! | __real__ | __imag__ ) cast | measurement */
 static expr *parse_unary(parser *p) {
+  const int id = prefix_id(p);
   const lexeme *first = p->at++;
-  switch (first->id) {
+  switch (id) {
   case OP_INCREMENT: return update(p, parse_cast(p), '+', one(p), false);
   case OP_DECREMENT: return update(p, parse_cast(p), '-', one(p), false);
   case '&': return address_of(p, parse_cast(p));
@@ -154,7 +171,7 @@ static expr *parse_unary(parser *p) {
   case '+':
   case '-':
   case '~':
-  case '!': return unary(p, first->id, parse_cast(p));
+  case '!': return unary(p, id, parse_cast(p));
   case KW_REAL:
   case KW_IMAG: return complex_part(p, parse_cast(p), first->id == KW_IMAG);
   case KW_SIZEOF:
@@ -230,9 +247,10 @@ static expr *parse_binary(parser *p, int least_precedence) {
   const lexeme *first = p->at;
   expr_list before = {0};
   expr *e = parse_cast(p);
-  for (int length = 1, precedence; (precedence = precedence_of(p->at->id)) >= least_precedence; ++length) {
+  for (int length = 1, precedence; (precedence = precedence_of(infix_id(p))) >= least_precedence; ++length) {
     if (length % MAX_CHAIN == 0) e = hold(p, &before, e);
-    const int op = p->at++->id;
+    const int op = infix_id(p);
+    ++p->at;
     /* Sums and products add at most two calls to a bracket, so a polynomial in Horner's form may be as deep as any. */
     const bool counts = precedence < precedence_of('+');
     if (counts) descend(p);
@@ -261,7 +279,7 @@ static expr *parse_conditional(parser *p) {
 expr *parse_assignment(parser *p) {
   const lexeme *first = p->at;
   expr *e = parse_conditional(p);
-  const int id = p->at->id;
+  const int id = infix_id(p);
   if (id != '=' && !(id & ASSIGNS)) return e;
   ++p->at;
   descend(p);

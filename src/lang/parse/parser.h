@@ -157,7 +157,7 @@ typedef struct attributes {
   size_t last_align; /* GCC gives a type this one */
   size_t vector_bytes;
   const lexeme *mode;
-  bool is_packed, has_section;
+  bool is_packed, has_section, is_overloadable, has_enable_if;
   inlining inlining;
 } attributes;
 
@@ -173,6 +173,10 @@ typedef struct specifiers {
 bool starts_type(parser *p, const lexeme *l);
 specifiers parse_specifiers(parser *p);
 void parse_attributes(parser *p, attributes *a);
+
+/* Only for where `[[gnu::name]]` means what __attribute__ does: before a declaration, after `struct` or its kin, and
+ * after the name that is declared. Elsewhere it belongs to a type, which compilers treat in different ways. */
+void parse_c23_attributes(parser *p, attributes *a);
 unsigned qualifier_of(int id);
 
 /* What `aligned` gives to a type, as against an object. 0 if there was none. */
@@ -334,6 +338,14 @@ enum { VARARG_ALIGNMENT = 16 };
 /* At a name that is followed by a parenthesis. NULL, with the cursor unmoved, unless it is such a builtin. */
 expr *parse_builtin(parser *p);
 expr *parse_generic_math(parser *p);
+
+/* ---- overloads.c ---- */
+
+/* Returns the function of the name `first` that has the parameters of `d`, which may be a new one. */
+symbol *declare_overload(parser *p, symbol *first, declarator d);
+
+/* From after the name. */
+expr *parse_overloaded_call(parser *p, symbol *first);
 
 /* ---- statements.c ---- */
 

@@ -141,6 +141,7 @@ static void add_kept_attributes(parser *p, const record *r, attributes *a) {
 const ctype *parse_record(parser *p, bool is_union) {
   const lexeme *keyword = p->at - 1;
   attributes a = {0};
+  parse_c23_attributes(p, &a);
   parse_attributes(p, &a);
   const lexeme *tag = optional_name(p);
   if (p->at->id == ID_NAME && p->at[1].id == '{') refuse_unknown(p, tag);
@@ -216,6 +217,7 @@ static symbol *parse_enumerator(parser *p, wide_signed implied, const ctype *fix
 const ctype *parse_enum(parser *p) {
   const lexeme *keyword = p->at - 1;
   attributes a = {0};
+  parse_c23_attributes(p, &a);
   parse_attributes(p, &a);
   const lexeme *tag = optional_name(p);
   const ctype *fixed = NULL;

@@ -1,8 +1,6 @@
 /* What names mean. A declaration at file scope is parsed only when one of its names is looked up. */
 #include "lang/parse/parser.h"
 
-#include <string.h>
-
 /* A name's meaning in one block. */
 typedef struct binding {
   struct binding *earlier; /* in its frame */
@@ -74,7 +72,8 @@ static bool is_visible(const parser *p, const binding *b) { return b && b->frame
 
 symbol *new_symbol(parser *p, symbol_kind kind, const lexeme *name, const ctype *type) {
   symbol *s = NEW(p, symbol);
-  *s = (symbol){.kind = kind, .name = name, .type = type, .from = p->frame->from, .each = p->frame->each};
+  *s = (symbol){
+      .kind = kind, .name = name, .first_name = name, .type = type, .from = p->frame->from, .each = p->frame->each};
   return s;
 }
 
@@ -124,11 +123,8 @@ static symbol *find_in(parser *p, file_scope *file, token name) {
   return m->file_symbol;
 }
 
-/* Most builtins are the C library's functions under another name. */
 static token name_in_library(const parser *p, token name) {
-  const size_t prefix = strlen("__builtin_");
-  if (!token_starts_with(name, "__builtin_") || declarations_of(&p->library, name)) return name;
-  return (token){TOKEN_NAME, name.text + prefix, name.length - prefix};
+  return token_starts_with(name, "__builtin_") && !declarations_of(&p->library, name) ? without_builtin(name) : name;
 }
 
 symbol *find_library_symbol(parser *p, token name) { return find_in(p, &p->library, name_in_library(p, name)); }

@@ -6,8 +6,8 @@
 enum { LARGEST_ALIGNMENT_OF_A_TYPE = 16, MAX_ALIGNMENT = 1 << 16 };
 
 /* These change what a program does. The rest only steer warnings, the optimiser or the linker. */
-static const char refused_attributes[] = "cleanup scalar_storage_order ms_struct transparent_union alias ifunc weak "
-                                         "weakref copy ext_vector_type matrix_type overloadable address_space";
+static const char refused_attributes[] =
+    "cleanup scalar_storage_order ms_struct alias ifunc weak weakref ext_vector_type matrix_type address_space";
 
 static void raise_alignment(parser *p, attributes *a, wide_bits align) {
   if (align > MAX_ALIGNMENT || (align & (align - 1)))
@@ -16,12 +16,18 @@ static void raise_alignment(parser *p, attributes *a, wide_bits align) {
   if (align) a->last_align = (size_t)align;
 }
 
+/* `copy` takes the attributes of its operand. A function has none that would change a layout. */
+static bool names_function(parser *p, const lexeme *operand) {
+  const symbol *s = operand->id == ID_NAME && operand[1].id == ')' ? find_symbol(p, operand->t) : NULL;
+  return s && s->kind == SYMBOL_FUNCTION;
+}
+
 static void parse_attribute(parser *p, attributes *a) {
   const lexeme *at = p->at++;
   const token name = without_underscores(at->t);
   const lexeme *after = p->at->id == '(' ? lexeme_skip(p->at) : p->at;
   const bool has_operand = take(p, '(') && p->at->id != ')';
-  if (token_is_among(name, refused_attributes))
+  if (token_is_among(name, refused_attributes) || (token_is(name, "copy") && !names_function(p, p->at)))
     refuse_at(p, at, "the attribute or pragma `%.*s` is not available in a kernel; write the declaration without it",
               NAME_OF(at));
   if (token_is(name, "aligned"))
@@ -30,6 +36,8 @@ static void parse_attribute(parser *p, attributes *a) {
   if (token_is(name, "mode")) a->mode = expect(p, ID_NAME);
   if (token_is(name, "packed")) a->is_packed = true;
   if (token_is(name, "section")) a->has_section = true;
+  if (token_is(name, "overloadable")) a->is_overloadable = p->compiler.is_clang;
+  if (token_is(name, "enable_if")) a->has_enable_if = true;
   if (token_is(name, "always_inline")) a->inlining = INLINE_ALWAYS;
   if (token_is(name, "noinline")) a->inlining = INLINE_NEVER;
   p->at = after;
@@ -43,6 +51,25 @@ void parse_attributes(parser *p, attributes *a) {
     while (!take(p, ')'))
       if (!take(p, ',')) p->at->t.kind == TOKEN_NAME ? parse_attribute(p, a) : refuse_syntax(p);
     expect(p, ')');
+  }
+}
+
+/* c23-attributes: ( [[ ( ( prefix :: )? attribute ), ... ]] )*. One with no prefix changes no result. */
+void parse_c23_attributes(parser *p, attributes *a) {
+  while (opens_c23_attributes(p->at)) {
+    const lexeme *opener = p->at;
+    for (p->at += 2; !take(p, ']');) {
+      if (take(p, ',')) continue;
+      const lexeme *prefix = p->at;
+      p->at = lexeme_skip(p->at);
+      if (!take(p, ':')) continue;
+      if (!take(p, ':') || !token_is(without_underscores(prefix->t), "gnu") || p->at->t.kind != TOKEN_NAME) {
+        p->at = opener;
+        refuse_syntax(p);
+      }
+      parse_attribute(p, a);
+    }
+    expect(p, ']');
   }
 }
 
@@ -142,6 +169,7 @@ specifiers parse_specifiers(parser *p) {
   type_words w = {0};
   bool is_auto = false;
   descend(p);
+  parse_c23_attributes(p, &s.attributes);
   for (;;) {
     is_auto |= p->at->id == KW_AUTO_TYPE;
     const bool may_be_named = !w.has_any && !w.named && p->at->id == ID_NAME &&

@@ -118,6 +118,7 @@ static stmt *parse_label(parser *p) {
 
 static bool is_at_declaration(parser *p) {
   const lexeme *l = p->at;
+  while (opens_c23_attributes(l)) l = lexeme_skip(l);
   while (l->id == KW_ATTRIBUTE) l = lexeme_skip(l + 1);
   return l->id == KW_STATIC_ASSERT || starts_type(p, l);
 }

@@ -3,12 +3,15 @@
 
 #include <string.h>
 
-/* Expanding the first ones for a capture would paste the parameter's own name. The last has no value that both sides
- * share. */
+/* What the host had, unless a capture says otherwise. */
 static const char *const builtin_macros[] = {
-    "INT8_C(c) c",      "INT16_C(c) c",       "INT32_C(c) c",     "INT64_C(c) c##L",
-    "UINT8_C(c) c",     "UINT16_C(c) c",      "UINT32_C(c) c##U", "UINT64_C(c) c##UL",
-    "INTMAX_C(c) c##L", "UINTMAX_C(c) c##UL", "__LP64__ 1",       "__COUNTER__ __COUNTER__is_not_available_on_a_GPU"};
+    /* Expanding these for a capture would paste the parameter's own name. */
+    "INT8_C(c) c", "INT16_C(c) c", "INT32_C(c) c", "INT64_C(c) c##L", "UINT8_C(c) c", "UINT16_C(c) c",
+    "UINT32_C(c) c##U", "UINT64_C(c) c##UL", "INTMAX_C(c) c##L", "UINTMAX_C(c) c##UL",
+    /* Version 0.1.0 did not capture these, and its device compiler had them. */
+    "__LP64__ 1", "__STDC_HOSTED__ 1",
+    /* This has no value that both sides share. */
+    "__COUNTER__ __COUNTER__is_not_available_on_a_GPU"};
 
 static macro *define_settled(reader *r, const char *definition, const word *place) {
   const word *name = words_of(r, definition, place);
@@ -23,11 +26,10 @@ void define_builtin_macros(reader *r) {
 }
 
 void define_operator_words(reader *r, const word *place) {
-  static const char *const definitions[] = {"and &&",    "and_eq &=", "bitand &", "bitor |", "compl ~",  "not !",
-                                            "not_eq !=", "or ||",     "or_eq |=", "xor ^",   "xor_eq ^="};
-  for (size_t k = 0; k < sizeof definitions / sizeof *definitions; ++k) {
-    const macro *known = identifier_of(r, words_of(r, definitions[k], place)->t)->macro;
-    if (!known || known->doubt) define_settled(r, definitions[k], place)->doubt = r->doubt;
+  for (const operator_word *w = operator_words; w->word; ++w) {
+    const macro *known = identifier_of(r, words_of(r, w->word, place)->t)->macro;
+    if (!known || known->doubt)
+      define_settled(r, reader_print(r, "%s %s", w->word, w->symbol), place)->doubt = r->doubt;
   }
 }
 
@@ -37,12 +39,6 @@ void define_operator_words(reader *r, const word *place) {
 static const word *end_of_item(const word *w) {
   for (long depth = 0; w && (depth > 0 || !word_is(w, ",")); w = w->next) depth += token_nesting(w->t);
   return w;
-}
-
-static bool same_words(const word *a, const word *b) {
-  for (; a && b; a = a->next, b = b->next)
-    if (!tokens_equal(a->t, b->t)) return false;
-  return a == b;
 }
 
 /* Without arguments, a macro that takes some looks undefined. */
@@ -65,8 +61,7 @@ static void capture(reader *r, word_list name, word *value, bool is_listed) {
   name.last->next = value;
   macro *m = is_defined ? define_macro(r, name.first) : undefine_macro(r, name.first);
   m->captured_for = r->outermost;
-  m->is_listed = is_listed;
-  if (is_listed) doubt_if_surely_used_up(r, m);
+  if (is_listed) survey_listed_macro(r, m);
   identifier_of(r, name.first->t)->captured = m;
 }
 

@@ -191,15 +191,19 @@ static void doubt_joined_arguments(reader *r, invocation *use) {
   const word **words = reader_alloc(r, (count + 1) * sizeof(word *));
   for (size_t k = 0; k < count; ++k) words[k] = use->arguments[k].written.first;
   use->doubt = doubt_if_joined(r, use->macro, words);
-  for (size_t k = 0; k < count; ++k) words[k] = expanded(r, use, &use->arguments[k]);
-  if (!use->doubt) use->doubt = doubt_if_joined(r, use->macro, words);
+  bool has_changed = false;
+  for (size_t k = 0; k < count; ++k) {
+    words[k] = expanded(r, use, &use->arguments[k]);
+    has_changed |= !same_words(words[k], use->arguments[k].written.first);
+  }
+  if (has_changed && !use->doubt) use->doubt = doubt_if_joined(r, use->macro, words);
 }
 
 /* Returns the replacement of `name` and its arguments, followed by the words after them. */
 static word *replace(reader *r, macro *m, word *name) {
   invocation use = {.macro = m, .name = name, .last = name};
   if (m->takes_arguments) read_arguments(r, &use);
-  if (m->is_listed && use.arguments && !use.doubt) doubt_joined_arguments(r, &use);
+  if (m->may_join && !use.doubt) doubt_joined_arguments(r, &use);
   word_list out = substitute(r, &use);
   if (!out.first && use.doubt) append_doubt(r, &out, name, use.doubt);
   if (!out.first) return use.last->next;

@@ -44,37 +44,54 @@ static bool stands_alone_in(const macro *m, const word *param) {
   return false;
 }
 
-void doubt_if_surely_used_up(reader *r, macro *m) {
-  for (const word *param = m->params; param; param = param->next) {
-    const bool must_be_joined = is_distinct(param) && !stands_alone_in(m, param);
-    for (const word *w = m->body; w && !m->doubt; w = w->next)
+void survey_listed_macro(reader *r, macro *m) {
+  bool *stands_alone = m->stands_alone = reader_alloc(r, m->param_count + 1);
+  for (const word *param = m->params; param; param = param->next, ++stands_alone) {
+    *stands_alone = stands_alone_in(m, param);
+    const bool must_be_joined = is_distinct(param) && !*stands_alone;
+    for (const word *w = m->body; w && !m->doubt; w = w->next) {
       if (is_string_of(w, param) || (must_be_joined && is_inside(w, param))) m->doubt = doubt_operators(r, m, param);
+      m->may_join |= (is_distinct(param) || !*stands_alone) && is_inside(w, param);
+    }
   }
 }
 
-/* ---- Most often a parameter is inside a word by chance, as `v` is in `void`. Had it been joined, an argument in its
- * place would have to make a number, or a name that the text has had. ---- */
+/* ---- Most often a parameter is inside a word by chance, as `v` is in `void`. That is believed if the word is known,
+ * and an argument in the parameter's place makes neither a number nor another known name. ---- */
 
 typedef struct joining {
   reader *r;
   const macro *macro;
   const word *const *arguments;
-  bool *may_be_joined; /* for each parameter */
-  const char *text;    /* of one word of the macro */
+  const char *text; /* of one word of the macro */
 } joining;
 
-static void enter_names_of_blocks(reader *r) {
-  for (; r->unentered; r->unentered = r->unentered->next) {
-    const char *text = r->unentered->text;
-    for (token t = next_token(&text); t.kind != TOKEN_END; t = next_token(&text))
-      if (t.kind == TOKEN_NAME) identifier_of(r, t);
-  }
+static void note_written(reader *r, token t) {
+  if (t.kind == TOKEN_NAME) identifier_of(r, t);
+}
+
+static void note_written_names(reader *r) {
+  if (r->has_met_all) return;
+  r->has_met_all = true;
+  for (const source_block *block = r->blocks; block; block = block->next)
+    for (const char *text = block->text; *text;) note_written(r, next_token(&text));
+  for (const header_file *file = r->files; file; file = file->next)
+    for (const source_line *line = file->lines; line; line = line->next)
+      for (const word *w = line->words; w; w = w->next) note_written(r, w->t);
+}
+
+static bool is_known_name(const joining *j, const char *text) {
+  const token name = {TOKEN_NAME, text, strlen(text)};
+  const source *library = source_of_library();
+  if (!library) job_out_of_memory(j->r->job);
+  count_expanded(j->r, j->macro->name, name.length);
+  note_written_names(j->r);
+  return token_map_find(&j->r->identifiers, name) || is_keyword(name) ||
+         token_map_find(&library->names, without_builtin(name));
 }
 
 static bool is_another_name(const joining *j, const char *name) {
-  count_expanded(j->r, j->macro->name, strlen(name));
-  enter_names_of_blocks(j->r);
-  return strcmp(name, j->text) != 0 && token_map_find(&j->r->identifiers, (token){TOKEN_NAME, name, strlen(name)});
+  return strcmp(name, j->text) != 0 && is_known_name(j, name);
 }
 
 /* Of an argument with several tokens, only one is joined. */
@@ -101,7 +118,9 @@ static const word *find_joined(const joining *j) {
     count_expanded(j->r, j->macro->name, j->macro->param_count);
     size_t k = 0;
     for (const word *param = j->macro->params; param; param = param->next, ++k) {
-      if (!j->may_be_joined[k] || !starts_with(at, param)) continue;
+      const bool is_unused = !j->macro->stands_alone[k];
+      if (!(is_unused || is_distinct(param)) || !starts_with(at, param)) continue;
+      if (is_unused && !is_known_name(j, j->text)) return param;
       if (makes_sense_alone(j, at, param, j->arguments[k])) return param;
       if (at < copied) continue;
       const token t = joined_token(j->arguments[k], at == j->text);
@@ -115,14 +134,9 @@ static const word *find_joined(const joining *j) {
 }
 
 const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *const *arguments) {
-  joining j = {r, m, arguments, reader_alloc(r, m->param_count + 1), NULL};
-  bool has_any = false, *may = j.may_be_joined;
-  for (const word *param = m->params; param; param = param->next, ++may)
-    has_any |= *may = is_distinct(param) || !stands_alone_in(m, param);
-  for (const word *w = has_any ? m->body : NULL; w; w = w->next) {
+  for (const word *w = m->body; w; w = w->next) {
     if (!word_is_name(w) || parameter_number(m, w) >= 0) continue;
-    j.text = reader_print(r, "%.*s", SPELLING(w));
-    const word *param = find_joined(&j);
+    const word *param = find_joined(&(joining){r, m, arguments, reader_print(r, "%.*s", SPELLING(w))});
     if (param) return doubt_operators(r, m, param);
   }
   return NULL;

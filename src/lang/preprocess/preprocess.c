@@ -7,7 +7,7 @@
 preprocessor *preprocessor_start(job *j, const source_block *block) {
   reader *r = job_alloc(j, sizeof *r);
   r->job = j;
-  r->unentered = block;
+  r->blocks = block;
   for (header_file **end = &r->files; block; block = block->next) {
     if (!block->header) continue;
     header_file *file = *end = reader_alloc(r, sizeof *file);

@@ -48,6 +48,12 @@ char *path_beside(reader *r, const char *file, const char *name) {
 bool word_is(const word *w, const char *text) { return w && token_is(w->t, text); }
 bool word_is_name(const word *w) { return w && w->t.kind == TOKEN_NAME; }
 
+bool same_words(const word *a, const word *b) {
+  for (; a && b; a = a->next, b = b->next)
+    if (!tokens_equal(a->t, b->t)) return false;
+  return a == b;
+}
+
 word *closer_of(const word *opener) {
   word *w = opener->next;
   for (long depth = 1; w && (depth += token_nesting(w->t)) > 0;) w = w->next;

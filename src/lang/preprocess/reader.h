@@ -48,7 +48,8 @@ typedef struct macro {
 
   /* If it was captured. */
   const struct header_file *captured_for; /* the outermost header that was being read */
-  bool is_listed;                         /* by the user, so it may have used ## */
+  bool may_join;                          /* the user listed it, and a parameter may be pasted into one of its words */
+  bool *stands_alone;                     /* for each parameter of such a macro: it is a word of the body */
   bool was_consulted;                     /* something has depended on it */
   bool is_settled;                        /* the header has given it a default, so it is defined from then on */
 } macro;
@@ -80,7 +81,8 @@ typedef struct reader {
   job *job;
   token_map identifiers;
   header_file *files, *outermost;
-  const source_block *unentered; /* from here on, the names of CX_SHARED may be missing from `identifiers` */
+  const source_block *blocks;
+  bool has_met_all; /* `identifiers` has each name that is written in those blocks and their headers */
   size_t file_count;
   size_t expanded_count;          /* towards MAX_EXPANDED */
   word_list unseen;               /* the #include "..." of files that are not embedded */
@@ -124,6 +126,7 @@ char *path_beside(reader *r, const char *file, const char *name);
 /* Each accepts NULL. */
 bool word_is(const word *w, const char *text);
 bool word_is_name(const word *w);
+bool same_words(const word *a, const word *b);
 
 /* The bracket that closes `opener`, or NULL. */
 word *closer_of(const word *opener);
@@ -176,7 +179,9 @@ void define_operator_words(reader *r, const word *place);
 
 /* `head` is the macro as it was listed. */
 void restore_operators(reader *r, const word *head, word *value);
-void doubt_if_surely_used_up(reader *r, macro *m);
+
+/* Sets `may_join` and `stands_alone`, and doubts a macro that has surely used # or ##. */
+void survey_listed_macro(reader *r, macro *m);
 
 /* For a use, with an argument or NULL for each parameter. NULL, unless the host's compiler may have pasted one. */
 const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *const *arguments);

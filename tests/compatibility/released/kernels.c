@@ -88,6 +88,18 @@ TEST_ON(so_may_it_in_a_reducer, ON_GPU) {
 }
 
 #define TRACE(v) ((void)0)
+#include <iso646.h>
+
+#include "words.h"
+CX_INCLUDE("words.h")
+CX_FOR_KERNEL(take_low_bits, (i), ((int *, x)), { x[i] = low_bits(x[i]); })
+
+TEST_ON(a_header_has_the_operator_words_of_its_file, ON_ALL) {
+  int *x = ARRAY(int, 0, 2, 5);
+  CHECK_RUN(s, CX_FOR(take_low_bits, cx_range1(3), .x = x));
+  CHECK_HOLDS(x, -1, 12, -1);
+}
+
 #include "everyday.h"
 CX_INCLUDE("everyday.h", TRACE(v))
 

@@ -10,7 +10,7 @@ CX_SHARED(
       return h.to == &steel;
     })
 
-CX_SHARED(static const int placed __attribute__((section(".data.placed"))) = 1;)
+CX_SHARED(static const int placed __attribute__((section(".data.placed"))) = 1; const int tentative;)
 
 static double unrelated[2];
 
@@ -42,6 +42,8 @@ MEETING(so_does_that_of_a_constant_which_holds_a_pointer, ON_GENERATED_CODE, &fi
         { SHOW(&first != h.to); })
 MEETING(so_does_that_of_a_constant_in_a_section_of_its_own, ON_GENERATED_CODE, &placed, "`h.to` and `&placed`",
         { SHOW(h.to == &placed); })
+MEETING(so_does_that_of_a_common_constant, ON_GENERATED_CODE, &tentative, "`h.to` and `&tentative`",
+        { SHOW(h.to == &tentative); })
 MEETING(so_does_a_distance_from_a_tables_end, ON_GENERATED_CODE, weights + 2, "`(const double *)h.to` and `weights`",
         { SHOW((const double *)h.to - weights); })
 MEETING(so_does_the_hosts_address_of_a_function, ON_GENERATED_CODE, half, "and `half`",
@@ -59,6 +61,45 @@ TEST_ON(a_helper_that_a_reducer_shares_is_guarded_in_the_body, ON_GPU) {
   CHECK_EQ(count, 5000);
   CHECK_STATUS(cx_run(s, CX_REDUCE(count_in_a_reduction, cx_range1(5000), .h = {&steel}), &err), CX_ERR_DEVICE, &err);
   CHECK_CONTAINS(err.message, "is an address of the host's");
+}
+
+/* A reducer cannot report a pointer that it has no function for, so it may call only those that it made itself. */
+CX_SHARED(
+    typedef struct { int (*join)(int, int); } rule; static inline int plus(int a, int b) { return a + b; })
+CX_REDUCER(by_own_rule, (int, a, b), (0), {
+  const rule rules[] = {{a < 0 ? NULL : plus}};
+  return rules[0].join(a, b);
+})
+CX_REDUCER(by_stored_rule, (rule, a, b), ({plus}), { return a.join(1, 1) ? a : b; })
+CX_REDUCER(by_number, (long, a, b), (0), { return ((int (*)(int, int))b)(1, 1) + a; })
+CX_REDUCER(by_union, (long, a, b), (0), {
+  const union {
+    long number;
+    rule r;
+  } both = {b};
+  return both.r.join(1, 1) + a;
+})
+
+#define WITH_REDUCER(type, reducer, ...) CX_REDUCE_KERNEL(with_##reducer, (i), (), (type, total, reducer), __VA_ARGS__)
+WITH_REDUCER(int, by_own_rule, { total += 2; })
+WITH_REDUCER(rule, by_stored_rule, {})
+WITH_REDUCER(long, by_number, { total = (long)plus; })
+WITH_REDUCER(long, by_union, { total = (long)plus; })
+
+TEST_ON(a_reducer_calls_a_pointer_in_its_own_struct, ON_GENERATED_CODE) {
+  int total = 0;
+  CHECK_RUN(s, cx_pipe(CX_REDUCE(with_by_own_rule, cx_range1(5000)), CX_INTO(&total)));
+  CHECK_EQ(total, 10000);
+}
+
+TEST_ON(a_reducer_calls_no_pointer_that_it_is_given, ON_GENERATED_CODE) {
+  cx_sender *const steps[] = {CX_REDUCE(with_by_stored_rule, cx_range1(1)), CX_REDUCE(with_by_number, cx_range1(1)),
+                              CX_REDUCE(with_by_union, cx_range1(1))};
+  for (size_t k = 0; k < sizeof steps / sizeof *steps; ++k) {
+    cx_error err = {0};
+    CHECK_STATUS(cx_run(s, steps[k], &err), CX_ERR_COMPILE, &err);
+    CHECK_CONTAINS(err.message, "a reducer cannot");
+  }
 }
 
 /* ---- In a team, where only one lane may see it ---- */

@@ -4,6 +4,11 @@
 #include <iso646.h>
 #undef xor
 
+#include "words.h"
+CX_INCLUDE("words.h")
+
+CASE(a_header_has_the_operator_words_of_its_file, { SHOW(is_outside(zero), is_outside(one)); })
+
 CX_SHARED(
     typedef struct class { int this, new, private; } template; typedef float half; typedef struct { short x; } float4;
     enum {warpSize = 64, blockDim}; static const int threadIdx = 7;
