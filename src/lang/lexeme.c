@@ -14,7 +14,8 @@ typedef struct keyword {
   int id;
 } keyword;
 
-/* Sorted. `asm` and `typeof` are names in ISO C, so they count only before a parenthesis; see lexemes_finish. */
+/* Sorted. `asm` and `typeof` are names in ISO C, so they count only before a parenthesis; see lexemes_finish.
+ * A header that is shared with CUDA has three of its words, which the host defines away. */
 static const keyword keywords[] = {{"_Alignas", KW_ALIGNAS},
                                    {"_Alignof", KW_ALIGNOF},
                                    {"_Atomic", KW_ATOMIC},
@@ -34,7 +35,10 @@ static const keyword keywords[] = {{"_Alignas", KW_ALIGNAS},
                                    {"__complex__", KW_COMPLEX},
                                    {"__const", KW_CONST},
                                    {"__const__", KW_CONST},
+                                   {"__device__", KW_IGNORED},
                                    {"__extension__", ID_EXTENSION},
+                                   {"__forceinline__", KW_IGNORED},
+                                   {"__host__", KW_IGNORED},
                                    {"__imag", KW_IMAG},
                                    {"__imag__", KW_IMAG},
                                    {"__inline", KW_INLINE},

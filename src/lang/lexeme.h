@@ -55,7 +55,7 @@ enum {
   KW_CONST,
   KW_VOLATILE,
   KW_ATOMIC,
-  KW_IGNORED, /* restrict, register, auto and _Noreturn change no result */
+  KW_IGNORED, /* such as restrict and register, which change no result */
   KW_TYPEDEF,
   KW_EXTERN,
   KW_STATIC,

@@ -273,8 +273,8 @@ static void check_call_through_pointer(analysis *a, const expr *call, fact point
 OWN_FRAME static fact evaluate_call(analysis *a, const expr *call) {
   size_t count = 0;
   for (const expr *argument = call->b; argument; argument = argument->next) ++count;
-  fact few[4], *arguments = count <= sizeof few / sizeof *few ? few : job_alloc(a->job, count * sizeof *few),
-               *end = arguments;
+  fact few[4] = {0}, *arguments = count <= sizeof few / sizeof *few ? few : job_alloc(a->job, count * sizeof *few),
+       *end = arguments;
   for (const expr *argument = call->b; argument; argument = argument->next) *end++ = evaluate(a, argument);
   symbol *callee = direct_callee(call);
   if (callee) {

@@ -160,9 +160,9 @@ static void emit_object_type(text_buffer *out, const object_image *image) {
 }
 
 static const char *initial_word(emitter *x, const object_image *image, size_t k) {
-  if (!is_pointer_at(image, k)) return TEXT(x, "%#lxUL", word_at(image, k));
-  return is_known_early(image->pointers[k]) ? TEXT(x, "CX_UNLESS_LINKED(%s)", pointer_text(x, image->pointers[k]))
-                                            : "0";
+  const pointer_word *pointer = image->pointers ? &image->pointers[k] : NULL;
+  if (!pointer || !is_pointer_at(image, k)) return TEXT(x, "%#lxUL", word_at(image, k));
+  return is_known_early(*pointer) ? TEXT(x, "CX_UNLESS_LINKED(%s)", pointer_text(x, *pointer)) : "0";
 }
 
 static void write_object(emitter *x, const object_image *image) {

@@ -160,7 +160,7 @@ static void paste(reader *r, const invocation *use, word_list *out, const word *
 
 /* GNU C drops the comma of `, ## __VA_ARGS__` if there are no such arguments. Returns what follows, or NULL. */
 static const word *after_optional_comma(const invocation *use, const word *item) {
-  const bool fits = use->macro->is_variadic && word_is(item, ",") && word_is(item->next, "##") &&
+  const bool fits = use->macro->is_variadic && item->next && word_is(item, ",") && word_is(item->next, "##") &&
                     parameter_number(use->macro, item->next->next) + 1 == (long)use->macro->param_count;
   return fits && argument_for(use, item->next->next) ? item->next->next : NULL;
 }
@@ -203,7 +203,7 @@ static void doubt_joined_arguments(reader *r, invocation *use) {
 static word *replace(reader *r, macro *m, word *name) {
   invocation use = {.macro = m, .name = name, .last = name};
   if (m->takes_arguments) read_arguments(r, &use);
-  if (m->may_join && !use.doubt) doubt_joined_arguments(r, &use);
+  if (m->may_join && use.arguments && !use.doubt) doubt_joined_arguments(r, &use);
   word_list out = substitute(r, &use);
   if (!out.first && use.doubt) append_doubt(r, &out, name, use.doubt);
   if (!out.first) return use.last->next;

@@ -90,11 +90,16 @@ TEST_ON(so_may_it_in_a_reducer, ON_GPU) {
 #define TRACE(v) ((void)0)
 #include <iso646.h>
 
+/* NOLINTBEGIN(clang-diagnostic-reserved-macro-identifier) */
+#define __host__
+#define __device__
+#define __forceinline__ inline
+/* NOLINTEND(clang-diagnostic-reserved-macro-identifier) */
 #include "words.h"
 CX_INCLUDE("words.h")
 CX_FOR_KERNEL(take_low_bits, (i), ((int *, x)), { x[i] = low_bits(x[i]); })
 
-TEST_ON(a_header_has_the_operator_words_of_its_file, ON_ALL) {
+TEST_ON(a_header_has_the_words_that_its_file_defines, ON_ALL) {
   int *x = ARRAY(int, 0, 2, 5);
   CHECK_RUN(s, CX_FOR(take_low_bits, cx_range1(3), .x = x));
   CHECK_HOLDS(x, -1, 12, -1);
