@@ -13,7 +13,7 @@ typedef struct indexer {
   job *job;
   source *source;
   declaration *current, **end;
-  bool is_static, is_extern, is_inline, is_typedef;
+  bool is_static, is_extern, is_inline, is_typedef, is_overloadable, has_members;
 } indexer;
 
 static declared_name *entry_for(indexer *x, const lexeme *name) {
@@ -29,6 +29,25 @@ static void declare(indexer *x, const lexeme *name, bool is_own) {
   m->by = x->current;
   *(entry->last_ordinary ? &entry->last_ordinary->next : &entry->ordinary) = m;
   entry->last_ordinary = m;
+}
+
+static bool has_text_of(const lexeme *l, const declaration *d) {
+  const lexeme *own = d->first;
+  for (; own != d->end && tokens_equal(own->t, l->t); ++own) ++l;
+  return own == d->end;
+}
+
+/* The compiler allows one definition, but blocks may come from several files, or from a macro that pastes names. */
+static void define(indexer *x, const lexeme *name, declaration **first) {
+  declaration *earlier = *first, *d = x->current;
+  if (!earlier) *first = d;
+  if (!earlier || earlier == d || earlier == d->repeated || earlier->rival || !is_of_block(earlier->from)) return;
+  if (has_text_of(d->first, earlier)) {
+    d->repeated = earlier;
+  } else {
+    earlier->rival = d;
+    earlier->contested = name;
+  }
 }
 
 /* Their parentheses hold no declarator. */
@@ -54,9 +73,11 @@ static const lexeme *declare_tag(indexer *x, const lexeme *keyword) {
     *list = job_keep(x->job, x->job->memory, &(mention){*list, x->current}, sizeof **list);
   }
   if (body->id != '{') return body;
-  if (tag->id == ID_NAME && !entry_for(x, tag)->tag) entry_for(x, tag)->tag = x->current;
+  x->has_members = true;
+  if (tag->id == ID_NAME) define(x, tag, &entry_for(x, tag)->tag);
   for (const lexeme *before = body; keyword->id == KW_ENUM && before[1].id == ID_NAME;) {
     declare(x, before + 1, true);
+    define(x, before + 1, &entry_for(x, before + 1)->definition);
     before = end_of_value(before + 1);
     if (before->id != ',') break;
   }
@@ -75,7 +96,7 @@ static const lexeme *read_tagged_type(indexer *x, const lexeme *keyword) {
 typedef struct found_declarator {
   const lexeme *name;
   bool has_type; /* so the next name is not a typedef's */
-  bool is_function;
+  bool is_function, has_value;
 } found_declarator;
 
 /* In `int f(a) int a; { ... }`, `a` is not the file's. Returns the brace, or `l` if no such declarations start there.
@@ -94,6 +115,9 @@ static const lexeme *read_part(indexer *x, const lexeme *l, found_declarator *d)
   x->is_typedef |= l->id == KW_TYPEDEF;
   if (l->id == ID_NAME && d->has_type) d->name = l;
   d->has_type |= l->id == ID_NAME || is_type_keyword(l->id) || (l->id == KW_ATOMIC && l[1].id == '(');
+  d->has_value |= l->id == '=';
+  for (const lexeme *word = l; l->id == KW_ATTRIBUTE && takes_operand(l) && word != lexeme_skip(l + 1); ++word)
+    x->is_overloadable |= token_is(without_underscores(word->t), "overloadable");
   if (takes_operand(l)) return lexeme_skip(l + 1);
   if (is_tag_keyword(l->id)) return read_tagged_type(x, l);
   if (l->id == '=') return end_of_value(l);
@@ -105,12 +129,14 @@ static const lexeme *read_part(indexer *x, const lexeme *l, found_declarator *d)
 }
 
 static const lexeme *read_declaration(indexer *x, const lexeme *l) {
-  x->is_static = x->is_extern = x->is_inline = x->is_typedef = false;
+  x->is_static = x->is_extern = x->is_inline = x->is_typedef = x->is_overloadable = x->has_members = false;
   for (found_declarator d = {0};; d = (found_declarator){.has_type = true}, ++l) {
     while (l->id != ',' && l->id != ';' && l->id != '{' && l->id != ID_END) l = read_part(x, l, &d);
     /* The body of an `extern inline` function only stands in for the real one, as glibc's checked memcpy does. */
     const bool has_body = l->id == '{' && !(x->is_extern && x->is_inline);
     if (d.name) declare(x, d.name, !d.is_function || has_body || x->is_static || x->is_typedef);
+    if (d.name && !x->is_overloadable && (has_body || d.has_value || (x->is_typedef && x->has_members)))
+      define(x, d.name, &entry_for(x, d.name)->definition);
     if (l->id != ',') return lexeme_skip(l);
   }
 }

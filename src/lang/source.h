@@ -17,6 +17,9 @@ typedef enum origin {
   ORIGIN_LIBRARY   /* lang/library/ */
 } origin;
 
+/* No compiler has checked such text as a whole. */
+static inline bool is_of_block(origin from) { return from == ORIGIN_SHARED || from == ORIGIN_HEADER; }
+
 /* Why it is not certain how the host's compiler read some of a header. */
 typedef struct header_doubt {
   const char *file;
@@ -33,8 +36,11 @@ typedef struct declaration {
   const lexeme *first, *end;
   size_t number; /* from 0, in the order of the text */
   origin from;
-  const included_header *header; /* the CX_INCLUDE that it came with, or NULL */
-  const header_doubt *doubt;     /* NULL, or why a kernel that needs it is refused */
+  const included_header *header;   /* the CX_INCLUDE that it came with, or NULL */
+  const header_doubt *doubt;       /* NULL, or why a kernel that needs it is refused */
+  const struct declaration *rival; /* a later one that defines `contested` with other text, or NULL */
+  const lexeme *contested;
+  const struct declaration *repeated; /* an earlier one with the same text, as in a header that is read twice */
 } declaration;
 
 /* One declaration of one name. */
@@ -45,7 +51,8 @@ typedef struct mention {
 
 typedef struct declared_name {
   mention *ordinary, *last_ordinary;
-  const declaration *tag;  /* the one that has its members or enumerators */
+  declaration *definition; /* the first with a body, a value or members */
+  declaration *tag;        /* the one that has its members or enumerators */
   mention *tag_attributes; /* those before it that put attributes on the tag, the last first */
   bool is_typedef;
   bool is_own; /* it is more than an external function whose body is elsewhere, as the C library's are */

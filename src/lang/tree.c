@@ -112,7 +112,7 @@ bool is_static_initialiser(const initial_value *list) {
 
 residence residence_of(const symbol *s) {
   /* Under -fcommon, another file may give `const int n;` its value. */
-  const bool is_tentative = s->is_at_file_scope && s->from == ORIGIN_COMPILER && !s->initialiser;
+  const bool is_tentative = s->is_at_file_scope && s->from == ORIGIN_COMPILER && !s->has_initialiser;
   const bool has_value = s->is_defined && !s->has_computed_value && !is_tentative;
   const bool is_const = (innermost(s->type)->qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) == QUALIFIER_CONST;
   if (s->bytes || (has_value && is_const)) return RESIDENCE_CONSTANT;

@@ -163,8 +163,7 @@ struct symbol {
   const each_loop *each; /* the innermost one that it is declared in, or counts; or NULL */
 
   /* Static objects. */
-  const lexeme *initialiser; /* its text, or NULL */
-  bool is_at_file_scope, is_defined, has_section, is_thread_local;
+  bool is_at_file_scope, is_defined, has_initialiser, has_section, is_thread_local;
   bool is_local_table;     /* the program declared it as a constant local */
   bool has_computed_value; /* its initialiser is not known before the program runs */
   const char *bytes;       /* of a string literal */

@@ -127,6 +127,7 @@ TEST(pasting_may_make_a_name_that_the_text_has_not_had_yet) {
   CHECK_COMPLAINS("BESSEL may use", "int probe = BESSEL(y)(1);", .names = "BESSEL(j)", .values = "j0");
   CHECK_COMPLAINS("FAST may use", "int probe = FAST(cos)(1);", .names = "FAST(sin)", .values = "__builtin_sin");
   CHECK_COMPLAINS("NAME may use", "int NAME(add), NAME(mul);", .names = "NAME(n)", .values = "n_f32");
+  CHECK_COMPLAINS("V may use", "void f(void) { int V(a), V(b); }", .names = "V(x)", .values = "vx");
   CHECK_COMPLAINS("ATTR may use", "int ATTR(packed) probe;", .names = "ATTR(a)", .values = "__attribute__((__a__))");
   CHECK_COMPLAINS("END may use", "void f(void) { x_end: goto END(y);\ny_end:; }", .names = "END(x)", .values = "x_end");
 }
@@ -136,6 +137,10 @@ TEST(listed_macro_may_ignore_a_parameter_that_is_part_of_a_word) {
   CHECK_READS("int probe = fabs ( y ) ;", "int probe = PICK(x, y);", .names = "PICK(a, b)", .values = "fabs(b)");
   CHECK_READS("int nx ; int probe = k * nx ;", "int nx; int probe = ROW(k, 8);", .names = "ROW(j, n)",
               .values = "j * nx");
+  CHECK_READS("int probe __attribute__ ( ( aligned ( 8 ) ) ) ;", "int probe ALIGN(4);", .names = "ALIGN(n)",
+              .values = "__attribute__((aligned(8)))");
+  CHECK_READS("int probe = __builtin_expect ( x , 1 ) ;", "int probe = EXPECT(x, 0);", .names = "EXPECT(c, e)",
+              .values = "__builtin_expect(c, 1)");
   CHECK_READS("int probe = k * len_ ;", "int probe = SIZE(k);", .names = "SIZE(n_)", .values = "n_ * len_");
 }
 

@@ -181,6 +181,8 @@ TEST(an_attribute_of_c23_is_refused_if_it_may_change_a_result) {
   REFUSES("int a[2] [[maybe_unused, gnu::aligned(64)]] = {0};", NULL,
           "`[[maybe_unused, gnu::aligned(64)]]` may change a result in a way that depends on the compiler");
   REFUSES_IN_FILE("sum = sizeof(struct s);", "struct s { char c; } [[gnu::packed]];", "`[[gnu::packed]]` may change");
+  REFUSES("struct s a;", "struct [[gnu::aligned(32)]] s; struct s { int n; };", "`[[gnu::aligned(32)]]` may change");
+  REFUSES("[[gnu::aligned(16)]] typedef int __attribute__((aligned(8))) t;", NULL, "which of two alignments");
   REFUSES("[[clang::address_space(1)]] int a;", NULL, "`[[clang::address_space(1)]]` may change");
   REFUSES("[[gnu::cleanup(f)]] int a;", NULL, "`cleanup` is not available");
 }
@@ -191,9 +193,28 @@ TEST(attributes_are_copied_only_from_a_function) {
 }
 
 TEST(a_name_with_two_definitions_is_refused_unless_they_are_the_same) {
-  TAKES("sum = f() + k;", "int f(void) { return 1; } const int k = 1; int f(void) { return 1; } const int k = 1;");
-  REFUSES("sum = f();", "int f(void) { return 1; } int f(void) { return 2; }", "`f` seems to be defined twice");
-  REFUSES("sum = k;", "const int k = 1 + 1; const int k = 1;", "`k` seems to be defined twice");
+  static const char *const cases[][3] = {
+      {"sum = f(3);", "int f(int a) { return a / 2; }", "int f(float a) { return a / 2; }"},
+      {"sum = f;", "const float f = 0.1;", "const double f = 0.1;"},
+      {"f a;", "typedef float f;", "typedef double f;"},
+      {"f a;", "typedef struct { int a; } f, *g;", "typedef struct { long a; } f, *g;"},
+      {"sum = f;", "enum { e, f };", "enum { f };"},
+      {"struct f a;", "struct f { int a; };", "struct f { long a; };"}};
+  for (size_t k = 0; k < sizeof cases / sizeof *cases; ++k) {
+    char text[128];
+    snprintf(text, sizeof text, "%s\n%s", cases[k][1], cases[k][1]);
+    TAKES(cases[k][0], text);
+    snprintf(text, sizeof text, "%s\n%s", cases[k][1], cases[k][2]);
+    TAKES("sum = 1;", text);
+    REFUSES(cases[k][0], text, "shared.c:2: `f` is defined in another way at shared.c:1");
+  }
+  TAKES("s a;", "typedef struct s s; typedef struct s { int a; } s; typedef struct s s;");
+}
+
+TEST(a_transparent_union_leaves_open_which_functions_have_one_type) {
+  REFUSES("sum = _Generic(&f, int (*)(int *): 1, default: 2);",
+          "typedef union __attribute__((transparent_union)) { int *p; } u; int f(u a) { return 0; }",
+          "`transparent_union` may make");
 }
 
 TEST(what_compilers_or_linkers_may_decide_otherwise_is_refused) {

@@ -86,9 +86,9 @@ enum cx_enum_probe_ { CX_ENUM_PROBE_ };
 #define CX_END_UNPACKED_
 #define CX_STRUCT_ALIGNED_(bytes) __attribute__((__aligned__(bytes)))
 #define CX_ALIGNED_BY_(piece, name, list) CX_EACH_TUPLE_(piece, name, list)
-#define CX_NEXT_ALIGNED_(bytes) \
-  _Bool:                        \
-  0 CX_STRUCT_ALIGNED_(bytes);
+/* clang-format off */
+#define CX_NEXT_ALIGNED_(bytes) _Bool : 0 CX_STRUCT_ALIGNED_(bytes);
+/* clang-format on */
 #else
 #define CX_BEGIN_UNPACKED_ _Pragma("pack(push)") _Pragma("pack()")
 #define CX_END_UNPACKED_ _Pragma("pack(pop)")

@@ -24,7 +24,8 @@ typedef uintptr_t cx_uptr_;
 /* ---- On its way to the body. An array is a pointer to its first element, then a `void *`, and then has its shape.
  * ---- */
 
-/* Enough to undo a packing. Asking the type would repeat the error for a misspelt one. */
+/* Undoes a packing for any but an over-aligned type, which a device then refuses. Asking the type would repeat the
+ * error for a misspelt one. */
 #define CX_PARAM_ALIGNMENT_ (CX_PACK_ ? 16 : 1)
 
 #define CX_PARAM_MEMBER_(...) CX_NEXT_ALIGNED_(CX_PARAM_ALIGNMENT_) CX_BY_SHAPE_(MEMBER_, __VA_ARGS__)

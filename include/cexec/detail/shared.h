@@ -144,7 +144,7 @@ CX_INLINE_ void cx_add_preprocessed_(const char *text, const cx_variable_ *varia
 
 /* ---- The macros that a header may take from outside without being listed ---- */
 
-/* Keeps -Wc++-compat quiet about the words of <iso646.h>. */
+/* From here to the end, keeps -Wc++-compat quiet about the words of <iso646.h>. */
 #pragma GCC system_header
 
 #define CX_MACROS_(...) {__extension__ #__VA_ARGS__, __extension__ CX_TEXT_(__VA_ARGS__)}

@@ -25,7 +25,7 @@ static void add_images(emitter *x) {
 
 /* Under -fcommon, one with no initialiser does not. */
 static bool lies_among_constants(const symbol *s) {
-  return residence_of(s) == RESIDENCE_CONSTANT && s->initialiser && !s->has_section;
+  return residence_of(s) == RESIDENCE_CONSTANT && s->has_initialiser && !s->has_section;
 }
 
 /* A pointer may be just past its object's end. */

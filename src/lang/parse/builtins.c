@@ -35,7 +35,7 @@ static expr *types_compatible(parser *p, token name) {
   (void)name;
   const ctype *first = parse_type_name(p);
   expect(p, ',');
-  return integer(p, are_compatible(first, parse_type_name(p)));
+  return integer(p, host_finds_compatible(p, first, parse_type_name(p)));
 }
 
 static expr *offset_of(parser *p, token name) {

@@ -64,6 +64,14 @@ void refuse_operand(parser *p, const expr *e) {
                  job_print(p->job, "`%s` has a type that does not fit here", lexemes_spell(p->job, e->first, e->end)));
 }
 
+void refuse_second_definition(parser *p, const lexeme *name, const lexeme *earlier) {
+  refuse_at(
+      p, name,
+      "`%.*s` is defined in another way at %s:%d, and a kernel sees both; rename one, or use cexec-cc if a listed "
+      "macro pastes the name",
+      NAME_OF(name), earlier->file, earlier->line);
+}
+
 void refuse_unknown(parser *p, const lexeme *name) {
   if (token_starts_with(name->t, "__builtin_alloca"))
     refuse_at(p, name, "`alloca` has no bound; use a local array whose length has one, or pass memory from cx_alloc");

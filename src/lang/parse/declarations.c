@@ -1,6 +1,8 @@
 /* Declarations of types, variables and functions, in a block or at file scope. */
 #include "lang/parse/parser.h"
 
+#include <string.h>
+
 void parse_static_assert(parser *p) {
   const lexeme *keyword = expect(p, KW_STATIC_ASSERT), *opener = expect(p, '(');
   const expr *test = parse_integer_constant(p);
@@ -17,7 +19,9 @@ static void declare_typedef(parser *p, declarator d) {
     aligned->align = alignment_for_type(p, d.attributes);
     d.type = aligned;
   }
-  bind_symbol(p, new_symbol(p, SYMBOL_TYPEDEF, d.name, d.type));
+  const symbol *s = bind_symbol(p, new_symbol(p, SYMBOL_TYPEDEF, d.name, d.type));
+  if (is_of_block(s->from) && !p->frame->is_repeat && !are_compatible(s->type, d.type))
+    refuse_second_definition(p, d.name, s->name);
 }
 
 /* In a block, `extern` and a function's prototype refer to the file's. */
@@ -27,12 +31,8 @@ static symbol *declare_linked(parser *p, symbol_kind kind, declarator d) {
   return bind_symbol(p, new_symbol(p, kind, d.name, d.type));
 }
 
-/* A header with no guard may be read twice. Other text under the same name comes of a macro that pasted its argument,
- * or of a `gnu_inline` function. */
-static void check_is_repeated(parser *p, const lexeme *name, const lexeme *earlier, const lexeme *end) {
-  for (const lexeme *l = p->at; l != end; ++l, ++earlier)
-    if (!tokens_equal(l->t, earlier->t))
-      refuse_for_macros(p, name, job_print(p->job, "`%.*s` seems to be defined twice", NAME_OF(name)));
+static bool is_at_same_place(const lexeme *a, const lexeme *b) {
+  return a->line == b->line && strcmp(a->file, b->file) == 0;
 }
 
 /* Returns whether it had a body. That is parsed only if a kernel reaches the function. */
@@ -44,10 +44,10 @@ static bool declare_function(parser *p, declarator d) {
     refuse_at(p, d.name, "`%.*s` is a nested function; move it to file scope", NAME_OF(d.name));
   if (!s->body_text && !p->frame->block_depth && d.type->signature->has_prototype) s->type = d.type;
   if (p->at->id != '{') return false;
-  /* The compiler sees two bodies only if the first is a `gnu_inline` one. */
-  if (s->body_text && (p->frame->from != ORIGIN_COMPILER || s->is_overloaded)) {
-    check_is_repeated(p, d.name, s->body_text, lexeme_skip(p->at));
-  } else {
+  if (s->body_text && s->is_overloaded && !is_at_same_place(s->name, d.name))
+    refuse_second_definition(p, d.name, s->name);
+  /* A header with no guard may be read twice. The compiler sees two bodies only if the first is a `gnu_inline` one. */
+  if (!s->body_text || p->frame->from == ORIGIN_COMPILER) {
     s->body_text = p->at;
     s->type = d.type;
     s->name = d.name;
@@ -76,14 +76,12 @@ static void declare_static(parser *p, const specifiers *spec, declarator d) {
   s->is_defined |= spec->storage != KW_EXTERN || p->at->id == '=';
   if (has_variable_size(s->type)) refuse_syntax(p);
   if (!take(p, '=')) return;
-  if (s->initialiser) {
-    const lexeme *end = p->at;
-    while (end->id != ',' && end->id != ';' && end->id != ID_END) end = lexeme_skip(end);
-    check_is_repeated(p, d.name, s->initialiser, lexeme_skip(end));
-    p->at = end;
+  /* A header with no guard may be read twice. */
+  if (s->has_initialiser) {
+    while (p->at->id != ',' && p->at->id != ';' && p->at->id != ID_END) p->at = lexeme_skip(p->at);
     return;
   }
-  s->initialiser = p->at;
+  s->has_initialiser = true;
   parse_initialiser(p, s);
   note_constant(s);
 }

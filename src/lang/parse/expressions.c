@@ -30,7 +30,7 @@ static expr *parse_generic_selection(parser *p) {
   while (take(p, ',')) {
     const ctype *t = chosen || p->at->id == KW_DEFAULT ? NULL : parse_type_name(p);
     if (take(p, KW_DEFAULT)) otherwise = p->at;
-    if (t && !t->qualifiers && are_compatible(t, tested->type)) chosen = p->at;
+    if (t && !t->qualifiers && host_finds_compatible(p, t, tested->type)) chosen = p->at;
     skip_argument(p);
   }
   const lexeme *end = expect(p, ')') + 1;

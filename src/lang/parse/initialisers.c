@@ -233,7 +233,7 @@ static const symbol *constant_object_in(const expr *e) {
   if (e->kind == EXPR_LOAD) e = e->a;
   if (e->kind != EXPR_LITERAL && e->kind != EXPR_VARIABLE) return NULL;
   const symbol *s = e->symbol;
-  const bool is_const = s->kind == SYMBOL_STATIC && s->initialiser && s->type->qualifiers == QUALIFIER_CONST;
+  const bool is_const = s->kind == SYMBOL_STATIC && s->has_initialiser && s->type->qualifiers == QUALIFIER_CONST;
   return (is_compound_literal(e) || is_const) && s->initial && !s->extra_bytes && !s->has_computed_value ? s : NULL;
 }
 

@@ -37,14 +37,19 @@ static bool takes_exactly(const symbol *function, const expr *argument) {
   return !param && !argument && !function->type->signature->is_variadic;
 }
 
-/* The host's compiler saw at least one. Lines tell no order across files, and a kernel's body has just one. */
+static bool are_in_one_file(const symbol *s) {
+  while (s->next_overload && !strcmp(s->first_name->file, s->next_overload->first_name->file)) s = s->next_overload;
+  return !s->next_overload;
+}
+
+/* Whether the host's compiler had seen `chosen` when it met the call. Under cexec-cc the text is in the order in which
+ * it did. Otherwise that holds only within a file, and a kernel's body is never part of that text. */
 static bool was_surely_seen(const parser *p, const symbol *chosen, const symbol *first, const lexeme *use) {
   const lexeme *name = chosen->first_name;
-  if (!strcmp(name->file, use->file))
-    return name->line < use->line || (name->line == use->line && !p->frame->return_target && name < use);
-  for (const symbol *s = first; s; s = s->next_overload)
-    if (strcmp(s->first_name->file, name->file) != 0) return false;
-  return true;
+  const bool is_in_kernel = p->frame->return_target != NULL, is_in_same_file = !strcmp(name->file, use->file);
+  if (is_in_same_file) return is_in_kernel ? name->line < use->line : name < use;
+  if (is_in_kernel || p->frame->from == ORIGIN_SHARED) return are_in_one_file(first);
+  return name < use && (chosen->from == ORIGIN_COMPILER || (chosen->from == ORIGIN_HEADER && are_in_one_file(first)));
 }
 
 expr *parse_overloaded_call(parser *p, symbol *first) {
@@ -55,8 +60,9 @@ expr *parse_overloaded_call(parser *p, symbol *first) {
   while (chosen && !takes_exactly(chosen, arguments.first)) chosen = chosen->next_overload;
   if (!chosen || !was_surely_seen(p, chosen, first, name))
     refuse_at(p, name,
-              "`%.*s` is overloaded, and it is not certain which one is meant; declare them all in one file, and call "
-              "one with arguments of exactly its types",
+              "`%.*s` is overloaded, and it is not certain which one is meant; declare them all before it in one file, "
+              "and call "
+              "one by its bare name, with arguments cast to exactly its types",
               NAME_OF(name));
   expr *callee = variable(p, chosen);
   callee->first = name;

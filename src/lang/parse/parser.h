@@ -36,6 +36,7 @@ typedef struct frame {
   origin from;
   size_t horizon;            /* it sees the declarations whose numbers are below this */
   const lexeme *declaration; /* its start, if it is one of the source's */
+  bool is_repeat;            /* an earlier declaration has the same text */
   struct binding *bindings;
   int block_depth;   /* 0 at file scope */
   expr_list lengths; /* sets the lengths of the variable-length types that were just parsed */
@@ -61,6 +62,7 @@ typedef struct parser {
   size_t initialised_count;
   const kernel_info *kernel;
   text_buffer *spare_lexemes;
+  bool has_transparent_union;
   bool has_each; /* these three are for the `program` */
   const char *misused_each;
   symbol *accumulators; /* linked by `next_of_kind` */
@@ -81,6 +83,7 @@ _Noreturn void refuse_at(parser *p, const lexeme *place, const char *format, ...
 _Noreturn void refuse_syntax(parser *p);
 _Noreturn void refuse_operand(parser *p, const expr *e);
 _Noreturn void refuse_unknown(parser *p, const lexeme *name);
+_Noreturn void refuse_second_definition(parser *p, const lexeme *name, const lexeme *earlier);
 
 /* For what a macro from outside a header may have caused. It adds the remedies, and all that CX_INCLUDE lacks. */
 _Noreturn void refuse_for_macros(parser *p, const lexeme *place, const char *cause);
@@ -145,6 +148,9 @@ const ctype *sized(parser *p, const ctype *t);
 /* What the `keyword` _Alignof or _Alignas gives. */
 size_t standard_alignment(parser *p, const ctype *t, const lexeme *keyword);
 
+/* For where a program can see the answer. */
+bool host_finds_compatible(parser *p, const ctype *a, const ctype *b);
+
 const ctype *promoted(parser *p, const ctype *t);
 
 /* Of two numbers, by the usual arithmetic conversions. */
@@ -157,7 +163,7 @@ typedef struct attributes {
   size_t last_align; /* GCC gives a type this one */
   size_t vector_bytes;
   const lexeme *mode;
-  bool is_packed, has_section, is_overloadable, has_enable_if;
+  bool is_packed, has_section, is_overloadable, has_enable_if, has_c23_form;
   inlining inlining;
 } attributes;
 

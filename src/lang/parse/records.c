@@ -46,6 +46,13 @@ static void check_names_around_body(parser *p, const lexeme *keyword, const lexe
     check_is_no_macro(p, after);
 }
 
+/* GCC keeps some of those in `struct [[gnu::aligned(32)]] s;` for the definition, and drops others. */
+static void check_c23_attributes_have_body(parser *p, const lexeme *keyword) {
+  if (p->at->id == '{' || !opens_c23_attributes(keyword + 1)) return;
+  p->at = keyword + 1;
+  refuse_syntax(p);
+}
+
 /* ---- Structs and unions ---- */
 
 static ctype *new_record(parser *p, const lexeme *tag, bool is_union) {
@@ -132,7 +139,7 @@ static void keep_attributes(const parser *p, record *r, attributes a) {
 }
 
 static void add_kept_attributes(parser *p, const record *r, attributes *a) {
-  if (p->compiler.is_clang && r->is_at_file_scope) parse_attributes_of_tag(p, r->tag->t);
+  if (r->is_at_file_scope) parse_attributes_of_tag(p, r->tag->t);
   a->is_packed |= r->is_declared_packed;
   if (r->declared_align > a->align) a->align = r->declared_align;
 }
@@ -146,6 +153,7 @@ const ctype *parse_record(parser *p, bool is_union) {
   const lexeme *tag = optional_name(p);
   if (p->at->id == ID_NAME && p->at[1].id == '{') refuse_unknown(p, tag);
   if (!tag && p->at->id != '{') refuse_syntax(p);
+  check_c23_attributes_have_body(p, keyword);
   const ctype *t = declare_record(p, tag, is_union);
   const lexeme *opener = p->at;
   if (!take(p, '{')) {
@@ -224,6 +232,7 @@ const ctype *parse_enum(parser *p) {
   if (body_after_enum_type(p->at)->id == '{' && take(p, ':')) fixed = unqualified(p, parse_type_name(p));
   if (fixed && fixed->kind != TYPE_INTEGER)
     refuse_at(p, keyword, "compilers convert to an enum of `_Bool` in different ways; give it `unsigned char`");
+  check_c23_attributes_have_body(p, keyword);
   if (!take(p, '{')) {
     if (!tag) refuse_syntax(p);
     const ctype *known = find_tag(p, tag, false);
@@ -245,7 +254,7 @@ const ctype *parse_enum(parser *p) {
   expect(p, '}');
   parse_attributes(p, &a);
   check_names_around_body(p, keyword, tag);
-  if (p->compiler.is_clang && tag && !p->frame->block_depth) parse_attributes_of_tag(p, tag->t); /* which refuses any */
+  if (tag && !p->frame->block_depth) parse_attributes_of_tag(p, tag->t); /* which refuses any */
   const bool is_short = a.is_packed || (p->compiler.has_short_enums && p->frame->from != ORIGIN_LIBRARY);
   ctype *t =
       copy_type(p, apply_type_attributes(p, fixed ? fixed : smallest_type_for(least, most, is_short ? 1 : 4), &a));

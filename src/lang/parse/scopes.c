@@ -103,8 +103,10 @@ static void parse_once(parser *p, file_scope *file, const declaration *d) {
   if (file->is_parsed[d->number]) return;
   file->is_parsed[d->number] = true;
   if (d->doubt) refuse_for_macros(p, &(lexeme){.file = d->doubt->file, .line = d->doubt->line}, d->doubt->cause);
+  if (d->rival && !d->rival->doubt) refuse_second_definition(p, d->contested, d->first);
   frame f;
   enter_frame(p, &f, d->from, d->first);
+  f.is_repeat = d->repeated != NULL;
   f.horizon = d->number;
   f.declaration = d->first;
   parse_declaration(p);

@@ -12,6 +12,8 @@ static const char refused_attributes[] =
 static void raise_alignment(parser *p, attributes *a, wide_bits align) {
   if (align > MAX_ALIGNMENT || (align & (align - 1)))
     refuse_at(p, p->at, "an alignment in a kernel is a power of two up to %d", MAX_ALIGNMENT);
+  if (a->has_c23_form && align && a->align && align != a->align)
+    refuse_at(p, p->at, "which of two alignments counts depends on the compiler if one is in `[[ ]]`; give just one");
   if (align > a->align) a->align = (size_t)align;
   if (align) a->last_align = (size_t)align;
 }
@@ -37,6 +39,7 @@ static void parse_attribute(parser *p, attributes *a) {
   if (token_is(name, "packed")) a->is_packed = true;
   if (token_is(name, "section")) a->has_section = true;
   if (token_is(name, "overloadable")) a->is_overloadable = p->compiler.is_clang;
+  if (token_is(name, "transparent_union")) p->has_transparent_union = true;
   if (token_is(name, "enable_if")) a->has_enable_if = true;
   if (token_is(name, "always_inline")) a->inlining = INLINE_ALWAYS;
   if (token_is(name, "noinline")) a->inlining = INLINE_NEVER;
@@ -58,6 +61,7 @@ void parse_attributes(parser *p, attributes *a) {
 void parse_c23_attributes(parser *p, attributes *a) {
   while (opens_c23_attributes(p->at)) {
     const lexeme *opener = p->at;
+    a->has_c23_form = true;
     for (p->at += 2; !take(p, ']');) {
       if (take(p, ',')) continue;
       const lexeme *prefix = p->at;

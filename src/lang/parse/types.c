@@ -98,6 +98,14 @@ const ctype *long_long_type(bool is_unsigned) {
   return &types[is_unsigned];
 }
 
+bool host_finds_compatible(parser *p, const ctype *a, const ctype *b) {
+  if (are_compatible(a, b)) return true;
+  while (a->kind == b->kind && (a->kind == TYPE_POINTER || a->kind == TYPE_ARRAY)) a = a->base, b = b->base;
+  if (p->has_transparent_union && a->kind == TYPE_FUNCTION && b->kind == TYPE_FUNCTION)
+    refuse_at(p, p->at, "`transparent_union` may make these types of function the same; write the union without it");
+  return false;
+}
+
 const ctype *promoted(parser *p, const ctype *t) {
   if (!is_integer(t)) return t;
   if (t->bits < int_type.bits) return &int_type;

@@ -64,6 +64,7 @@ typedef struct joining {
   const macro *macro;
   const word *const *arguments;
   const char *text; /* of one word of the macro */
+  bool follows_attribute;
 } joining;
 
 static void note_written(reader *r, token t) {
@@ -110,6 +111,14 @@ static bool makes_sense_alone(const joining *j, const char *at, const word *para
                          reader_print(j->r, "%.*s%.*s%s", (int)(at - j->text), j->text, (int)t.length, t.text, rest));
 }
 
+/* The names of builtins and attributes are not listed anywhere. In those, only a whole part counts, as in `__a__`. */
+static bool makes_new_name(const joining *j, const char *at, const word *param) {
+  const char after = at[param->t.length];
+  const bool is_whole_part = (at == j->text || at[-1] == '_') && (!after || after == '_');
+  const bool is_the_compilers = *j->text == '_' || j->follows_attribute;
+  return (is_whole_part || !is_the_compilers) && !is_known_name(j, j->text);
+}
+
 /* Returns a parameter that may have been joined into the word, by itself or with all the others; or NULL. */
 static const word *find_joined(const joining *j) {
   const word *found = NULL;
@@ -120,7 +129,7 @@ static const word *find_joined(const joining *j) {
     for (const word *param = j->macro->params; param; param = param->next, ++k) {
       const bool is_unused = !j->macro->stands_alone[k];
       if (!(is_unused || is_distinct(param)) || !starts_with(at, param)) continue;
-      if (is_unused && !is_known_name(j, j->text)) return param;
+      if (is_unused && makes_new_name(j, at, param)) return param;
       if (makes_sense_alone(j, at, param, j->arguments[k])) return param;
       if (at < copied) continue;
       const token t = joined_token(j->arguments[k], at == j->text);
@@ -134,9 +143,12 @@ static const word *find_joined(const joining *j) {
 }
 
 const header_doubt *doubt_if_joined(reader *r, const macro *m, const word *const *arguments) {
+  joining j = {r, m, arguments, NULL, false};
   for (const word *w = m->body; w; w = w->next) {
     if (!word_is_name(w) || parameter_number(m, w) >= 0) continue;
-    const word *param = find_joined(&(joining){r, m, arguments, reader_print(r, "%.*s", SPELLING(w))});
+    j.text = reader_print(r, "%.*s", SPELLING(w));
+    j.follows_attribute |= token_starts_with(w->t, "__attribute");
+    const word *param = find_joined(&j);
     if (param) return doubt_operators(r, m, param);
   }
   return NULL;
