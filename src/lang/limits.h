@@ -11,6 +11,7 @@ enum {
   MAX_EXPANDED = 1 << 22, /* tokens that the macros of CX_INCLUDE make or pass on, and that are included again */
   MAX_HEADERS = 1024,     /* CX_INCLUDE in one source file */
   MAX_MACRO_PARAMS = 256,
+  MAX_OVERLOADS = 256,         /* of one name */
   MAX_MEMBERS = 4096,          /* of one struct or union */
   MAX_TYPE_PARTS = 1 << 16,    /* parameters in one type, with those of the function types inside it */
   MAX_POINTER_CALLS = 1 << 18, /* calls through pointers, times the functions whose address is taken */

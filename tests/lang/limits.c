@@ -52,6 +52,25 @@ static const char *refusal_at(pattern p, int n) {
 #define PATTERN(...) ((pattern){.head = __VA_ARGS__})
 #define SIX(text) text text text text text text
 
+static cx_status status_with_overloads(int count, cx_error *err) {
+  text_buffer text = {0};
+  for (int k = 0; k < count; ++k) add_part(&text, "__attribute__((overloadable)) int f(char (*a)[`]) { return 0; }", k);
+  sample_file file;
+  sample_open(&file, (sample){"sum = f((char (*)[7])x);", text.data, false}, NULL);
+  file.kernel.compiler.is_clang = true;
+  const cx_status status = code_of_kernel(&file.kernel, &(const kernel_code *){NULL}, err);
+  sample_close(&file);
+  text_free(&text);
+  return status;
+}
+
+TEST(a_name_has_only_so_many_overloads) {
+  cx_error err = {0};
+  CHECK_STATUS(status_with_overloads(256, &err), CX_OK, &err);
+  CHECK_STATUS(status_with_overloads(257, &err), CX_ERR_COMPILE, &err);
+  CHECK_CONTAINS(err.message, "more than 256 overloads");
+}
+
 TEST(the_deepest_nesting_that_is_accepted_fits_the_stack) {
   const pattern patterns[] = {PATTERN("sum = ", "z[", "n", "]", ";"),
                               PATTERN("sum = ", "sqrt((int)", "n", ")", ";"),

@@ -23,7 +23,9 @@ symbol *declare_overload(parser *p, symbol *first, declarator d) {
               NAME_OF(d.name));
   first->is_overloaded = true;
   symbol *s = first;
-  while (!have_same_params(s->type->signature, d.type->signature)) {
+  for (int count = 1; !have_same_params(s->type->signature, d.type->signature); ++count) {
+    if (count == MAX_OVERLOADS)
+      refuse_at(p, d.name, "`%.*s` has more than %d overloads", NAME_OF(d.name), MAX_OVERLOADS);
     if (!s->next_overload) s->next_overload = new_symbol(p, SYMBOL_FUNCTION, d.name, d.type);
     s = s->next_overload;
   }
@@ -61,8 +63,7 @@ expr *parse_overloaded_call(parser *p, symbol *first) {
   if (!chosen || !was_surely_seen(p, chosen, first, name))
     refuse_at(p, name,
               "`%.*s` is overloaded, and it is not certain which one is meant; declare them all before it in one file, "
-              "and call "
-              "one by its bare name, with arguments cast to exactly its types",
+              "and call one by its bare name, with arguments cast to exactly its types",
               NAME_OF(name));
   expr *callee = variable(p, chosen);
   callee->first = name;
